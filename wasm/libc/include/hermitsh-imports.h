@@ -1,0 +1,121 @@
+/* The extension module: the part of POSIX that WASI preview 1 lacks. src/abi/posix implements it.
+ *
+ * Calls return a value, or a negated Linux errno. Flags, signal numbers and structs are those of Linux on x32, unless
+ * they are declared here. Where a call takes `dirfd`, AT_FDCWD works, and so does "" with AT_EMPTY_PATH.
+ */
+#ifndef HERMITSH_IMPORTS_H
+#define HERMITSH_IMPORTS_H
+
+#include <stdint.h>
+
+#define HERMITSH_IMPORT(name) __attribute__((import_module("hermitsh"), import_name(#name))) int32_t __hermitsh_##name
+
+/* Paths */
+HERMITSH_IMPORT(openat)(int dirfd, const char *path, int flags, int mode);
+HERMITSH_IMPORT(fstatat)(int dirfd, const char *path, void *stat, int flags); /* 144 bytes, as on x86-64 */
+HERMITSH_IMPORT(faccessat)(int dirfd, const char *path, int mode, int flags);
+HERMITSH_IMPORT(mkdirat)(int dirfd, const char *path, int mode);
+HERMITSH_IMPORT(mknodat)(int dirfd, const char *path, int mode);
+HERMITSH_IMPORT(unlinkat)(int dirfd, const char *path, int flags);
+HERMITSH_IMPORT(renameat)(int from_dirfd, const char *from, int to_dirfd, const char *to, int flags);
+HERMITSH_IMPORT(linkat)(int from_dirfd, const char *from, int to_dirfd, const char *to, int flags);
+HERMITSH_IMPORT(symlinkat)(const char *target, int dirfd, const char *path);
+HERMITSH_IMPORT(readlinkat)(int dirfd, const char *path, char *buffer, uint32_t size);
+HERMITSH_IMPORT(fchmodat)(int dirfd, const char *path, int mode, int flags);
+HERMITSH_IMPORT(fchownat)(int dirfd, const char *path, int uid, int gid, int flags);
+/* `times` is null, or { seconds, nanoseconds } for access and then for modification. */
+HERMITSH_IMPORT(utimensat)(int dirfd, const char *path, const int64_t times[4], int flags);
+HERMITSH_IMPORT(chdirat)(int dirfd, const char *path, int flags);
+HERMITSH_IMPORT(getcwd)(char *buffer, uint32_t size); /* returns the length, with the NUL */
+HERMITSH_IMPORT(umask)(int mask);
+
+struct hermitsh_statfs {
+  uint64_t type, block_size, blocks, free_blocks, files, free_files, name_max;
+};
+HERMITSH_IMPORT(statfsat)(int dirfd, const char *path, struct hermitsh_statfs *out, int flags);
+
+/* Descriptors. Reading, writing, seeking (also SEEK_DATA = 3, SEEK_HOLE = 4), truncating and closing are WASI's. */
+HERMITSH_IMPORT(getdents)(int fd, void *buffer, uint32_t size); /* linux_dirent64 */
+HERMITSH_IMPORT(dup3)(int from, int to, int flags);             /* from == to only checks it, as dup2 does */
+HERMITSH_IMPORT(fcntl)(int fd, int command, uintptr_t argument);
+HERMITSH_IMPORT(flock)(int fd, int operation);
+HERMITSH_IMPORT(ioctl)(int fd, uint32_t request, void *argument);
+HERMITSH_IMPORT(pipe2)(int fds[2], int flags);
+/* Also sleep, select, pause and sigsuspend. A negative timeout waits for ever. `mask` may be null. */
+HERMITSH_IMPORT(poll)(void *pollfds, uint32_t count, double timeout_ms, const uint64_t *mask);
+
+/* Processes */
+enum hermitsh_id { HERMITSH_PID, HERMITSH_PPID, HERMITSH_UID, HERMITSH_GID };
+struct hermitsh_sysinfo {
+  uint64_t uptime_seconds, total_memory, free_memory, processes;
+};
+HERMITSH_IMPORT(fork)(void);
+HERMITSH_IMPORT(execve)(const char *path, char *const argv[], char *const envp[]);
+/* `status` and `cpu_us`, the child's processor time, may be null. `options` takes WNOWAIT too. */
+HERMITSH_IMPORT(wait)(int pid, int *status, int options, uint64_t *cpu_us);
+HERMITSH_IMPORT(getid)(enum hermitsh_id which);
+HERMITSH_IMPORT(getpgid)(int pid);
+HERMITSH_IMPORT(setpgid)(int pid, int pgid);
+HERMITSH_IMPORT(getsid)(int pid);
+HERMITSH_IMPORT(setsid)(void);
+HERMITSH_IMPORT(prlimit)(int pid, int resource, const uint64_t set[2], uint64_t old[2]);
+HERMITSH_IMPORT(cputime)(uint64_t self_and_children_us[2]);
+HERMITSH_IMPORT(getpriority)(int pid); /* returns 20 - nice */
+HERMITSH_IMPORT(setpriority)(int pid, int nice);
+HERMITSH_IMPORT(uname)(void *utsname); /* six fields of 65 bytes */
+HERMITSH_IMPORT(sysinfo)(struct hermitsh_sysinfo *out);
+/* Moves the end of the heap, which starts at __heap_base, and grows the memory. New bytes need not be zero. A fork
+ * copies everything below the end, so keep it low. This is the only import that never suspends. */
+HERMITSH_IMPORT(brk)(void *end);
+
+/* Signals. In a mask, bit N - 1 stands for signal N. */
+struct hermitsh_sigaction {
+  uint32_t handler, flags;
+  uint64_t mask;
+};
+struct hermitsh_delivery {
+  uint32_t handler, flags;
+  uint64_t mask_to_restore;
+  int32_t code, sender_pid, sender_uid, status;
+};
+HERMITSH_IMPORT(sigaction)(int signal, const struct hermitsh_sigaction *set, struct hermitsh_sigaction *old);
+HERMITSH_IMPORT(sigprocmask)(int how, const uint64_t *set, uint64_t *old);
+HERMITSH_IMPORT(sigpending)(uint64_t *out);
+/* Takes a pending signal of `set` and returns it; -EAGAIN on timeout. Fills the last four fields of `out`. */
+HERMITSH_IMPORT(sigwait)(const uint64_t *set, struct hermitsh_delivery *out, double timeout_ms);
+HERMITSH_IMPORT(kill)(int pid, int signal);
+/* ITIMER_REAL. Each pair is { milliseconds left, interval }; either may be null. */
+HERMITSH_IMPORT(setitimer)(const double set[2], double old[2]);
+
+/* The kernel applies default actions itself. When a handler is due it sets this flag, which the libc defines and
+ * exports, and a call that was waiting fails with EINTR. After each import the libc checks the flag, clears it, and
+ * calls `sigtake` until that returns 0. `sigtake` returns a signal and blocks what its handler must not see; the libc
+ * runs the handler and restores the mask. It repeats a call that failed with EINTR if the call is restartable and
+ * every handler had SA_RESTART. */
+extern volatile int32_t __hermitsh_signal_due;
+HERMITSH_IMPORT(sigtake)(struct hermitsh_delivery *out);
+/* The libc defines and exports this: the check above. Instrumented loops call it whenever their fuel runs out. */
+void __hermitsh_run_handlers(void);
+
+/* Sockets: AF_INET and AF_UNIX streams. */
+HERMITSH_IMPORT(socket)(int domain, int type, int protocol);
+HERMITSH_IMPORT(socketpair)(int domain, int type, int protocol, int fds[2]);
+HERMITSH_IMPORT(bind)(int fd, const void *address, uint32_t length);
+HERMITSH_IMPORT(listen)(int fd, int backlog);
+HERMITSH_IMPORT(accept)(int fd, void *address, uint32_t *length, int flags);
+HERMITSH_IMPORT(connect)(int fd, const void *address, uint32_t length);
+HERMITSH_IMPORT(shutdown)(int fd, int how);
+HERMITSH_IMPORT(getsockname)(int fd, void *address, uint32_t *length);
+HERMITSH_IMPORT(getpeername)(int fd, void *address, uint32_t *length);
+HERMITSH_IMPORT(getsockopt)(int fd, int level, int name, void *value, uint32_t *length);
+HERMITSH_IMPORT(setsockopt)(int fd, int level, int name, const void *value, uint32_t length);
+HERMITSH_IMPORT(send)(int fd, const void *bytes, uint32_t size, int flags);
+HERMITSH_IMPORT(recv)(int fd, void *buffer, uint32_t size, int flags);
+
+/* src/instrument replaces these two with inline code, so no exception handling is needed. `setjmp` must be called
+ * directly by the function that is to be resumed: it stores that function's live locals in the buffer. */
+#define HERMITSH_JUMP_BYTES 256
+HERMITSH_IMPORT(setjmp)(void *buffer) __attribute__((returns_twice));
+HERMITSH_IMPORT(longjmp)(void *buffer, int nonzero_value);
+
+#endif
