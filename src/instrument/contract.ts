@@ -1,0 +1,58 @@
+/** What an instrumented module and the runtime agree on. */
+
+export const EXTENSION_MODULE = 'hermitsh';
+
+/** A plain WASI program has no memory to spare for suspended frames, so it imports a store for them. */
+export const HOST_MODULE = 'hermitsh_host';
+
+export interface HostImports {
+  push(word: number): void;
+  /** Puts the words pushed since the last commit on top, so that they pop in the order in which they came. */
+  commit(): void;
+  pop(): number;
+  /** Stands in for `memory.grow`. */
+  grow(pages: number): number;
+}
+
+/** Every import may suspend its caller, except these. */
+export const NEVER_SUSPENDS: ReadonlySet<string> = new Set([`${EXTENSION_MODULE}.brk`]);
+
+/** What `start` and `resume` return when the program's entry point has returned. */
+export const FINISHED = -1;
+
+export interface ProgramExports {
+  readonly memory: { readonly buffer: ArrayBuffer; grow(pages: number): number };
+  /** Runs from the beginning until it is suspended or the fuel is gone, and returns the fuel that is left. */
+  hermitsh_start(fuel: number): number;
+  /** Goes on as if the import that suspended it had returned `result`. */
+  hermitsh_resume(result: number, fuel: number): number;
+  /** Called inside an import: when that returns, every frame saves itself and returns. */
+  hermitsh_suspend(): void;
+  /** The same, but nothing is saved. */
+  hermitsh_abandon(): void;
+  /** Clears the globals through which frames pass. */
+  hermitsh_scrub(): void;
+}
+
+/**
+ * A port's memory, from low to high: registers, scratch space, suspended frames (growing down from `framesEnd`), the
+ * C stack (down from `stackEnd`), constants, data, zeroed data and the heap. Each field is an exported global.
+ */
+export const LAYOUT_FIELDS = ['framesEnd', 'stackEnd', 'dataStart', 'dataEnd', 'heapStart', 'signalFlag'] as const;
+export type Layout = Readonly<Record<(typeof LAYOUT_FIELDS)[number], number>>;
+
+/** Addresses of the words that make a suspended port nothing but bytes. Null pointers stay clear of them. */
+export const Register = {
+  stackPointer: 1024,
+  framePointer: 1028,
+  /** Tells apart the activations of functions that call `setjmp`. */
+  jumpSerial: 1032,
+  /** The next three mark how much memory has ever been written, so that only that needs clearing. */
+  lowestStack: 1036,
+  lowestFrame: 1040,
+  highestScratch: 1044,
+} as const;
+export const SCRATCH_START = 1056;
+
+/** A leaf function may use this much below the stack pointer without moving it. */
+export const RED_ZONE = 128;

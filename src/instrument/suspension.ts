@@ -1,0 +1,79 @@
+import { type Instruction, isCall } from './code.ts';
+import { type Func, type Module, signatureKey } from './module.ts';
+import { Op } from './opcodes.ts';
+
+/** Which functions can be on the stack when a process is suspended. */
+export class Suspension {
+  readonly #functions = new Set<number>();
+  /** Signatures for which some function in a table can suspend. */
+  readonly #signatures = new Set<string>();
+  readonly #callers = new Map<number | string, Set<number>>();
+  readonly #inTables: Set<number>;
+  readonly #keys: string[];
+
+  constructor(readonly module: Module) {
+    this.#keys = module.types.map(signatureKey);
+    this.#inTables = new Set(module.elements.flatMap((element) => element.functions));
+    module.functions.forEach((func, caller) => {
+      for (const callee of this.#callees(func)) {
+        this.#callers.set(callee, (this.#callers.get(callee) ?? new Set()).add(caller));
+      }
+    });
+  }
+
+  has(func: number): boolean {
+    return this.#functions.has(func);
+  }
+
+  isSite({ op, value }: Instruction): boolean {
+    return op === Op.call ? this.has(value) : op === Op.callIndirect && this.#signatures.has(this.#keys[value]);
+  }
+
+  /** Marks these functions and all that can reach them. */
+  add(functions: Iterable<number>): void {
+    const pending = new Set(functions);
+    for (const func of pending) {
+      if (this.has(func)) continue;
+      this.#functions.add(func);
+      const names = this.#namesOf(func);
+      if (names.length > 1) this.#signatures.add(names[1] as string);
+      for (const name of names) for (const caller of this.#callers.get(name) ?? []) pending.add(caller);
+    }
+  }
+
+  /** Functions of which every cycle of calls contains at least one: the targets of a depth-first search's back edges. */
+  cycleBreakers(): Set<number> {
+    const breakers = new Set<number>();
+    const seen = new Set<number>();
+    const onPath = new Set<number>();
+    const path: { func: number; callers: Iterator<number> }[] = [];
+    const enter = (func: number): void => {
+      seen.add(func);
+      onPath.add(func);
+      const callers = this.#namesOf(func).flatMap((name) => [...(this.#callers.get(name) ?? [])]);
+      path.push({ func, callers: callers.values() });
+    };
+    for (const root of this.module.functions.keys()) {
+      if (!seen.has(root)) enter(root);
+      while (path.length > 0) {
+        const { func, callers } = path[path.length - 1];
+        const next = callers.next();
+        if (next.done) {
+          onPath.delete(func);
+          path.pop();
+        } else if (onPath.has(next.value)) breakers.add(next.value);
+        else if (!seen.has(next.value)) enter(next.value);
+      }
+    }
+    return breakers;
+  }
+
+  /** How calls can name a function: by index and, from a table, by signature. */
+  #namesOf(func: number): (number | string)[] {
+    return this.#inTables.has(func) ? [func, this.#keys[this.module.functions[func].type]] : [func];
+  }
+
+  #callees(func: Func): (number | string)[] {
+    return func.code.filter(isCall).map(({ op, value }) => (op === Op.call ? value : this.#keys[value]));
+  }
+}
