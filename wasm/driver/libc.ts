@@ -1,0 +1,145 @@
+import { copyFileSync, existsSync, mkdirSync, renameSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { CORES, contentOf, digest, filesIn, type Stage, stage } from './cache.ts';
+import { sourceStage, treeOf } from './debian.ts';
+import type { Log } from './log.ts';
+import type { Source } from './port.ts';
+import { BUILTINS, TARGET_FLAGS, WASM } from './toolchain.ts';
+
+export const LIBC_SOURCES = {
+  musl: { debian: 'musl', version: '1.2.3' },
+  glibc: { debian: 'glibc', version: '2.36' },
+  dlmalloc: { debian: 'wasi-libc', version: '0.0~git20220510' },
+} satisfies Record<string, Source>;
+
+const LIBC = join(WASM, 'libc');
+const OVERLAY = join(LIBC, 'overlay');
+const musl = sourceStage(LIBC_SOURCES.musl);
+const glibc = sourceStage(LIBC_SOURCES.glibc);
+const dlmalloc = sourceStage(LIBC_SOURCES.dlmalloc);
+
+/** Our architecture is x32, with x86-64's plain call numbers and AArch64's 128-bit long double. */
+const ASSEMBLE_ARCHITECTURE = [
+  'mkdir -p arch/wasm32/bits',
+  'cd arch/x32; cp kstat.h ../wasm32; cd bits; cp fcntl.h limits.h posix.h signal.h stat.h statfs.h stdint.h ../../wasm32/bits',
+  'cp arch/x86_64/bits/syscall.h.in arch/aarch64/bits/float.h arch/wasm32/bits',
+];
+const INSTALL_HEADERS = [
+  'make -s ARCH=wasm32 prefix="$PWD/sysroot" install-headers',
+  // Programs ask for these libraries by name; their functions are in the libc.
+  'mkdir sysroot/lib; for name in c m rt pthread dl util crypt resolv; do llvm-ar-19 rc sysroot/lib/lib$name.a; done',
+];
+const GLIBC_HEADERS = ['posix/regex.h', 'posix/fnmatch.h'];
+
+/** What a `configure` script can learn from our headers. */
+export const LIBC_INTERFACE: string = digest([
+  LIBC_SOURCES.musl,
+  ASSEMBLE_ARCHITECTURE,
+  GLIBC_HEADERS,
+  contentOf(OVERLAY, (name: string): boolean => /^(include\/(?!inline\/)|arch\/wasm32\/bits\/)/.test(name)),
+]);
+export const LIBC_HEADERS: string = digest([LIBC_INTERFACE, contentOf(join(OVERLAY, 'include/inline'))]);
+
+/** musl's tree under our overlay. A file that the overlay replaces stays beside it as musl-NAME. */
+export const libcTree: Stage = stage({
+  owner: 'libc',
+  step: 'headers',
+  inputs: [LIBC_HEADERS, INSTALL_HEADERS, contentOf(OVERLAY)],
+  needs: [musl, glibc],
+  async run(folder: string, log: Log): Promise<void> {
+    await log.run(['cp', '-a', `${treeOf(musl)}/.`, '.'], folder);
+    await log.shell(ASSEMBLE_ARCHITECTURE, folder);
+    for (const name of filesIn(OVERLAY)) {
+      const target = join(folder, name);
+      mkdirSync(dirname(target), { recursive: true });
+      if (existsSync(target)) renameSync(target, join(dirname(target), `musl-${basename(name)}`));
+      copyFileSync(join(OVERLAY, name), target);
+    }
+    for (const name of GLIBC_HEADERS) copyFileSync(join(treeOf(glibc), name), join(folder, 'include', basename(name)));
+    await log.shell(INSTALL_HEADERS, folder);
+  },
+});
+
+export const SYSROOT: string = join(libcTree.path, 'sysroot');
+
+const FLAGS = [...TARGET_FLAGS, '-O2', '-std=gnu11', '-ffreestanding'];
+const INTERNAL_FOLDERS = ['arch/wasm32', 'arch/generic', 'obj/include', 'src/include', 'src/internal', 'include'];
+const INTERNAL_INCLUDES = [
+  '-D__HERMITSH_LIBC__',
+  ...INTERNAL_FOLDERS.map((folder: string): string => `-isystem${join(libcTree.path, folder)}`),
+];
+
+/** Parts of musl that need threads, a dynamic linker or a call number chosen at run time. */
+const LEFT_OUT =
+  /^(aio|ipc|malloc|mq|setjmp)\/|^ldso\/(?!dlerror|dlopen|dlclose|dlsym|__dlsym|dladdr)|^env\/__(init_tls|libc_start_main|reset_tls)|^thread\/(pthread_(create|cancel)|synccall|__syscall_cp|__unmapself|__tls_get_addr)|^time\/timer_|^unistd\/setxid|^misc\/syscall|^linux\/(membarrier|ptrace)|^regex\/(reg|tre|fnmatch)|^errno\/__errno|^internal\/(version|vdso)/;
+
+const muslArchive = stage({
+  owner: 'libc',
+  step: 'musl',
+  inputs: [libcTree.key, FLAGS, LEFT_OUT.source],
+  needs: [libcTree],
+  async run(folder: string, log: Log): Promise<void> {
+    const root = join(libcTree.path, 'src');
+    const sources = filesIn(root).filter((name: string): boolean => /^\w+\/\w+\.c$/.test(name) && !LEFT_OUT.test(name));
+    writeFileSync(join(folder, 'sources'), sources.map((name: string): string => join(root, name)).join('\0'));
+    const compile = ['clang-19', ...FLAGS, ...INTERNAL_INCLUDES, '-D_XOPEN_SOURCE=700', '-w', '-c'];
+    await log.run(['xargs', '-0', '-a', 'sources', '-n', '50', '-P', `${CORES}`, ...compile], folder);
+    await log.shell(['llvm-ar-19 rcD musl.a *.o', 'rm *.o sources'], folder);
+  },
+});
+
+const OWN_HEADERS = contentOf(LIBC, (name: string): boolean => name.endsWith('.h'));
+
+/** Files in `borrowed` compile upstream code that expects an ordinary system, so they see only public headers. */
+function ownObject(name: string): Stage {
+  const borrowed = name.startsWith('borrowed/');
+  const own = borrowed
+    ? contentOf(join(LIBC, 'borrowed'), (file: string): boolean => file.endsWith('.h'))
+    : OWN_HEADERS;
+  const flags = [...FLAGS, '-D_GNU_SOURCE', ...(borrowed ? ['-w'] : ['-Wall', '-Werror', '-Wno-int-to-pointer-cast'])];
+  const includes = borrowed
+    ? [`-I${LIBC}/borrowed`, `-isystem${SYSROOT}/include`, `-idirafter${treeOf(glibc)}`, `-I${treeOf(dlmalloc)}`]
+    : [...INTERNAL_INCLUDES, `-I${LIBC}/include`, `-isystem${libcTree.path}`, `-idirafter${treeOf(glibc)}`];
+  return stage({
+    owner: 'libc',
+    step: basename(name, '.c'),
+    inputs: [contentOf(join(LIBC, name)), own, libcTree.key, flags, LIBC_SOURCES],
+    needs: [libcTree, dlmalloc],
+    brief: true,
+    run: (folder: string, log: Log): Promise<void> =>
+      log.run(['clang-19', ...flags, ...includes, '-c', join(LIBC, name), '-o', 'object.o'], folder),
+  });
+}
+
+const ownSources = filesIn(LIBC).filter((name: string): boolean => name.endsWith('.c'));
+const ownObjects = ownSources.map(ownObject);
+
+/** Every program links all of `start` and `syscall`, and the linker drops what is unused. */
+const ALWAYS_LINKED = /^(start|syscall)-/;
+
+export const libc: Stage = stage({
+  owner: 'libc',
+  step: 'archive',
+  inputs: [muslArchive.key, ownObjects.map((object: Stage): string => object.key), ownSources],
+  needs: [muslArchive, ...ownObjects],
+  brief: true,
+  async run(folder: string, log: Log): Promise<void> {
+    const members = ownObjects.map((object: Stage, index: number): string => {
+      const member = `${ownSources[index]?.replaceAll('/', '-')}.o`;
+      copyFileSync(join(object.path, 'object.o'), join(folder, member));
+      return member;
+    });
+    const always = members.filter((member: string): boolean => ALWAYS_LINKED.test(member));
+    const onDemand = members.filter((member: string): boolean => !ALWAYS_LINKED.test(member));
+    await log.run(['wasm-ld-19', '-r', '--fatal-warnings', '-o', 'start.o', ...always], folder);
+    await log.run(['llvm-ar-19', 'rcD', 'own.a', ...onDemand], folder);
+  },
+});
+
+/** The first archive that defines a name supplies it, so ours replace musl's. */
+export const LIBC_LINK_INPUTS: readonly string[] = [
+  join(libc.path, 'start.o'),
+  join(libc.path, 'own.a'),
+  join(muslArchive.path, 'musl.a'),
+  BUILTINS,
+];

@@ -1,0 +1,1 @@
+#include "libc-config.h"

@@ -1,0 +1,103 @@
+/* Doug Lea's allocator, behind a list of recently freed chunks for each small size. */
+#include <errno.h>
+#include <malloc.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static void *grow_for_malloc(intptr_t change);
+
+#define USE_DL_PREFIX 1
+#define DLMALLOC_EXPORT static inline
+#define HAVE_MMAP 0
+#define MORECORE grow_for_malloc
+#define MALLOC_ALIGNMENT 16
+#define DEFAULT_GRANULARITY (16 << 10)
+#define DEFAULT_TRIM_THRESHOLD (4 << 20)
+#define malloc_getpagesize 4096
+#define LACKS_TIME_H 1
+#define NO_MALLINFO 1
+#define NO_MALLOC_STATS 1
+#define INSECURE 1
+#define ABORT __builtin_trap()
+#include "dlmalloc/src/malloc.c"
+
+/* A fork copies the whole heap, so it grows in steps of about an eighth of its size. */
+static void *grow_for_malloc(intptr_t change) {
+  while (mparams.granularity < gm->footprint / 16 && mparams.granularity < (1 << 20)) mparams.granularity *= 2;
+  return sbrk(change);
+}
+
+#define LARGEST_CACHED_CHUNK 512
+#define CACHED_PER_SIZE 48
+
+/* Cached chunks still count as in use. Each holds the length of the list from itself on. */
+static struct cached {
+  struct cached *next;
+  size_t length;
+} *cache[LARGEST_CACHED_CHUNK / MALLOC_ALIGNMENT + 1];
+
+static __attribute__((noinline)) void *uncached_malloc(size_t size) { return dlmalloc(size); }
+static __attribute__((noinline)) void uncached_free(void *memory) { dlfree(memory); }
+
+void *malloc(size_t size) {
+  if (size <= LARGEST_CACHED_CHUNK - CHUNK_OVERHEAD) {
+    struct cached **list = &cache[pad_request(size) / MALLOC_ALIGNMENT], *first = *list;
+    if (first) {
+      *list = first->next;
+      return first;
+    }
+  }
+  return uncached_malloc(size);
+}
+
+void free(void *memory) {
+  if (!memory) return;
+  size_t size = chunksize(mem2chunk(memory));
+  if (size <= LARGEST_CACHED_CHUNK) {
+    struct cached **list = &cache[size / MALLOC_ALIGNMENT], *first = *list;
+    size_t length = first ? first->length : 0;
+    if (length < CACHED_PER_SIZE) {
+      *list = memory;
+      **list = (struct cached){first, length + 1};
+      return;
+    }
+  }
+  uncached_free(memory);
+}
+
+void *calloc(size_t count, size_t size) {
+  size_t total;
+  if (__builtin_mul_overflow(count, size, &total)) total = MAX_SIZE_T;
+  void *memory = malloc(total);
+  return memory ? memset(memory, 0, total) : 0;
+}
+
+void *realloc(void *memory, size_t size) {
+  if (!memory) return malloc(size);
+  if (size == 0) return free(memory), (void *)0;
+  size_t room = dlmalloc_usable_size(memory);
+  if (room >= LARGEST_CACHED_CHUNK) return dlrealloc(memory, size);
+  if (size <= room) return memory;
+  void *larger = malloc(size);
+  if (!larger) return 0;
+  memcpy(larger, memory, room);
+  free(memory);
+  return larger;
+}
+
+void *reallocarray(void *memory, size_t count, size_t size) {
+  size_t total;
+  return realloc(memory, __builtin_mul_overflow(count, size, &total) ? MAX_SIZE_T : total);
+}
+
+void *aligned_alloc(size_t alignment, size_t size) { return dlmemalign(alignment, size); }
+int posix_memalign(void **out, size_t alignment, size_t size) { return dlposix_memalign(out, alignment, size); }
+size_t malloc_usable_size(void *memory) { return dlmalloc_usable_size(memory); }
+
+#define ALIAS(name, alias_name) extern __typeof(name) alias_name __attribute__((weak, alias(#name)))
+ALIAS(aligned_alloc, memalign);
+ALIAS(malloc, __libc_malloc);
+ALIAS(calloc, __libc_calloc);
+ALIAS(realloc, __libc_realloc);
+ALIAS(free, __libc_free);

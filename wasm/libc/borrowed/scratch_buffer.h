@@ -1,0 +1,1 @@
+#include "include/scratch_buffer.h"

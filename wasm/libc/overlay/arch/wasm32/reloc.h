@@ -1,0 +1,1 @@
+/* There is no dynamic linker, but musl's dlopen, which says so, includes this. */

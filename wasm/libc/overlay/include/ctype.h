@@ -1,0 +1,2 @@
+#include "musl-ctype.h"
+#include <inline/ctype.h>

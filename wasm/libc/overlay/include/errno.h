@@ -1,0 +1,2 @@
+#include "musl-errno.h"
+#include <inline/errno.h>

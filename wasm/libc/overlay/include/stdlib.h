@@ -1,0 +1,2 @@
+#include "musl-stdlib.h"
+#include <inline/stdlib.h>

@@ -1,0 +1,5 @@
+#include "musl-string.h"
+
+#ifdef _GNU_SOURCE
+void *rawmemchr(const void *, int);
+#endif

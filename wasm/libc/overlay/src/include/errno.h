@@ -1,0 +1,5 @@
+#include "../../include/errno.h"
+
+#undef errno
+#define errno __errno_value
+extern int __errno_value;

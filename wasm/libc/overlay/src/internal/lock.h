@@ -1,0 +1,3 @@
+/* There is one thread. */
+#define LOCK(lock) ((void)0)
+#define UNLOCK(lock) ((void)0)

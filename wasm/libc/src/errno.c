@@ -1,0 +1,3 @@
+#include <errno.h>
+
+int *__errno_location(void) { return &errno; }

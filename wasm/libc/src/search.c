@@ -1,0 +1,2 @@
+#include <string.h>
+void *rawmemchr(const void *bytes, int wanted) { return memchr(bytes, wanted, 0x7fffffff); }

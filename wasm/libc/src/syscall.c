@@ -1,0 +1,17 @@
+/* Programs use this for the few calls that older libcs had no function for. */
+#include <stdarg.h>
+#include <unistd.h>
+#include "kernel.h"
+
+long(syscall)(long number, ...) {
+  va_list list;
+  va_start(list, number);
+  long outcome = -ENOSYS;
+  if (number == SYS_gettid || number == SYS_getpid) outcome = getpid();
+  if (number == SYS_getrandom) {
+    void *buffer = va_arg(list, void *);
+    outcome = __syscall(SYS_getrandom, buffer, va_arg(list, size_t));
+  }
+  va_end(list);
+  return __syscall_ret(outcome);
+}

@@ -1,0 +1,142 @@
+#include <signal.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/sysinfo.h>
+#include <sys/times.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#include "kernel.h"
+
+#define MICROSECONDS_PER_TICK 10000
+
+SYSCALL(fork, void) { return CALL(__hermitsh_fork()); }
+
+weak pid_t _Fork(void) { return __syscall_ret(sys_fork()); }
+
+/* posix_spawn's child shares nothing that it needs with its parent, so a fork serves. */
+int __clone(int (*child)(void *), void *stack, int flags, void *argument, ...) {
+  if ((flags & 0xff) != SIGCHLD) return -ENOSYS;
+  long pid = sys_fork();
+  if (pid == 0) _exit(child(argument));
+  return pid;
+}
+
+SYSCALL(execve, const char *, path, char **, argv, char **, envp) {
+  char *none[] = {0};
+  return CALL(__hermitsh_execve(path, argv ? argv : none, envp ? envp : none));
+}
+
+static void report_usage(struct rusage *usage, uint64_t microseconds) {
+  /* Callers pass the kernel's part of the struct, without musl's reserved tail. */
+  memset(usage, 0, __builtin_offsetof(struct rusage, __reserved));
+  usage->ru_utime = (struct timeval){microseconds / 1000000, microseconds % 1000000};
+}
+
+weak pid_t wait4(pid_t pid, int *status, int options, struct rusage *usage) {
+  uint64_t microseconds = 0;
+  long child = RESTARTING(__hermitsh_wait(pid, status, options, usage ? &microseconds : 0));
+  if (child > 0 && usage) report_usage(usage, microseconds);
+  return __syscall_ret(child);
+}
+
+SYSCALL(wait4, int, pid, int *, status, int, options) { return RESTARTING(__hermitsh_wait(pid, status, options, 0)); }
+SYSCALL(getpid, void) { return CALL(__hermitsh_getid(HERMITSH_PID)); }
+SYSCALL(gettid, void) { return sys_getpid(); }
+SYSCALL(getppid, void) { return CALL(__hermitsh_getid(HERMITSH_PPID)); }
+SYSCALL(getuid, void) { return CALL(__hermitsh_getid(HERMITSH_UID)); }
+SYSCALL(getgid, void) { return CALL(__hermitsh_getid(HERMITSH_GID)); }
+SYSCALL(geteuid, void) { return sys_getuid(); }
+SYSCALL(getegid, void) { return sys_getgid(); }
+
+SYSCALL(waitid, idtype_t, type, int, id, siginfo_t *, info, int, options) {
+  int status;
+  long child = sys_wait4(type == P_ALL ? -1 : type == P_PGID ? -id : id, &status, options & ~WEXITED);
+  if (child < 0) return child;
+  *info = (siginfo_t){0};
+  if (child == 0) return 0;
+  info->si_signo = SIGCHLD;
+  info->si_pid = child;
+  info->si_uid = sys_getuid();
+  if (WIFCONTINUED(status)) info->si_code = CLD_CONTINUED, info->si_status = SIGCONT;
+  else if (WIFSTOPPED(status)) info->si_code = CLD_STOPPED, info->si_status = WSTOPSIG(status);
+  else if (WIFEXITED(status)) info->si_code = CLD_EXITED, info->si_status = WEXITSTATUS(status);
+  else info->si_code = CLD_KILLED, info->si_status = WTERMSIG(status);
+  return 0;
+}
+
+SYSCALL(getresuid, uid_t *, real, uid_t *, effective, uid_t *, saved) { return *real = *effective = *saved = sys_getuid(), 0; }
+SYSCALL(getresgid, gid_t *, real, gid_t *, effective, gid_t *, saved) { return *real = *effective = *saved = sys_getgid(), 0; }
+
+SYSCALL(getgroups, int, capacity, gid_t *, groups) {
+  if (capacity < 0) return -EINVAL;
+  if (capacity > 0) groups[0] = sys_getgid();
+  return 1;
+}
+
+/* The user is not root, and has one identity: it can only be set to what it is. */
+int __setxid(int call, int first, int second, int third) {
+  bool of_user = call == SYS_setuid || call == SYS_setreuid || call == SYS_setresuid;
+  int count = call == SYS_setuid || call == SYS_setgid ? 1 : call == SYS_setreuid || call == SYS_setregid ? 2 : 3;
+  int current = of_user ? sys_getuid() : sys_getgid(), wanted[] = {first, second, third};
+  for (int i = 0; i < count; i++)
+    if (wanted[i] != -1 && wanted[i] != current) return __syscall_ret(-EPERM);
+  return 0;
+}
+SYSCALL(setuid, int, uid) { return uid == sys_getuid() ? 0 : -EPERM; }
+SYSCALL(setgid, int, gid) { return gid == sys_getgid() ? 0 : -EPERM; }
+
+weak int setgroups(size_t count, const gid_t *groups) { return __syscall_ret(-EPERM); }
+SYSCALL(chroot, void) { return -EPERM; }
+SYSCALL(sethostname, void) { return -EPERM; }
+SYSCALL(setdomainname, void) { return -EPERM; }
+
+SYSCALL(getpgid, int, pid) { return CALL(__hermitsh_getpgid(pid)); }
+SYSCALL(setpgid, int, pid, int, group) { return CALL(__hermitsh_setpgid(pid, group)); }
+SYSCALL(getsid, int, pid) { return CALL(__hermitsh_getsid(pid)); }
+SYSCALL(setsid, void) { return CALL(__hermitsh_setsid()); }
+SYSCALL(uname, void *, out) { return CALL(__hermitsh_uname(out)); }
+SYSCALL(sched_yield, void) { return CALL(WASI(sched_yield(), 0)); }
+SYSCALL(getpriority, int, kind, int, pid) { return kind == PRIO_PROCESS ? CALL(__hermitsh_getpriority(pid)) : -ENOSYS; }
+
+SYSCALL(setpriority, int, kind, int, pid, int, nice) {
+  return kind == PRIO_PROCESS ? CALL(__hermitsh_setpriority(pid, nice)) : -ENOSYS;
+}
+
+SYSCALL(prlimit64, int, pid, int, resource, const uint64_t *, set, uint64_t *, old) {
+  return CALL(__hermitsh_prlimit(pid, resource, set, old));
+}
+
+/* A sandbox has one processor. */
+SYSCALL(sched_getaffinity, int, pid, size_t, size, unsigned char *, set) {
+  if (size == 0) return -EINVAL;
+  set[0] = 1;
+  return 1;
+}
+
+weak int getrusage(int who, struct rusage *usage) {
+  uint64_t microseconds[2];
+  if (who != RUSAGE_SELF && who != RUSAGE_CHILDREN && who != RUSAGE_THREAD) return __syscall_ret(-EINVAL);
+  CALL(__hermitsh_cputime(microseconds));
+  report_usage(usage, microseconds[who == RUSAGE_CHILDREN]);
+  return 0;
+}
+
+SYSCALL(times, struct tms *, out) {
+  uint64_t microseconds[2];
+  CALL(__hermitsh_cputime(microseconds));
+  if (out) *out = (struct tms){microseconds[0] / MICROSECONDS_PER_TICK, 0, microseconds[1] / MICROSECONDS_PER_TICK, 0};
+  return (uint64_t)(__monotonic_milliseconds() * 1000 / MICROSECONDS_PER_TICK) & 0x7fffffff;
+}
+
+SYSCALL(sysinfo, struct sysinfo *, out) {
+  struct hermitsh_sysinfo found;
+  CALL(__hermitsh_sysinfo(&found));
+  *out = (struct sysinfo){
+      .uptime = found.uptime_seconds,
+      .totalram = found.total_memory / 4096,
+      .freeram = found.free_memory / 4096,
+      .procs = found.processes,
+      .mem_unit = 4096,
+  };
+  return 0;
+}

@@ -1,0 +1,32 @@
+import { inBin, type Port } from '../../driver/port.ts';
+
+export default {
+  name: 'bash',
+  source: { debian: 'bash', version: '5.2.15' },
+  configure: [
+    '--without-bash-malloc',
+    'bash_cv_termcap_lib=gnutermcap',
+    'bash_cv_job_control_missing=present',
+    'bash_cv_sys_named_pipes=present',
+    'bash_cv_dev_fd=standard',
+    'bash_cv_dev_stdin=present',
+    'bash_cv_func_sigsetjmp=present',
+    'bash_cv_getcwd_malloc=yes',
+    'bash_cv_getenv_redef=yes',
+    'bash_cv_printf_a_format=yes',
+    'bash_cv_unusable_rtsigs=no',
+    'bash_cv_wcontinued_broken=no',
+    'bash_cv_wexitstatus_offset=8',
+    'bash_cv_mail_dir=/var/mail',
+    // Its test is inverted: "no" keeps the libc's function.
+    'bash_cv_func_strtoimax=no',
+    // Loadable builtins need a dynamic linker.
+    'ac_cv_func_dlopen=no',
+  ],
+  cflags: ['-include', 'unistd.h'],
+  build: ['make bash'],
+  stackBytes: 5 << 20,
+  looseFunctionPointers: true,
+  programs: inBin('bash', 'bash'),
+  links: inBin('sh rbash', 'bash'),
+} satisfies Port;

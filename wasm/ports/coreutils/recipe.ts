@@ -1,0 +1,29 @@
+import { inBin, MAKE_GENERATED, type Port } from '../../driver/port.ts';
+
+const COMMANDS = `[ arch b2sum base32 base64 basename basenc cat chgrp chmod chown cksum comm cp csplit cut date dd df dir
+  dircolors dirname du echo env expand expr factor false fmt fold groups head hostid id install join link ln logname ls
+  md5sum mkdir mkfifo mknod mktemp mv nice nl nohup nproc numfmt od paste pathchk pinky pr printenv printf ptx pwd
+  readlink realpath rm rmdir seq sha1sum sha224sum sha256sum sha384sum sha512sum shred shuf sleep sort split stat stty
+  sum sync tac tail tee test timeout touch tr true truncate tsort tty uname unexpand uniq unlink users vdir wc who
+  whoami yes`;
+
+export default {
+  name: 'coreutils',
+  source: { debian: 'coreutils', version: '9.1' },
+  configure: [
+    '--enable-single-binary=symlinks',
+    '--enable-install-program=arch',
+    '--enable-no-install-program=chcon,chroot,runcon,stdbuf,kill,uptime',
+    '--disable-acl',
+    '--disable-xattr',
+    '--disable-libcap',
+    '--without-selinux',
+    '--without-openssl',
+    '--without-libgmp',
+    'fu_cv_sys_stat_statvfs=yes',
+    // `tail -f` polls instead.
+    'ac_cv_func_inotify_init=no',
+  ],
+  build: [MAKE_GENERATED, 'make src/coreutils IGNORE_UNUSED_LIBRARIES_CFLAGS='],
+  programs: inBin(COMMANDS, 'src/coreutils'),
+} satisfies Port;

@@ -1,0 +1,16 @@
+import { fromFolder, inBin, type Port } from '../../driver/port.ts';
+import coreutils from '../coreutils/recipe.ts';
+import pcre2 from '../pcre2/recipe.ts';
+
+export default {
+  name: 'grep',
+  source: { debian: 'grep', version: '3.8' },
+  libraries: [pcre2],
+  answersFrom: coreutils,
+  configure: ['PCRE_CFLAGS=-DPCRE2_STATIC', 'PCRE_LIBS=-lpcre2-8'],
+  // gnulib's stack overflow handler takes any Linux for one on a processor that it knows.
+  cflags: ['-U__linux__'],
+  build: ['make -C lib', 'make -C src'],
+  programs: inBin('grep', 'src/grep'),
+  files: { ...fromFolder('src', 'egrep fgrep'), ...fromFolder('debian', 'rgrep') },
+} satisfies Port;

@@ -1,0 +1,9 @@
+import { MAKE_GENERATED, type Port } from '../../driver/port.ts';
+
+export default {
+  name: 'pcre2',
+  source: { debian: 'pcre2', version: '10.42' },
+  configure: ['--disable-jit'],
+  build: [MAKE_GENERATED, 'make libpcre2-8.la'],
+  provides: { headers: ['src'], archives: ['.libs'] },
+} satisfies Port;
