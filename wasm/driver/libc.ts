@@ -88,7 +88,22 @@ const muslArchive = stage({
   },
 });
 
-const OWN_HEADERS = contentOf(LIBC, (name: string): boolean => name.endsWith('.h'));
+const TABLE_GENERATOR = join(LIBC, 'generate/character-tables.c');
+const characterTables = stage({
+  owner: 'libc',
+  step: 'character-tables',
+  inputs: contentOf(TABLE_GENERATOR),
+  brief: true,
+  async run(folder: string, log: Log): Promise<void> {
+    await log.run(['gcc', '-O2', TABLE_GENERATOR, '-o', 'generate'], folder);
+    await log.shell(['./generate >character-tables.h'], folder);
+  },
+});
+
+const GLIBC_INCLUDES = ['.', 'malloc', 'posix', 'include'].map(
+  (folder: string): string => `-idirafter${join(treeOf(glibc), folder)}`,
+);
+const OWN_HEADERS = contentOf(join(LIBC, 'include'));
 
 /** Files in `borrowed` compile upstream code that expects an ordinary system, so they see only public headers. */
 function ownObject(name: string): Stage {
@@ -96,22 +111,34 @@ function ownObject(name: string): Stage {
   const own = borrowed
     ? contentOf(join(LIBC, 'borrowed'), (file: string): boolean => file.endsWith('.h'))
     : OWN_HEADERS;
-  const flags = [...FLAGS, '-D_GNU_SOURCE', ...(borrowed ? ['-w'] : ['-Wall', '-Werror', '-Wno-int-to-pointer-cast'])];
+  const flags = [
+    ...FLAGS,
+    '-D_GNU_SOURCE',
+    ...(borrowed
+      ? ['-Wno-everything', '-Werror=implicit-function-declaration']
+      : ['-Wall', '-Werror', '-Wno-int-to-pointer-cast']),
+  ];
   const includes = borrowed
-    ? [`-I${LIBC}/borrowed`, `-isystem${SYSROOT}/include`, `-idirafter${treeOf(glibc)}`, `-I${treeOf(dlmalloc)}`]
-    : [...INTERNAL_INCLUDES, `-I${LIBC}/include`, `-isystem${libcTree.path}`, `-idirafter${treeOf(glibc)}`];
+    ? [`-I${LIBC}/borrowed`, `-isystem${SYSROOT}/include`, ...GLIBC_INCLUDES, `-I${treeOf(dlmalloc)}`]
+    : [
+        ...INTERNAL_INCLUDES,
+        `-I${LIBC}/include`,
+        `-I${characterTables.path}`,
+        `-isystem${libcTree.path}`,
+        `-idirafter${treeOf(glibc)}`,
+      ];
   return stage({
     owner: 'libc',
     step: basename(name, '.c'),
-    inputs: [contentOf(join(LIBC, name)), own, libcTree.key, flags, LIBC_SOURCES],
-    needs: [libcTree, dlmalloc],
+    inputs: [contentOf(join(LIBC, name)), own, libcTree.key, flags, LIBC_SOURCES, characterTables.key],
+    needs: [libcTree, dlmalloc, characterTables],
     brief: true,
     run: (folder: string, log: Log): Promise<void> =>
       log.run(['clang-19', ...flags, ...includes, '-c', join(LIBC, name), '-o', 'object.o'], folder),
   });
 }
 
-const ownSources = filesIn(LIBC).filter((name: string): boolean => name.endsWith('.c'));
+const ownSources = filesIn(LIBC).filter((name: string): boolean => /^(?!generate).*\.c$/.test(name));
 const ownObjects = ownSources.map(ownObject);
 
 /** Every program links all of `start` and `syscall`, and the linker drops what is unused. */

@@ -21,6 +21,7 @@
 #define __attribute_warn_unused_result__
 #define __attribute_nonnull__(parameters)
 #define __nonnull(parameters)
+#define _GL_UNUSED
 #define __THROW
 #define __GNUC_PREREQ(major, minor) 0
 #define SHLIB_COMPAT(library, from, to) 0
@@ -28,6 +29,7 @@
 #define versioned_symbol(library, name, other, version)
 #define attribute_hidden
 #define libc_hidden_def(name)
+#define libc_hidden_weak(name)
 #define libc_hidden_ver(name, other)
 #define libc_hidden_proto(name)
 #define FALLTHROUGH __attribute__((__fallthrough__))

@@ -37,7 +37,10 @@ static struct cached {
   size_t length;
 } *cache[LARGEST_CACHED_CHUNK / MALLOC_ALIGNMENT + 1];
 
-static __attribute__((noinline)) void *uncached_malloc(size_t size) { return dlmalloc(size); }
+/* No object may be so large that subtracting pointers into it overflows. */
+static size_t checked(size_t size) { return size > __PTRDIFF_MAX__ ? MAX_SIZE_T : size; }
+
+static __attribute__((noinline)) void *uncached_malloc(size_t size) { return dlmalloc(checked(size)); }
 static __attribute__((noinline)) void uncached_free(void *memory) { dlfree(memory); }
 
 void *malloc(size_t size) {
@@ -77,7 +80,7 @@ void *realloc(void *memory, size_t size) {
   if (!memory) return malloc(size);
   if (size == 0) return free(memory), (void *)0;
   size_t room = dlmalloc_usable_size(memory);
-  if (room >= LARGEST_CACHED_CHUNK) return dlrealloc(memory, size);
+  if (room >= LARGEST_CACHED_CHUNK) return dlrealloc(memory, checked(size));
   if (size <= room) return memory;
   void *larger = malloc(size);
   if (!larger) return 0;

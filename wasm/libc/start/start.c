@@ -22,12 +22,15 @@ char **__argv;
 int __main_void(void);
 void __wasm_call_ctors(void);
 
+/* String functions read whole blocks, so memory must go on a little past the last string. */
+#define OVERREAD_MARGIN 16
+
 extern char __heap_base[];
 static char *heap_end = __heap_base;
 
 void *sbrk(intptr_t change) {
   char *old = heap_end, *new = (char *)((uintptr_t)old + change);
-  if (change != 0 && ((new < old) != (change < 0) || __hermitsh_brk(new) < 0)) {
+  if (change != 0 && ((new < old) != (change < 0) || (uintptr_t)new > -4096U || __hermitsh_brk(new + OVERREAD_MARGIN) < 0)) {
     errno = ENOMEM;
     return (void *)-1;
   }

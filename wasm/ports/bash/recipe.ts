@@ -1,11 +1,13 @@
 import { inBin, type Port } from '../../driver/port.ts';
+import ncurses from '../ncurses/recipe.ts';
 
 export default {
   name: 'bash',
   source: { debian: 'bash', version: '5.2.15' },
+  libraries: [ncurses],
   configure: [
     '--without-bash-malloc',
-    'bash_cv_termcap_lib=gnutermcap',
+    'bash_cv_termcap_lib=libtinfo',
     'bash_cv_job_control_missing=present',
     'bash_cv_sys_named_pipes=present',
     'bash_cv_dev_fd=standard',
@@ -23,7 +25,6 @@ export default {
     // Loadable builtins need a dynamic linker.
     'ac_cv_func_dlopen=no',
   ],
-  cflags: ['-include', 'unistd.h'],
   build: ['make bash'],
   stackBytes: 5 << 20,
   looseFunctionPointers: true,

@@ -26,6 +26,10 @@ __FAST_PATH int __stream_put(int __c, FILE *__file) {
   return *__s->__write_at++ = __byte;
 }
 
+__FAST_PATH int getc(FILE *__file) { return __stream_get(__file); }
+__FAST_PATH int putc(int __c, FILE *__file) { return __stream_put(__c, __file); }
+__FAST_PATH int putchar(int __c) { return __stream_put(__c, stdout); }
+
 #if defined(_GNU_SOURCE) || defined(_BSD_SOURCE)
 __FAST_PATH int getc_unlocked(FILE *__file) { return __stream_get(__file); }
 __FAST_PATH int getchar_unlocked(void) { return __stream_get(stdin); }

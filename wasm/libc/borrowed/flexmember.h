@@ -1,1 +1,0 @@
-#include <posix/flexmember.h>

@@ -1,0 +1,4 @@
+/* There is one thread. */
+#define __libc_lock_define_initialized(storage, name)
+#define __libc_lock_lock(name)
+#define __libc_lock_unlock(name)

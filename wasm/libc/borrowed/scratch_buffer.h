@@ -1,1 +1,0 @@
-#include "include/scratch_buffer.h"

@@ -1,0 +1,2 @@
+#include "musl-wchar.h"
+#include <inline/wchar.h>
