@@ -1,0 +1,15 @@
+import { fromFolder, inBin, MAKE_GENERATED, type Port } from '../../driver/port.ts';
+import coreutils from '../coreutils/recipe.ts';
+
+const SCRIPTS = 'gunzip zcat zcmp zdiff zegrep zfgrep zforce zgrep zless zmore znew';
+
+export default {
+  name: 'gzip',
+  source: { debian: 'gzip', version: '1.12' },
+  answersFrom: coreutils,
+  configure: ['ac_cv_path_GREP=grep'],
+  cflags: ['-DUNALIGNED_OK'],
+  build: [MAKE_GENERATED, 'make -C lib', `make SHELL=/bin/sh IGNORE_UNUSED_LIBRARIES_CFLAGS= gzip ${SCRIPTS}`],
+  programs: inBin('gzip', 'gzip'),
+  files: { ...fromFolder('.', SCRIPTS), ...inBin('uncompress', 'gunzip') },
+} satisfies Port;

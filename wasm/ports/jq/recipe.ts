@@ -1,0 +1,15 @@
+import { AUTORECONF, inBin, MAKE_GENERATED, type Port } from '../../driver/port.ts';
+import oniguruma from '../oniguruma/recipe.ts';
+
+export default {
+  name: 'jq',
+  source: { debian: 'jq', version: '1.6' },
+  ...AUTORECONF,
+  libraries: [oniguruma],
+  configure: ['--disable-maintainer-mode', '--disable-docs', '--disable-valgrind'],
+  build: [MAKE_GENERATED, 'make jq'],
+  stackBytes: 4 << 20,
+  // Its table of builtins holds functions of every arity, and oniguruma's hash tables are as loose.
+  looseFunctionPointers: true,
+  programs: inBin('jq', 'jq'),
+} satisfies Port;

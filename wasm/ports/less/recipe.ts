@@ -1,0 +1,13 @@
+import { inBin, type Port } from '../../driver/port.ts';
+import ncurses from '../ncurses/recipe.ts';
+
+export default {
+  name: 'less',
+  source: { debian: 'less', version: '590' },
+  libraries: [ncurses],
+  configure: ['--with-regex=gnu', '--with-editor=/usr/bin/editor'],
+  build: ['make less'],
+  looseFunctionPointers: true,
+  programs: inBin('less', 'less'),
+  links: inBin('pager', 'less'),
+} satisfies Port;

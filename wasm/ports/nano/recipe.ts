@@ -1,0 +1,21 @@
+import { inBin, type Port } from '../../driver/port.ts';
+import coreutils from '../coreutils/recipe.ts';
+import ncurses from '../ncurses/recipe.ts';
+
+export default {
+  name: 'nano',
+  source: { debian: 'nano', version: '7.2' },
+  libraries: [ncurses],
+  answersFrom: coreutils,
+  configure: [
+    '--enable-utf8',
+    '--disable-libmagic',
+    'NCURSESW_CFLAGS=-D_GNU_SOURCE',
+    'NCURSESW_LIBS=-lncursesw -ltinfo',
+  ],
+  // It would include the header of Linux's console.
+  cflags: ['-U__linux__'],
+  build: ['make -C lib', 'make -C src'],
+  programs: inBin('nano', 'src/nano'),
+  links: inBin('editor', 'nano'),
+} satisfies Port;

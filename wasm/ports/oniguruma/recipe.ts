@@ -1,0 +1,10 @@
+import { AUTORECONF, type Port } from '../../driver/port.ts';
+
+export default {
+  name: 'oniguruma',
+  source: { debian: 'libonig', version: '6.9.8' },
+  ...AUTORECONF,
+  configure: [],
+  build: ['make -C src libonig.la'],
+  provides: { headers: ['src'], archives: ['src/.libs'] },
+} satisfies Port;

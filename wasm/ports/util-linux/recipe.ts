@@ -1,0 +1,24 @@
+import { fromFolder, inBin, MAKE_GENERATED, type Port } from '../../driver/port.ts';
+import coreutils from '../coreutils/recipe.ts';
+
+const COMMANDS = 'column flock getopt hexdump rev setsid';
+const WITHOUT = 'python systemd udev ncursesw tinfo readline libz libmagic cap-ng user btrfs econf';
+
+export default {
+  name: 'util-linux',
+  source: { debian: 'util-linux', version: '2.38.1' },
+  answersFrom: coreutils,
+  configure: [
+    ...WITHOUT.split(' ').map((name: string): string => `--without-${name}`),
+    // Its library needs Linux's headers to compile, though these commands use none of those parts.
+    'ac_cv_header_linux_version_h=yes',
+  ],
+  cflags: ['-idirafter', 'kernel'],
+  build: [
+    'mkdir kernel; ln -s /usr/include/linux /usr/include/asm-generic /usr/include/$(gcc -print-multiarch)/asm kernel',
+    MAKE_GENERATED,
+    `make ${COMMANDS}`,
+  ],
+  programs: fromFolder('.', COMMANDS),
+  links: inBin('hd', 'hexdump'),
+} satisfies Port;
