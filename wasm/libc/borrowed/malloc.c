@@ -7,6 +7,7 @@
 
 static void *grow_for_malloc(intptr_t change);
 
+#define __wasilibc_unmodified_upstream 1 /* or else it takes all memory from __heap_base on */
 #define USE_DL_PREFIX 1
 #define DLMALLOC_EXPORT static inline
 #define HAVE_MMAP 0
