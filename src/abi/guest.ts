@@ -1,0 +1,155 @@
+import { BLOCKED, EFAULT, type Errno } from '../fs/errno.ts';
+import { FINISHED, type ProgramExports } from '../instrument/contract.ts';
+import type { Calls } from '../kernel/calls/index.ts';
+import { SIGKILL, SIGSEGV } from '../kernel/constants.ts';
+import { type Process, RATION } from '../kernel/process.ts';
+import type { Task } from '../kernel/task.ts';
+import { type GuestMemory, MEMORY_FAULT } from './guest-memory.ts';
+
+/**
+ * Decodes an import's arguments, makes one system call and encodes its answer. After BLOCKED it is run again with the
+ * same arguments, so it must change nothing until its call has answered.
+ */
+// biome-ignore lint/suspicious/noExplicitAny: wasm passes numbers and bigints, as each import declares.
+export type Binding<G extends Guest = Guest> = (guest: G, ...args: any[]) => number | Errno;
+
+/** Turns a binding's result into what the program is given. */
+export type ResultCoder = (result: number) => number;
+
+/** The program that is running. A thread runs one at a time, so all instances can share one set of imports. */
+let running: Guest | undefined;
+
+export const runningGuest = <G extends Guest>(): G => running as G;
+
+/** A process's wasm program. A call that cannot be answered suspends it, and is tried again from outside. */
+export abstract class Guest implements Task {
+  /** Both are set while the program has an instance. */
+  memory!: GuestMemory;
+  protected exports!: ProgramExports;
+  protected started = false;
+  protected disposed = false;
+  /** What the import that suspended the program returns. */
+  #result = 0;
+  #unanswered: (() => number) | undefined;
+
+  constructor(
+    readonly process: Process,
+    readonly calls: Calls,
+  ) {}
+
+  /** Makes sure that the program has an instance. Returns false if the engine has no memory for one. */
+  protected abstract attach(): boolean;
+  /** Called when the program will not run again. After a trap, its instance cannot be trusted. */
+  protected abstract detach(trapped: boolean): void;
+  /** Tells the program that a signal handler is due. */
+  protected abstract announceSignal(): void;
+  /** Called each time that the program has been suspended. */
+  protected afterSuspending(): void {}
+
+  run(fuel: number): number {
+    if (!this.attach()) {
+      this.calls.crash(this.process, SIGKILL, 'the host has no memory for another process');
+      return fuel;
+    }
+    let trapped = false;
+    running = this;
+    try {
+      return this.#answer() ? this.#enter(fuel) : fuel;
+    } catch (error) {
+      trapped = true;
+      if (!this.disposed) this.calls.crash(this.process, SIGSEGV, error instanceof Error ? error.message : String(error));
+      return 0;
+    } finally {
+      running = undefined;
+      if (this.disposed) this.detach(trapped);
+    }
+  }
+
+  dispose(): void {
+    this.disposed = true;
+    if (running !== this) this.detach(false);
+  }
+
+  /** Suspends the program. `call` then runs, with no wasm on the stack, each time that the process is scheduled. */
+  answerLater(call: () => number, encode: ResultCoder): 0 {
+    this.#unanswered = (): number => {
+      const result = guarded(call);
+      return result === BLOCKED ? result : encode(result);
+    };
+    if (this.disposed) this.exports.hermitsh_abandon();
+    else this.exports.hermitsh_suspend();
+    return 0;
+  }
+
+  /** Finishes an import that has been answered. */
+  answerNow(result: number): number {
+    const { process } = this;
+    if (process.call) process.endCall();
+    if (!process.attention) return result;
+    if (this.disposed) this.exports.hermitsh_abandon();
+    else if (process.runnable && process.debt < RATION) this.#noticeSignals();
+    else {
+      this.#result = result;
+      this.exports.hermitsh_suspend();
+    }
+    return result;
+  }
+
+  /** Tries the call that suspended the program. Returns whether the program can go on. */
+  #answer(): boolean {
+    if (!this.#unanswered) return true;
+    const result = this.#unanswered();
+    if (result === BLOCKED) return false;
+    this.#unanswered = undefined;
+    this.#result = result;
+    this.process.endCall();
+    return !this.disposed && this.process.runnable;
+  }
+
+  #enter(fuel: number): number {
+    if (this.process.attention) this.#noticeSignals();
+    const left = this.started ? this.exports.hermitsh_resume(this.#result, fuel) : this.exports.hermitsh_start(fuel);
+    this.started = true;
+    if (left === FINISHED) this.calls.exit(this.process, 0);
+    else if (!this.disposed) this.afterSuspending();
+    return Math.max(0, left);
+  }
+
+  #noticeSignals(): void {
+    this.process.attention = false;
+    if (this.process.handlerDue) this.announceSignal();
+  }
+}
+
+function faultToErrno(error: unknown): Errno {
+  if (error === MEMORY_FAULT) return EFAULT;
+  throw error;
+}
+
+function guarded(call: () => number): number {
+  try {
+    return call();
+  } catch (error) {
+    return faultToErrno(error);
+  }
+}
+
+/** Kept apart from the import below, so that a call that is answered at once allocates nothing. */
+export function deferCall<G extends Guest>(guest: G, binding: Binding<G>, encode: ResultCoder, args: unknown[]): 0 {
+  return guest.answerLater(() => binding(guest, ...args), encode);
+}
+
+/** The function that wasm imports for a binding of up to five arguments. */
+export function toImport<G extends Guest>(binding: Binding<G>, encode: ResultCoder): (...args: unknown[]) => number {
+  return (a, b, c, d, e) => {
+    const guest = running as G;
+    let result: number;
+    try {
+      result = binding(guest, a, b, c, d, e);
+    } catch (error) {
+      result = faultToErrno(error);
+    }
+    if (result === BLOCKED) return deferCall(guest, binding, encode, [a, b, c, d, e]);
+    return guest.answerNow(result < 0 ? encode(result) : result);
+  };
+}

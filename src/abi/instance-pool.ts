@@ -1,0 +1,107 @@
+import { type Port, PortInstance } from './port-instance.ts';
+
+/** What one thread may keep. */
+export interface PoolBudget {
+  /** Browsers allow few wasm memories at once. Processes beyond this are parked as plain bytes. */
+  readonly instances: number;
+  /** How much grown memory may outlive the processes that needed it. */
+  readonly retainedBytes: number;
+}
+
+/** A process that has an instance, and can do without. */
+export interface Holder {
+  /** Copies the process out of its instance. */
+  park(): void;
+}
+
+/** Growth up to this size is not worth counting. */
+const ORDINARY_GROWTH = 1024 * 1024;
+
+/** One thread's wasm instances, shared by its sandboxes. Reusing a memory is ten times faster than making one. */
+export class InstancePool {
+  /** The most recently used last. */
+  readonly #idle: PortInstance[] = [];
+  /** The longest held first. */
+  readonly #held = new Map<PortInstance, Holder>();
+  readonly #retained = new Map<PortInstance, number>();
+  #retainedBytes = 0;
+
+  constructor(
+    readonly budget: PoolBudget,
+    readonly imports: WebAssembly.Imports,
+  ) {}
+
+  /** An instance that shows nothing of any other tenant. With `mayPark`, another process gives way if need be. */
+  acquire(port: Port, tenant: object, holder: Holder, mayPark: boolean): PortInstance | undefined {
+    const instance = this.#takeIdle(port, tenant) ?? this.#create(port) ?? (mayPark ? this.#evict(port) : undefined);
+    if (!instance) return undefined;
+    if (instance.tenant && instance.tenant !== tenant) instance.scrub();
+    instance.tenant = tenant;
+    this.#held.set(instance, holder);
+    return instance;
+  }
+
+  release(instance: PortInstance, reusable: boolean): void {
+    this.#held.delete(instance);
+    if (reusable && this.#retain(instance)) this.#idle.push(instance);
+    else this.#drop(instance);
+  }
+
+  /** Erases a departed tenant's data now, and not when the next one is waiting. */
+  forget(tenant: object): void {
+    for (const instance of this.#idle) if (instance.tenant === tenant) instance.scrub();
+  }
+
+  #takeIdle(port: Port, tenant: object): PortInstance | undefined {
+    const idle = this.#idle;
+    let found = -1;
+    for (let at = idle.length - 1; at >= 0; at--) {
+      if (idle[at].port !== port) continue;
+      if (found < 0 || idle[at].tenant === tenant) found = at;
+      if (idle[at].tenant === tenant) break;
+    }
+    if (found < 0) return undefined;
+    return found === idle.length - 1 ? idle.pop() : idle.splice(found, 1)[0];
+  }
+
+  #create(port: Port): PortInstance | undefined {
+    if (this.#held.size >= this.budget.instances) return undefined;
+    if (this.#held.size + this.#idle.length >= this.budget.instances) this.#drop(this.#idle.shift() as PortInstance);
+    try {
+      return new PortInstance(port, this.imports);
+    } catch (error) {
+      if (error instanceof WebAssembly.LinkError) throw error;
+      return undefined;
+    }
+  }
+
+  #evict(port: Port): PortInstance | undefined {
+    const instances = [...this.#held.keys()];
+    const victim = instances.find((instance) => instance.port === port) ?? instances[0];
+    if (!victim) return undefined;
+    this.#held.get(victim)?.park();
+    this.#held.delete(victim);
+    if (victim.port === port && this.#retain(victim)) return victim;
+    this.#drop(victim);
+    return this.#create(port);
+  }
+
+  /** Counts an instance's growth against the budget, if that has room. */
+  #retain(instance: PortInstance): boolean {
+    const bytes = instance.grownBytes;
+    if (bytes <= ORDINARY_GROWTH) return true;
+    this.#retainedBytes += bytes - (this.#retained.get(instance) ?? 0);
+    this.#retained.set(instance, bytes);
+    while (this.#retainedBytes > this.budget.retainedBytes && bytes <= this.budget.retainedBytes) {
+      const oldest = this.#idle.findIndex((idle) => this.#retained.has(idle));
+      if (oldest < 0) break;
+      this.#drop(this.#idle.splice(oldest, 1)[0]);
+    }
+    return this.#retainedBytes <= this.budget.retainedBytes;
+  }
+
+  #drop(instance: PortInstance): void {
+    this.#retainedBytes -= this.#retained.get(instance) ?? 0;
+    this.#retained.delete(instance);
+  }
+}

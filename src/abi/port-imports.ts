@@ -1,0 +1,34 @@
+import { ENOSYS } from '../fs/errno.ts';
+import { EXTENSION_MODULE } from '../instrument/contract.ts';
+import { type Binding, deferCall, type ResultCoder, runningGuest, toImport } from './guest.ts';
+import type { PortGuest } from './port-guest.ts';
+import { posixDescriptors } from './posix/descriptors.ts';
+import { posixPaths } from './posix/paths.ts';
+import { posixProcesses } from './posix/processes.ts';
+import { posixSignals } from './posix/signals.ts';
+import { wasiEnvironment } from './wasi/environment.ts';
+import { toWasiErrno } from './wasi/errno.ts';
+import { wasiIo } from './wasi/io.ts';
+
+export const WASI_MODULE = 'wasi_snapshot_preview1';
+
+export const wasiBindings: Readonly<Record<string, Binding>> = { ...wasiIo, ...wasiEnvironment };
+export const posixBindings: Readonly<Record<string, Binding>> = { ...posixPaths, ...posixDescriptors, ...posixSignals, ...posixProcesses };
+
+const unchanged: ResultCoder = (result) => result;
+const fork: Binding<PortGuest> = (guest) => guest.fork();
+
+/** A port that was built for a later kernel still loads, and what we lack fails with ENOSYS. */
+function toImports(bindings: Readonly<Record<string, Binding>>, encode: ResultCoder, own = {}): WebAssembly.ModuleImports {
+  const known = Object.fromEntries(Object.entries(bindings).map(([name, binding]) => [name, toImport(binding, encode)]));
+  const missing = toImport(() => ENOSYS, encode);
+  return new Proxy<WebAssembly.ModuleImports>({ ...known, ...own }, { get: (imports, name: string) => imports[name] ?? missing });
+}
+
+export const portImports: WebAssembly.Imports = {
+  [WASI_MODULE]: toImports(wasiBindings, toWasiErrno),
+  [EXTENSION_MODULE]: toImports(posixBindings, unchanged, {
+    fork: (): number => deferCall(runningGuest<PortGuest>(), fork, unchanged, []),
+    brk: (end: number): number => runningGuest<PortGuest>().setHeapEnd(end >>> 0),
+  }),
+};

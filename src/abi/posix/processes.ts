@@ -1,0 +1,74 @@
+import type { ByteString } from '../../fs/bytes.ts';
+import { E2BIG, type Errno } from '../../fs/errno.ts';
+import { PATH_MAX } from '../../fs/locate.ts';
+import { SYSTEM_NAMES } from '../../kernel/calls/system.ts';
+import { MAX_ARGUMENT_BYTES, MAX_ARGUMENT_LENGTH } from '../../kernel/limits.ts';
+import type { Guest } from '../guest.ts';
+import type { GuestMemory, Pointer } from '../guest-memory.ts';
+
+const UTSNAME_FIELD_BYTES = 65;
+const UNLIMITED = -1;
+
+/** A list of C strings, unless it is far past the kernel's limit. */
+function stringsAt(memory: GuestMemory, list: Pointer): ByteString[] | undefined {
+  const strings: ByteString[] = [];
+  for (let at = list, total = 0; list !== 0 && memory.i32(at) !== 0; at += 4) {
+    const string = memory.cString(memory.i32(at), MAX_ARGUMENT_LENGTH);
+    strings.push(string);
+    total += string.length + 4;
+    if (total > MAX_ARGUMENT_BYTES) return undefined;
+  }
+  return strings;
+}
+
+const limitAt = (memory: GuestMemory, at: Pointer): number => (memory.i64(at) < 0 ? Infinity : memory.i64(at));
+
+function setNumbers(memory: GuestMemory, out: Pointer, numbers: readonly number[]): 0 {
+  if (out) for (const [index, value] of numbers.entries()) memory.set64(out + 8 * index, value === Infinity ? UNLIMITED : Math.floor(value));
+  return 0;
+}
+
+export const posixProcesses = {
+  execve({ calls, process, memory }: Guest, path: Pointer, argvList: Pointer, envList: Pointer): Errno {
+    const argv = stringsAt(memory, argvList);
+    const env = stringsAt(memory, envList);
+    return argv && env ? calls.execve(process, memory.cString(path, PATH_MAX), argv, env) : E2BIG;
+  },
+
+  wait({ calls, process, memory }: Guest, pid: number, status: Pointer, options: number, cpuOut: Pointer): number {
+    const report = calls.wait(process, pid, options);
+    if (typeof report === 'number') return report;
+    if (status) memory.set32(status, report.status);
+    if (cpuOut) memory.set64(cpuOut, Math.floor(report.cpuMs * 1000));
+    return report.pid;
+  },
+
+  getid: ({ calls, process }: Guest, which: number): number => calls.getid(process, which),
+  getpgid: ({ calls, process }: Guest, pid: number): number => calls.getpgid(process, pid),
+  setpgid: ({ calls, process }: Guest, pid: number, pgid: number): Errno => calls.setpgid(process, pid, pgid),
+  getsid: ({ calls, process }: Guest, pid: number): number => calls.getsid(process, pid),
+  setsid: ({ calls, process }: Guest): number => calls.setsid(process),
+  getpriority: ({ calls, process }: Guest, pid: number): number => calls.getpriority(process, pid),
+  setpriority: ({ calls, process }: Guest, pid: number, nice: number): Errno => calls.setpriority(process, pid, nice),
+
+  prlimit({ calls, process, memory }: Guest, pid: number, resource: number, set: Pointer, old: Pointer): Errno {
+    const previous = calls.prlimit(process, pid, resource, set ? { soft: limitAt(memory, set), hard: limitAt(memory, set + 8) } : undefined);
+    return typeof previous === 'number' ? previous : setNumbers(memory, old, [previous.soft, previous.hard]);
+  },
+
+  cputime({ calls, process, memory }: Guest, out: Pointer): Errno {
+    const times = calls.cputime(process);
+    return typeof times === 'number' ? times : setNumbers(memory, out, [times.ownMs * 1000, times.childrenMs * 1000]);
+  },
+
+  sysinfo({ calls, process, memory }: Guest, out: Pointer): Errno {
+    const info = calls.sysinfo(process);
+    if (typeof info === 'number') return info;
+    return setNumbers(memory, out, [info.uptimeMs / 1000, info.totalMemory, info.freeMemory, info.processes]);
+  },
+
+  uname({ memory }: Guest, out: Pointer): Errno {
+    for (const [index, name] of SYSTEM_NAMES.entries()) memory.setCString(out + index * UTSNAME_FIELD_BYTES, name);
+    return 0;
+  },
+};

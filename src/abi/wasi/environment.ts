@@ -1,0 +1,67 @@
+import { EINVAL, type Errno } from '../../fs/errno.ts';
+import { ClockId } from '../../kernel/calls/system.ts';
+import type { Binding, Guest } from '../guest.ts';
+import type { Pointer } from '../guest-memory.ts';
+
+const CLOCK_RESOLUTION_NS = 1000;
+/** A larger request is refused, since one call cannot give way to other processes. */
+const MAX_RANDOM_BYTES = 32 * 1024 * 1024;
+
+export const toNanoseconds = (milliseconds: number): bigint => BigInt(Math.round(milliseconds * 1000)) * 1000n;
+
+const sizesOf =
+  (list: 'argv' | 'env'): Binding =>
+  ({ calls, process, memory }: Guest, countOut: Pointer, bytesOut: Pointer): Errno => {
+    const commandLine = calls.commandLine(process);
+    if (typeof commandLine === 'number') return commandLine;
+    let bytes = 0;
+    for (const string of commandLine[list]) bytes += string.length + 1;
+    memory.set32(countOut, commandLine[list].length);
+    memory.set32(bytesOut, bytes);
+    return 0;
+  };
+
+const stringsOf =
+  (list: 'argv' | 'env'): Binding =>
+  ({ calls, process, memory }: Guest, pointers: Pointer, buffer: Pointer): Errno => {
+    const commandLine = calls.commandLine(process);
+    if (typeof commandLine === 'number') return commandLine;
+    const strings = commandLine[list];
+    for (let index = 0, at = buffer; index < strings.length; index++) {
+      memory.set32(pointers + 4 * index, at);
+      at = memory.setCString(at, strings[index]);
+    }
+    return 0;
+  };
+
+export const wasiEnvironment = {
+  args_sizes_get: sizesOf('argv'),
+  args_get: stringsOf('argv'),
+  environ_sizes_get: sizesOf('env'),
+  environ_get: stringsOf('env'),
+
+  clock_time_get({ calls, process, memory }: Guest, clock: number, _precision: bigint, out: Pointer): Errno {
+    const reading = calls.clockTime(process, clock);
+    if (typeof reading === 'number') return reading;
+    memory.setBig64(out, toNanoseconds(reading.time));
+    return 0;
+  },
+
+  clock_res_get({ memory }: Guest, clock: number, out: Pointer): Errno {
+    if (clock >>> 0 > ClockId.thread) return EINVAL;
+    memory.set64(out, CLOCK_RESOLUTION_NS);
+    return 0;
+  },
+
+  random_get({ calls, process, memory }: Guest, buffer: Pointer, count: number): Errno {
+    const target = memory.slice(buffer, count >>> 0);
+    const bytes = target.length > MAX_RANDOM_BYTES ? EINVAL : calls.random(process, target.length);
+    if (typeof bytes === 'number') return bytes;
+    target.set(bytes);
+    return 0;
+  },
+
+  sched_yield: ({ calls, process }: Guest): Errno => calls.yield(process),
+
+  proc_exit: ({ calls, process }: Guest, code: number): Errno => calls.exit(process, code),
+};

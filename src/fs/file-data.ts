@@ -1,0 +1,149 @@
+import { copyBytes } from './bytes.ts';
+
+/** The unit of copy-on-write and of holes. An append touches one chunk, however long the file is. */
+export const CHUNK_BYTES = 256 * 1024;
+export const MAX_FILE_BYTES = 2 ** 44;
+
+/** Bytes at an offset. They lie within one chunk. */
+export type Piece = readonly [offset: number, bytes: Uint8Array];
+
+export const chunkAt = (offset: number): number => Math.floor(offset / CHUNK_BYTES);
+
+/** A regular file's contents. Whatever no chunk covers reads as zeros. */
+export class FileData {
+  size = 0;
+  #chunks: (Uint8Array | undefined)[] = [];
+  /** Which chunks nothing else refers to. */
+  #owned: boolean[] = [];
+  #chunkCount = 0;
+
+  /** Contents that refer to `bytes`, which must never change. */
+  static of(bytes: Uint8Array): FileData {
+    const data = new FileData();
+    for (let at = 0; at < bytes.length; at += CHUNK_BYTES) data.adopt([at, bytes.subarray(at, at + CHUNK_BYTES)]);
+    return data;
+  }
+
+  /** The size without the holes. */
+  get storedBytes(): number {
+    const last = chunkAt(this.size);
+    return this.#chunkCount * CHUNK_BYTES - (this.#chunks[last] ? (last + 1) * CHUNK_BYTES - this.size : 0);
+  }
+
+  /** What `storedBytes` would be after a write, or with a `count` of zero after growing to `offset`. */
+  storedBytesAfter(offset: number, count: number): number {
+    const size = Math.max(this.size, offset + count);
+    const last = chunkAt(size);
+    let chunks = this.#chunkCount;
+    let hasLast = this.#chunks[last] !== undefined;
+    for (let index = chunkAt(offset); count > 0 && index * CHUNK_BYTES < offset + count; index++) {
+      if (!this.#chunks[index]) chunks++;
+      hasLast ||= index === last;
+    }
+    return chunks * CHUNK_BYTES - (hasLast ? (last + 1) * CHUNK_BYTES - size : 0);
+  }
+
+  /** A copy that shares the chunks. The original must not change afterwards. */
+  clone(): FileData {
+    const copy = new FileData();
+    copy.size = this.size;
+    copy.#chunkCount = this.#chunkCount;
+    for (const index of this.chunkIndexes()) copy.#chunks[index] = this.#chunks[index];
+    return copy;
+  }
+
+  read(offset: number, target: Uint8Array, at: number, wanted: number): number {
+    const count = Math.max(0, Math.min(wanted, this.size - offset));
+    for (let done = 0; done < count; ) {
+      const index = chunkAt(offset + done);
+      const within = offset + done - index * CHUNK_BYTES;
+      const step = Math.min(count - done, CHUNK_BYTES - within);
+      const chunk = this.#chunks[index];
+      const present = chunk ? Math.max(0, Math.min(step, chunk.length - within)) : 0;
+      if (chunk) copyBytes(chunk, within, target, at + done, present);
+      if (present < step) target.fill(0, at + done + present, at + done + step);
+      done += step;
+    }
+    return count;
+  }
+
+  toBytes(): Uint8Array {
+    const bytes = new Uint8Array(this.size);
+    this.read(0, bytes, 0, this.size);
+    return bytes;
+  }
+
+  write(offset: number, source: Uint8Array, at: number, count: number): void {
+    for (let done = 0; done < count; ) {
+      const index = chunkAt(offset + done);
+      const within = offset + done - index * CHUNK_BYTES;
+      const step = Math.min(count - done, CHUNK_BYTES - within);
+      copyBytes(source, at + done, this.#writable(index, within + step), within, step);
+      done += step;
+    }
+    if (count > 0) this.size = Math.max(this.size, offset + count);
+  }
+
+  /** Writes a piece, without a copy where it is a whole chunk. Its bytes must never change. */
+  adopt([offset, bytes]: Piece): void {
+    const index = chunkAt(offset);
+    if (offset !== index * CHUNK_BYTES || this.#chunks[index]) {
+      this.write(offset, bytes, 0, bytes.length);
+      return;
+    }
+    this.#chunks[index] = bytes;
+    this.#chunkCount++;
+    this.size = Math.max(this.size, offset + bytes.length);
+  }
+
+  resize(size: number): void {
+    if (size < this.size) {
+      const kept = Math.ceil(size / CHUNK_BYTES);
+      if (kept < this.#chunks.length) {
+        this.#chunkCount -= this.chunkIndexes().filter((index) => index >= kept).length;
+        this.#chunks.length = kept;
+        this.#owned.length = Math.min(kept, this.#owned.length);
+      }
+      const last = chunkAt(size);
+      if (this.#chunks[last]) {
+        this.#chunks[last] = this.#chunks[last].slice(0, size - last * CHUNK_BYTES);
+        this.#owned[last] = true;
+      }
+    }
+    this.size = size;
+  }
+
+  /** The chunks that are not holes, in order. */
+  chunkIndexes(): number[] {
+    return Object.keys(this.#chunks).map(Number);
+  }
+
+  /** A view of a chunk from `from` bytes in, if it is still there. */
+  piece(index: number, from = 0): Piece | undefined {
+    const start = index * CHUNK_BYTES;
+    const bytes = this.#chunks[index]?.subarray(from, this.size - start);
+    return bytes?.length ? [start + from, bytes] : undefined;
+  }
+
+  /** The first offset from `offset` on that is data or, with `hole`, is not. The end of the file counts as a hole. */
+  seek(offset: number, hole: boolean): number {
+    let index = chunkAt(offset);
+    if (hole) while (this.#chunks[index]) index++;
+    else if (!this.#chunks[index]) index = this.chunkIndexes().find((later) => later > index) ?? Infinity;
+    return Math.min(this.size, Math.max(offset, index * CHUNK_BYTES));
+  }
+
+  #writable(index: number, length: number): Uint8Array {
+    const chunk = this.#chunks[index];
+    if (chunk && this.#owned[index] && chunk.length >= length) return chunk;
+    const followsData = index > 0 && this.#chunks[index - 1] !== undefined;
+    const held = chunk?.length ?? 0;
+    const capacity = followsData ? CHUNK_BYTES : length <= held ? held : Math.max(length, 2 * held);
+    const fresh = new Uint8Array(Math.min(CHUNK_BYTES, capacity));
+    if (chunk) fresh.set(chunk);
+    else this.#chunkCount++;
+    this.#chunks[index] = fresh;
+    this.#owned[index] = true;
+    return fresh;
+  }
+}

@@ -1,0 +1,110 @@
+import type { ByteString } from './bytes.ts';
+import { EACCES, ELOOP, ENAMETOOLONG, ENOENT, ENOTDIR, type Errno } from './errno.ts';
+import { type Inode, S_IFLNK, type Timestamp, type Virtual, X_OK } from './inode.ts';
+import type { Volume } from './volume.ts';
+
+export const PATH_MAX = 4096;
+export const NAME_MAX = 255;
+const MAX_LINKS_FOLLOWED = 40;
+const SLASH = 0x2f;
+
+/** Whoever is using the files. */
+export interface Actor {
+  readonly volume: Volume;
+  readonly uid: number;
+  now(): Timestamp;
+  /** Starts loading an inode's source. Returns BLOCKED, why it could not be loaded, or zero to go on without it. */
+  load(inode: Inode): Errno;
+}
+
+/** Where a path leads. Only its last name may be missing. */
+export interface Location {
+  readonly directory: Inode;
+  /** Empty for the root. */
+  readonly name: ByteString;
+  readonly inode: Inode | undefined;
+  /** The path ended in a slash. */
+  readonly wantsDirectory: boolean;
+}
+
+/** What to do when the last name is a symbolic link. A slash after it forces the link, unless the rule is `never`. */
+export type Follow = 'always' | 'beforeSlash' | 'never';
+
+export function childOf(actor: Actor, directory: Inode, name: ByteString): Inode | undefined {
+  if (name === '.') return directory;
+  const virtual = directory.virtual as Virtual<Actor> | undefined;
+  if (name === '..') return virtual?.parent ?? (directory.nlink > 0 ? actor.volume.get(directory.parent) : undefined);
+  if (virtual) return virtual.child?.(name, actor);
+  const ino = directory.entries?.get(name);
+  return ino === undefined ? undefined : actor.volume.get(ino);
+}
+
+/** A folder's names, sorted, so that equal trees list alike whatever their history. */
+export function namesIn(actor: Actor, directory: Inode): ByteString[] {
+  const virtual = directory.virtual as Virtual<Actor> | undefined;
+  return virtual?.names?.(actor) ?? [...(directory.entries?.keys() ?? [])].sort();
+}
+
+export function locate(actor: Actor, start: Inode, wholePath: ByteString, follow: Follow): Location | Errno {
+  if (wholePath === '') return ENOENT;
+  if (wholePath.length >= PATH_MAX) return ENAMETOOLONG;
+  let path = wholePath;
+  let directory = start;
+  let at = 0;
+  let linksLeft = MAX_LINKS_FOLLOWED;
+  for (;;) {
+    if (at === 0 && path.charCodeAt(0) === SLASH) {
+      directory = actor.volume.root;
+      at = skipSlashes(path, 0);
+      if (at === path.length) return { directory, name: '', inode: directory, wantsDirectory: true };
+    }
+    if (!directory.isDirectory) return ENOTDIR;
+    if (!directory.allows(actor.uid, X_OK)) return EACCES;
+    const unavailable = directory.source ? actor.load(directory) : 0;
+    if (unavailable) return unavailable;
+
+    const slash = path.indexOf('/', at);
+    const nameEnd = slash < 0 ? path.length : slash;
+    if (nameEnd - at > NAME_MAX) return ENAMETOOLONG;
+    const name = path.slice(at, nameEnd);
+    at = skipSlashes(path, nameEnd);
+    const isLast = at === path.length;
+    let inode = childOf(actor, directory, name);
+
+    if (inode?.type === S_IFLNK && (!isLast || follow === 'always' || (slash >= 0 && follow === 'beforeSlash'))) {
+      if (linksLeft-- === 0) return ELOOP;
+      if (!inode.virtual?.jump) {
+        path = inode.target + path.slice(nameEnd);
+        at = 0;
+        continue;
+      }
+      inode = inode.virtual.jump;
+    }
+    if (isLast) return { directory, name, inode, wantsDirectory: slash >= 0 };
+    if (!inode) return ENOENT;
+    directory = inode;
+  }
+}
+
+function skipSlashes(path: ByteString, from: number): number {
+  let at = from;
+  while (at < path.length && path.charCodeAt(at) === SLASH) at++;
+  return at;
+}
+
+/** The inode that a location names, which must exist. */
+export function existing(location: Location | Errno): Inode | Errno {
+  if (typeof location === 'number') return location;
+  if (!location.inode) return ENOENT;
+  return location.wantsDirectory && !location.inode.isDirectory ? ENOTDIR : location.inode;
+}
+
+/** The absolute path of a folder, unless it has been removed. */
+export function pathOf(volume: Volume, directory: Inode): ByteString | undefined {
+  if (directory.nlink === 0) return undefined;
+  const names: ByteString[] = [];
+  for (let inode = directory; inode.name !== ''; inode = inode.virtual?.parent ?? volume.get(inode.parent)) {
+    names.push(inode.name);
+  }
+  return `/${names.reverse().join('/')}`;
+}

@@ -1,0 +1,133 @@
+import type { ByteString } from './bytes.ts';
+import { EACCES, EBUSY, EEXIST, EINVAL, EISDIR, EMLINK, ENAMETOOLONG, ENOENT, ENOSPC, ENOTDIR, ENOTEMPTY, EPERM, type Errno, EXDEV } from './errno.ts';
+import { type Inode, ROOT_ID, S_IFDIR, S_IFMT, S_ISGID, S_ISVTX, W_OK, X_OK } from './inode.ts';
+import type { Actor, Location } from './locate.ts';
+import { ROOT_INO } from './volume.ts';
+
+/** The changes that add, move and remove names. Each checks everything first, so that it happens whole or not at all. */
+
+export const MAX_DIRECTORY_DEPTH = 4096;
+const LINK_MAX = 65000;
+
+const isDots = (name: ByteString): boolean => name === '' || name === '.' || name === '..';
+
+function checkWritable(actor: Actor, directory: Inode): Errno {
+  if (directory.nlink === 0 || directory.virtual) return ENOENT;
+  return directory.allows(actor.uid, W_OK | X_OK) ? 0 : EACCES;
+}
+
+function checkAdd(actor: Actor, { directory, inode, wantsDirectory }: Location, isDirectory: boolean, bytes: number): Errno {
+  if (inode) return EEXIST;
+  if (wantsDirectory && !isDirectory) return ENOENT;
+  return checkWritable(actor, directory) || (actor.volume.hasRoomFor(1, bytes) ? 0 : ENOSPC);
+}
+
+function checkRemove(actor: Actor, directory: Inode, victim: Inode): Errno {
+  const mayOverrideSticky = actor.uid === ROOT_ID || actor.uid === victim.uid || actor.uid === directory.uid;
+  if (directory.virtual) return EACCES;
+  return checkWritable(actor, directory) || (directory.mode & S_ISVTX && !mayOverrideSticky ? EPERM : 0);
+}
+
+function checkEmpty(actor: Actor, directory: Inode): Errno {
+  if (directory.virtual) return EBUSY;
+  if (directory.source) return actor.load(directory);
+  return directory.entries?.size ? ENOTEMPTY : 0;
+}
+
+/** The numbers of a folder and of those above it. */
+function ancestry(actor: Actor, directory: Inode): number[] {
+  const inos = [directory.ino];
+  for (let inode = directory; inode.ino !== ROOT_INO; inos.push(inode.ino)) inode = actor.volume.get(inode.parent);
+  return inos;
+}
+
+/** Points a name at `child`, or at nothing, and keeps the folder's times and link count right. */
+function setName(actor: Actor, { directory, name, inode: before }: Location, child: Inode | undefined): void {
+  const { volume } = actor;
+  const own = volume.edit(directory);
+  volume.setEntry(own, name, child?.ino ?? 0);
+  own.nlink += Number(child?.isDirectory ?? false) - Number(before?.isDirectory ?? false);
+  own.mtime = own.ctime = actor.now();
+  if (!child) return;
+  const ownChild = volume.edit(child);
+  ownChild.ctime = own.mtime;
+  if (!child.isDirectory) return;
+  ownChild.parent = directory.ino;
+  ownChild.name = name;
+}
+
+function dropLink(actor: Actor, inode: Inode): void {
+  const own = actor.volume.edit(inode);
+  own.nlink = own.isDirectory ? 0 : own.nlink - 1;
+  own.ctime = actor.now();
+  actor.volume.collect(own);
+}
+
+export function createNode(actor: Actor, location: Location, mode: number, target: ByteString = ''): Inode | Errno {
+  const isDirectory = (mode & S_IFMT) === S_IFDIR;
+  const refusal = checkAdd(actor, location, isDirectory, target.length);
+  if (refusal) return refusal;
+  if (isDirectory && ancestry(actor, location.directory).length > MAX_DIRECTORY_DEPTH) return ENAMETOOLONG;
+  const inherited = isDirectory ? location.directory.mode & S_ISGID : 0;
+  const inode = actor.volume.create(mode | inherited, actor.uid, actor.now(), target);
+  setName(actor, location, inode);
+  inode.atime = inode.mtime = inode.ctime;
+  return inode;
+}
+
+export function linkNode(actor: Actor, inode: Inode, location: Location): Errno {
+  const refusal = checkAdd(actor, location, false, 0);
+  if (refusal) return refusal;
+  if (inode.virtual) return EXDEV;
+  // As with Debian's fs.protected_hardlinks.
+  if (inode.isDirectory || (actor.uid !== ROOT_ID && inode.uid !== actor.uid)) return EPERM;
+  if (inode.nlink === 0) return ENOENT;
+  if (inode.nlink >= LINK_MAX) return EMLINK;
+  actor.volume.edit(inode).nlink++;
+  setName(actor, location, inode);
+  return 0;
+}
+
+export function removeNode(actor: Actor, location: Location, asDirectory: boolean): Errno {
+  const { directory, name, inode } = location;
+  if (isDots(name)) return !asDirectory ? EISDIR : name === '.' ? EINVAL : name === '..' ? ENOTEMPTY : EBUSY;
+  if (!inode) return ENOENT;
+  if (!asDirectory && location.wantsDirectory) return inode.isDirectory ? EISDIR : ENOTDIR;
+  const refusal = checkRemove(actor, directory, inode) || checkKind(actor, inode, asDirectory);
+  if (refusal) return refusal;
+  setName(actor, location, undefined);
+  dropLink(actor, inode);
+  return 0;
+}
+
+/** Whether `victim` can be removed or replaced by something that is, or is not, a folder. */
+function checkKind(actor: Actor, victim: Inode, asDirectory: boolean): Errno {
+  if (victim.isDirectory !== asDirectory) return asDirectory ? ENOTDIR : EISDIR;
+  return asDirectory ? checkEmpty(actor, victim) : 0;
+}
+
+export function renameNode(actor: Actor, from: Location, to: Location, mayReplace: boolean): Errno {
+  const { inode } = from;
+  if (isDots(from.name)) return EBUSY;
+  if (isDots(to.name)) return mayReplace ? EBUSY : EEXIST;
+  if (!inode) return ENOENT;
+  if (to.inode && !mayReplace) return EEXIST;
+  if (!inode.isDirectory && (from.wantsDirectory || to.wantsDirectory)) return ENOTDIR;
+  if (inode.virtual || to.directory.virtual) return EXDEV;
+  if (to.directory.nlink === 0) return ENOENT;
+  if (inode.isDirectory && ancestry(actor, to.directory).includes(inode.ino)) return EINVAL;
+  if (to.inode?.isDirectory && ancestry(actor, from.directory).includes(to.inode.ino)) return ENOTEMPTY;
+  if (inode.ino === to.inode?.ino) return 0;
+
+  const changesParent = inode.isDirectory && from.directory.ino !== to.directory.ino;
+  const refusal =
+    checkRemove(actor, from.directory, inode) ||
+    (to.inode ? checkRemove(actor, to.directory, to.inode) : checkWritable(actor, to.directory)) ||
+    (changesParent && !inode.allows(actor.uid, W_OK) ? EACCES : 0) ||
+    (to.inode ? checkKind(actor, to.inode, inode.isDirectory) : 0);
+  if (refusal) return refusal;
+  setName(actor, from, undefined);
+  setName(actor, to, inode);
+  if (to.inode) dropLink(actor, to.inode);
+  return 0;
+}

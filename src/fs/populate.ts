@@ -1,0 +1,63 @@
+import type { ByteString } from './bytes.ts';
+import { EEXIST, EISDIR, ENOENT, ENOTDIR, type Errno } from './errno.ts';
+import { FileData } from './file-data.ts';
+import { type Inode, ROOT_ID, S_IFDIR, S_IFMT, type Timestamp, USER_ID } from './inode.ts';
+import { type Actor, type Location, locate } from './locate.ts';
+import { createNode, removeNode } from './names.ts';
+import type { LoadedEntry } from './system-image.ts';
+import { FIRST_USER_INO, type Volume } from './volume.ts';
+
+/** Acts for the sandbox's owner, whom permissions do not bind. It does not wait for sources: it writes over them. */
+export class Populator implements Actor {
+  readonly uid = ROOT_ID;
+
+  constructor(
+    readonly volume: Volume,
+    readonly time: Timestamp,
+  ) {}
+
+  now(): Timestamp {
+    return this.time;
+  }
+
+  load(): Errno {
+    return 0;
+  }
+
+  /** Puts an entry below `base`, for `user`, with the folders on the way. It replaces anything but a folder. */
+  put(base: Inode, { path, mode, bytes, target, source, mtime }: LoadedEntry): Inode | Errno {
+    const isDirectory = (mode & S_IFMT) === S_IFDIR;
+    const location = this.#locateMakingFolders(base, path, isDirectory);
+    if (typeof location === 'number') return location;
+    if (location.inode?.isDirectory) {
+      if (!isDirectory) return EISDIR;
+      return source ? Object.assign(this.volume.edit(location.inode), { source }) : location.inode;
+    }
+    if (location.inode && isDirectory) return EEXIST;
+    // A program that is replaced by a script should still run.
+    const keptBits = location.inode?.data && location.inode.ino < FIRST_USER_INO ? location.inode.mode & 0o111 : 0;
+    const refusal = location.inode ? removeNode(this, location, false) : 0;
+    const inode = refusal || this.#create({ ...location, inode: undefined }, mode | keptBits, target);
+    if (typeof inode === 'number') return inode;
+    const failure = bytes ? this.volume.replaceContents(inode, FileData.of(bytes)) : 0;
+    inode.source = source;
+    if (mtime) inode.atime = inode.mtime = mtime;
+    return failure || inode;
+  }
+
+  #create(location: Location, mode: number, target?: ByteString): Inode | Errno {
+    const inode = createNode(this, location, mode, target);
+    if (typeof inode !== 'number') inode.uid = inode.gid = USER_ID;
+    return inode;
+  }
+
+  #locateMakingFolders(base: Inode, path: ByteString, followLast: boolean): Location | Errno {
+    const location = locate(this, this.volume.current(base), path, followLast ? 'always' : 'never');
+    const parentPath = path.replace(/[^/]+\/*$/, '');
+    if (location !== ENOENT || parentPath === '') return location;
+    const parent = this.#locateMakingFolders(base, parentPath, true);
+    if (typeof parent === 'number') return parent;
+    const made = parent.inode ? ENOTDIR : this.#create(parent, S_IFDIR | 0o755);
+    return typeof made === 'number' ? made : locate(this, this.volume.current(base), path, 'never');
+  }
+}

@@ -1,0 +1,220 @@
+import type { ByteString } from './bytes.ts';
+import { EFBIG, ENOSPC, type Errno } from './errno.ts';
+import { CHUNK_BYTES, type FileData, MAX_FILE_BYTES } from './file-data.ts';
+import { Inode, type Timestamp } from './inode.ts';
+import { applyChange, blankInode, Changes, describeWhole, type Journal, type Usage } from './journal.ts';
+
+export const ROOT_INO = 2;
+/** Lower numbers belong to the system image. */
+export const FIRST_USER_INO = 2 ** 24;
+const MAX_SHARED_LAYERS = 6;
+
+/** Null hides an inode of an older layer. */
+type Layer = Map<number, Inode | null>;
+
+/**
+ * A table of inodes over a system image. It copies shared inodes on write, counts what is stored and, once asked to,
+ * records its changes.
+ */
+export class Volume {
+  usage: Usage = { bytes: 0, files: 0 };
+  limits: Readonly<Usage> = { bytes: Infinity, files: Infinity };
+  #own: Layer = new Map();
+  #ownerToken: object = {};
+  /** Frozen by forks, newest first. */
+  #shared: Layer[] = [];
+  #nextIno = FIRST_USER_INO;
+  #changes: Map<number, Changes> | undefined;
+  #removed: number[] = [];
+  /** How many open files and working directories keep each inode alive. */
+  readonly #holds = new Map<number, number>();
+
+  constructor(readonly system: Map<number, Inode>) {}
+
+  get root(): Inode {
+    return this.get(ROOT_INO);
+  }
+
+  get(ino: number): Inode {
+    return this.#find(ino) as Inode;
+  }
+
+  /** The present version of an inode, which may have been copied since it was looked up. */
+  current(inode: Inode): Inode {
+    return inode.owner === this.#ownerToken || inode.virtual ? inode : this.get(inode.ino);
+  }
+
+  /** The version of an inode that may be changed. Contents and entries change only through the methods below. */
+  edit(inode: Inode): Inode {
+    if (inode.virtual) return inode;
+    let own = this.current(inode);
+    if (own.owner !== this.#ownerToken) own = this.#adopt(own.clone());
+    if (this.#changes && !this.#changes.has(own.ino)) this.#changes.set(own.ino, new Changes(own, false));
+    return own;
+  }
+
+  hasRoomFor(files: number, bytes: number): boolean {
+    const { usage, limits } = this;
+    return (files <= 0 || usage.files + files <= limits.files) && (bytes <= 0 || usage.bytes + bytes <= limits.bytes);
+  }
+
+  create(mode: number, uid: number, time: Timestamp, target: ByteString = ''): Inode {
+    const inode = this.#adopt(new Inode(this.#nextIno++, mode, uid, time));
+    inode.target = target;
+    this.usage.bytes += target.length;
+    this.#changes?.set(inode.ino, new Changes(inode, true));
+    return inode;
+  }
+
+  /** Points a name at `ino`, or with zero removes it. */
+  setEntry(directory: Inode, name: ByteString, ino: number): void {
+    const entries = this.edit(directory).entries as Map<ByteString, number>;
+    const before = entries.get(name) ?? 0;
+    if (ino === 0) entries.delete(name);
+    else entries.set(name, ino);
+    this.usage.files += Number(ino !== 0) - Number(before !== 0);
+    this.#changes?.get(directory.ino)?.renamed(name, before, ino);
+  }
+
+  /** Returns how much was written: less than `count` if that is all that fits. */
+  write(file: Inode, offset: number, source: Uint8Array, at: number, count: number): number | Errno {
+    if (offset + count > MAX_FILE_BYTES) return EFBIG;
+    const data = this.edit(file).data as FileData;
+    const before = data.storedBytes;
+    let fitting = count;
+    while (fitting > 0 && !this.hasRoomFor(0, data.storedBytesAfter(offset, fitting) - before)) fitting >>= 1;
+    if (fitting === 0) return count === 0 ? 0 : ENOSPC;
+    data.write(offset, source, at, fitting);
+    this.usage.bytes += data.storedBytes - before;
+    this.#changes?.get(file.ino)?.wrote(offset, fitting);
+    return fitting;
+  }
+
+  resize(file: Inode, size: number): Errno {
+    if (size > MAX_FILE_BYTES) return EFBIG;
+    const own = this.edit(file);
+    const data = own.data as FileData;
+    const before = data.storedBytes;
+    if (!this.hasRoomFor(0, data.storedBytesAfter(size, 0) - before)) return ENOSPC;
+    data.resize(size);
+    if (size === 0) own.source = undefined;
+    this.usage.bytes += data.storedBytes - before;
+    this.#changes?.get(file.ino)?.resized(size);
+    return 0;
+  }
+
+  /** Gives a file new contents, without copying them. */
+  replaceContents(file: Inode, data: FileData): Errno {
+    if (!this.hasRoomFor(0, data.storedBytes - this.current(file).storedBytes)) return ENOSPC;
+    this.resize(file, 0);
+    this.edit(file).data = data;
+    this.usage.bytes += data.storedBytes;
+    const changes = this.#changes?.get(file.ino);
+    if (changes) for (const index of data.chunkIndexes()) changes.wrote(index * CHUNK_BYTES, 1);
+    return 0;
+  }
+
+  hold(inode: Inode): void {
+    if (!inode.virtual) this.#holds.set(inode.ino, (this.#holds.get(inode.ino) ?? 0) + 1);
+  }
+
+  release(inode: Inode): void {
+    if (inode.virtual) return;
+    const holds = (this.#holds.get(inode.ino) as number) - 1;
+    if (holds > 0) this.#holds.set(inode.ino, holds);
+    else {
+      this.#holds.delete(inode.ino);
+      this.collect(this.current(inode));
+    }
+  }
+
+  /** Frees an inode if it has no name and nothing holds it. */
+  collect(inode: Inode): void {
+    if (inode.nlink > 0 || this.#holds.has(inode.ino)) return;
+    if (inode.ino >= FIRST_USER_INO) this.usage.bytes -= inode.storedBytes;
+    this.#forget(inode.ino);
+    if (this.#changes && !this.#changes.get(inode.ino)?.isNew) this.#removed.push(inode.ino);
+    this.#changes?.delete(inode.ino);
+  }
+
+  /** An independent volume with the same files. Both share every inode until one of them changes it. */
+  fork(): Volume {
+    this.#freeze();
+    const copy = new Volume(this.system);
+    copy.#shared = this.#shared;
+    copy.#nextIno = this.#nextIno;
+    copy.usage = { ...this.usage };
+    for (const ino of this.#holds.keys()) copy.collect(this.get(ino));
+    return copy;
+  }
+
+  recordChanges(): void {
+    this.#changes ??= new Map();
+  }
+
+  /** What has changed since the last call, if anything has. */
+  takeJournal(): Journal | undefined {
+    if (!this.#changes || this.#changes.size + this.#removed.length === 0) return undefined;
+    const changed = [...this.#changes].map(([ino, changes]) => changes.describe(this.get(ino)));
+    const journal = this.#journal(changed, this.#removed);
+    this.#changes = new Map();
+    this.#removed = [];
+    return journal;
+  }
+
+  /** The journal that takes a new volume to this one's state, less the files that only a process kept alive. */
+  wholeJournal(): Journal {
+    const copy = this.fork();
+    const inodes = [...merge([copy.#own, ...copy.#shared]).values()].filter((inode) => inode !== null);
+    for (const inode of inodes) copy.collect(inode);
+    const named = inodes.filter((inode) => inode.nlink > 0);
+    return copy.#journal(named.map((inode) => describeWhole(inode, this.system.get(inode.ino))), []);
+  }
+
+  /** Follows another volume. The journal's bytes become part of this one. */
+  apply({ changed, removed, nextIno, usage }: Journal): void {
+    for (const change of changed) {
+      const known = this.#find(change.ino);
+      applyChange(known ? this.edit(known) : this.#adopt(blankInode(change)), change);
+    }
+    for (const ino of removed) this.#forget(ino);
+    this.#nextIno = nextIno;
+    this.usage = { ...usage };
+  }
+
+  #journal(changed: Journal['changed'], removed: number[]): Journal {
+    return { changed, removed, nextIno: this.#nextIno, usage: { ...this.usage } };
+  }
+
+  #find(ino: number): Inode | null | undefined {
+    let inode = this.#own.get(ino);
+    for (let at = 0; inode === undefined && at < this.#shared.length; at++) inode = this.#shared[at].get(ino);
+    return inode === undefined ? this.system.get(ino) : inode;
+  }
+
+  #adopt(inode: Inode): Inode {
+    inode.owner = this.#ownerToken;
+    this.#own.set(inode.ino, inode);
+    return inode;
+  }
+
+  #forget(ino: number): void {
+    if (this.#shared.some((layer) => layer.has(ino))) this.#own.set(ino, null);
+    else this.#own.delete(ino);
+  }
+
+  #freeze(): void {
+    if (this.#own.size === 0) return;
+    const layers = [this.#own, ...this.#shared];
+    // The oldest layer is usually the largest, so it is left alone while the others are smaller.
+    const newer = layers.length > MAX_SHARED_LAYERS ? merge(layers.slice(0, -1)) : undefined;
+    const oldest = layers[layers.length - 1];
+    if (!newer) this.#shared = layers;
+    else this.#shared = newer.size < oldest.size ? [newer, oldest] : [withoutHidden(merge([newer, oldest]))];
+    this.#own = new Map();
+    this.#ownerToken = {};
+  }
+}
+
+const merge = (newestFirst: readonly Layer[]): Layer => new Map(newestFirst.toReversed().flatMap((layer) => [...layer]));
+const withoutHidden = (layer: Layer): Layer => new Map([...layer].filter(([, inode]) => inode !== null));

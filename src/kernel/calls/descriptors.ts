@@ -1,0 +1,142 @@
+import { EAGAIN, EBADF, EINVAL, ENFILE, ENOLCK, type Errno } from '../../fs/errno.ts';
+import { FIOCLEX, FIONBIO, FIONCLEX, FIONREAD, O_APPEND, O_CLOEXEC, O_NONBLOCK, RLIMIT_NOFILE, SEEK_CUR, SEEK_END } from '../constants.ts';
+import { RING_BYTES } from '../files/byte-ring.ts';
+import type { OpenFile } from '../files/open-file.ts';
+import { ChannelEnd, Pipe } from '../files/pipe.ts';
+import { type Lock, MAX_LOCKS_PER_FILE } from '../locks.ts';
+import { Process } from '../process.ts';
+
+export const Fcntl = { dup: 0, getFd: 1, setFd: 2, getFlags: 3, setFlags: 4, dupCloseOnExec: 1030, getPipeSize: 1032 } as const;
+export const LockCommand = { get: 5, set: 6, wait: 7, getForFile: 36, setForFile: 37, waitForFile: 38 } as const;
+const LockType = { read: 0, write: 1, none: 2 } as const;
+const Flock = { shared: 1, exclusive: 2, noWait: 4, unlock: 8 } as const;
+const CHANGEABLE_FLAGS = O_APPEND | O_NONBLOCK;
+
+/** `struct flock` */
+export interface RecordLock {
+  readonly type: number;
+  readonly whence: number;
+  readonly start: number;
+  readonly length: number;
+  readonly pid: number;
+}
+
+/** Gives each file the lowest free descriptor, or if there are too few closes them all. */
+export function installAll(process: Process, files: readonly OpenFile[], flags: number): number[] | Errno {
+  const { descriptors } = process;
+  const fds: number[] = [];
+  for (const _ of files) {
+    const fd = descriptors.free(process.limits[RLIMIT_NOFILE].soft, (fds.at(-1) ?? -1) + 1);
+    if (fd < 0) {
+      for (const file of files) file.retain().release();
+      return fd;
+    }
+    fds.push(fd);
+  }
+  return fds.map((fd, at) => descriptors.put(fd, files[at], (flags & O_CLOEXEC) !== 0));
+}
+
+function acquire(process: Process, file: OpenFile, lock: Lock, wait: boolean): Errno {
+  const { locks } = process.kernel;
+  if (locks.conflict(file.inode.ino, lock)) return wait ? process.block(locks.changed) : EAGAIN;
+  if (locks.count(file.inode.ino) >= MAX_LOCKS_PER_FILE) return ENOLCK;
+  locks.add(file, lock);
+  return 0;
+}
+
+export const descriptorCalls = {
+  close(process: Process, fd: number): Errno {
+    return process.descriptors.close(fd);
+  },
+
+  dup3(process: Process, from: number, to: number, flags: number): number | Errno {
+    const file = process.descriptors.get(from);
+    if (!file || to < 0 || to >= process.limits[RLIMIT_NOFILE].soft) return EBADF;
+    return from === to ? to : process.descriptors.put(to, file, (flags & O_CLOEXEC) !== 0);
+  },
+
+  pipe2(process: Process, flags: number): number[] | Errno {
+    if (flags & ~(O_CLOEXEC | O_NONBLOCK)) return EINVAL;
+    const pipe = Pipe.create(process.kernel);
+    return pipe ? installAll(process, pipe.ends(flags & O_NONBLOCK), flags) : ENFILE;
+  },
+
+  fcntl(process: Process, fd: number, command: number, argument: number): number | Errno {
+    const { descriptors } = process;
+    const file = descriptors.get(fd);
+    if (!file) return EBADF;
+    switch (command) {
+      case Fcntl.dup:
+      case Fcntl.dupCloseOnExec: {
+        const limit = process.limits[RLIMIT_NOFILE].soft;
+        const free = argument < 0 || argument >= limit ? EINVAL : descriptors.free(limit, argument);
+        return free < 0 ? free : descriptors.put(free, file, command === Fcntl.dupCloseOnExec);
+      }
+      case Fcntl.getFd:
+        return Number(descriptors.closesOnExec(fd));
+      case Fcntl.setFd:
+        descriptors.setCloseOnExec(fd, (argument & 1) === 1);
+        return 0;
+      case Fcntl.getFlags:
+        return file.flags;
+      case Fcntl.setFlags:
+        file.flags = (file.flags & ~CHANGEABLE_FLAGS) | (argument & CHANGEABLE_FLAGS);
+        return 0;
+      case Fcntl.getPipeSize:
+        return file instanceof ChannelEnd ? RING_BYTES : EBADF;
+      default:
+        return EINVAL;
+    }
+  },
+
+  /** Returns `argument`, which the request may have filled in. */
+  ioctl(process: Process, fd: number, request: number, argument: Uint8Array): Uint8Array | Errno {
+    const file = process.descriptors.get(fd);
+    if (!file) return EBADF;
+    if (request === FIOCLEX || request === FIONCLEX) process.descriptors.setCloseOnExec(fd, request === FIOCLEX);
+    else if (request === FIONBIO) file.flags = argument.some(Boolean) ? file.flags | O_NONBLOCK : file.flags & ~O_NONBLOCK;
+    else if (request !== FIONREAD) return file.ioctl(process, request, argument) || argument;
+    else if (file.available < 0) return file.available;
+    else new DataView(argument.buffer, argument.byteOffset).setInt32(0, Math.min(file.available, 2 ** 31 - 1), true);
+    return argument;
+  },
+
+  flock(process: Process, fd: number, operation: number): Errno {
+    const file = process.descriptors.get(fd);
+    if (!file) return EBADF;
+    const wanted = operation & ~Flock.noWait;
+    if (wanted !== Flock.shared && wanted !== Flock.exclusive && wanted !== Flock.unlock) return EINVAL;
+    const lock: Lock = { kind: 'flock', owner: file, exclusive: wanted === Flock.exclusive, start: 0, end: Infinity };
+    const { locks } = process.kernel;
+    // flock(2): a conversion lets go of the old lock first.
+    if (wanted === Flock.unlock || locks.conflict(file.inode.ino, lock)) locks.remove(file.inode.ino, lock);
+    return wanted === Flock.unlock ? 0 : acquire(process, file, lock, !(operation & Flock.noWait));
+  },
+
+  /** The locking commands of fcntl. Returns what a query leaves in the struct. */
+  lockRecord(process: Process, fd: number, command: number, request: RecordLock): RecordLock | Errno {
+    const file = process.descriptors.get(fd);
+    if (!file) return EBADF;
+    const { type, whence, length } = request;
+    const origin = whence === SEEK_CUR ? Math.max(0, file.seek(0, SEEK_CUR)) : whence === SEEK_END ? file.inode.size : 0;
+    const start = origin + request.start + Math.min(0, length);
+    if (start < 0 || type < LockType.read || type > LockType.none) return EINVAL;
+    const owner = command >= LockCommand.getForFile ? file : process;
+    const end = length === 0 ? Infinity : start + Math.abs(length);
+    const lock: Lock = { kind: 'record', owner, exclusive: type === LockType.write, start, end };
+    const { locks } = process.kernel;
+
+    if (command === LockCommand.get || command === LockCommand.getForFile) {
+      const held = locks.conflict(file.inode.ino, lock);
+      if (!held) return { ...request, type: LockType.none };
+      const pid = held.owner instanceof Process ? held.owner.pid : -1;
+      return { type: Number(held.exclusive), whence: 0, start: held.start, length: held.end === Infinity ? 0 : held.end - held.start, pid };
+    }
+    if (type === LockType.none) {
+      locks.remove(file.inode.ino, lock);
+      return request;
+    }
+    if (!(lock.exclusive ? file.writable : file.readable)) return EBADF;
+    return acquire(process, file, lock, command === LockCommand.wait || command === LockCommand.waitForFile) || request;
+  },
+};

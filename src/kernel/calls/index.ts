@@ -1,0 +1,15 @@
+import { descriptorCalls } from './descriptors.ts';
+import { ioCalls } from './io.ts';
+import { pathCalls } from './paths.ts';
+import { pollCalls } from './poll.ts';
+import { processCalls } from './processes.ts';
+import { signalCalls } from './signals.ts';
+import { systemCalls } from './system.ts';
+
+/**
+ * Every system call. Each takes the calling process and plain data, and gives plain data, a negative errno or BLOCKED.
+ * So a program in another worker can make them by message.
+ */
+export const calls = { ...pathCalls, ...ioCalls, ...descriptorCalls, ...pollCalls, ...signalCalls, ...processCalls, ...systemCalls };
+
+export type Calls = typeof calls;

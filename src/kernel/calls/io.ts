@@ -1,0 +1,100 @@
+import { BLOCKED, EAGAIN, EBADF, EINVAL, ENODEV, ENOTDIR, EPIPE, type Errno, ESPIPE } from '../../fs/errno.ts';
+import { O_NONBLOCK, O_PATH, SIGPIPE } from '../constants.ts';
+import type { OpenFile } from '../files/open-file.ts';
+import { type DirectoryEntry, DirectoryFile, RegularFile } from '../files/volume-file.ts';
+import type { Process } from '../process.ts';
+
+const FUEL_PER_TRANSFER = 10;
+const transferCost = (bytes: number): number => FUEL_PER_TRANSFER + (bytes >>> 7);
+
+export function readFrom(process: Process, file: OpenFile, wait: boolean, target: Uint8Array, at: number, count: number): number | Errno {
+  const read = file.read(process, target, at, count);
+  if (read >= 0) process.charge(transferCost(read));
+  return read === EAGAIN && wait ? process.block(file.changed) : read;
+}
+
+/** A write that may wait ends only when all is written, or something goes wrong after a part has been. */
+export function writeTo(process: Process, file: OpenFile, wait: boolean, source: Uint8Array, at: number, count: number): number | Errno {
+  let done = process.call?.progress ?? 0;
+  while (done < count) {
+    let written = file.write(process, source, at + done, count - done);
+    if (written === EAGAIN && wait) written = process.block(file.changed);
+    if (written === BLOCKED && done > 0) process.continuedCall().progress = done;
+    if (written < 0) return written === BLOCKED || done === 0 ? written : done;
+    process.charge(transferCost(written));
+    done += written;
+    if (file instanceof RegularFile) break;
+  }
+  return done;
+}
+
+/** Runs a transfer at another offset. */
+function atOffset(file: OpenFile | undefined, offset: number, transfer: () => number): number | Errno {
+  if (!file) return EBADF;
+  if (offset < 0) return EINVAL;
+  if (!(file instanceof RegularFile)) return file.seek(0, 1) === ESPIPE ? ESPIPE : transfer();
+  const saved = file.offset;
+  file.offset = offset;
+  const result = transfer();
+  file.offset = saved;
+  return result;
+}
+
+export const ioCalls = {
+  /** Fills `count` bytes of `target` from `at`. */
+  read(process: Process, fd: number, target: Uint8Array, at: number, count: number): number | Errno {
+    const file = process.descriptors.get(fd);
+    if (!file?.readable) return EBADF;
+    return count === 0 && !(file instanceof DirectoryFile) ? 0 : readFrom(process, file, !(file.flags & O_NONBLOCK), target, at, count);
+  },
+
+  write(process: Process, fd: number, source: Uint8Array, at: number, count: number): number | Errno {
+    const file = process.descriptors.get(fd);
+    if (!file?.writable) return EBADF;
+    const written = writeTo(process, file, !(file.flags & O_NONBLOCK), source, at, count);
+    if (written === EPIPE) process.signal(SIGPIPE, process);
+    return written;
+  },
+
+  pread(process: Process, fd: number, target: Uint8Array, at: number, count: number, offset: number): number | Errno {
+    return atOffset(process.descriptors.get(fd), offset, () => ioCalls.read(process, fd, target, at, count));
+  },
+
+  pwrite(process: Process, fd: number, source: Uint8Array, at: number, count: number, offset: number): number | Errno {
+    return atOffset(process.descriptors.get(fd), offset, () => ioCalls.write(process, fd, source, at, count));
+  },
+
+  seek(process: Process, fd: number, offset: number, whence: number): number | Errno {
+    const file = process.descriptors.get(fd);
+    return !file || file.flags & O_PATH ? EBADF : file.seek(offset, whence);
+  },
+
+  ftruncate(process: Process, fd: number, size: number): Errno {
+    const file = process.descriptors.get(fd);
+    if (!file) return EBADF;
+    return file instanceof RegularFile && file.writable && size >= 0 ? file.resize(process, size) : EINVAL;
+  },
+
+  fallocate(process: Process, fd: number, offset: number, length: number): Errno {
+    const file = process.descriptors.get(fd);
+    if (!file?.writable) return EBADF;
+    if (offset < 0 || length <= 0) return EINVAL;
+    if (!(file instanceof RegularFile)) return file.seek(0, 1) === ESPIPE ? ESPIPE : ENODEV;
+    return offset + length > file.inode.size ? file.resize(process, offset + length) : 0;
+  },
+
+  /** Files are in memory, so there is nothing to flush. */
+  fsync(process: Process, fd: number): Errno {
+    const file = process.descriptors.get(fd);
+    return !file ? EBADF : file instanceof RegularFile || file instanceof DirectoryFile ? 0 : EINVAL;
+  },
+
+  /** As many entries as fit in `room` bytes, at `overhead` each besides the name. */
+  getdents(process: Process, fd: number, room: number, overhead: number): DirectoryEntry[] | Errno {
+    const file = process.descriptors.get(fd);
+    if (!file?.readable) return EBADF;
+    const entries = file instanceof DirectoryFile ? file.list(process, room, overhead) : ENOTDIR;
+    if (typeof entries !== 'number') process.charge(FUEL_PER_TRANSFER * entries.length);
+    return entries;
+  },
+};

@@ -1,0 +1,196 @@
+import type { ByteString } from '../../fs/bytes.ts';
+import { EACCES, EBADF, EINVAL, ENAMETOOLONG, ENOENT, ENOTDIR, ENOTSUP, EPERM, type Errno } from '../../fs/errno.ts';
+import { BLOCK_BYTES, type Inode, PERMISSION_BITS, S_IFCHR, S_IFDIR, S_IFIFO, S_IFLNK, S_IFMT, S_IFREG, S_IFSOCK, S_ISGID, S_ISUID, type Stat, type Timestamp, W_OK, X_OK } from '../../fs/inode.ts';
+import { existing, type Follow, type Location, locate, PATH_MAX, pathOf } from '../../fs/locate.ts';
+import { createNode, linkNode, removeNode, renameNode } from '../../fs/names.ts';
+import { AT_EMPTY_PATH, AT_FDCWD, AT_REMOVEDIR, AT_SYMLINK_FOLLOW, AT_SYMLINK_NOFOLLOW, O_CLOEXEC, O_CREAT, O_EXCL, O_NOFOLLOW, RENAME_NOREPLACE, RLIMIT_NOFILE } from '../constants.ts';
+import { openLocation } from '../files/open.ts';
+import type { Process } from '../process.ts';
+
+const S_IFBLK = 0o060000;
+const TMPFS_MAGIC = 0x01021994;
+const PROC_MAGIC = 0x9fa0;
+const FUEL_PER_LOOKUP = 40;
+
+/** A time to set, or one of utimensat's two special values. */
+export type NewTime = Timestamp | 'now' | 'keep';
+
+export interface FileSystemStat {
+  readonly type: number;
+  readonly blocks: number;
+  readonly freeBlocks: number;
+  readonly files: number;
+  readonly freeFiles: number;
+}
+
+function startOf(process: Process, dirfd: number): Inode | Errno {
+  return dirfd === AT_FDCWD ? process.cwd : (process.descriptors.get(dirfd)?.inode ?? EBADF);
+}
+
+export function locateAt(process: Process, dirfd: number, path: ByteString, follow: Follow): Location | Errno {
+  const start = path.startsWith('/') ? process.cwd : startOf(process, dirfd);
+  const location = typeof start === 'number' ? start : locate(process, start, path, follow);
+  if (typeof location !== 'number') process.charge(FUEL_PER_LOOKUP + (path.length >> 1));
+  return location;
+}
+
+function inodeAt(process: Process, dirfd: number, path: ByteString, flags: number): Inode | Errno {
+  if (path === '' && flags & AT_EMPTY_PATH) return startOf(process, dirfd);
+  return existing(locateAt(process, dirfd, path, flags & AT_SYMLINK_NOFOLLOW ? 'beforeSlash' : 'always'));
+}
+
+function create(process: Process, dirfd: number, path: ByteString, mode: number, target?: ByteString): Errno {
+  const location = locateAt(process, dirfd, path, 'never');
+  const created = typeof location === 'number' ? location : createNode(process, location, mode, target);
+  return typeof created === 'number' ? created : 0;
+}
+
+/** Changes attributes, if `check` has no objection. */
+function changeAt(process: Process, found: Inode | Errno, check: (inode: Inode) => Errno, change: (inode: Inode) => void): Errno {
+  const refusal = typeof found === 'number' ? found : check(found);
+  if (refusal) return refusal;
+  const inode = process.volume.edit(found as Inode);
+  inode.ctime = process.now();
+  change(inode);
+  return 0;
+}
+
+export const pathCalls = {
+  openat(process: Process, dirfd: number, path: ByteString, flags: number, mode: number): number | Errno {
+    const fd = process.descriptors.free(process.limits[RLIMIT_NOFILE].soft);
+    if (fd < 0) return fd;
+    const exclusive = flags & O_CREAT && flags & O_EXCL;
+    const location = locateAt(process, dirfd, path, exclusive ? 'never' : flags & O_NOFOLLOW ? 'beforeSlash' : 'always');
+    if (typeof location === 'number') return location;
+    const file = openLocation(process, location, flags, mode);
+    if (typeof file === 'number') return file;
+    file.openedAs ??= location;
+    return process.descriptors.put(fd, file, (flags & O_CLOEXEC) !== 0);
+  },
+
+  fstatat(process: Process, dirfd: number, path: ByteString, flags: number): Stat | Errno {
+    const inode = inodeAt(process, dirfd, path, flags);
+    if (typeof inode === 'number') return inode;
+    return inode.data && inode.source && inode.source.size === undefined ? process.load(inode) : inode.stat();
+  },
+
+  faccessat(process: Process, dirfd: number, path: ByteString, access: number, flags: number): Errno {
+    if (access & ~0o7) return EINVAL;
+    const inode = inodeAt(process, dirfd, path, flags);
+    return typeof inode === 'number' ? inode : inode.allows(process.uid, access) ? 0 : EACCES;
+  },
+
+  mkdirat(process: Process, dirfd: number, path: ByteString, mode: number): Errno {
+    return create(process, dirfd, path, S_IFDIR | (mode & 0o1777 & ~process.umask));
+  },
+
+  mknodat(process: Process, dirfd: number, path: ByteString, mode: number): Errno {
+    const type = mode & S_IFMT || S_IFREG;
+    if (type === S_IFCHR || type === S_IFBLK || type === S_IFDIR) return EPERM;
+    if (type !== S_IFREG && type !== S_IFIFO && type !== S_IFSOCK) return EINVAL;
+    return create(process, dirfd, path, type | (mode & PERMISSION_BITS & ~process.umask));
+  },
+
+  symlinkat(process: Process, target: ByteString, dirfd: number, path: ByteString): Errno {
+    if (target === '') return ENOENT;
+    return target.length >= PATH_MAX ? ENAMETOOLONG : create(process, dirfd, path, S_IFLNK | 0o777, target);
+  },
+
+  readlinkat(process: Process, dirfd: number, path: ByteString): ByteString | Errno {
+    const inode = inodeAt(process, dirfd, path, AT_SYMLINK_NOFOLLOW);
+    return typeof inode === 'number' ? inode : inode.type === S_IFLNK ? inode.target : EINVAL;
+  },
+
+  linkat(process: Process, fromFd: number, from: ByteString, toFd: number, to: ByteString, flags: number): Errno {
+    const inode = inodeAt(process, fromFd, from, flags & AT_SYMLINK_FOLLOW ? 0 : AT_SYMLINK_NOFOLLOW);
+    if (typeof inode === 'number') return inode;
+    const location = locateAt(process, toFd, to, 'never');
+    return typeof location === 'number' ? location : linkNode(process, inode, location);
+  },
+
+  unlinkat(process: Process, dirfd: number, path: ByteString, flags: number): Errno {
+    const location = locateAt(process, dirfd, path, 'never');
+    return typeof location === 'number' ? location : removeNode(process, location, (flags & AT_REMOVEDIR) !== 0);
+  },
+
+  renameat(process: Process, fromFd: number, from: ByteString, toFd: number, to: ByteString, flags: number): Errno {
+    if (flags & ~RENAME_NOREPLACE) return EINVAL;
+    const source = locateAt(process, fromFd, from, 'never');
+    if (typeof source === 'number') return source;
+    const destination = locateAt(process, toFd, to, 'never');
+    return typeof destination === 'number' ? destination : renameNode(process, source, destination, flags === 0);
+  },
+
+  fchmodat(process: Process, dirfd: number, path: ByteString, mode: number, flags: number): Errno {
+    return changeAt(
+      process,
+      inodeAt(process, dirfd, path, flags),
+      ({ type, uid }) => (type === S_IFLNK ? ENOTSUP : uid === process.uid ? 0 : EPERM),
+      (inode) => {
+        inode.mode = inode.type | (mode & PERMISSION_BITS);
+      },
+    );
+  },
+
+  /** There is one user with one group, so ownership can only be confirmed. */
+  fchownat(process: Process, dirfd: number, path: ByteString, uid: number, gid: number, flags: number): Errno {
+    const keeps = (id: number): boolean => id === -1 || id === process.uid;
+    const changesNothing = uid === -1 && gid === -1;
+    return changeAt(
+      process,
+      inodeAt(process, dirfd, path, flags),
+      (inode) => (changesNothing || (inode.uid === process.uid && keeps(uid) && keeps(gid)) ? 0 : EPERM),
+      (inode) => {
+        if (!inode.isDirectory) inode.mode &= ~(inode.mode & 0o010 ? S_ISUID | S_ISGID : S_ISUID);
+      },
+    );
+  },
+
+  utimensat(process: Process, dirfd: number, path: ByteString, atime: NewTime, mtime: NewTime, flags: number): Errno {
+    if (atime === 'keep' && mtime === 'keep') return 0;
+    const onlyTouches = atime === 'now' && mtime === 'now';
+    return changeAt(
+      process,
+      inodeAt(process, dirfd, path, flags),
+      (inode) => (inode.uid === process.uid ? 0 : !onlyTouches ? EPERM : inode.allows(process.uid, W_OK) ? 0 : EACCES),
+      (inode) => {
+        if (atime !== 'keep') inode.atime = atime === 'now' ? inode.ctime : atime;
+        if (mtime !== 'keep') inode.mtime = mtime === 'now' ? inode.ctime : mtime;
+      },
+    );
+  },
+
+  chdirat(process: Process, dirfd: number, path: ByteString, flags: number): Errno {
+    const inode = inodeAt(process, dirfd, path, flags);
+    if (typeof inode === 'number') return inode;
+    if (!inode.isDirectory) return ENOTDIR;
+    if (!inode.allows(process.uid, X_OK)) return EACCES;
+    process.cwd = inode;
+    return 0;
+  },
+
+  getcwd(process: Process): ByteString | Errno {
+    return pathOf(process.volume, process.cwd) ?? ENOENT;
+  },
+
+  umask(process: Process, mask: number): number {
+    const previous = process.umask;
+    process.umask = mask & 0o777;
+    return previous;
+  },
+
+  statfsat(process: Process, dirfd: number, path: ByteString, flags: number): FileSystemStat | Errno {
+    const inode = inodeAt(process, dirfd, path, flags);
+    if (typeof inode === 'number') return inode;
+    if (inode.virtual) return { type: PROC_MAGIC, blocks: 0, freeBlocks: 0, files: 0, freeFiles: 0 };
+    const { usage, limits } = process.volume;
+    const finite = (count: number): number => Math.max(0, Math.min(Math.floor(count), 2 ** 40));
+    return {
+      type: TMPFS_MAGIC,
+      blocks: finite(limits.bytes / BLOCK_BYTES),
+      freeBlocks: finite((limits.bytes - usage.bytes) / BLOCK_BYTES),
+      files: finite(limits.files),
+      freeFiles: finite(limits.files - usage.files),
+    };
+  },
+};

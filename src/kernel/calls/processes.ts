@@ -1,0 +1,132 @@
+import type { ByteString } from '../../fs/bytes.ts';
+import { EACCES, ECHILD, EINVAL, EPERM, type Errno, ESRCH } from '../../fs/errno.ts';
+import { WCONTINUED, WNOHANG, WNOWAIT, WUNTRACED } from '../constants.ts';
+import { checkArgumentSize, execute } from '../exec.ts';
+import { INIT_PID } from '../kernel.ts';
+import { exitProcess, forkProcess, reap } from '../lifecycle.ts';
+import type { ResourceLimit } from '../limits.ts';
+import type { Process } from '../process.ts';
+import type { Launch } from '../task.ts';
+import { CONTINUED_STATUS, exitedStatus } from '../wait-status.ts';
+
+const Id = { pid: 0, parent: 1 } as const;
+const NICE_RANGE = 20;
+
+export interface ChildReport {
+  readonly pid: number;
+  readonly status: number;
+  readonly cpuMs: number;
+}
+
+const processOf = (caller: Process, pid: number): Process | undefined => (pid === 0 ? caller : caller.kernel.processes.get(pid));
+
+function hasReport({ report, exited }: Process, options: number): boolean {
+  if (report === undefined) return false;
+  return exited || (options & (report === CONTINUED_STATUS ? WCONTINUED : WUNTRACED)) !== 0;
+}
+
+export const processCalls = {
+  /** `copy` makes the child's task from the caller's. */
+  fork(process: Process, copy: Launch): number | Errno {
+    const child = forkProcess(process, copy);
+    return typeof child === 'number' ? child : child.pid;
+  },
+
+  execve(process: Process, path: ByteString, argv: readonly ByteString[], env: readonly ByteString[]): Errno {
+    return checkArgumentSize(argv, env) || execute(process, path, argv, env);
+  },
+
+  exit(process: Process, code: number): 0 {
+    exitProcess(process, exitedStatus(code));
+    return 0;
+  },
+
+  /** Ends the caller as if by a signal that it cannot catch, because its program cannot go on. */
+  crash(process: Process, signal: number, reason: string): 0 {
+    process.fault = reason;
+    exitProcess(process, signal);
+    return 0;
+  },
+
+  /** Zero means that WNOHANG found nothing to report. */
+  wait(process: Process, pid: number, options: number): ChildReport | 0 | Errno {
+    const group = pid === 0 ? process.pgid : -pid;
+    let waitsForSomeone = false;
+    for (const child of process.children) {
+      if (pid > 0 ? child.pid !== pid : pid !== -1 && child.pgid !== group) continue;
+      waitsForSomeone = true;
+      if (!hasReport(child, options)) continue;
+      const report = { pid: child.pid, status: child.report as number, cpuMs: child.cpuMs + child.childrenCpuMs };
+      if (options & WNOWAIT) return report;
+      child.report = undefined;
+      if (child.exited) {
+        process.childrenCpuMs += report.cpuMs;
+        reap(child);
+      }
+      return report;
+    }
+    if (!waitsForSomeone) return ECHILD;
+    return options & WNOHANG ? 0 : process.block(process.childChanged);
+  },
+
+  commandLine(process: Process): { readonly argv: readonly ByteString[]; readonly env: readonly ByteString[] } {
+    return { argv: process.argv, env: process.env };
+  },
+
+  getid(process: Process, which: number): number {
+    return which === Id.pid ? process.pid : which === Id.parent ? (process.parent?.pid ?? INIT_PID) : process.uid;
+  },
+
+  getpgid(process: Process, pid: number): number | Errno {
+    return processOf(process, pid)?.pgid ?? ESRCH;
+  },
+
+  setpgid(process: Process, pid: number, requested: number): Errno {
+    if (requested < 0) return EINVAL;
+    const target = processOf(process, pid);
+    if (!target || (target !== process && target.parent !== process)) return ESRCH;
+    const pgid = requested || target.pid;
+    if (target.session !== process.session) return EPERM;
+    if (target !== process && target.hasExecuted) return EACCES;
+    if (target.session.id === target.pid) return EPERM;
+    if (pgid !== target.pid && !process.kernel.group(pgid).some(({ session }) => session === process.session)) return EPERM;
+    target.pgid = pgid;
+    return 0;
+  },
+
+  getsid(process: Process, pid: number): number | Errno {
+    return processOf(process, pid)?.session.id ?? ESRCH;
+  },
+
+  setsid(process: Process): number | Errno {
+    if (process.kernel.group(process.pid).length > 0) return EPERM;
+    process.session = { id: process.pid, terminal: undefined };
+    process.pgid = process.pid;
+    return process.pid;
+  },
+
+  /** Returns the limit from before. */
+  prlimit(process: Process, pid: number, resource: number, limit?: ResourceLimit): ResourceLimit | Errno {
+    const target = processOf(process, pid);
+    if (!target) return ESRCH;
+    const previous = target.limits[resource];
+    if (!previous || (limit && limit.soft > limit.hard)) return EINVAL;
+    if (limit && limit.hard > previous.hard) return EPERM;
+    if (limit) target.limits = target.limits.with(resource, limit);
+    return previous;
+  },
+
+  getpriority(process: Process, pid: number): number | Errno {
+    const target = processOf(process, pid);
+    return target ? NICE_RANGE - target.nice : ESRCH;
+  },
+
+  /** Niceness is kept and inherited. Turns stay equal. */
+  setpriority(process: Process, pid: number, nice: number): Errno {
+    const target = processOf(process, pid);
+    if (!target) return ESRCH;
+    if (nice < target.nice) return EACCES;
+    target.nice = Math.min(nice, NICE_RANGE - 1);
+    return 0;
+  },
+};

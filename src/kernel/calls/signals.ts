@@ -1,0 +1,97 @@
+import { EAGAIN, EINVAL, EPERM, type Errno, ESRCH } from '../../fs/errno.ts';
+import { LAST_SIGNAL, SIGALRM, SIGKILL, SIGSTOP } from '../constants.ts';
+import { INIT_PID } from '../kernel.ts';
+import type { Process } from '../process.ts';
+import { actOnSignals } from '../signal-delivery.ts';
+import { type Delivery, includes, NO_SIGNALS, type SignalAction, type SignalInfo, type SignalSet, setOf, union, without } from '../signal-state.ts';
+
+const How = { block: 0, unblock: 1, set: 2 } as const;
+/** A shorter interval would leave the sandbox no time between alarms. */
+const MIN_ALARM_INTERVAL_MS = 0.1;
+
+export interface AlarmSetting {
+  readonly remainingMs: number;
+  readonly intervalMs: number;
+}
+
+function setAlarm(process: Process, { remainingMs, intervalMs }: AlarmSetting): void {
+  const { timers, clock } = process.kernel;
+  timers.cancel(process.alarm?.timer);
+  process.alarm = undefined;
+  if (remainingMs === 0) return;
+  const timer = timers.add(clock.monotonic() + remainingMs, () => {
+    setAlarm(process, { remainingMs: intervalMs && Math.max(intervalMs, MIN_ALARM_INTERVAL_MS), intervalMs });
+    process.signal(SIGALRM);
+  });
+  process.alarm = { timer, interval: intervalMs };
+}
+
+function targetsOf(sender: Process, pid: number): Process[] {
+  const { kernel } = sender;
+  if (pid === -1) return [...kernel.processes.values()].filter((process) => process !== sender);
+  if (pid <= 0) return kernel.group(pid === 0 ? sender.pgid : -pid);
+  const target = kernel.processes.get(pid);
+  return target ? [target] : [];
+}
+
+export const signalCalls = {
+  /** Returns the action from before. */
+  sigaction(process: Process, signal: number, action?: SignalAction): SignalAction | Errno {
+    if (signal < 1 || signal > LAST_SIGNAL || (action && (signal === SIGKILL || signal === SIGSTOP))) return EINVAL;
+    const previous = process.signals.action(signal);
+    if (action) {
+      process.signals.setAction(signal, action);
+      actOnSignals(process);
+    }
+    return previous;
+  },
+
+  /** Returns the mask from before. */
+  sigprocmask(process: Process, how: number, set?: SignalSet): SignalSet | Errno {
+    const { signals } = process;
+    const previous = signals.mask;
+    if (!set) return previous;
+    if (how < How.block || how > How.set) return EINVAL;
+    signals.mask = how === How.block ? union(previous, set) : how === How.unblock ? without(previous, set) : set;
+    actOnSignals(process);
+    return previous;
+  },
+
+  sigpending(process: Process): SignalSet {
+    return process.signals.pending.reduce((set, { signal }) => union(set, setOf(signal)), NO_SIGNALS);
+  },
+
+  sigwait(process: Process, set: SignalSet, timeoutMs: number): SignalInfo | Errno {
+    const info = process.signals.pending.find(({ signal }) => includes(set, signal));
+    if (info) {
+      process.signals.discard((signal) => signal === info.signal);
+      return info;
+    }
+    const deadline = process.deadlineAfter(timeoutMs);
+    return process.kernel.clock.monotonic() >= deadline ? EAGAIN : process.block(undefined, deadline);
+  },
+
+  /** The next handler to run, or zero. */
+  sigtake(process: Process): Delivery | 0 {
+    const delivery = process.signals.takeForHandler();
+    if (!delivery) process.signals.restoreMask();
+    return delivery ?? 0;
+  },
+
+  kill(process: Process, pid: number, signal: number): Errno {
+    if (signal < 0 || signal > LAST_SIGNAL) return EINVAL;
+    if (pid === INIT_PID) return EPERM;
+    const targets = targetsOf(process, pid);
+    if (signal !== 0) for (const target of targets) target.signal(signal, process);
+    return targets.length > 0 ? 0 : ESRCH;
+  },
+
+  /** Returns the setting from before. */
+  setitimer(process: Process, setting?: AlarmSetting): AlarmSetting | Errno {
+    const { alarm } = process;
+    const remainingMs = alarm ? Math.max(0.001, alarm.timer.deadline - process.kernel.clock.monotonic()) : 0;
+    if (setting && !(setting.remainingMs >= 0 && setting.intervalMs >= 0)) return EINVAL;
+    if (setting) setAlarm(process, setting);
+    return { remainingMs, intervalMs: alarm?.interval ?? 0 };
+  },
+};

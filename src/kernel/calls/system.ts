@@ -1,0 +1,55 @@
+import { EINVAL, ENOMEM, type Errno } from '../../fs/errno.ts';
+import { HOSTNAME } from '../../fs/system-image.ts';
+import { RLIMIT_AS, RLIMIT_DATA } from '../constants.ts';
+import { type Process, RATION } from '../process.ts';
+
+export const ClockId = { realtime: 0, monotonic: 1, process: 2, thread: 3 } as const;
+
+/** The fields of uname(2), in order. Scripts test for Linux, whose behaviour this is. */
+export const SYSTEM_NAMES = ['Linux', HOSTNAME, '6.1.0-hermitsh', '#1 hermitsh', 'wasm32', '(none)'] as const;
+
+export interface SystemInfo {
+  readonly uptimeMs: number;
+  readonly totalMemory: number;
+  readonly freeMemory: number;
+  readonly processes: number;
+}
+
+export const systemCalls = {
+  /** In milliseconds. */
+  clockTime(process: Process, clock: number): { readonly time: number } | Errno {
+    const source = process.kernel.clock;
+    if (clock < ClockId.realtime || clock > ClockId.thread) return EINVAL;
+    return { time: clock === ClockId.realtime ? source.realtime() : clock === ClockId.monotonic ? source.monotonic() : process.cpuMs };
+  },
+
+  cputime(process: Process): { readonly ownMs: number; readonly childrenMs: number } {
+    return { ownMs: process.cpuMs, childrenMs: process.childrenCpuMs };
+  },
+
+  random(process: Process, count: number): Uint8Array {
+    const bytes = new Uint8Array(count);
+    process.kernel.random.fill(bytes);
+    process.charge(count >>> 2);
+    return bytes;
+  },
+
+  /** Gives up the rest of the caller's turn. */
+  yield(process: Process): 0 {
+    process.kernel.scheduler.endTurn();
+    process.charge(RATION);
+    return 0;
+  },
+
+  /** Says how much memory the caller now needs in all. */
+  useMemory(process: Process, bytes: number): Errno {
+    const allowed = Math.min(process.limits[RLIMIT_DATA].soft, process.limits[RLIMIT_AS].soft);
+    return (bytes <= allowed || bytes <= process.memoryBytes) && process.useMemory(bytes) ? 0 : ENOMEM;
+  },
+
+  sysinfo({ kernel }: Process): SystemInfo {
+    const totalMemory = Math.min(kernel.memory.limit, 2 ** 40);
+    const freeMemory = totalMemory - kernel.memory.used;
+    return { uptimeMs: kernel.clock.monotonic(), totalMemory, freeMemory, processes: kernel.processes.size };
+  },
+};

@@ -1,0 +1,70 @@
+import type { ByteString } from '../fs/bytes.ts';
+import { E2BIG, EACCES, ELOOP, ENOEXEC, ENOMEM, type Errno } from '../fs/errno.ts';
+import { X_OK } from '../fs/inode.ts';
+import { existing, type Location, locate, pathOf } from '../fs/locate.ts';
+import { headOf, programNamedBy, WASM_MAGIC } from '../fs/program-file.ts';
+import { MAX_ARGUMENT_BYTES, MAX_ARGUMENT_LENGTH } from './limits.ts';
+import type { Process } from './process.ts';
+import { actOnSignals } from './signal-delivery.ts';
+import type { Launch } from './task.ts';
+
+const MAX_INTERPRETERS = 4;
+const MAX_SHEBANG_LENGTH = 255;
+const SHEBANG = /^#![ \t]*([^ \t\n\0]+)[ \t]*([^\n\0]*)/;
+const POINTER_BYTES = 8;
+const FUEL_PER_EXEC = 1000;
+
+export function checkArgumentSize(argv: readonly ByteString[], env: readonly ByteString[]): Errno {
+  let total = 0;
+  for (const list of [argv, env]) {
+    for (const { length } of list) total += length < MAX_ARGUMENT_LENGTH ? length + 1 + POINTER_BYTES : Infinity;
+  }
+  return total > MAX_ARGUMENT_BYTES ? E2BIG : 0;
+}
+
+interface Resolved {
+  readonly launch: Launch;
+  readonly argv: readonly ByteString[];
+  readonly location: Location;
+}
+
+/** Follows `#!` lines to a program. */
+function resolve(process: Process, path: ByteString, argv: readonly ByteString[], depth: number): Resolved | Errno {
+  const location = locate(process, process.cwd, path, 'always');
+  const file = existing(location);
+  if (typeof file === 'number') return file;
+  if (!file.data || !file.allows(process.uid, X_OK)) return EACCES;
+  if (file.source) return process.load(file);
+
+  const head = headOf(file.data);
+  if (head.startsWith(WASM_MAGIC)) {
+    const program = programNamedBy(head);
+    const launch = process.kernel.loader.prepare(process, program === undefined ? { file } : { program });
+    return typeof launch === 'number' ? launch : { launch, argv, location: location as Location };
+  }
+  const [, interpreter, rest] = SHEBANG.exec(head.slice(0, MAX_SHEBANG_LENGTH)) ?? [];
+  if (!interpreter) return ENOEXEC;
+  if (depth === MAX_INTERPRETERS) return ELOOP;
+  const option = rest.replace(/[ \t]+$/, '');
+  return resolve(process, interpreter, [interpreter, ...(option ? [option] : []), path, ...argv.slice(1)], depth + 1);
+}
+
+/** On success, the task that asked has been disposed of. */
+export function execute(process: Process, path: ByteString, argv: readonly ByteString[], env: readonly ByteString[]): Errno {
+  const resolved = resolve(process, path, argv.length > 0 ? argv : [''], 0);
+  if (typeof resolved === 'number') return resolved;
+  const { launch, location } = resolved;
+  if (!process.useMemory(launch.bytes)) return ENOMEM;
+  process.task?.dispose();
+  process.name = path.slice(path.lastIndexOf('/') + 1).slice(0, 15);
+  process.executablePath = `${pathOf(process.volume, location.directory)}/${location.name}`;
+  process.argv = resolved.argv;
+  process.env = env;
+  process.hasExecuted = process.attention = true;
+  process.descriptors.closeForExec();
+  process.signals.resetForExec();
+  process.task = launch.createTask(process);
+  process.charge(FUEL_PER_EXEC);
+  actOnSignals(process);
+  return 0;
+}

@@ -1,0 +1,130 @@
+import { copyBytes } from '../../fs/bytes.ts';
+import { EAGAIN, type Errno } from '../../fs/errno.ts';
+import type { Kernel } from '../kernel.ts';
+import { RING_BYTES } from './byte-ring.ts';
+import { Channel } from './pipe.ts';
+
+/** A pipe whose writer is the host. It takes all that it is given; the host keeps to `hasRoom`. */
+export class HostInput extends Channel {
+  #chunks: Uint8Array[] = [];
+  #consumed = 0;
+  #buffered = 0;
+  #ended = false;
+  override writers = 1;
+
+  get buffered(): number {
+    return this.#buffered;
+  }
+
+  get hasRoom(): boolean {
+    return this.#buffered < 4 * RING_BYTES;
+  }
+
+  get accepting(): boolean {
+    return !this.#ended && this.readers > 0;
+  }
+
+  /** `bytes` must not change afterwards. */
+  feed(bytes: Uint8Array): void {
+    if (bytes.length === 0 || this.#ended) return;
+    this.#chunks.push(bytes);
+    this.#buffered += bytes.length;
+    this.changed.wakeAll();
+  }
+
+  end(): void {
+    if (!this.#ended) this.writers--;
+    this.#ended = true;
+    this.changed.wakeAll();
+  }
+
+  take(target: Uint8Array, at: number, wanted: number): number {
+    let done = 0;
+    while (done < wanted && this.#chunks.length > 0) {
+      const chunk = this.#chunks[0];
+      const count = Math.min(wanted - done, chunk.length - this.#consumed);
+      copyBytes(chunk, this.#consumed, target, at + done, count);
+      done += count;
+      this.#consumed += count;
+      if (this.#consumed < chunk.length) break;
+      this.#chunks.shift();
+      this.#consumed = 0;
+    }
+    this.#buffered -= done;
+    return done;
+  }
+
+  put(source: Uint8Array, at: number, wanted: number): number | Errno {
+    if (!this.hasRoom) return EAGAIN;
+    const count = Math.min(wanted, RING_BYTES);
+    this.#chunks.push(source.slice(at, at + count));
+    this.#buffered += count;
+    return count;
+  }
+
+  override endClosed(): void {
+    if (this.readers === 0) {
+      this.#chunks = [];
+      this.#buffered = this.#consumed = 0;
+    }
+    super.endClosed();
+  }
+}
+
+export interface OutputReceiver {
+  /** The bytes are only lent. */
+  receive(source: Uint8Array, at: number, count: number): void;
+  ended(): void;
+}
+
+/** A pipe whose reader is the host. Writes are handed over at once, which keeps the order between two streams. */
+export class HostOutput extends Channel {
+  override readers = 1;
+  readonly buffered = 0;
+
+  constructor(
+    kernel: Kernel,
+    readonly receiver: OutputReceiver,
+    /** How much more the host will take. */
+    private credit: number,
+  ) {
+    super(kernel);
+  }
+
+  get hasRoom(): boolean {
+    return this.credit > 0;
+  }
+
+  grant(bytes: number): void {
+    this.credit += bytes;
+    this.changed.wakeAll();
+  }
+
+  /** The host has stopped reading, so writers get SIGPIPE. */
+  hangUp(): void {
+    this.readers = 0;
+    this.changed.wakeAll();
+  }
+
+  take(): number {
+    return 0;
+  }
+
+  put(source: Uint8Array, at: number, wanted: number): number | Errno {
+    if (!this.hasRoom) return EAGAIN;
+    const count = Math.min(wanted, 4 * RING_BYTES);
+    this.send(source, at, count);
+    return count;
+  }
+
+  /** Goes ahead even without credit. */
+  send(source: Uint8Array, at: number, count: number): void {
+    this.credit -= count;
+    this.receiver.receive(source, at, count);
+  }
+
+  override endClosed(): void {
+    super.endClosed();
+    if (this.writers === 0) this.receiver.ended();
+  }
+}

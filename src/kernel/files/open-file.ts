@@ -1,0 +1,79 @@
+import { EINVAL, ENOTTY, type Errno, ESPIPE } from '../../fs/errno.ts';
+import type { Inode, Virtual } from '../../fs/inode.ts';
+import type { Location } from '../../fs/locate.ts';
+import { O_ACCMODE, O_PATH, O_RDONLY, O_WRONLY, POLLIN, POLLOUT } from '../constants.ts';
+import type { Process } from '../process.ts';
+import type { WaitQueue } from '../wait-queue.ts';
+
+/** An inode that the kernel makes up can also say what opening it gives. */
+export interface KernelVirtual extends Virtual<Process> {
+  open?(flags: number, opener: Process): OpenFile | Errno;
+}
+
+/** An open file description, which descriptors share. It never waits: it answers EAGAIN, and wakes `changed` later. */
+export abstract class OpenFile {
+  #references = 0;
+  #onClose: (() => void)[] | undefined;
+  /** Where it was found, for /proc. */
+  openedAs: Location | undefined;
+
+  constructor(public flags: number) {}
+
+  abstract get inode(): Inode;
+
+  get changed(): WaitQueue | undefined {
+    return undefined;
+  }
+
+  get readable(): boolean {
+    return (this.flags & O_ACCMODE) !== O_WRONLY && !(this.flags & O_PATH);
+  }
+
+  get writable(): boolean {
+    return (this.flags & O_ACCMODE) !== O_RDONLY && !(this.flags & O_PATH);
+  }
+
+  /** How many bytes a read would give at once. */
+  get available(): number | Errno {
+    return ENOTTY;
+  }
+
+  read(_reader: Process, _target: Uint8Array, _at: number, _count: number): number | Errno {
+    return EINVAL;
+  }
+
+  write(_writer: Process, _source: Uint8Array, _at: number, _count: number): number | Errno {
+    return EINVAL;
+  }
+
+  poll(): number {
+    return POLLIN | POLLOUT;
+  }
+
+  seek(_offset: number, _whence: number): number | Errno {
+    return ESPIPE;
+  }
+
+  /** `argument` holds the request's struct, and may be filled in. */
+  ioctl(_caller: Process, _request: number, _argument: Uint8Array): number | Errno {
+    return ENOTTY;
+  }
+
+  retain(): this {
+    this.#references++;
+    return this;
+  }
+
+  release(): void {
+    if (--this.#references > 0) return;
+    this.close();
+    if (this.#onClose) for (const callback of this.#onClose) callback();
+  }
+
+  whenClosed(callback: () => void): void {
+    this.#onClose ??= [];
+    this.#onClose.push(callback);
+  }
+
+  protected close(): void {}
+}

@@ -1,0 +1,78 @@
+import { EACCES, EEXIST, EINVAL, EISDIR, ELOOP, ENFILE, ENOTDIR, ENOTSUP, ENXIO, type Errno } from '../../fs/errno.ts';
+import { type Inode, PERMISSION_BITS, R_OK, S_IFCHR, S_IFDIR, S_IFIFO, S_IFLNK, S_IFREG, W_OK } from '../../fs/inode.ts';
+import { existing, type Location } from '../../fs/locate.ts';
+import { createNode } from '../../fs/names.ts';
+import { O_ACCMODE, O_CLOEXEC, O_CREAT, O_DIRECTORY, O_EXCL, O_NOCTTY, O_NONBLOCK, O_PATH, O_RDONLY, O_RDWR, O_TMPFILE_BIT, O_TRUNC, O_WRONLY } from '../constants.ts';
+import type { Process } from '../process.ts';
+import { openDevice } from './devices.ts';
+import type { KernelVirtual, OpenFile } from './open-file.ts';
+import { type ChannelEnd, Pipe } from './pipe.ts';
+import { DirectoryFile, RegularFile, VolumeFile } from './volume-file.ts';
+
+const ONLY_WHILE_OPENING = O_CREAT | O_EXCL | O_NOCTTY | O_TRUNC | O_CLOEXEC;
+
+export function openLocation(opener: Process, location: Location, flags: number, mode: number): OpenFile | Errno {
+  const kept = flags & ~ONLY_WHILE_OPENING;
+  if (flags & O_TMPFILE_BIT) return ENOTSUP;
+  if (flags & O_CREAT && !(flags & O_PATH)) {
+    if (flags & O_DIRECTORY) return EINVAL;
+    if (location.wantsDirectory && location.name !== '') return EISDIR;
+    if (!location.inode) {
+      const created = createNode(opener, location, S_IFREG | (mode & PERMISSION_BITS & ~opener.umask));
+      return typeof created === 'number' ? created : new RegularFile(kept, opener.volume, created);
+    }
+    if (flags & O_EXCL) return EEXIST;
+    if (location.inode.isDirectory) return EISDIR;
+  }
+  const inode = existing(location);
+  if (typeof inode === 'number') return inode;
+  if (flags & O_DIRECTORY && !inode.isDirectory) return ENOTDIR;
+  if (flags & O_PATH) return new VolumeFile(kept, opener.volume, inode);
+  if (inode.type === S_IFLNK) return ELOOP;
+
+  const access = flags & O_ACCMODE;
+  const needed = (access === O_WRONLY ? 0 : R_OK) | (access !== O_RDONLY || flags & O_TRUNC ? W_OK : 0);
+  if (inode.isDirectory && needed & W_OK) return EISDIR;
+  if (!inode.allows(opener.uid, needed)) return EACCES;
+
+  const special = (inode.virtual as KernelVirtual | undefined)?.open;
+  if (special) return special(kept, opener);
+  switch (inode.type) {
+    case S_IFREG:
+      return openRegular(opener, inode, kept, (flags & O_TRUNC) !== 0);
+    case S_IFDIR:
+      return new DirectoryFile(kept, opener.volume, inode);
+    case S_IFCHR:
+      return openDevice(opener, inode, kept);
+    case S_IFIFO:
+      return openFifo(opener, inode, kept);
+    default:
+      return ENXIO;
+  }
+}
+
+function openRegular(opener: Process, inode: Inode, flags: number, truncate: boolean): OpenFile | Errno {
+  if (inode.source && !truncate) return opener.load(inode);
+  const file = new RegularFile(flags, opener.volume, inode);
+  if (truncate) file.resize(opener, 0);
+  return file;
+}
+
+/** An open waits for its partner, and counts as a reader or writer meanwhile. */
+function openFifo(opener: Process, inode: Inode, flags: number): OpenFile | Errno {
+  const { kernel } = opener;
+  const reading = (flags & O_ACCMODE) === O_RDONLY;
+  let end = opener.call?.opening as ChannelEnd | undefined;
+  if (!end) {
+    const known = kernel.fifos.get(inode.ino);
+    if ((flags & O_ACCMODE) === O_WRONLY && flags & O_NONBLOCK && !known?.readers) return ENXIO;
+    const pipe = known ?? Pipe.create(kernel, inode);
+    if (!pipe) return ENFILE;
+    end = pipe.open(flags);
+    if (flags & O_NONBLOCK || (flags & O_ACCMODE) === O_RDWR || (reading ? pipe.writers : pipe.readers) > 0) return end;
+    opener.continuedCall().opening = end.retain();
+    opener.continuedCall().progress = reading ? pipe.writerOpens : pipe.readerOpens;
+  }
+  const partnerOpens = reading ? end.channel.writerOpens : end.channel.readerOpens;
+  return partnerOpens === opener.continuedCall().progress ? opener.block(end.changed) : end;
+}

@@ -1,0 +1,154 @@
+import { EAGAIN, EPIPE, type Errno } from '../../fs/errno.ts';
+import { type Inode, S_IFIFO } from '../../fs/inode.ts';
+import { O_RDONLY, O_WRONLY, POLLERR, POLLHUP, POLLIN, POLLOUT } from '../constants.ts';
+import type { Kernel } from '../kernel.ts';
+import type { Process } from '../process.ts';
+import { WaitQueue } from '../wait-queue.ts';
+import { ByteRing, RING_BYTES } from './byte-ring.ts';
+import { type KernelVirtual, OpenFile } from './open-file.ts';
+
+/** pipe(7): writes up to this size never interleave. */
+export const PIPE_BUF = 4096;
+
+/** What pipes, FIFOs and a command's streams to and from the host have in common: ends, counted. */
+export abstract class Channel {
+  readonly changed = new WaitQueue();
+  readers = 0;
+  writers = 0;
+  /** How often each end has been opened, so that an open of a FIFO can tell that its partner came and went. */
+  readerOpens = 0;
+  writerOpens = 0;
+  #inode: Inode | undefined;
+
+  constructor(
+    readonly kernel: Kernel,
+    /** Set for a FIFO. */
+    readonly named?: Inode,
+  ) {}
+
+  get inode(): Inode {
+    if (this.named) return this.kernel.volume.current(this.named);
+    const virtual: KernelVirtual = { open: (flags) => this.open(flags) };
+    this.#inode ??= this.kernel.anonymousInode(S_IFIFO | 0o600, virtual);
+    return this.#inode;
+  }
+
+  abstract get buffered(): number;
+  abstract get hasRoom(): boolean;
+  abstract take(target: Uint8Array, at: number, count: number): number;
+  abstract put(source: Uint8Array, at: number, count: number): number | Errno;
+
+  open(flags: number): ChannelEnd {
+    return new ChannelEnd(flags, this);
+  }
+
+  /** Called after an end has closed. */
+  endClosed(): void {
+    this.changed.wakeAll();
+  }
+}
+
+export class ChannelEnd extends OpenFile {
+  /** A FIFO that was opened without waiting does not hang up before its first writer. */
+  readonly #writerOpensSeen: number;
+
+  constructor(
+    flags: number,
+    readonly channel: Channel,
+  ) {
+    super(flags);
+    this.#writerOpensSeen = channel.named && channel.writers === 0 ? channel.writerOpens : -1;
+    channel.readers += Number(this.readable);
+    channel.readerOpens += Number(this.readable);
+    channel.writers += Number(this.writable);
+    channel.writerOpens += Number(this.writable);
+    channel.changed.wakeAll();
+  }
+
+  get inode(): Inode {
+    return this.channel.inode;
+  }
+
+  override get changed(): WaitQueue {
+    return this.channel.changed;
+  }
+
+  override get available(): number {
+    return this.channel.buffered;
+  }
+
+  override read(_reader: Process, target: Uint8Array, at: number, count: number): number | Errno {
+    const { channel } = this;
+    if (channel.buffered === 0) return channel.writers > 0 ? EAGAIN : 0;
+    const read = channel.take(target, at, count);
+    if (channel.hasRoom) channel.changed.wakeAll();
+    return read;
+  }
+
+  override write(_writer: Process, source: Uint8Array, at: number, count: number): number | Errno {
+    const { channel } = this;
+    if (channel.readers === 0) return EPIPE;
+    const written = channel.put(source, at, count);
+    if (written > 0) channel.changed.wakeAll();
+    return written;
+  }
+
+  override poll(): number {
+    const { channel } = this;
+    const hungUp = channel.writers === 0 && channel.writerOpens !== this.#writerOpensSeen;
+    const forReader = (channel.buffered > 0 ? POLLIN : 0) | (hungUp ? POLLHUP : 0);
+    const forWriter = (channel.hasRoom ? POLLOUT : 0) | (channel.readers === 0 ? POLLERR : 0);
+    return (this.readable ? forReader : 0) | (this.writable ? forWriter : 0);
+  }
+
+  protected override close(): void {
+    this.channel.readers -= Number(this.readable);
+    this.channel.writers -= Number(this.writable);
+    this.channel.endClosed();
+  }
+}
+
+export class Pipe extends Channel {
+  readonly #ring = new ByteRing();
+
+  /** Fails if the sandbox has no memory for a full pipe. */
+  static create(kernel: Kernel, named?: Inode): Pipe | undefined {
+    if (!kernel.memory.reserve(RING_BYTES)) return undefined;
+    const pipe = new Pipe(kernel, named);
+    if (named) {
+      kernel.volume.hold(named);
+      kernel.fifos.set(named.ino, pipe);
+    }
+    return pipe;
+  }
+
+  get buffered(): number {
+    return this.#ring.length;
+  }
+
+  get hasRoom(): boolean {
+    return this.#ring.free >= PIPE_BUF;
+  }
+
+  ends(flags: number): [reading: ChannelEnd, writing: ChannelEnd] {
+    return [this.open(flags | O_RDONLY), this.open(flags | O_WRONLY)];
+  }
+
+  take(target: Uint8Array, at: number, count: number): number {
+    return this.#ring.shift(target, at, count);
+  }
+
+  put(source: Uint8Array, at: number, count: number): number | Errno {
+    return this.#ring.free < Math.min(count, PIPE_BUF) ? EAGAIN : this.#ring.push(source, at, count);
+  }
+
+  override endClosed(): void {
+    super.endClosed();
+    if (this.readers + this.writers > 0) return;
+    this.#ring.clear();
+    this.kernel.memory.release(RING_BYTES);
+    if (!this.named) return;
+    this.kernel.fifos.delete(this.named.ino);
+    this.kernel.volume.release(this.named);
+  }
+}

@@ -1,0 +1,135 @@
+import type { ByteString } from '../../fs/bytes.ts';
+import { EFBIG, EINVAL, EISDIR, ENOENT, ENXIO, type Errno } from '../../fs/errno.ts';
+import { type FileData, MAX_FILE_BYTES } from '../../fs/file-data.ts';
+import { type Inode, S_IFMT, S_ISGID, S_ISUID } from '../../fs/inode.ts';
+import { childOf, namesIn } from '../../fs/locate.ts';
+import type { Volume } from '../../fs/volume.ts';
+import { O_APPEND, RLIMIT_FSIZE, SEEK_CUR, SEEK_DATA, SEEK_END, SEEK_HOLE, SEEK_SET, SIGXFSZ } from '../constants.ts';
+import type { Process } from '../process.ts';
+import { OpenFile } from './open-file.ts';
+
+/** Keeps an inode alive. As it is, it serves O_PATH. */
+export class VolumeFile extends OpenFile {
+  #inode: Inode;
+
+  constructor(
+    flags: number,
+    readonly volume: Volume,
+    inode: Inode,
+  ) {
+    super(flags);
+    this.#inode = inode;
+    volume.hold(inode);
+  }
+
+  get inode(): Inode {
+    this.#inode = this.volume.current(this.#inode);
+    return this.#inode;
+  }
+
+  protected override close(): void {
+    this.volume.release(this.#inode);
+  }
+}
+
+export class RegularFile extends VolumeFile {
+  offset = 0;
+
+  get #data(): FileData {
+    return this.inode.data as FileData;
+  }
+
+  override get available(): number {
+    return Math.max(0, this.#data.size - this.offset);
+  }
+
+  override read(_reader: Process, target: Uint8Array, at: number, count: number): number {
+    const read = this.#data.read(this.offset, target, at, count);
+    this.offset += read;
+    return read;
+  }
+
+  override write(writer: Process, source: Uint8Array, at: number, count: number): number | Errno {
+    if (this.flags & O_APPEND) this.offset = this.#data.size;
+    const room = writer.limits[RLIMIT_FSIZE].soft - this.offset;
+    if (room <= 0) return tooLarge(writer);
+    const written = this.volume.write(this.inode, this.offset, source, at, Math.min(count, room));
+    if (written <= 0) return written;
+    this.offset += written;
+    this.#touch(writer);
+    return written;
+  }
+
+  resize(caller: Process, size: number): Errno {
+    if (size > this.#data.size && size > caller.limits[RLIMIT_FSIZE].soft) return tooLarge(caller);
+    return this.volume.resize(this.inode, size) || this.#touch(caller);
+  }
+
+  override seek(offset: number, whence: number): number | Errno {
+    const data = this.#data;
+    let position = whence === SEEK_CUR ? this.offset + offset : whence === SEEK_END ? data.size + offset : offset;
+    if (whence === SEEK_DATA || whence === SEEK_HOLE) {
+      if (offset < 0 || offset >= data.size) return ENXIO;
+      position = data.seek(offset, whence === SEEK_HOLE);
+      if (whence === SEEK_DATA && position === data.size) return ENXIO;
+    }
+    if (whence < SEEK_SET || whence > SEEK_HOLE || position < 0 || position > MAX_FILE_BYTES) return EINVAL;
+    this.offset = position;
+    return position;
+  }
+
+  #touch(caller: Process): 0 {
+    const { inode } = this;
+    inode.mtime = inode.ctime = caller.now();
+    inode.mode &= ~(inode.mode & 0o010 ? S_ISUID | S_ISGID : S_ISUID);
+    return 0;
+  }
+}
+
+function tooLarge(caller: Process): Errno {
+  caller.signal(SIGXFSZ);
+  return EFBIG;
+}
+
+export interface DirectoryEntry {
+  readonly name: ByteString;
+  readonly ino: number;
+  /** The type bits of its mode. */
+  readonly type: number;
+  /** Where to seek for the entries after it. */
+  readonly next: number;
+}
+
+export class DirectoryFile extends VolumeFile {
+  #names: ByteString[] | undefined;
+  #position = 0;
+
+  override read(): Errno {
+    return EISDIR;
+  }
+
+  override seek(offset: number, whence: number): number | Errno {
+    const position = whence === SEEK_CUR ? this.#position + offset : offset;
+    if (position < 0) return EINVAL;
+    if (position === 0) this.#names = undefined;
+    this.#position = position;
+    return position;
+  }
+
+  /** As many entries as fit in `room` bytes, at `overhead` each besides the name. */
+  list(reader: Process, room: number, overhead: number): DirectoryEntry[] | Errno {
+    const directory = this.inode;
+    if (directory.nlink === 0) return ENOENT;
+    if (directory.source) return reader.load(directory);
+    this.#names ??= ['.', '..', ...namesIn(reader, directory)];
+    const entries: DirectoryEntry[] = [];
+    for (let left = room; this.#position < this.#names.length; this.#position++) {
+      const name = this.#names[this.#position];
+      left -= overhead + name.length;
+      if (left < 0) return entries.length > 0 ? entries : EINVAL;
+      const inode = childOf(reader, directory, name);
+      if (inode) entries.push({ name, ino: inode.ino, type: inode.mode & S_IFMT, next: this.#position + 1 });
+    }
+    return entries;
+  }
+}

@@ -1,0 +1,135 @@
+import { Inode, type Source, timestampAt, USER_ID } from '../fs/inode.ts';
+import type { SystemImage } from '../fs/system-image.ts';
+import type { Volume } from '../fs/volume.ts';
+import type { Clock } from './clock.ts';
+import { SIGKILL } from './constants.ts';
+import type { KernelVirtual } from './files/open-file.ts';
+import type { Pipe } from './files/pipe.ts';
+import type { Job } from './job.ts';
+import { initialResourceLimits, type KernelLimits, MemoryAccount, type ResourceLimit } from './limits.ts';
+import { Locks } from './locks.ts';
+import { mountVirtualFolders } from './proc/mount.ts';
+import { Process } from './process.ts';
+import type { Random } from './random.ts';
+import { Scheduler } from './scheduler.ts';
+import { type Loaded, Sources } from './sources.ts';
+import type { Loader } from './task.ts';
+import type { Terminal } from './terminal/terminal.ts';
+import { Timers } from './timers.ts';
+
+export interface KernelHost {
+  /** There may be something to run. Called often. */
+  workArrived(): void;
+  /** Must answer later, never at once. */
+  load(source: Source, isDirectory: boolean, done: (loaded: Loaded) => void): void;
+}
+
+export interface KernelOptions {
+  readonly host: KernelHost;
+  readonly image: SystemImage;
+  readonly volume: Volume;
+  readonly loader: Loader;
+  readonly clock: Clock;
+  readonly random: Random;
+  readonly limits: KernelLimits;
+  readonly deterministic: boolean;
+}
+
+/** Pid 1 stands for the host. */
+export const INIT_PID = 1;
+const FIRST_PID = 100;
+export const PID_MAX = 4_194_304;
+
+/** One sandbox's processes, open files, terminals and timers. */
+export class Kernel {
+  readonly host: KernelHost;
+  readonly image: SystemImage;
+  readonly volume: Volume;
+  readonly loader: Loader;
+  readonly clock: Clock;
+  readonly random: Random;
+  readonly limits: KernelLimits;
+  readonly resourceLimits: readonly ResourceLimit[];
+  readonly deterministic: boolean;
+  readonly memory: MemoryAccount;
+
+  readonly processes = new Map<number, Process>();
+  readonly fifos = new Map<number, Pipe>();
+  readonly terminals = new Map<number, Terminal>();
+  readonly scheduler = new Scheduler(this);
+  readonly sources = new Sources(this);
+  readonly timers = new Timers();
+  readonly locks = new Locks();
+  /** All that a kernel with no process needs to carry on elsewhere, besides its files, clock and random source. */
+  counters = { nextPid: FIRST_PID, nextAnonymousIno: 2 ** 31 };
+  /** The monotonic clock, as of the last step. */
+  lastSeenTime = 0;
+
+  constructor(options: KernelOptions) {
+    this.host = options.host;
+    this.image = options.image;
+    this.volume = options.volume;
+    this.loader = options.loader;
+    this.clock = options.clock;
+    this.random = options.random;
+    this.limits = options.limits;
+    this.deterministic = options.deterministic;
+    this.resourceLimits = initialResourceLimits(this.limits);
+    this.memory = new MemoryAccount(this.limits.memoryBytes);
+    this.volume.limits = { bytes: this.limits.fsBytes, files: this.limits.files };
+    mountVirtualFolders(this.image);
+  }
+
+  /** How long a load takes must not change the order of events in a deterministic sandbox, so everything waits. */
+  get paused(): boolean {
+    return this.deterministic && this.sources.pending;
+  }
+
+  readClock(): number {
+    this.lastSeenTime = this.clock.monotonic();
+    return this.lastSeenTime;
+  }
+
+  /** Does a little work. Returns false if there is none until a timer or the host makes some. */
+  step(): boolean {
+    const { timers, scheduler } = this;
+    if (this.paused) return false;
+    if (!scheduler.hasWork && timers.nextDeadline < Infinity && this.clock.skipTo(timers.nextDeadline)) this.readClock();
+    timers.fireUpTo(this.lastSeenTime);
+    if (!scheduler.hasWork) return this.deterministic && timers.nextDeadline < Infinity;
+    scheduler.step();
+    return true;
+  }
+
+  createProcess(job: Job | undefined): Process {
+    const { counters } = this;
+    let pid: number;
+    do {
+      pid = counters.nextPid;
+      counters.nextPid = pid + 1 < PID_MAX ? pid + 1 : FIRST_PID;
+    } while (this.processes.has(pid));
+    const process = new Process(this, pid, job);
+    this.processes.set(pid, process);
+    job?.processes.add(process);
+    return process;
+  }
+
+  group(pgid: number): Process[] {
+    return [...this.processes.values()].filter((process) => process.pgid === pgid);
+  }
+
+  signalGroup(pgid: number, signal: number): void {
+    for (const process of this.group(pgid)) process.signal(signal);
+  }
+
+  /** An inode for something that has no name, such as a pipe. */
+  anonymousInode(mode: number, virtual: KernelVirtual): Inode {
+    const inode = new Inode(this.counters.nextAnonymousIno++, mode, USER_ID, timestampAt(this.clock.realtime()));
+    inode.virtual = virtual;
+    return inode;
+  }
+
+  killEverything(): void {
+    for (const process of [...this.processes.values()]) process.signal(SIGKILL);
+  }
+}

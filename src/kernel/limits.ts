@@ -1,0 +1,46 @@
+import { RLIMIT_CORE, RLIMIT_NOFILE, RLIMIT_NPROC, RLIMIT_STACK } from './constants.ts';
+
+export interface KernelLimits {
+  readonly memoryBytes: number;
+  readonly fsBytes: number;
+  readonly files: number;
+  readonly processes: number;
+}
+
+export interface ResourceLimit {
+  readonly soft: number;
+  readonly hard: number;
+}
+
+export const MAX_DESCRIPTORS = 4096;
+/** Linux's, with an 8 MiB stack: for all arguments and variables together, and for each. */
+export const MAX_ARGUMENT_BYTES = 2 * 1024 * 1024;
+export const MAX_ARGUMENT_LENGTH = 128 * 1024;
+const RESOURCE_COUNT = 16;
+
+export function initialResourceLimits({ processes }: KernelLimits): ResourceLimit[] {
+  const limits = new Array<ResourceLimit>(RESOURCE_COUNT).fill({ soft: Infinity, hard: Infinity });
+  limits[RLIMIT_STACK] = { soft: 8 * 1024 * 1024, hard: Infinity };
+  limits[RLIMIT_CORE] = { soft: 0, hard: Infinity };
+  limits[RLIMIT_NPROC] = { soft: processes, hard: processes };
+  limits[RLIMIT_NOFILE] = { soft: 1024, hard: MAX_DESCRIPTORS };
+  return limits;
+}
+
+/** A sandbox's memory outside its files. */
+export class MemoryAccount {
+  used = 0;
+
+  constructor(readonly limit: number) {}
+
+  /** A negative amount always succeeds. */
+  reserve(bytes: number): boolean {
+    if (bytes > 0 && this.used + bytes > this.limit) return false;
+    this.used += bytes;
+    return true;
+  }
+
+  release(bytes: number): void {
+    this.used -= bytes;
+  }
+}

@@ -1,0 +1,66 @@
+import type { OpenFile } from './files/open-file.ts';
+import type { Process } from './process.ts';
+import { WaitQueue } from './wait-queue.ts';
+
+/** flock(2) locks belong to an open file, and fcntl(2) locks to a process. The two kinds ignore each other. */
+export interface Lock {
+  readonly kind: 'flock' | 'record';
+  readonly owner: OpenFile | Process;
+  readonly exclusive: boolean;
+  readonly start: number;
+  /** Just past the last byte, or Infinity. */
+  readonly end: number;
+}
+
+export const MAX_LOCKS_PER_FILE = 1024;
+
+/** Advisory locks, by inode number. */
+export class Locks {
+  readonly changed = new WaitQueue();
+  readonly #byInode = new Map<number, Lock[]>();
+  readonly #watched = new WeakSet<OpenFile>();
+
+  count(ino: number): number {
+    return this.#byInode.get(ino)?.length ?? 0;
+  }
+
+  conflict(ino: number, wanted: Lock): Lock | undefined {
+    return this.#byInode
+      .get(ino)
+      ?.find((held) => held.owner !== wanted.owner && overlaps(held, wanted) && (held.exclusive || wanted.exclusive));
+  }
+
+  /** Replaces whatever its owner held in that range. */
+  add(file: OpenFile, lock: Lock): void {
+    const { ino } = file.inode;
+    this.remove(ino, lock);
+    this.#byInode.set(ino, [...(this.#byInode.get(ino) ?? []), lock]);
+    if (lock.owner !== file || this.#watched.has(file)) return;
+    this.#watched.add(file);
+    file.whenClosed(() => this.#keep(ino, (held) => (held.owner === file ? [] : [held])));
+  }
+
+  remove(ino: number, range: Lock): void {
+    this.#keep(ino, (held) => {
+      if (held.owner !== range.owner || !overlaps(held, range)) return [held];
+      return [{ ...held, end: range.start }, { ...held, start: range.end }].filter(({ start, end }) => start < end);
+    });
+  }
+
+  /** POSIX: closing any descriptor of a file drops the process's record locks on it. */
+  descriptorClosed(process: Process, file: OpenFile): void {
+    if (this.#byInode.size > 0) this.#keep(file.inode.ino, (held) => (held.owner === process ? [] : [held]));
+  }
+
+  #keep(ino: number, remainder: (held: Lock) => Lock[]): void {
+    const held = this.#byInode.get(ino);
+    if (!held) return;
+    const kept = held.flatMap(remainder);
+    if (kept.length === held.length && kept.every((lock, at) => lock === held[at])) return;
+    if (kept.length > 0) this.#byInode.set(ino, kept);
+    else this.#byInode.delete(ino);
+    this.changed.wakeAll();
+  }
+}
+
+const overlaps = (a: Lock, b: Lock): boolean => a.kind === b.kind && a.start < b.end && b.start < a.end;

@@ -1,0 +1,152 @@
+import { type ByteString, putByteString } from '../../fs/bytes.ts';
+import { SIGINT, SIGQUIT, SIGTSTP } from '../constants.ts';
+import { Input, Key, Local, type Termios } from './termios.ts';
+
+const CR = 13;
+const LF = 10;
+const SIGNAL_KEYS = [
+  [Key.interrupt, SIGINT],
+  [Key.quit, SIGQUIT],
+  [Key.suspend, SIGTSTP],
+] as const;
+const LAST_CHARACTER = /[^\x80-\xbf]?[\x80-\xbf]{0,3}$/;
+const LAST_WORD = /[\w\x80-\xff]*[^\w\x80-\xff]*$/;
+/** How much of a line's end the patterns above look at. */
+const ERASE_WINDOW = 256;
+const isControl = (byte: number): boolean => (byte < 32 && byte !== 9 && byte !== LF) || byte === 127;
+
+export interface DisciplineEvents {
+  echo(text: ByteString): void;
+  signal(signal: number): void;
+  setOutputStopped(stopped: boolean): void;
+}
+
+/** Turns keys into what programs read: edits lines, echoes and raises signals, as termios(3) describes. */
+export class LineDiscipline {
+  /** In canonical mode each entry is one read, and an empty one is an end of file. */
+  #ready: ByteString[] = [];
+  #readyBytes = 0;
+  #line: ByteString = '';
+  #nextIsLiteral = false;
+
+  constructor(
+    readonly termios: Termios,
+    readonly events: DisciplineEvents,
+  ) {}
+
+  get canonical(): boolean {
+    return this.termios.local(Local.ICANON);
+  }
+
+  get readable(): boolean {
+    return this.#ready.length > 0;
+  }
+
+  get available(): number {
+    return this.#readyBytes;
+  }
+
+  get heldBytes(): number {
+    return this.#readyBytes + this.#line.length;
+  }
+
+  flush(): void {
+    this.#ready = [];
+    this.#readyBytes = 0;
+    this.#line = '';
+  }
+
+  configure(bytes: Uint8Array): void {
+    const wasCanonical = this.canonical;
+    this.termios.bytes.set(bytes);
+    if (wasCanonical === this.canonical) return;
+    const unread = this.#ready.join('') + this.#line;
+    this.flush();
+    // Keys that were typed ahead in raw mode count as typed now, so that a line sent to `read` ends with its Enter.
+    if (this.canonical) this.type(unread);
+    else if (unread) this.#offer(unread);
+  }
+
+  type(keys: ByteString): void {
+    for (let at = 0; at < keys.length; at++) this.#typeOne(keys.charCodeAt(at));
+  }
+
+  read(target: Uint8Array, at: number, count: number): number {
+    const first = this.#ready[0];
+    const taken = first.slice(0, count);
+    putByteString(target, at, taken);
+    this.#readyBytes -= taken.length;
+    if (taken.length < first.length) this.#ready[0] = first.slice(count);
+    else this.#ready.shift();
+    return taken.length;
+  }
+
+  #offer(text: ByteString): void {
+    if (this.canonical || this.#ready.length === 0) this.#ready.push(text);
+    else this.#ready[0] += text;
+    this.#readyBytes += text.length;
+  }
+
+  #typeOne(typed: number): void {
+    const { termios, events } = this;
+    if (this.#nextIsLiteral) {
+      this.#nextIsLiteral = false;
+      this.#line += this.#echoed(typed);
+      return;
+    }
+    if (termios.input(Input.IXON) && (termios.is(Key.stop, typed) || termios.is(Key.start, typed))) {
+      events.setOutputStopped(termios.is(Key.stop, typed));
+      return;
+    }
+    const signal = termios.local(Local.ISIG) && SIGNAL_KEYS.find(([key]) => termios.is(key, typed))?.[1];
+    if (signal) {
+      if (!termios.local(Local.NOFLSH)) this.flush();
+      events.setOutputStopped(false);
+      this.#echoed(typed);
+      events.signal(signal);
+      return;
+    }
+    if (typed === CR && termios.input(Input.IGNCR)) return;
+    const byte = typed === CR && termios.input(Input.ICRNL) ? LF : typed === LF && termios.input(Input.INLCR) ? CR : typed;
+    if (this.canonical) this.#edit(byte);
+    else this.#offer(this.#echoed(byte));
+  }
+
+  #edit(byte: number): void {
+    const { termios } = this;
+    const extended = termios.local(Local.IEXTEN);
+    const tail = (pattern: RegExp): number => pattern.exec(this.#line.slice(-ERASE_WINDOW))?.[0].length ?? 0;
+    if (termios.is(Key.erase, byte)) this.#erase(termios.input(Input.IUTF8) ? tail(LAST_CHARACTER) : 1);
+    else if (termios.is(Key.kill, byte)) this.#erase(this.#line.length);
+    else if (extended && termios.is(Key.eraseWord, byte)) this.#erase(tail(LAST_WORD));
+    else if (extended && termios.is(Key.literalNext, byte)) this.#nextIsLiteral = true;
+    else if (extended && termios.is(Key.reprint, byte)) for (const again of `${String.fromCharCode(byte)}\n${this.#line}`) this.#echoed(again.charCodeAt(0));
+    else {
+      const endOfFile = termios.is(Key.endOfFile, byte);
+      if (!endOfFile) this.#line += this.#echoed(byte);
+      if (!endOfFile && byte !== LF && !termios.is(Key.endOfLine, byte)) return;
+      this.#offer(this.#line);
+      this.#line = '';
+    }
+  }
+
+  #erase(count: number): void {
+    const keep = Math.max(0, this.#line.length - count);
+    let columns = 0;
+    for (const character of this.#line.slice(keep)) {
+      const byte = character.charCodeAt(0);
+      columns += isControl(byte) ? 2 : (byte & 0xc0) === 0x80 ? 0 : 1;
+    }
+    this.#line = this.#line.slice(0, keep);
+    if (this.termios.local(Local.ECHO | Local.ECHOE)) this.events.echo('\b \b'.repeat(columns));
+  }
+
+  #echoed(byte: number): ByteString {
+    const { termios } = this;
+    const character = String.fromCharCode(byte);
+    if (termios.local(Local.ECHO) || (byte === LF && termios.local(Local.ECHONL | Local.ICANON))) {
+      this.events.echo(isControl(byte) && termios.local(Local.ECHOCTL) ? `^${String.fromCharCode(byte ^ 0x40)}` : character);
+    }
+    return character;
+  }
+}

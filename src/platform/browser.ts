@@ -1,0 +1,38 @@
+import packages from 'hermitsh:programs';
+import workerSource from 'hermitsh:worker';
+import { fetchBytes } from './fetch-bytes.ts';
+import { type Platform, RETAINED_BYTES, ROOMY_LIMITS, type WorkerHandle } from './types.ts';
+import { loop } from './web-thread.ts';
+
+/** Chromium allows 125 wasm memories across a page and its workers, and counts those not yet collected. */
+const MEMORIES_PER_PAGE = 80;
+const MAX_DEFAULT_SLOTS = 8;
+
+let workerUrl: string | undefined;
+
+export const platform: Platform = {
+  loop,
+  cores: Math.min(navigator.hardwareConcurrency, MAX_DEFAULT_SLOTS),
+  packages,
+  defaultLimits: ROOMY_LIMITS,
+
+  startWorker(receive: (message: unknown) => void, lost: (reason: string) => void): WorkerHandle {
+    workerUrl ??= URL.createObjectURL(new Blob([workerSource], { type: 'text/javascript' }));
+    const worker = new Worker(workerUrl, { name: 'hermitsh' });
+    worker.onmessage = ({ data }: MessageEvent): void => receive(data);
+    worker.onerror = (event: ErrorEvent): void => {
+      event.preventDefault();
+      worker.terminate();
+      lost(event.message || 'it could not start; a Content-Security-Policy may forbid it');
+    };
+    return {
+      post: (message, transfer) => worker.postMessage(message, { transfer }),
+      keepAlive: () => {},
+      terminate: () => worker.terminate(),
+    };
+  },
+
+  poolBudget: (threads: number) => ({ instances: Math.max(2, Math.floor(MEMORIES_PER_PAGE / threads)), retainedBytes: RETAINED_BYTES }),
+
+  read: fetchBytes,
+};

@@ -1,0 +1,12 @@
+/** Modules that scripts/bundle.ts writes. */
+
+declare module 'hermitsh:worker' {
+  /** The bundled source of src/scheduler/worker.ts. Inlined, it starts from any origin and under any bundler. */
+  const source: string;
+  export default source;
+}
+
+declare module 'hermitsh:programs' {
+  const packages: readonly import('./types.ts').ProgramPackage[];
+  export default packages;
+}

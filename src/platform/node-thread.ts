@@ -1,0 +1,27 @@
+import { performance } from 'node:perf_hooks';
+import { clearTimeout, setImmediate, setTimeout } from 'node:timers';
+import { parentPort, type TransferListItem } from 'node:worker_threads';
+import type { EventLoop, Listen } from './types.ts';
+
+const { timeOrigin } = performance;
+
+export const loop: EventLoop = {
+  soon(callback: () => void, keepAlive: boolean): void {
+    // An unreferenced immediate does not wake the event loop, but a timer does.
+    if (keepAlive) setImmediate(callback);
+    else setTimeout(callback, 0).unref();
+  },
+
+  after(milliseconds: number, callback: () => void, keepAlive: boolean): () => void {
+    const timer = setTimeout(callback, milliseconds);
+    if (!keepAlive) timer.unref();
+    return () => clearTimeout(timer);
+  },
+
+  preciseNow: (): number => timeOrigin + performance.now(),
+};
+
+export const listen: Listen = (receive) => {
+  parentPort?.on('message', receive);
+  return (message, transfer) => parentPort?.postMessage(message, transfer as TransferListItem[] | undefined);
+};

@@ -1,0 +1,35 @@
+import packages from 'hermitsh:programs';
+import workerSource from 'hermitsh:worker';
+import { readFile } from 'node:fs/promises';
+import { availableParallelism } from 'node:os';
+import { type TransferListItem, Worker } from 'node:worker_threads';
+import { fetchBytes } from './fetch-bytes.ts';
+import { loop } from './node-thread.ts';
+import { type Platform, RETAINED_BYTES, ROOMY_LIMITS, type WorkerHandle } from './types.ts';
+
+export const platform: Platform = {
+  loop,
+  cores: availableParallelism(),
+  packages,
+  defaultLimits: ROOMY_LIMITS,
+
+  startWorker(receive: (message: unknown) => void, lost: (reason: string) => void): WorkerHandle {
+    // The host's flags and variables, such as a loader or --input-type, are not meant for the worker.
+    const worker = new Worker(workerSource, { eval: true, execArgv: [], env: {} });
+    let cause = 'it exited';
+    worker.on('message', receive);
+    worker.on('error', (error: Error) => {
+      cause = error.message;
+    });
+    worker.on('exit', () => lost(cause));
+    return {
+      post: (message, transfer) => worker.postMessage(message, transfer as TransferListItem[] | undefined),
+      keepAlive: (keep) => (keep ? worker.ref() : worker.unref()),
+      terminate: () => void worker.terminate(),
+    };
+  },
+
+  poolBudget: () => ({ instances: 64, retainedBytes: RETAINED_BYTES }),
+
+  read: (url: URL): Promise<Uint8Array> => (url.protocol === 'file:' ? readFile(url) : fetchBytes(url)),
+};

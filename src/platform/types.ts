@@ -1,0 +1,65 @@
+import type { PoolBudget } from '../abi/instance-pool.ts';
+import type { PortManifest } from '../abi/manifest.ts';
+import type { KernelLimits } from '../kernel/limits.ts';
+
+/** A file of a program package: where it is, what it holds, or a function that says either. */
+export type Asset = URL | Uint8Array | ArrayBuffer | WebAssembly.Module | (() => Asset | Promise<Asset>);
+
+/** Programs that were built for hermitsh, with the files that they need. */
+export interface ProgramPackage {
+  readonly manifest: PortManifest;
+  /** By the names that the manifest uses. Each is loaded on first use. */
+  readonly assets: Readonly<Record<string, Asset>>;
+}
+
+export interface Limits extends KernelLimits {
+  readonly outputBytes: number;
+  readonly fuel: number;
+}
+
+/** What a thread that runs kernels needs of its event loop. Without `keepAlive`, the callback does not hold Node open. */
+export interface EventLoop {
+  /** Calls back as soon as waiting messages and timers have had their turn. */
+  soon(callback: () => void, keepAlive: boolean): void;
+  /** Returns a function that cancels it. */
+  after(milliseconds: number, callback: () => void, keepAlive: boolean): () => void;
+  /** Milliseconds since 1970, as finely as the platform allows. */
+  preciseNow(): number;
+}
+
+export type Post = (message: unknown, transfer?: Transferable[]) => void;
+
+/** A worker's own end. Returns the way to answer. */
+export type Listen = (receive: (message: unknown) => void) => Post;
+
+export interface WorkerHandle {
+  readonly post: Post;
+  keepAlive(keep: boolean): void;
+  terminate(): void;
+}
+
+export interface Platform {
+  readonly loop: EventLoop;
+  readonly cores: number;
+  /** The programs that every sandbox has. */
+  readonly packages: readonly ProgramPackage[];
+  readonly defaultLimits: Limits;
+  /** Absent where there are no workers. `lost` is called at most once. */
+  startWorker?(receive: (message: unknown) => void, lost: (reason: string) => void): WorkerHandle;
+  /** What each of so many threads may hold. */
+  poolBudget(threads: number): PoolBudget;
+  read(url: URL): Promise<Uint8Array>;
+}
+
+const MIB = 1024 * 1024;
+
+export const ROOMY_LIMITS: Limits = {
+  memoryBytes: 512 * MIB,
+  fsBytes: 512 * MIB,
+  files: 250_000,
+  processes: 1024,
+  outputBytes: 64 * MIB,
+  fuel: Infinity,
+};
+
+export const RETAINED_BYTES = 96 * MIB;

@@ -1,0 +1,98 @@
+import { parseTarGzip } from 'nanotar';
+import { type ByteString, textToByteString } from '../fs/bytes.ts';
+import { S_IFDIR, S_IFLNK, S_IFREG, type Source } from '../fs/inode.ts';
+import { type Installation, type LoadedEntry, SystemImage } from '../fs/system-image.ts';
+import type { Asset, Platform, ProgramPackage } from '../platform/types.ts';
+import type { Toolset } from './protocol.ts';
+
+/** Workers keep this many toolsets. Any others are sent with each sandbox. */
+const MAX_KEPT_TOOLSETS = 64;
+
+const packageIds = new WeakMap<ProgramPackage, number>();
+let nextPackageId = 1;
+/** Only finished work is shared between sandboxes: on edge runtimes one request may not wait on another's promise. */
+const compiled = new WeakMap<ProgramPackage, Map<string, WebAssembly.Module>>();
+const kept = new Map<string, Programs>();
+
+function idOf(pack: ProgramPackage): number {
+  if (!packageIds.has(pack)) packageIds.set(pack, nextPackageId++);
+  return packageIds.get(pack) as number;
+}
+
+export async function resolveAsset(platform: Platform, asset: Asset): Promise<Uint8Array | WebAssembly.Module> {
+  if (typeof asset === 'function') return resolveAsset(platform, await (asset as () => Asset)());
+  if (asset instanceof URL) return platform.read(asset);
+  return asset instanceof ArrayBuffer ? new Uint8Array(asset) : asset;
+}
+
+/** A set of program packages, as the host holds it. Later packages replace the files of earlier ones. */
+export class Programs implements Toolset {
+  readonly installation: Installation;
+  readonly ports = new Map<ByteString, string>();
+  readonly #assets = new Map<string, readonly [ProgramPackage, asset: string]>();
+  #image: SystemImage | undefined;
+
+  private constructor(
+    readonly platform: Platform,
+    packages: readonly ProgramPackage[],
+    /** Workers know it by this number, if they keep it. */
+    readonly key: number | undefined,
+  ) {
+    const programs: [ByteString, ByteString][] = [];
+    const links: [ByteString, ByteString][] = [];
+    const assets: [ByteString, number, Source][] = [];
+    for (const pack of packages) {
+      const { manifest } = pack;
+      const nameOf = (asset: string): string => {
+        this.#assets.set(`${manifest.name}/${asset}`, [pack, asset]);
+        return `${manifest.name}/${asset}`;
+      };
+      for (const [path, asset] of Object.entries(manifest.programs)) {
+        programs.push([path, nameOf(asset)]);
+        this.ports.set(nameOf(asset), `${idOf(pack)}/${asset}`);
+      }
+      links.push(...Object.entries(manifest.links));
+      for (const [path, { asset, mode, size }] of Object.entries(manifest.files)) {
+        assets.push([path, S_IFREG | mode, { kind: 'asset', key: nameOf(asset), size }]);
+      }
+      for (const [path, asset] of Object.entries(manifest.trees)) assets.push([path, S_IFDIR | 0o755, { kind: 'asset', key: nameOf(asset) }]);
+    }
+    this.installation = { programs, links, assets };
+  }
+
+  static of(platform: Platform, packages: readonly ProgramPackage[]): Programs {
+    const identity = packages.map(idOf).join();
+    const programs = kept.get(identity) ?? new Programs(platform, packages, kept.size < MAX_KEPT_TOOLSETS ? kept.size : undefined);
+    if (programs.key !== undefined) kept.set(identity, programs);
+    return programs;
+  }
+
+  /** The host's own image, under its copies of sandboxes' files. */
+  get image(): SystemImage {
+    this.#image ??= new SystemImage(this.installation);
+    return this.#image;
+  }
+
+  async compile(name: ByteString): Promise<WebAssembly.Module> {
+    const [pack, asset] = this.#assets.get(name) as readonly [ProgramPackage, string];
+    if (!compiled.has(pack)) compiled.set(pack, new Map());
+    const modules = compiled.get(pack) as Map<string, WebAssembly.Module>;
+    if (!modules.has(asset)) {
+      const found = await resolveAsset(this.platform, pack.assets[asset]);
+      const module = found instanceof Uint8Array ? await WebAssembly.compile(found as BufferSource) : found;
+      if (!modules.has(asset)) modules.set(asset, module);
+    }
+    return modules.get(asset) as WebAssembly.Module;
+  }
+
+  async load(name: string, isDirectory: boolean): Promise<Uint8Array | LoadedEntry[]> {
+    const [pack, asset] = this.#assets.get(name) as readonly [ProgramPackage, string];
+    const bytes = new Uint8Array((await resolveAsset(this.platform, pack.assets[asset])) as Uint8Array);
+    if (!isDirectory) return bytes;
+    return (await parseTarGzip(bytes)).map(({ name: path, type, data, attrs }) => ({
+      path: textToByteString(path),
+      mode: (type === 'directory' ? S_IFDIR : type === 'symbolicLink' ? S_IFLNK : S_IFREG) | Number.parseInt(attrs?.mode ?? '644', 8),
+      bytes: data,
+    }));
+  }
+}

@@ -1,0 +1,108 @@
+import type { PoolBudget } from '../abi/instance-pool.ts';
+import type { ByteString } from '../fs/bytes.ts';
+import type { Errno } from '../fs/errno.ts';
+import type { Source } from '../fs/inode.ts';
+import type { Journal } from '../fs/journal.ts';
+import type { Installation } from '../fs/system-image.ts';
+import type { Kernel } from '../kernel/kernel.ts';
+import type { Command, LaunchFailure } from '../kernel/launch.ts';
+import type { Loaded } from '../kernel/sources.ts';
+import type { WindowSize } from '../kernel/terminal/terminal.ts';
+import type { Limits } from '../platform/types.ts';
+
+/** The messages between the host and its workers. All are plain data, apart from compiled modules and ports. */
+
+export const STDOUT = 1;
+export const STDERR = 2;
+export type Stream = typeof STDOUT | typeof STDERR;
+
+/** The programs of a sandbox, and the system image that they make. */
+export interface Toolset {
+  readonly installation: Installation;
+  /** For each port's name, the key under which a worker may keep its module for all sandboxes. */
+  readonly ports: ReadonlyMap<ByteString, string>;
+}
+
+export interface Determinism {
+  readonly seed: number;
+  /** The time at which the sandbox starts, in milliseconds since 1970. */
+  readonly epoch: number;
+}
+
+/** What a sandbox with no processes takes to another slot, besides its files. */
+export interface Carried {
+  readonly counters: Kernel['counters'];
+  readonly elapsed: number;
+  readonly drawn: number;
+}
+
+export interface SandboxSettings {
+  readonly limits: Limits;
+  readonly deterministic: Determinism | undefined;
+  readonly startedAt: number;
+  /** Whether the host keeps a copy of the files, and so wants journals. */
+  readonly journaled: boolean;
+}
+
+export interface Opening {
+  readonly settings: SandboxSettings;
+  /** A number is the key of a toolset that this worker has been sent before. */
+  readonly toolset: number | { readonly key: number | undefined; readonly value: Toolset };
+  readonly files: Journal;
+  readonly carried: Carried | undefined;
+}
+
+export interface JobSpec extends Command {
+  /** Without any, standard input is /dev/null. With `open`, the host feeds it. */
+  readonly stdin?: Uint8Array | 'open';
+  /** Streamed output waits for the host to take it. Captured output does not, and ends at `outputBytes`. */
+  readonly output: 'captured' | 'streamed';
+  /** With a keyboard, one controlling terminal serves all three streams. Without, each output stream has its own. */
+  readonly terminal?: WindowSize & { readonly keyboard: boolean };
+  /** The first process is a session's bash, which asks for one command after another. */
+  readonly session?: boolean;
+  /** The first process runs in the shell worker, at the other end of this. */
+  readonly shellPort?: MessagePort;
+}
+
+/** How much streamed output may be on its way. */
+export const OUTPUT_WINDOW = 512 * 1024;
+
+export interface JobEvents {
+  /** The sandbox has as many processes as it may. Nothing follows. */
+  refused(): void;
+  /** The program is running, or could not be started. */
+  started(pid: number, failure?: LaunchFailure): void;
+  output(stream: Stream, bytes: Uint8Array): void;
+  outputEnded(stream: Stream): void;
+  /** The first process has ended. `fault` says why, if the runtime ended it. */
+  exited(status: number, fault?: string): void;
+  /** The job has been stopped for passing a limit. */
+  exceeded(limit: keyof Limits): void;
+  /** A session's command has ended. */
+  commandDone(status: number, cwd: ByteString): void;
+}
+
+/** What a slot may ask of the host. A failure is an errno. */
+export interface HostServices {
+  loadProgram(name: ByteString): Promise<WebAssembly.Module | Errno>;
+  loadSource(source: Source, isDirectory: boolean): Promise<Loaded>;
+}
+
+export type HostEvent =
+  | readonly [kind: 'job', job: number, name: keyof JobEvents, ...args: unknown[]]
+  | readonly [kind: 'reply', request: number, value: unknown]
+  | readonly [kind: 'ask', request: number, service: keyof HostServices, args: unknown[]]
+  /** The kernel threw. Its processes are gone and its requests will not be answered. */
+  | readonly [kind: 'broke', reason: string];
+
+/** From a slot. The journal applies first, so that whatever an event reports is in the host's copy by then. */
+export type Update = readonly [sandbox: number, events: readonly HostEvent[], journal?: Journal, quiet?: Carried];
+
+/** To a worker. A request number of zero asks for no reply. */
+export type Order =
+  | readonly [kind: 'setUp', budget: PoolBudget]
+  | readonly [kind: 'open', sandbox: number, opening: Opening]
+  | readonly [kind: 'call', sandbox: number, request: number, name: string, args: unknown[]]
+  | readonly [kind: 'close', sandbox: number]
+  | readonly [kind: 'shell', port: MessagePort];

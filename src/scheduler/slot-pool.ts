@@ -1,0 +1,67 @@
+import type { Platform } from '../platform/types.ts';
+import { SlotHandle } from './slot-handle.ts';
+
+/** Moving a sandbox that costs less than this is always worth it. */
+const FREE_MOVE_MS = 1;
+
+/** A runtime's workers: the slots, started on demand, and the shell worker. */
+export class SlotPool {
+  readonly inWorkers: boolean;
+  readonly size: number;
+  #slots: SlotHandle[] = [];
+  #shellWorker: SlotHandle | undefined;
+
+  constructor(
+    readonly platform: Platform,
+    slots: number,
+    workers: boolean,
+  ) {
+    this.inWorkers = workers && platform.startWorker !== undefined;
+    this.size = this.inWorkers ? slots : 1;
+  }
+
+  get slots(): readonly SlotHandle[] {
+    if (!this.#slots.every((slot) => slot.alive)) this.#slots = this.#slots.filter((slot) => slot.alive);
+    return this.#slots;
+  }
+
+  get shellWorker(): SlotHandle {
+    if (!this.#shellWorker?.alive) this.#shellWorker = this.#start();
+    return this.#shellWorker;
+  }
+
+  /** Where a sandbox that has no slot should go. Making one starts no worker if there is any. */
+  choose(): SlotHandle {
+    const least = this.#leastActive();
+    return least ?? this.#add();
+  }
+
+  /** A free slot for an idle sandbox that is about to work, if waiting in its own would cost more than the move. */
+  betterThan(current: SlotHandle, moveMs: number): SlotHandle | undefined {
+    if (current.activeSandboxes === 0) return undefined;
+    const expectedWait = Math.max(FREE_MOVE_MS, current.lastActiveMs, this.platform.loop.preciseNow() - current.activeSince);
+    if (moveMs > expectedWait) return undefined;
+    const least = this.#leastActive() as SlotHandle;
+    if (least.activeSandboxes > 0 && this.slots.length < this.size) return this.#add();
+    // With no free slot, a sandbox moves only to even out a clear difference, or small calls would bounce around.
+    return least.activeSandboxes === 0 || least.activeSandboxes * 2 < current.activeSandboxes ? least : undefined;
+  }
+
+  dispose(): void {
+    for (const worker of [...this.#slots, this.#shellWorker]) worker?.end('the runtime was disposed');
+  }
+
+  #leastActive(): SlotHandle | undefined {
+    const rank = (slot: SlotHandle): number => slot.activeSandboxes * 2 ** 24 + slot.tenants.size;
+    return this.slots.reduce<SlotHandle | undefined>((best, slot) => (best && rank(best) <= rank(slot) ? best : slot), undefined);
+  }
+
+  #add(): SlotHandle {
+    this.#slots.push(this.#start());
+    return this.#slots[this.#slots.length - 1];
+  }
+
+  #start(): SlotHandle {
+    return new SlotHandle(this.platform, this.inWorkers, this.platform.poolBudget(this.size + 1));
+  }
+}

@@ -1,0 +1,223 @@
+import type { ByteString } from '../../fs/bytes.ts';
+import type { Source } from '../../fs/inode.ts';
+import type { SystemImage } from '../../fs/system-image.ts';
+import type { Volume } from '../../fs/volume.ts';
+import { HostClock, VirtualClock } from '../../kernel/clock.ts';
+import { Kernel, type KernelHost } from '../../kernel/kernel.ts';
+import { cryptoRandom, SeededRandom } from '../../kernel/random.ts';
+import { HostAgent } from '../../kernel/routines.ts';
+import type { Loaded } from '../../kernel/sources.ts';
+import type { Routine } from '../../kernel/task.ts';
+import type { Post } from '../../platform/types.ts';
+import type { Carried, HostEvent, HostServices, SandboxSettings, Update } from '../protocol.ts';
+import type { HostedJob } from './hosted-job.ts';
+import { Outbox } from './outbox.ts';
+import { ProgramLoader } from './program-loader.ts';
+import type { Slot } from './slot.ts';
+
+/** A sandbox runs this long before messages, and other sandboxes, get a turn. */
+const TURN_MS = 2;
+/** Shorter while a shell is open, since each of its system calls is a message. */
+const TURN_WITH_SHELL_MS = 0.25;
+/** Ends a turn where the clock is frozen. */
+const MAX_STEPS_PER_TURN = 2000;
+const MAX_TIMER_MS = 2 ** 31 - 1;
+
+export interface Installed {
+  readonly image: SystemImage;
+  readonly ports: ReadonlyMap<ByteString, string>;
+}
+
+/**
+ * A kernel in its slot. Each sandbox takes its own turns on the event loop: that shares the thread fairly, and on edge
+ * runtimes keeps one request from waiting on another's timer.
+ */
+export class HostedSandbox implements KernelHost {
+  readonly kernel: Kernel;
+  readonly loader: ProgramLoader;
+  readonly outbox = new Outbox();
+  readonly jobs = new Map<number, HostedJob>();
+  /** How many results the host is waiting for. A deterministic sandbox stands still while there are none. */
+  awaited = 0;
+  remoteShells = 0;
+  readonly #asked = new Map<number, (answer: unknown) => void>();
+  #nextAsk = 1;
+  #deferred: (() => void)[] = [];
+  #journalDue = false;
+  #holding = false;
+  #reportedQuiet = true;
+  #state: 'idle' | 'scheduled' | 'running' | 'closed' = 'idle';
+  #timer: { readonly deadline: number; readonly keepAlive: boolean; readonly cancel: () => void } | undefined;
+
+  constructor(
+    readonly slot: Slot,
+    readonly id: number,
+    readonly post: Post,
+    readonly settings: SandboxSettings,
+    readonly installed: Installed,
+    volume: Volume,
+    carried: Carried | undefined,
+  ) {
+    const { deterministic, limits } = settings;
+    if (settings.journaled) volume.recordChanges();
+    this.loader = new ProgramLoader(this);
+    this.kernel = new Kernel({
+      host: this,
+      image: installed.image,
+      volume,
+      loader: this.loader,
+      limits,
+      deterministic: deterministic !== undefined,
+      clock: deterministic ? new VirtualClock(deterministic.epoch, carried?.elapsed) : new HostClock(slot.loop.preciseNow, settings.startedAt),
+      random: deterministic ? new SeededRandom(deterministic.seed, carried?.drawn) : cryptoRandom,
+    });
+    if (carried) this.kernel.counters = { ...carried.counters };
+  }
+
+  get carried(): Carried {
+    const { counters, clock, random } = this.kernel;
+    return { counters: { ...counters }, elapsed: clock.monotonic(), drawn: random instanceof SeededRandom ? random.drawn : 0 };
+  }
+
+  /** Does what the host asks, replies if `request` is not zero, and runs whatever that has made ready. */
+  serve(request: number, call: () => unknown): void {
+    this.turn(() => {
+      const result = call();
+      const reply = (value: unknown): void => this.acknowledge(['reply', request, value]);
+      if (result instanceof Promise) result.then((value) => this.turn(() => request && reply(value)), (error) => this.turn(() => this.#break(error)));
+      else if (request) reply(result);
+    });
+  }
+
+  /** Sends an event that the host may act on as a result, so the changes to the files so far go with it. */
+  acknowledge(event: HostEvent): void {
+    this.outbox.add(event);
+    this.#journalDue = true;
+  }
+
+  /** Runs no process in this turn, so that the journal which ends it shows the files as they are now. */
+  holdProcesses(): void {
+    this.#holding = true;
+  }
+
+  /** `done` is called inside a later turn. */
+  ask<Name extends keyof HostServices>(service: Name, args: Parameters<HostServices[Name]>, done: (answer: Awaited<ReturnType<HostServices[Name]>>) => void): void {
+    this.#asked.set(this.#nextAsk, done as (answer: unknown) => void);
+    this.outbox.add(['ask', this.#nextAsk++, service, args]);
+    this.workArrived();
+  }
+
+  answered(request: number, answer: unknown): void {
+    const done = this.#asked.get(request);
+    this.#asked.delete(request);
+    done?.(answer);
+  }
+
+  load(source: Source, isDirectory: boolean, done: (loaded: Loaded) => void): void {
+    this.ask('loadSource', [source, isDirectory], done);
+  }
+
+  /** Makes system calls for the host. */
+  perform<T>(work: (agent: HostAgent) => Routine<T>): Promise<T> {
+    const agent = new HostAgent(this.kernel, (callback) => this.defer(callback));
+    return new Promise((resolve, reject) => agent.perform(work(agent), resolve, reject));
+  }
+
+  /** Runs a callback soon, outside any system call. */
+  defer(callback: () => void): void {
+    this.#deferred.push(callback);
+    this.workArrived();
+  }
+
+  workArrived(): void {
+    if (this.#state !== 'idle') return;
+    this.#state = 'scheduled';
+    this.slot.loop.soon(() => {
+      if (this.#state === 'scheduled') this.#state = 'idle';
+      this.turn();
+    }, this.#keepsAlive);
+  }
+
+  /** Runs `first`, then the processes unless their next turn is already scheduled, and tells the host what happened. */
+  turn(first?: () => void): void {
+    const before = this.#state;
+    if (before === 'closed') return;
+    if (before === 'running') {
+      first?.();
+      return;
+    }
+    this.#state = 'running';
+    let more = false;
+    try {
+      this.kernel.readClock();
+      first?.();
+      more = before === 'scheduled' || this.#holding || this.#runProcesses();
+      this.#holding = false;
+    } catch (error) {
+      this.#break(error);
+    }
+    this.#flush(more);
+    this.#state = before;
+    if (more) this.workArrived();
+    else this.#armTimer();
+  }
+
+  close(): void {
+    this.#state = 'closed';
+    this.#timer?.cancel();
+    for (const job of this.jobs.values()) job.abandon();
+    this.kernel.killEverything();
+    this.outbox.take(undefined);
+    this.slot.pool.forget(this.loader.tenant);
+  }
+
+  get #keepsAlive(): boolean {
+    return this.slot.inWorker || this.awaited > 0;
+  }
+
+  /** Returns whether there is more to run. */
+  #runProcesses(): boolean {
+    const { kernel } = this;
+    const now = kernel.deterministic ? this.slot.loop.preciseNow : (): number => kernel.lastSeenTime;
+    const endsAt = now() + (this.remoteShells > 0 ? TURN_WITH_SHELL_MS : TURN_MS);
+    for (let steps = 0; steps < MAX_STEPS_PER_TURN && now() < endsAt; steps++) {
+      if (this.#deferred.length > 0) for (const callback of this.#deferred.splice(0)) callback();
+      const mayRun = !kernel.deterministic || this.awaited > 0;
+      if (!(mayRun && kernel.step()) && this.#deferred.length === 0) return false;
+    }
+    return true;
+  }
+
+  #flush(stillBusy: boolean): void {
+    const { kernel, outbox } = this;
+    const journal = this.#journalDue || !(stillBusy || kernel.sources.pending) ? kernel.volume.takeJournal() : undefined;
+    const quiet = kernel.processes.size === 0 && (this.#journalDue || !stillBusy);
+    this.#journalDue = false;
+    if (outbox.empty && !journal && (!quiet || this.#reportedQuiet)) return;
+    this.#reportedQuiet = quiet;
+    const [events, transfer] = outbox.take(journal);
+    this.post([this.id, events, journal, quiet ? this.carried : undefined] satisfies Update, transfer);
+  }
+
+  #armTimer(): void {
+    const { kernel } = this;
+    const deadline = kernel.deterministic ? Infinity : kernel.timers.nextDeadline;
+    const keepAlive = this.#keepsAlive;
+    if (deadline === (this.#timer?.deadline ?? Infinity) && (!this.#timer || keepAlive === this.#timer.keepAlive)) return;
+    this.#timer?.cancel();
+    this.#timer = undefined;
+    if (deadline === Infinity) return;
+    const fire = (): void => {
+      this.#timer = undefined;
+      this.turn();
+    };
+    const delay = Math.min(Math.ceil(Math.max(0, deadline - kernel.lastSeenTime)), MAX_TIMER_MS);
+    this.#timer = { deadline, keepAlive, cancel: this.slot.loop.after(delay, fire, keepAlive) };
+  }
+
+  #break(error: unknown): void {
+    for (const job of this.jobs.values()) job.abandon();
+    this.kernel.killEverything();
+    this.acknowledge(['broke', error instanceof Error ? error.message : String(error)]);
+  }
+}

@@ -1,0 +1,49 @@
+import { type PortContext, PortGuest, PROCESS_BASE_BYTES } from '../../abi/port-guest.ts';
+import { Port } from '../../abi/port-instance.ts';
+import type { ByteString } from '../../fs/bytes.ts';
+import { ENOEXEC, type Errno } from '../../fs/errno.ts';
+import { type Calls, calls } from '../../kernel/calls/index.ts';
+import type { Process } from '../../kernel/process.ts';
+import type { Executable, Launch, Loader } from '../../kernel/task.ts';
+import { RemoteShellTask } from '../shell/remote-shell-task.ts';
+import type { HostedSandbox } from './hosted-sandbox.ts';
+
+/** Turns what a sandbox executes into tasks, and fetches programs from the host on first use. */
+export class ProgramLoader implements Loader, PortContext {
+  readonly tenant = {};
+  readonly calls: Calls = calls;
+  /** Processes whose next program is to run in the shell worker. */
+  readonly shellPorts = new Map<Process, MessagePort>();
+
+  constructor(readonly sandbox: HostedSandbox) {}
+
+  get pool(): PortContext['pool'] {
+    return this.sandbox.slot.pool;
+  }
+
+  prepare(process: Process, executable: Executable): Launch | Errno {
+    return 'program' in executable ? this.#preparePort(process, executable.program) : ENOEXEC;
+  }
+
+  #preparePort(process: Process, name: ByteString): Launch | Errno {
+    const { sandbox } = this;
+    const { ports } = sandbox.slot;
+    const key = sandbox.installed.ports.get(name);
+    if (key === undefined) return ENOEXEC;
+    const port = ports.get(key);
+    if (port) return { bytes: PROCESS_BASE_BYTES, createTask: () => this.#createTask(process, port) };
+    return sandbox.kernel.sources.await(process, `program ${name}`, (finish) =>
+      sandbox.ask('loadProgram', [name], (module) => {
+        if (typeof module !== 'number' && !ports.has(key)) ports.set(key, new Port(key, module));
+        finish(typeof module === 'number' ? module : 0);
+      }),
+    );
+  }
+
+  #createTask(process: Process, port: Port): PortGuest | RemoteShellTask {
+    const shellPort = this.shellPorts.get(process);
+    if (!shellPort) return new PortGuest(process, this, port);
+    this.shellPorts.delete(process);
+    return new RemoteShellTask(this.sandbox, process, port, shellPort);
+  }
+}
