@@ -57,7 +57,8 @@ export abstract class Guest implements Task {
       return this.#answer() ? this.#enter(fuel) : fuel;
     } catch (error) {
       trapped = true;
-      if (!this.disposed) this.calls.crash(this.process, SIGSEGV, error instanceof Error ? error.message : String(error));
+      if (!this.disposed)
+        this.calls.crash(this.process, SIGSEGV, error instanceof Error ? error.message : String(error));
       return 0;
     } finally {
       running = undefined;

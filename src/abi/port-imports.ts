@@ -13,16 +13,30 @@ import { wasiIo } from './wasi/io.ts';
 export const WASI_MODULE = 'wasi_snapshot_preview1';
 
 export const wasiBindings: Readonly<Record<string, Binding>> = { ...wasiIo, ...wasiEnvironment };
-export const posixBindings: Readonly<Record<string, Binding>> = { ...posixPaths, ...posixDescriptors, ...posixSignals, ...posixProcesses };
+export const posixBindings: Readonly<Record<string, Binding>> = {
+  ...posixPaths,
+  ...posixDescriptors,
+  ...posixSignals,
+  ...posixProcesses,
+};
 
 const unchanged: ResultCoder = (result) => result;
 const fork: Binding<PortGuest> = (guest) => guest.fork();
 
 /** A port that was built for a later kernel still loads, and what we lack fails with ENOSYS. */
-function toImports(bindings: Readonly<Record<string, Binding>>, encode: ResultCoder, own = {}): WebAssembly.ModuleImports {
-  const known = Object.fromEntries(Object.entries(bindings).map(([name, binding]) => [name, toImport(binding, encode)]));
+function toImports(
+  bindings: Readonly<Record<string, Binding>>,
+  encode: ResultCoder,
+  own = {},
+): WebAssembly.ModuleImports {
+  const known = Object.fromEntries(
+    Object.entries(bindings).map(([name, binding]) => [name, toImport(binding, encode)]),
+  );
   const missing = toImport(() => ENOSYS, encode);
-  return new Proxy<WebAssembly.ModuleImports>({ ...known, ...own }, { get: (imports, name: string) => imports[name] ?? missing });
+  return new Proxy<WebAssembly.ModuleImports>(
+    { ...known, ...own },
+    { get: (imports, name: string) => imports[name] ?? missing },
+  );
 }
 
 export const portImports: WebAssembly.Imports = {

@@ -1,4 +1,11 @@
-import { LAYOUT_FIELDS, type Layout, type ProgramExports, RED_ZONE, Register, SCRATCH_START } from '../instrument/contract.ts';
+import {
+  LAYOUT_FIELDS,
+  type Layout,
+  type ProgramExports,
+  RED_ZONE,
+  Register,
+  SCRATCH_START,
+} from '../instrument/contract.ts';
 import { GuestMemory, PAGE_BYTES } from './guest-memory.ts';
 
 /** Addresses stay positive as signed numbers. */
@@ -45,7 +52,9 @@ export class PortInstance {
     this.exports = exports as unknown as ProgramExports;
     this.memory = new GuestMemory(this.exports.memory);
     if (!port.initialData) {
-      port.layout = Object.fromEntries(LAYOUT_FIELDS.map((name) => [name, (exports[name] as WebAssembly.Global).value])) as Layout;
+      port.layout = Object.fromEntries(
+        LAYOUT_FIELDS.map((name) => [name, (exports[name] as WebAssembly.Global).value]),
+      ) as Layout;
       port.initialData = this.memory.bytes.slice(port.layout.stackEnd, port.layout.dataEnd);
     }
     this.layout = port.layout;
@@ -144,4 +153,7 @@ export class PortInstance {
 const clamp = (value: number, lowest: number, highest: number): number => Math.max(lowest, Math.min(value, highest));
 
 /** An image that no longer refers to an instance's memory. */
-export const detachImage = (image: ProcessImage): ProcessImage => ({ ...image, parts: image.parts.map((part) => part.slice()) });
+export const detachImage = (image: ProcessImage): ProcessImage => ({
+  ...image,
+  parts: image.parts.map((part) => part.slice()),
+});

@@ -33,8 +33,10 @@ export function fromByteString(text: ByteString): Uint8Array {
   return bytes;
 }
 
-export const textToByteString = (text: string): ByteString => (NOT_ASCII.test(text) ? toByteString(encodeText(text)) : text);
-export const byteStringToText = (text: ByteString): string => (NOT_ASCII.test(text) ? decodeText(fromByteString(text)) : text);
+export const textToByteString = (text: string): ByteString =>
+  NOT_ASCII.test(text) ? toByteString(encodeText(text)) : text;
+export const byteStringToText = (text: ByteString): string =>
+  NOT_ASCII.test(text) ? decodeText(fromByteString(text)) : text;
 
 export function copyBytes(source: Uint8Array, from: number, target: Uint8Array, to: number, count: number): void {
   if (count >= SHORT_COPY) target.set(source.subarray(from, from + count), to);

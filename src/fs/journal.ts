@@ -92,7 +92,9 @@ export function describeWhole(inode: Inode, base: Inode | undefined): InodeChang
   const names = entries && [...new Set([...entries.keys(), ...(base?.entries?.keys() ?? [])])];
   return change(
     inode,
-    names?.filter((name) => entries?.get(name) !== base?.entries?.get(name)).map((name) => [name, entries?.get(name) ?? 0]),
+    names
+      ?.filter((name) => entries?.get(name) !== base?.entries?.get(name))
+      .map((name) => [name, entries?.get(name) ?? 0]),
     data && { keep: 0, pieces: piecesOf(data), size: data.size },
   );
 }

@@ -1,5 +1,20 @@
 import type { ByteString } from './bytes.ts';
-import { EACCES, EBUSY, EEXIST, EINVAL, EISDIR, EMLINK, ENAMETOOLONG, ENOENT, ENOSPC, ENOTDIR, ENOTEMPTY, EPERM, type Errno, EXDEV } from './errno.ts';
+import {
+  EACCES,
+  EBUSY,
+  EEXIST,
+  EINVAL,
+  EISDIR,
+  EMLINK,
+  ENAMETOOLONG,
+  ENOENT,
+  ENOSPC,
+  ENOTDIR,
+  ENOTEMPTY,
+  EPERM,
+  type Errno,
+  EXDEV,
+} from './errno.ts';
 import { type Inode, ROOT_ID, S_IFDIR, S_IFMT, S_ISGID, S_ISVTX, W_OK, X_OK } from './inode.ts';
 import type { Actor, Location } from './locate.ts';
 import { ROOT_INO } from './volume.ts';
@@ -16,7 +31,12 @@ function checkWritable(actor: Actor, directory: Inode): Errno {
   return directory.allows(actor.uid, W_OK | X_OK) ? 0 : EACCES;
 }
 
-function checkAdd(actor: Actor, { directory, inode, wantsDirectory }: Location, isDirectory: boolean, bytes: number): Errno {
+function checkAdd(
+  actor: Actor,
+  { directory, inode, wantsDirectory }: Location,
+  isDirectory: boolean,
+  bytes: number,
+): Errno {
   if (inode) return EEXIST;
   if (wantsDirectory && !isDirectory) return ENOENT;
   return checkWritable(actor, directory) || (actor.volume.hasRoomFor(1, bytes) ? 0 : ENOSPC);

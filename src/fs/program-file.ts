@@ -20,7 +20,9 @@ export function programFile(program: ByteString): Uint8Array {
 /** The program that a file names, given its first bytes. */
 export function programNamedBy(head: ByteString): ByteString | undefined {
   const labelStart = HEADER.length + SIZE_BYTES;
-  return head.startsWith(HEADER) && head.startsWith(LABEL, labelStart) ? head.slice(labelStart + LABEL.length) : undefined;
+  return head.startsWith(HEADER) && head.startsWith(LABEL, labelStart)
+    ? head.slice(labelStart + LABEL.length)
+    : undefined;
 }
 
 const headBuffer = new Uint8Array(512);

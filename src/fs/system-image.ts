@@ -89,21 +89,29 @@ export class SystemImage {
     for (const [path, mode = 0o755, uid = ROOT_ID] of FOLDERS) {
       Object.assign(this.#add(root, { path, mode: S_IFDIR | mode }), { uid, gid: uid });
     }
-    for (const [name, rdev] of Object.entries(Device)) this.#add(root, { path: `/dev/${name}`, mode: S_IFCHR | 0o666 }).rdev = rdev;
-    for (const [path, text] of Object.entries(TEXT_FILES)) this.#add(root, { path, mode: S_IFREG | 0o644, bytes: encodeText(text) });
-    for (const [path, target] of [...Object.entries(LINKS), ...links]) this.#add(root, { path, mode: S_IFLNK | 0o777, target });
+    for (const [name, rdev] of Object.entries(Device))
+      this.#add(root, { path: `/dev/${name}`, mode: S_IFCHR | 0o666 }).rdev = rdev;
+    for (const [path, text] of Object.entries(TEXT_FILES))
+      this.#add(root, { path, mode: S_IFREG | 0o644, bytes: encodeText(text) });
+    for (const [path, target] of [...Object.entries(LINKS), ...links])
+      this.#add(root, { path, mode: S_IFLNK | 0o777, target });
     for (const [path, mode, source] of assets.toSorted(([a], [b]) => a.length - b.length)) {
       const inode = this.#add(root, { path, mode, source });
       if (inode.isDirectory) this.#firstInoOfTree.set(inode.ino, (this.#firstInoOfTree.size + 1) * INOS_PER_TREE);
     }
-    for (const [path, program] of programs) this.#add(root, { path, mode: S_IFREG | 0o755, bytes: programFile(program) });
+    for (const [path, program] of programs)
+      this.#add(root, { path, mode: S_IFREG | 0o755, bytes: programFile(program) });
     this.nullDevice = this.at('/dev/null');
   }
 
   /** The inode at an absolute path that has no links in it. */
   at(path: ByteString): Inode {
-    const step = (inode: Inode, name: ByteString): Inode => this.inodes.get(inode.entries?.get(name) as number) as Inode;
-    return path.split('/').slice(1).reduce(step, this.inodes.get(ROOT_INO) as Inode);
+    const step = (inode: Inode, name: ByteString): Inode =>
+      this.inodes.get(inode.entries?.get(name) as number) as Inode;
+    return path
+      .split('/')
+      .slice(1)
+      .reduce(step, this.inodes.get(ROOT_INO) as Inode);
   }
 
   /** Completes an asset in place. `inode` may be a sandbox's own copy of the image's. */

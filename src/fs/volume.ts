@@ -168,7 +168,10 @@ export class Volume {
     const inodes = [...merge([copy.#own, ...copy.#shared]).values()].filter((inode) => inode !== null);
     for (const inode of inodes) copy.collect(inode);
     const named = inodes.filter((inode) => inode.nlink > 0);
-    return copy.#journal(named.map((inode) => describeWhole(inode, this.system.get(inode.ino))), []);
+    return copy.#journal(
+      named.map((inode) => describeWhole(inode, this.system.get(inode.ino))),
+      [],
+    );
   }
 
   /** Follows another volume. The journal's bytes become part of this one. */
@@ -216,5 +219,6 @@ export class Volume {
   }
 }
 
-const merge = (newestFirst: readonly Layer[]): Layer => new Map(newestFirst.toReversed().flatMap((layer) => [...layer]));
+const merge = (newestFirst: readonly Layer[]): Layer =>
+  new Map(newestFirst.toReversed().flatMap((layer) => [...layer]));
 const withoutHidden = (layer: Layer): Layer => new Map([...layer].filter(([, inode]) => inode !== null));

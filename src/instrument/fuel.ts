@@ -21,7 +21,7 @@ import type { Runtime } from './runtime.ts';
 import type { Suspension } from './suspension.ts';
 
 /** A call costs more than a turn of a loop, so that one ration of fuel cannot overflow the engine's stack. */
-const RECURSION_COST = 16;
+const RECURSION_COST = 8;
 
 /** Parts of our libc that make one pass over a buffer or a free list. */
 const BOUNDED_FUNCTIONS = /^_*(mem|stp|str(?!f|p?time)|wcs(?!f)|wmem|mb|wcr|isw|tow)|malloc|free$|alloc$|chunk/;

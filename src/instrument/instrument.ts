@@ -40,8 +40,7 @@ export function instrument(bytes: Uint8Array, { port }: InstrumentOptions = {}):
   const suspension = new Suspension(module);
   suspension.add(leaves);
   const metered = module.functions.map((_, index) => loopsToMeter(index, suspension, port !== undefined));
-  // Our ports have a loop on every path of unbounded recursion.
-  const recursive = port ? new Set<number>() : suspension.cycleBreakers();
+  const recursive = suspension.cycleBreakers();
   suspension.add([...recursive, ...metered.flatMap((loops, index) => (loops.length > 0 ? [index] : []))]);
 
   for (const [index, func] of module.functions.entries()) {

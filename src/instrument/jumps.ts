@@ -47,6 +47,7 @@ export class Jumps {
       setGlobal(this.#buffer, get(0)),
       setGlobal(this.#value, get(1)),
       runtime.startUnwinding(Unwind.jump),
+      i32(0),
     ]);
   }
 

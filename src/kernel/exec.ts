@@ -50,7 +50,12 @@ function resolve(process: Process, path: ByteString, argv: readonly ByteString[]
 }
 
 /** On success, the task that asked has been disposed of. */
-export function execute(process: Process, path: ByteString, argv: readonly ByteString[], env: readonly ByteString[]): Errno {
+export function execute(
+  process: Process,
+  path: ByteString,
+  argv: readonly ByteString[],
+  env: readonly ByteString[],
+): Errno {
   const resolved = resolve(process, path, argv.length > 0 ? argv : [''], 0);
   if (typeof resolved === 'number') return resolved;
   const { launch, location } = resolved;

@@ -94,7 +94,8 @@ export class Kernel {
   step(): boolean {
     const { timers, scheduler } = this;
     if (this.paused) return false;
-    if (!scheduler.hasWork && timers.nextDeadline < Infinity && this.clock.skipTo(timers.nextDeadline)) this.readClock();
+    if (!scheduler.hasWork && timers.nextDeadline < Infinity && this.clock.skipTo(timers.nextDeadline))
+      this.readClock();
     timers.fireUpTo(this.lastSeenTime);
     if (!scheduler.hasWork) return this.deterministic && timers.nextDeadline < Infinity;
     scheduler.step();

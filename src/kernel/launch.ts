@@ -44,7 +44,8 @@ function* searchAndExecute(process: Process, { file, argv, env }: Command): Rout
   let failure = ENOENT;
   for (const path of candidates) {
     const errno = yield* retry(process, () => execute(process, path, argv, env));
-    if (errno === ENOEXEC) return yield* retry(process, () => execute(process, '/bin/sh', ['sh', path, ...argv.slice(1)], env));
+    if (errno === ENOEXEC)
+      return yield* retry(process, () => execute(process, '/bin/sh', ['sh', path, ...argv.slice(1)], env));
     if (errno === EACCES) failure = errno;
     else if (errno !== ENOENT && errno !== ENOTDIR) return errno;
   }

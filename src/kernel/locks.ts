@@ -43,7 +43,10 @@ export class Locks {
   remove(ino: number, range: Lock): void {
     this.#keep(ino, (held) => {
       if (held.owner !== range.owner || !overlaps(held, range)) return [held];
-      return [{ ...held, end: range.start }, { ...held, start: range.end }].filter(({ start, end }) => start < end);
+      return [
+        { ...held, end: range.start },
+        { ...held, start: range.end },
+      ].filter(({ start, end }) => start < end);
     });
   }
 

@@ -36,7 +36,8 @@ export function actOnSignals(process: Process): void {
     exitProcess(process, fatal.signal);
     return;
   }
-  if (signals.next('ignore')) signals.discard((signal) => !signals.blocks(signal) && signals.disposition(signal) === 'ignore');
+  if (signals.next('ignore'))
+    signals.discard((signal) => !signals.blocks(signal) && signals.disposition(signal) === 'ignore');
   const stop = signals.next('stop')?.signal;
   if (stop) {
     signals.discard(isStopSignal);

@@ -141,6 +141,8 @@ export class SignalState {
   resetForExec(): void {
     const ignores = ({ handler }: SignalAction): boolean => handler === SIG_IGN;
     this.#ownsActions = this.#actions.some(ignores);
-    this.#actions = this.#ownsActions ? this.#actions.map((action) => (ignores(action) ? IGNORE_ACTION : DEFAULT_ACTION)) : ALL_DEFAULT;
+    this.#actions = this.#ownsActions
+      ? this.#actions.map((action) => (ignores(action) ? IGNORE_ACTION : DEFAULT_ACTION))
+      : ALL_DEFAULT;
   }
 }

@@ -32,7 +32,10 @@ export const platform: Platform = {
     };
   },
 
-  poolBudget: (threads: number) => ({ instances: Math.max(2, Math.floor(MEMORIES_PER_PAGE / threads)), retainedBytes: RETAINED_BYTES }),
+  poolBudget: (threads: number) => ({
+    instances: Math.max(2, Math.floor(MEMORIES_PER_PAGE / threads)),
+    retainedBytes: RETAINED_BYTES,
+  }),
 
   read: fetchBytes,
 };

@@ -1,4 +1,4 @@
-import { parseTarGzip } from 'nanotar';
+import { unpackTar } from 'modern-tar';
 import { type ByteString, textToByteString } from '../fs/bytes.ts';
 import { S_IFDIR, S_IFLNK, S_IFREG, type Source } from '../fs/inode.ts';
 import { type Installation, type LoadedEntry, SystemImage } from '../fs/system-image.ts';
@@ -55,14 +55,16 @@ export class Programs implements Toolset {
       for (const [path, { asset, mode, size }] of Object.entries(manifest.files)) {
         assets.push([path, S_IFREG | mode, { kind: 'asset', key: nameOf(asset), size }]);
       }
-      for (const [path, asset] of Object.entries(manifest.trees)) assets.push([path, S_IFDIR | 0o755, { kind: 'asset', key: nameOf(asset) }]);
+      for (const [path, asset] of Object.entries(manifest.trees))
+        assets.push([path, S_IFDIR | 0o755, { kind: 'asset', key: nameOf(asset) }]);
     }
     this.installation = { programs, links, assets };
   }
 
   static of(platform: Platform, packages: readonly ProgramPackage[]): Programs {
     const identity = packages.map(idOf).join();
-    const programs = kept.get(identity) ?? new Programs(platform, packages, kept.size < MAX_KEPT_TOOLSETS ? kept.size : undefined);
+    const programs =
+      kept.get(identity) ?? new Programs(platform, packages, kept.size < MAX_KEPT_TOOLSETS ? kept.size : undefined);
     if (programs.key !== undefined) kept.set(identity, programs);
     return programs;
   }
@@ -89,10 +91,12 @@ export class Programs implements Toolset {
     const [pack, asset] = this.#assets.get(name) as readonly [ProgramPackage, string];
     const bytes = new Uint8Array((await resolveAsset(this.platform, pack.assets[asset])) as Uint8Array);
     if (!isDirectory) return bytes;
-    return (await parseTarGzip(bytes)).map(({ name: path, type, data, attrs }) => ({
+    const members = await unpackTar(new Blob([bytes]).stream().pipeThrough(new DecompressionStream('gzip')));
+    return members.map(({ header: { name: path, type, mode = 0o644, linkname = '' }, data }) => ({
       path: textToByteString(path),
-      mode: (type === 'directory' ? S_IFDIR : type === 'symbolicLink' ? S_IFLNK : S_IFREG) | Number.parseInt(attrs?.mode ?? '644', 8),
-      bytes: data,
+      mode: (type === 'directory' ? S_IFDIR : type === 'symlink' ? S_IFLNK : S_IFREG) | mode,
+      bytes: type === 'file' ? data : undefined,
+      target: textToByteString(linkname),
     }));
   }
 }

@@ -2,7 +2,7 @@ import { EIO } from '../fs/errno.ts';
 import type { Journal } from '../fs/journal.ts';
 import type { Volume } from '../fs/volume.ts';
 import type { Programs } from './packages.ts';
-import { type Carried, type HostEvent, type HostServices, type JobEvents, type JobSpec, type SandboxSettings, type Update } from './protocol.ts';
+import type { Carried, HostEvent, HostServices, JobEvents, JobSpec, SandboxSettings, Update } from './protocol.ts';
 import type { ArgumentsOf, ResultOf, SlotCall } from './slot/calls.ts';
 import type { SlotHandle, Tenant } from './slot-handle.ts';
 import type { SlotPool } from './slot-pool.ts';
@@ -66,7 +66,11 @@ export class SandboxLink implements Tenant {
     return this.#slot;
   }
 
-  request<Name extends SlotCall>(name: Name, args: ArgumentsOf<Name>, transfer?: Transferable[]): Promise<ResultOf<Name>> {
+  request<Name extends SlotCall>(
+    name: Name,
+    args: ArgumentsOf<Name>,
+    transfer?: Transferable[],
+  ): Promise<ResultOf<Name>> {
     return new Promise((resolve, reject) => this.#request(name, args, resolve, reject, transfer));
   }
 
@@ -97,9 +101,13 @@ export class SandboxLink implements Tenant {
     if (!slot?.inWorker) return;
     const { after } = slot.platform.loop;
     // The second wait lets an answer in that was held up because the host itself was busy.
-    let cancel = after(WATCHDOG_MS, () => {
-      cancel = after(WATCHDOG_MS, () => slot.end('it stopped answering'), false);
-    }, false);
+    let cancel = after(
+      WATCHDOG_MS,
+      () => {
+        cancel = after(WATCHDOG_MS, () => slot.end('it stopped answering'), false);
+      },
+      false,
+    );
     const stopWatching = (): void => cancel();
     this.#request('ping', [], stopWatching, stopWatching);
   }
@@ -176,7 +184,13 @@ export class SandboxLink implements Tenant {
     if ((name === 'refused' || job.pendingEvents === 0) && this.#jobs.delete(id)) job.listener.finished();
   }
 
-  #request(name: SlotCall, args: unknown[], resolve: (value: never) => void, reject: (loss: LinkLoss) => void, transfer?: Transferable[]): void {
+  #request(
+    name: SlotCall,
+    args: unknown[],
+    resolve: (value: never) => void,
+    reject: (loss: LinkLoss) => void,
+    transfer?: Transferable[],
+  ): void {
     const slot = this.#place(false);
     const id = this.#nextId++;
     slot.post(['call', this.#placement, id, name, args], transfer);
@@ -198,7 +212,12 @@ export class SandboxLink implements Tenant {
     this.#leaveSlot();
     this.#settle(slot, nextPlacement++);
     const { settings } = this;
-    const opening = { settings, toolset: slot.describe(this.programs), files: (this.files as Volume).wholeJournal(), carried: this.#carried };
+    const opening = {
+      settings,
+      toolset: slot.describe(this.programs),
+      files: (this.files as Volume).wholeJournal(),
+      carried: this.#carried,
+    };
     slot.post(['open', this.#placement, opening]);
     if (!settings.journaled) this.files = undefined;
     return slot;

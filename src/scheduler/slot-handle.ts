@@ -41,7 +41,10 @@ export class SlotHandle {
     budget: PoolBudget,
   ) {
     const receive = (update: unknown): void => this.tenants.get((update as Update)[0])?.update(update as Update);
-    this.#worker = inWorker && platform.startWorker ? platform.startWorker(receive, (reason) => this.end(reason)) : connectInline(platform, receive);
+    this.#worker =
+      inWorker && platform.startWorker
+        ? platform.startWorker(receive, (reason) => this.end(reason))
+        : connectInline(platform, receive);
     this.#worker.keepAlive(false);
     this.post(['setUp', budget]);
   }

@@ -10,6 +10,7 @@ export class SlotPool {
   readonly size: number;
   #slots: SlotHandle[] = [];
   #shellWorker: SlotHandle | undefined;
+  #nextShell = 1;
 
   constructor(
     readonly platform: Platform,
@@ -25,21 +26,30 @@ export class SlotPool {
     return this.#slots;
   }
 
-  get shellWorker(): SlotHandle {
+  /** A line to the shell worker, whose other end a slot can be given. */
+  connectShell(lost: (reason: string) => void): { readonly port: MessagePort; disconnect(): void } {
     if (!this.#shellWorker?.alive) this.#shellWorker = this.#start();
-    return this.#shellWorker;
+    const worker = this.#shellWorker;
+    const { port1, port2 } = new MessageChannel();
+    const id = this.#nextShell++;
+    worker.tenants.set(id, { update: () => {}, workerLost: lost });
+    worker.post(['shell', port1], [port1]);
+    return { port: port2, disconnect: () => void worker.tenants.delete(id) };
   }
 
   /** Where a sandbox that has no slot should go. Making one starts no worker if there is any. */
   choose(): SlotHandle {
-    const least = this.#leastActive();
-    return least ?? this.#add();
+    return this.#leastActive() ?? this.#add();
   }
 
   /** A free slot for an idle sandbox that is about to work, if waiting in its own would cost more than the move. */
   betterThan(current: SlotHandle, moveMs: number): SlotHandle | undefined {
     if (current.activeSandboxes === 0) return undefined;
-    const expectedWait = Math.max(FREE_MOVE_MS, current.lastActiveMs, this.platform.loop.preciseNow() - current.activeSince);
+    const expectedWait = Math.max(
+      FREE_MOVE_MS,
+      current.lastActiveMs,
+      this.platform.loop.preciseNow() - current.activeSince,
+    );
     if (moveMs > expectedWait) return undefined;
     const least = this.#leastActive() as SlotHandle;
     if (least.activeSandboxes > 0 && this.slots.length < this.size) return this.#add();
@@ -53,7 +63,10 @@ export class SlotPool {
 
   #leastActive(): SlotHandle | undefined {
     const rank = (slot: SlotHandle): number => slot.activeSandboxes * 2 ** 24 + slot.tenants.size;
-    return this.slots.reduce<SlotHandle | undefined>((best, slot) => (best && rank(best) <= rank(slot) ? best : slot), undefined);
+    return this.slots.reduce<SlotHandle | undefined>(
+      (best, slot) => (best && rank(best) <= rank(slot) ? best : slot),
+      undefined,
+    );
   }
 
   #add(): SlotHandle {

@@ -17,13 +17,21 @@ const LOCK_COMMANDS: readonly number[] = Object.values(LockCommand);
 
 /** The size of what each request's argument points to. The others take a number, or nothing. */
 const IOCTL_STRUCT_BYTES = new Map<number, number>([
-  ...[Tty.getAttributes, Tty.setAttributes, Tty.setAfterDrain, Tty.setAfterFlush].map((request) => [request, TERMIOS_BYTES] as const),
+  ...[Tty.getAttributes, Tty.setAttributes, Tty.setAfterDrain, Tty.setAfterFlush].map(
+    (request) => [request, TERMIOS_BYTES] as const,
+  ),
   ...[Tty.getSize, Tty.setSize].map((request) => [request, 8] as const),
   ...[Tty.getForeground, Tty.setForeground, Tty.getSession, FIONREAD, FIONBIO].map((request) => [request, 4] as const),
 ]);
 
 function lockRecord({ calls, process, memory }: Guest, fd: number, command: number, at: Pointer): Errno {
-  const request = { type: memory.u16(at), whence: memory.u16(at + 2), start: memory.i64(at + 8), length: memory.i64(at + 16), pid: memory.i32(at + 24) };
+  const request = {
+    type: memory.u16(at),
+    whence: memory.u16(at + 2),
+    start: memory.i64(at + 8),
+    length: memory.i64(at + 16),
+    pid: memory.i32(at + 24),
+  };
   const answer = calls.lockRecord(process, fd, command, request);
   if (typeof answer === 'number') return answer;
   if (command !== LockCommand.get && command !== LockCommand.getForFile) return 0;
@@ -61,10 +69,13 @@ export const posixDescriptors = {
     return at - start;
   },
 
-  dup3: ({ calls, process }: Guest, from: number, to: number, flags: number): number => calls.dup3(process, from, to, flags),
+  dup3: ({ calls, process }: Guest, from: number, to: number, flags: number): number =>
+    calls.dup3(process, from, to, flags),
 
   fcntl: (guest: Guest, fd: number, command: number, argument: number): number =>
-    LOCK_COMMANDS.includes(command) ? lockRecord(guest, fd, command, argument) : guest.calls.fcntl(guest.process, fd, command, argument),
+    LOCK_COMMANDS.includes(command)
+      ? lockRecord(guest, fd, command, argument)
+      : guest.calls.fcntl(guest.process, fd, command, argument),
 
   flock: ({ calls, process }: Guest, fd: number, operation: number): Errno => calls.flock(process, fd, operation),
 

@@ -39,7 +39,9 @@ function setStat(memory: GuestMemory, at: Pointer, stat: Stat): void {
 function newTimeAt(memory: GuestMemory, at: Pointer): NewTime | undefined {
   const nsec = memory.i64(at + 8);
   if (nsec === UTIME_NOW || nsec === UTIME_OMIT) return nsec === UTIME_NOW ? 'now' : 'keep';
-  return nsec >= 0 && nsec < 1e9 ? { sec: Math.max(-(2 ** 31), Math.min(memory.i64(at), MAX_SECONDS)), nsec } : undefined;
+  return nsec >= 0 && nsec < 1e9
+    ? { sec: Math.max(-(2 ** 31), Math.min(memory.i64(at), MAX_SECONDS)), nsec }
+    : undefined;
 }
 
 export const posixPaths = {
@@ -65,11 +67,23 @@ export const posixPaths = {
   unlinkat: ({ calls, process, memory }: Guest, dirfd: number, path: Pointer, flags: number): Errno =>
     calls.unlinkat(process, dirfd, pathAt(memory, path), flags),
 
-  renameat: ({ calls, process, memory }: Guest, fromFd: number, from: Pointer, toFd: number, to: Pointer, flags: number): Errno =>
-    calls.renameat(process, fromFd, pathAt(memory, from), toFd, pathAt(memory, to), flags),
+  renameat: (
+    { calls, process, memory }: Guest,
+    fromFd: number,
+    from: Pointer,
+    toFd: number,
+    to: Pointer,
+    flags: number,
+  ): Errno => calls.renameat(process, fromFd, pathAt(memory, from), toFd, pathAt(memory, to), flags),
 
-  linkat: ({ calls, process, memory }: Guest, fromFd: number, from: Pointer, toFd: number, to: Pointer, flags: number): Errno =>
-    calls.linkat(process, fromFd, pathAt(memory, from), toFd, pathAt(memory, to), flags),
+  linkat: (
+    { calls, process, memory }: Guest,
+    fromFd: number,
+    from: Pointer,
+    toFd: number,
+    to: Pointer,
+    flags: number,
+  ): Errno => calls.linkat(process, fromFd, pathAt(memory, from), toFd, pathAt(memory, to), flags),
 
   symlinkat: ({ calls, process, memory }: Guest, target: Pointer, dirfd: number, path: Pointer): Errno =>
     calls.symlinkat(process, pathAt(memory, target), dirfd, pathAt(memory, path)),
@@ -84,8 +98,14 @@ export const posixPaths = {
   fchmodat: ({ calls, process, memory }: Guest, dirfd: number, path: Pointer, mode: number, flags: number): Errno =>
     calls.fchmodat(process, dirfd, pathAt(memory, path), mode, flags),
 
-  fchownat: ({ calls, process, memory }: Guest, dirfd: number, path: Pointer, uid: number, gid: number, flags: number): Errno =>
-    calls.fchownat(process, dirfd, pathAt(memory, path), uid, gid, flags),
+  fchownat: (
+    { calls, process, memory }: Guest,
+    dirfd: number,
+    path: Pointer,
+    uid: number,
+    gid: number,
+    flags: number,
+  ): Errno => calls.fchownat(process, dirfd, pathAt(memory, path), uid, gid, flags),
 
   utimensat({ calls, process, memory }: Guest, dirfd: number, path: Pointer, times: Pointer, flags: number): Errno {
     const [atime, mtime] = [0, 16].map((offset) => (times ? newTimeAt(memory, times + offset) : 'now'));

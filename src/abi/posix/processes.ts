@@ -24,7 +24,9 @@ function stringsAt(memory: GuestMemory, list: Pointer): ByteString[] | undefined
 const limitAt = (memory: GuestMemory, at: Pointer): number => (memory.i64(at) < 0 ? Infinity : memory.i64(at));
 
 function setNumbers(memory: GuestMemory, out: Pointer, numbers: readonly number[]): 0 {
-  if (out) for (const [index, value] of numbers.entries()) memory.set64(out + 8 * index, value === Infinity ? UNLIMITED : Math.floor(value));
+  if (out)
+    for (const [index, value] of numbers.entries())
+      memory.set64(out + 8 * index, value === Infinity ? UNLIMITED : Math.floor(value));
   return 0;
 }
 
@@ -52,7 +54,12 @@ export const posixProcesses = {
   setpriority: ({ calls, process }: Guest, pid: number, nice: number): Errno => calls.setpriority(process, pid, nice),
 
   prlimit({ calls, process, memory }: Guest, pid: number, resource: number, set: Pointer, old: Pointer): Errno {
-    const previous = calls.prlimit(process, pid, resource, set ? { soft: limitAt(memory, set), hard: limitAt(memory, set + 8) } : undefined);
+    const previous = calls.prlimit(
+      process,
+      pid,
+      resource,
+      set ? { soft: limitAt(memory, set), hard: limitAt(memory, set + 8) } : undefined,
+    );
     return typeof previous === 'number' ? previous : setNumbers(memory, old, [previous.soft, previous.hard]);
   },
 

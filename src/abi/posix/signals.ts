@@ -7,7 +7,8 @@ import type { GuestMemory, Pointer } from '../guest-memory.ts';
 const DELIVERY_BYTES = 32;
 
 const setAt = (memory: GuestMemory, at: Pointer): SignalSet => ({ low: memory.i32(at), high: memory.i32(at + 4) });
-export const signalSetAt = (memory: GuestMemory, at: Pointer): SignalSet | undefined => (at ? setAt(memory, at) : undefined);
+export const signalSetAt = (memory: GuestMemory, at: Pointer): SignalSet | undefined =>
+  at ? setAt(memory, at) : undefined;
 
 function setSignalSet(memory: GuestMemory, at: Pointer, set: SignalSet | Errno): Errno {
   if (typeof set === 'number') return set;
@@ -27,7 +28,9 @@ function setInfo(memory: GuestMemory, delivery: Pointer, info: SignalInfo): numb
 
 export const posixSignals = {
   sigaction({ calls, process, memory }: Guest, signal: number, set: Pointer, old: Pointer): Errno {
-    const action = set ? { handler: memory.i32(set), flags: memory.i32(set + 4), mask: setAt(memory, set + 8) } : undefined;
+    const action = set
+      ? { handler: memory.i32(set), flags: memory.i32(set + 4), mask: setAt(memory, set + 8) }
+      : undefined;
     const previous = calls.sigaction(process, signal, action);
     if (typeof previous === 'number') return previous;
     if (!old) return 0;
@@ -39,7 +42,8 @@ export const posixSignals = {
   sigprocmask: ({ calls, process, memory }: Guest, how: number, set: Pointer, old: Pointer): Errno =>
     setSignalSet(memory, old, calls.sigprocmask(process, how, signalSetAt(memory, set))),
 
-  sigpending: ({ calls, process, memory }: Guest, out: Pointer): Errno => setSignalSet(memory, out, calls.sigpending(process)),
+  sigpending: ({ calls, process, memory }: Guest, out: Pointer): Errno =>
+    setSignalSet(memory, out, calls.sigpending(process)),
 
   sigwait({ calls, process, memory }: Guest, set: Pointer, out: Pointer, timeoutMs: number): number {
     memory.check(out, DELIVERY_BYTES);
@@ -60,7 +64,10 @@ export const posixSignals = {
   kill: ({ calls, process }: Guest, pid: number, signal: number): Errno => calls.kill(process, pid, signal),
 
   setitimer({ calls, process, memory }: Guest, set: Pointer, old: Pointer): Errno {
-    const previous = calls.setitimer(process, set ? { remainingMs: memory.f64(set), intervalMs: memory.f64(set + 8) } : undefined);
+    const previous = calls.setitimer(
+      process,
+      set ? { remainingMs: memory.f64(set), intervalMs: memory.f64(set + 8) } : undefined,
+    );
     if (typeof previous === 'number') return previous;
     if (!old) return 0;
     memory.setF64(old, previous.remainingMs);

@@ -7,4 +7,5 @@ const NAMES =
 const numbers = new Map(NAMES.split(' ').map((name, number) => [`E${name}`, number]));
 
 /** A binding gives zero, a negative Linux errno or, for what only WASI has, a positive errno of WASI's. */
-export const toWasiErrno = (result: Errno): number => (result >= 0 ? result : (numbers.get(describeErrno(result).code) as number));
+export const toWasiErrno = (result: Errno): number =>
+  result >= 0 ? result : (numbers.get(describeErrno(result).code) as number);

@@ -11,7 +11,14 @@ const MAX_TRANSFER = 64 * 1024 * 1024;
 /** Several buffers pass through this one, so that the kernel sees a single transfer. */
 const joined = new Uint8Array(128 * 1024);
 
-type Transfer = (guest: Guest, fd: number, bytes: Uint8Array, at: number, count: number, offset: number) => number | Errno;
+type Transfer = (
+  guest: Guest,
+  fd: number,
+  bytes: Uint8Array,
+  at: number,
+  count: number,
+  offset: number,
+) => number | Errno;
 
 /** Copies between a list of buffers and the first `count` bytes of `joined`. */
 function copyJoined(memory: GuestMemory, iovs: Pointer, count: number, toGuest: boolean): void {
@@ -25,7 +32,16 @@ function copyJoined(memory: GuestMemory, iovs: Pointer, count: number, toGuest: 
 }
 
 /** A large list gets a short transfer of its first buffer, and the program comes back for the rest. */
-function vectored(guest: Guest, transfer: Transfer, reading: boolean, fd: number, iovs: Pointer, iovCount: number, out: Pointer, offset: number): Errno {
+function vectored(
+  guest: Guest,
+  transfer: Transfer,
+  reading: boolean,
+  fd: number,
+  iovs: Pointer,
+  iovCount: number,
+  out: Pointer,
+  offset: number,
+): Errno {
   const { memory } = guest;
   if (iovCount >>> 0 > IOV_MAX) return EINVAL;
   memory.check(out, 4);
@@ -52,8 +68,10 @@ function vectored(guest: Guest, transfer: Transfer, reading: boolean, fd: number
 
 const read: Transfer = ({ calls, process }, fd, bytes, at, count) => calls.read(process, fd, bytes, at, count);
 const write: Transfer = ({ calls, process }, fd, bytes, at, count) => calls.write(process, fd, bytes, at, count);
-const pread: Transfer = ({ calls, process }, fd, bytes, at, count, offset) => calls.pread(process, fd, bytes, at, count, offset);
-const pwrite: Transfer = ({ calls, process }, fd, bytes, at, count, offset) => calls.pwrite(process, fd, bytes, at, count, offset);
+const pread: Transfer = ({ calls, process }, fd, bytes, at, count, offset) =>
+  calls.pread(process, fd, bytes, at, count, offset);
+const pwrite: Transfer = ({ calls, process }, fd, bytes, at, count, offset) =>
+  calls.pwrite(process, fd, bytes, at, count, offset);
 
 export const wasiIo = {
   fd_read: (guest: Guest, fd: number, iovs: Pointer, count: number, out: Pointer): Errno =>
@@ -79,7 +97,8 @@ export const wasiIo = {
 
   fd_sync: ({ calls, process }: Guest, fd: number): Errno => calls.fsync(process, fd),
 
-  fd_filestat_set_size: ({ calls, process }: Guest, fd: number, size: bigint): Errno => calls.ftruncate(process, fd, Number(size)),
+  fd_filestat_set_size: ({ calls, process }: Guest, fd: number, size: bigint): Errno =>
+    calls.ftruncate(process, fd, Number(size)),
 
   fd_allocate: ({ calls, process }: Guest, fd: number, offset: bigint, length: bigint): Errno =>
     calls.fallocate(process, fd, Number(offset), Number(length)),

@@ -1,12 +1,31 @@
 import { EAGAIN, EBADF, EINVAL, ENFILE, ENOLCK, type Errno } from '../../fs/errno.ts';
-import { FIOCLEX, FIONBIO, FIONCLEX, FIONREAD, O_APPEND, O_CLOEXEC, O_NONBLOCK, RLIMIT_NOFILE, SEEK_CUR, SEEK_END } from '../constants.ts';
+import {
+  FIOCLEX,
+  FIONBIO,
+  FIONCLEX,
+  FIONREAD,
+  O_APPEND,
+  O_CLOEXEC,
+  O_NONBLOCK,
+  RLIMIT_NOFILE,
+  SEEK_CUR,
+  SEEK_END,
+} from '../constants.ts';
 import { RING_BYTES } from '../files/byte-ring.ts';
 import type { OpenFile } from '../files/open-file.ts';
 import { ChannelEnd, Pipe } from '../files/pipe.ts';
 import { type Lock, MAX_LOCKS_PER_FILE } from '../locks.ts';
 import { Process } from '../process.ts';
 
-export const Fcntl = { dup: 0, getFd: 1, setFd: 2, getFlags: 3, setFlags: 4, dupCloseOnExec: 1030, getPipeSize: 1032 } as const;
+export const Fcntl = {
+  dup: 0,
+  getFd: 1,
+  setFd: 2,
+  getFlags: 3,
+  setFlags: 4,
+  dupCloseOnExec: 1030,
+  getPipeSize: 1032,
+} as const;
 export const LockCommand = { get: 5, set: 6, wait: 7, getForFile: 36, setForFile: 37, waitForFile: 38 } as const;
 const LockType = { read: 0, write: 1, none: 2 } as const;
 const Flock = { shared: 1, exclusive: 2, noWait: 4, unlock: 8 } as const;
@@ -94,7 +113,8 @@ export const descriptorCalls = {
     const file = process.descriptors.get(fd);
     if (!file) return EBADF;
     if (request === FIOCLEX || request === FIONCLEX) process.descriptors.setCloseOnExec(fd, request === FIOCLEX);
-    else if (request === FIONBIO) file.flags = argument.some(Boolean) ? file.flags | O_NONBLOCK : file.flags & ~O_NONBLOCK;
+    else if (request === FIONBIO)
+      file.flags = argument.some(Boolean) ? file.flags | O_NONBLOCK : file.flags & ~O_NONBLOCK;
     else if (request !== FIONREAD) return file.ioctl(process, request, argument) || argument;
     else if (file.available < 0) return file.available;
     else new DataView(argument.buffer, argument.byteOffset).setInt32(0, Math.min(file.available, 2 ** 31 - 1), true);
@@ -118,7 +138,8 @@ export const descriptorCalls = {
     const file = process.descriptors.get(fd);
     if (!file) return EBADF;
     const { type, whence, length } = request;
-    const origin = whence === SEEK_CUR ? Math.max(0, file.seek(0, SEEK_CUR)) : whence === SEEK_END ? file.inode.size : 0;
+    const origin =
+      whence === SEEK_CUR ? Math.max(0, file.seek(0, SEEK_CUR)) : whence === SEEK_END ? file.inode.size : 0;
     const start = origin + request.start + Math.min(0, length);
     if (start < 0 || type < LockType.read || type > LockType.none) return EINVAL;
     const owner = command >= LockCommand.getForFile ? file : process;
@@ -130,7 +151,13 @@ export const descriptorCalls = {
       const held = locks.conflict(file.inode.ino, lock);
       if (!held) return { ...request, type: LockType.none };
       const pid = held.owner instanceof Process ? held.owner.pid : -1;
-      return { type: Number(held.exclusive), whence: 0, start: held.start, length: held.end === Infinity ? 0 : held.end - held.start, pid };
+      return {
+        type: Number(held.exclusive),
+        whence: 0,
+        start: held.start,
+        length: held.end === Infinity ? 0 : held.end - held.start,
+        pid,
+      };
     }
     if (type === LockType.none) {
       locks.remove(file.inode.ino, lock);

@@ -10,6 +10,14 @@ import { systemCalls } from './system.ts';
  * Every system call. Each takes the calling process and plain data, and gives plain data, a negative errno or BLOCKED.
  * So a program in another worker can make them by message.
  */
-export const calls = { ...pathCalls, ...ioCalls, ...descriptorCalls, ...pollCalls, ...signalCalls, ...processCalls, ...systemCalls };
+export const calls = {
+  ...pathCalls,
+  ...ioCalls,
+  ...descriptorCalls,
+  ...pollCalls,
+  ...signalCalls,
+  ...processCalls,
+  ...systemCalls,
+};
 
 export type Calls = typeof calls;

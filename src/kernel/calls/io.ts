@@ -7,14 +7,28 @@ import type { Process } from '../process.ts';
 const FUEL_PER_TRANSFER = 10;
 const transferCost = (bytes: number): number => FUEL_PER_TRANSFER + (bytes >>> 7);
 
-export function readFrom(process: Process, file: OpenFile, wait: boolean, target: Uint8Array, at: number, count: number): number | Errno {
+export function readFrom(
+  process: Process,
+  file: OpenFile,
+  wait: boolean,
+  target: Uint8Array,
+  at: number,
+  count: number,
+): number | Errno {
   const read = file.read(process, target, at, count);
   if (read >= 0) process.charge(transferCost(read));
   return read === EAGAIN && wait ? process.block(file.changed) : read;
 }
 
 /** A write that may wait ends only when all is written, or something goes wrong after a part has been. */
-export function writeTo(process: Process, file: OpenFile, wait: boolean, source: Uint8Array, at: number, count: number): number | Errno {
+export function writeTo(
+  process: Process,
+  file: OpenFile,
+  wait: boolean,
+  source: Uint8Array,
+  at: number,
+  count: number,
+): number | Errno {
   let done = process.call?.progress ?? 0;
   while (done < count) {
     let written = file.write(process, source, at + done, count - done);
@@ -45,7 +59,9 @@ export const ioCalls = {
   read(process: Process, fd: number, target: Uint8Array, at: number, count: number): number | Errno {
     const file = process.descriptors.get(fd);
     if (!file?.readable) return EBADF;
-    return count === 0 && !(file instanceof DirectoryFile) ? 0 : readFrom(process, file, !(file.flags & O_NONBLOCK), target, at, count);
+    return count === 0 && !(file instanceof DirectoryFile)
+      ? 0
+      : readFrom(process, file, !(file.flags & O_NONBLOCK), target, at, count);
   },
 
   write(process: Process, fd: number, source: Uint8Array, at: number, count: number): number | Errno {

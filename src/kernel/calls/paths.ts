@@ -1,9 +1,38 @@
 import type { ByteString } from '../../fs/bytes.ts';
 import { EACCES, EBADF, EINVAL, ENAMETOOLONG, ENOENT, ENOTDIR, ENOTSUP, EPERM, type Errno } from '../../fs/errno.ts';
-import { BLOCK_BYTES, type Inode, PERMISSION_BITS, S_IFCHR, S_IFDIR, S_IFIFO, S_IFLNK, S_IFMT, S_IFREG, S_IFSOCK, S_ISGID, S_ISUID, type Stat, type Timestamp, W_OK, X_OK } from '../../fs/inode.ts';
+import {
+  BLOCK_BYTES,
+  type Inode,
+  PERMISSION_BITS,
+  S_IFCHR,
+  S_IFDIR,
+  S_IFIFO,
+  S_IFLNK,
+  S_IFMT,
+  S_IFREG,
+  S_IFSOCK,
+  S_ISGID,
+  S_ISUID,
+  type Stat,
+  type Timestamp,
+  W_OK,
+  X_OK,
+} from '../../fs/inode.ts';
 import { existing, type Follow, type Location, locate, PATH_MAX, pathOf } from '../../fs/locate.ts';
 import { createNode, linkNode, removeNode, renameNode } from '../../fs/names.ts';
-import { AT_EMPTY_PATH, AT_FDCWD, AT_REMOVEDIR, AT_SYMLINK_FOLLOW, AT_SYMLINK_NOFOLLOW, O_CLOEXEC, O_CREAT, O_EXCL, O_NOFOLLOW, RENAME_NOREPLACE, RLIMIT_NOFILE } from '../constants.ts';
+import {
+  AT_EMPTY_PATH,
+  AT_FDCWD,
+  AT_REMOVEDIR,
+  AT_SYMLINK_FOLLOW,
+  AT_SYMLINK_NOFOLLOW,
+  O_CLOEXEC,
+  O_CREAT,
+  O_EXCL,
+  O_NOFOLLOW,
+  RENAME_NOREPLACE,
+  RLIMIT_NOFILE,
+} from '../constants.ts';
 import { openLocation } from '../files/open.ts';
 import type { Process } from '../process.ts';
 
@@ -46,7 +75,12 @@ function create(process: Process, dirfd: number, path: ByteString, mode: number,
 }
 
 /** Changes attributes, if `check` has no objection. */
-function changeAt(process: Process, found: Inode | Errno, check: (inode: Inode) => Errno, change: (inode: Inode) => void): Errno {
+function changeAt(
+  process: Process,
+  found: Inode | Errno,
+  check: (inode: Inode) => Errno,
+  change: (inode: Inode) => void,
+): Errno {
   const refusal = typeof found === 'number' ? found : check(found);
   if (refusal) return refusal;
   const inode = process.volume.edit(found as Inode);
@@ -60,7 +94,12 @@ export const pathCalls = {
     const fd = process.descriptors.free(process.limits[RLIMIT_NOFILE].soft);
     if (fd < 0) return fd;
     const exclusive = flags & O_CREAT && flags & O_EXCL;
-    const location = locateAt(process, dirfd, path, exclusive ? 'never' : flags & O_NOFOLLOW ? 'beforeSlash' : 'always');
+    const location = locateAt(
+      process,
+      dirfd,
+      path,
+      exclusive ? 'never' : flags & O_NOFOLLOW ? 'beforeSlash' : 'always',
+    );
     if (typeof location === 'number') return location;
     const file = openLocation(process, location, flags, mode);
     if (typeof file === 'number') return file;

@@ -18,7 +18,8 @@ export interface ChildReport {
   readonly cpuMs: number;
 }
 
-const processOf = (caller: Process, pid: number): Process | undefined => (pid === 0 ? caller : caller.kernel.processes.get(pid));
+const processOf = (caller: Process, pid: number): Process | undefined =>
+  pid === 0 ? caller : caller.kernel.processes.get(pid);
 
 function hasReport({ report, exited }: Process, options: number): boolean {
   if (report === undefined) return false;
@@ -89,7 +90,8 @@ export const processCalls = {
     if (target.session !== process.session) return EPERM;
     if (target !== process && target.hasExecuted) return EACCES;
     if (target.session.id === target.pid) return EPERM;
-    if (pgid !== target.pid && !process.kernel.group(pgid).some(({ session }) => session === process.session)) return EPERM;
+    if (pgid !== target.pid && !process.kernel.group(pgid).some(({ session }) => session === process.session))
+      return EPERM;
     target.pgid = pgid;
     return 0;
   },

@@ -3,7 +3,17 @@ import { LAST_SIGNAL, SIGALRM, SIGKILL, SIGSTOP } from '../constants.ts';
 import { INIT_PID } from '../kernel.ts';
 import type { Process } from '../process.ts';
 import { actOnSignals } from '../signal-delivery.ts';
-import { type Delivery, includes, NO_SIGNALS, type SignalAction, type SignalInfo, type SignalSet, setOf, union, without } from '../signal-state.ts';
+import {
+  type Delivery,
+  includes,
+  NO_SIGNALS,
+  type SignalAction,
+  type SignalInfo,
+  type SignalSet,
+  setOf,
+  union,
+  without,
+} from '../signal-state.ts';
 
 const How = { block: 0, unblock: 1, set: 2 } as const;
 /** A shorter interval would leave the sandbox no time between alarms. */

@@ -20,7 +20,14 @@ export const systemCalls = {
   clockTime(process: Process, clock: number): { readonly time: number } | Errno {
     const source = process.kernel.clock;
     if (clock < ClockId.realtime || clock > ClockId.thread) return EINVAL;
-    return { time: clock === ClockId.realtime ? source.realtime() : clock === ClockId.monotonic ? source.monotonic() : process.cpuMs };
+    return {
+      time:
+        clock === ClockId.realtime
+          ? source.realtime()
+          : clock === ClockId.monotonic
+            ? source.monotonic()
+            : process.cpuMs,
+    };
   },
 
   cputime(process: Process): { readonly ownMs: number; readonly childrenMs: number } {

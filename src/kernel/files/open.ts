@@ -1,8 +1,32 @@
 import { EACCES, EEXIST, EINVAL, EISDIR, ELOOP, ENFILE, ENOTDIR, ENOTSUP, ENXIO, type Errno } from '../../fs/errno.ts';
-import { type Inode, PERMISSION_BITS, R_OK, S_IFCHR, S_IFDIR, S_IFIFO, S_IFLNK, S_IFREG, W_OK } from '../../fs/inode.ts';
+import {
+  type Inode,
+  PERMISSION_BITS,
+  R_OK,
+  S_IFCHR,
+  S_IFDIR,
+  S_IFIFO,
+  S_IFLNK,
+  S_IFREG,
+  W_OK,
+} from '../../fs/inode.ts';
 import { existing, type Location } from '../../fs/locate.ts';
 import { createNode } from '../../fs/names.ts';
-import { O_ACCMODE, O_CLOEXEC, O_CREAT, O_DIRECTORY, O_EXCL, O_NOCTTY, O_NONBLOCK, O_PATH, O_RDONLY, O_RDWR, O_TMPFILE_BIT, O_TRUNC, O_WRONLY } from '../constants.ts';
+import {
+  O_ACCMODE,
+  O_CLOEXEC,
+  O_CREAT,
+  O_DIRECTORY,
+  O_EXCL,
+  O_NOCTTY,
+  O_NONBLOCK,
+  O_PATH,
+  O_RDONLY,
+  O_RDWR,
+  O_TMPFILE_BIT,
+  O_TRUNC,
+  O_WRONLY,
+} from '../constants.ts';
 import type { Process } from '../process.ts';
 import { openDevice } from './devices.ts';
 import type { KernelVirtual, OpenFile } from './open-file.ts';

@@ -9,7 +9,15 @@ const [SYSTEM, , RELEASE, VERSION] = SYSTEM_NAMES;
 
 function memoryText(viewer: Process): string {
   const { totalMemory, freeMemory } = systemCalls.sysinfo(viewer);
-  const amounts = { MemTotal: totalMemory, MemFree: freeMemory, MemAvailable: freeMemory, Buffers: 0, Cached: 0, SwapTotal: 0, SwapFree: 0 };
+  const amounts = {
+    MemTotal: totalMemory,
+    MemFree: freeMemory,
+    MemAvailable: freeMemory,
+    Buffers: 0,
+    Cached: 0,
+    SwapTotal: 0,
+    SwapFree: 0,
+  };
   return Object.entries(amounts)
     .map(([name, bytes]) => `${`${name}:`.padEnd(16)}${String(Math.floor(bytes / 1024)).padStart(8)} kB\n`)
     .join('');

@@ -19,13 +19,21 @@ function newInode(parent: Inode, name: ByteString, mode: number, virtual: Kernel
 }
 
 /** The behaviour of a folder, given how to list it and how to find one member. */
-export function listing(self: () => Inode, names: (viewer: Process) => string[], find: (name: string, viewer: Process) => Node | undefined): KernelVirtual {
+export function listing(
+  self: () => Inode,
+  names: (viewer: Process) => string[],
+  find: (name: string, viewer: Process) => Node | undefined,
+): KernelVirtual {
   return { names, child: (name, viewer) => find(name, viewer)?.(self(), name, viewer) };
 }
 
-export const memberOf = (members: Members, name: string): Node | undefined => (Object.hasOwn(members, name) ? members[name] : undefined);
+export const memberOf = (members: Members, name: string): Node | undefined =>
+  Object.hasOwn(members, name) ? members[name] : undefined;
 
-export function changingFolder(names: (viewer: Process) => string[], find: (name: string, viewer: Process) => Node | undefined): Node {
+export function changingFolder(
+  names: (viewer: Process) => string[],
+  find: (name: string, viewer: Process) => Node | undefined,
+): Node {
   return (parent, name) => {
     const inode: Inode = newInode(parent, name, S_IFDIR | 0o555, { ...listing(() => inode, names, find), parent });
     inode.name = name;
@@ -33,7 +41,11 @@ export function changingFolder(names: (viewer: Process) => string[], find: (name
   };
 }
 
-export const folder = (members: Members): Node => changingFolder(() => Object.keys(members), (name) => memberOf(members, name));
+export const folder = (members: Members): Node =>
+  changingFolder(
+    () => Object.keys(members),
+    (name) => memberOf(members, name),
+  );
 
 /** A file whose text is made when it is opened. */
 export function text(make: (viewer: Process) => ByteString): Node {

@@ -75,7 +75,9 @@ function statusText(process: Process): ByteString {
     VmSize: kibibytes(process.memoryBytes),
     VmRSS: kibibytes(process.memoryBytes),
     Threads: 1,
-    ...Object.fromEntries(Object.entries(signalMasks(process)).map(([name, mask]) => [name, mask.toString(16).padStart(16, '0')])),
+    ...Object.fromEntries(
+      Object.entries(signalMasks(process)).map(([name, mask]) => [name, mask.toString(16).padStart(16, '0')]),
+    ),
   };
   return Object.entries(fields)
     .map(([name, value]) => `${name}:\t${value}\n`)
@@ -87,7 +89,8 @@ function describe(process: Process, file: OpenFile): ByteString {
   const { inode, openedAs } = file;
   if (file instanceof TerminalFile) return `/dev/pts/${file.terminal.number}`;
   if (inode.isDirectory) return pathOf(volume, inode) ?? `/${inode.name} (deleted)`;
-  if (!openedAs || (inode.virtual && !inode.data)) return `${inode.type === S_IFSOCK ? 'socket' : 'pipe'}:[${inode.ino}]`;
+  if (!openedAs || (inode.virtual && !inode.data))
+    return `${inode.type === S_IFSOCK ? 'socket' : 'pipe'}:[${inode.ino}]`;
   const directory = volume.current(openedAs.directory);
   const folderPath = (directory && pathOf(volume, directory)) ?? '';
   return `${folderPath === '/' ? '' : folderPath}/${openedAs.name}${inode.nlink === 0 ? ' (deleted)' : ''}`;
@@ -98,7 +101,13 @@ function descriptorFolder(process: Process): Node {
     () => process.descriptors.numbers().map(String),
     (name) => {
       const file = /^(0|[1-9]\d*)$/.test(name) ? process.descriptors.get(Number(name)) : undefined;
-      return file && link(() => describe(process, file), () => file.inode);
+      return (
+        file &&
+        link(
+          () => describe(process, file),
+          () => file.inode,
+        )
+      );
     },
   );
 }
@@ -108,7 +117,10 @@ export function processFolder(process: Process): Node {
   const members = folder({
     cmdline: text(() => terminated(process.argv)),
     comm: text(() => `${process.name}\n`),
-    cwd: link(() => pathOf(process.volume, process.cwd) ?? '(deleted)', () => process.cwd),
+    cwd: link(
+      () => pathOf(process.volume, process.cwd) ?? '(deleted)',
+      () => process.cwd,
+    ),
     environ: text(() => terminated(process.env)),
     exe: link(() => process.executablePath),
     fd: descriptorFolder(process),

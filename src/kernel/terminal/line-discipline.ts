@@ -107,7 +107,8 @@ export class LineDiscipline {
       return;
     }
     if (typed === CR && termios.input(Input.IGNCR)) return;
-    const byte = typed === CR && termios.input(Input.ICRNL) ? LF : typed === LF && termios.input(Input.INLCR) ? CR : typed;
+    const byte =
+      typed === CR && termios.input(Input.ICRNL) ? LF : typed === LF && termios.input(Input.INLCR) ? CR : typed;
     if (this.canonical) this.#edit(byte);
     else this.#offer(this.#echoed(byte));
   }
@@ -120,7 +121,8 @@ export class LineDiscipline {
     else if (termios.is(Key.kill, byte)) this.#erase(this.#line.length);
     else if (extended && termios.is(Key.eraseWord, byte)) this.#erase(tail(LAST_WORD));
     else if (extended && termios.is(Key.literalNext, byte)) this.#nextIsLiteral = true;
-    else if (extended && termios.is(Key.reprint, byte)) for (const again of `${String.fromCharCode(byte)}\n${this.#line}`) this.#echoed(again.charCodeAt(0));
+    else if (extended && termios.is(Key.reprint, byte))
+      for (const again of `${String.fromCharCode(byte)}\n${this.#line}`) this.#echoed(again.charCodeAt(0));
     else {
       const endOfFile = termios.is(Key.endOfFile, byte);
       if (!endOfFile) this.#line += this.#echoed(byte);
@@ -145,7 +147,9 @@ export class LineDiscipline {
     const { termios } = this;
     const character = String.fromCharCode(byte);
     if (termios.local(Local.ECHO) || (byte === LF && termios.local(Local.ECHONL | Local.ICANON))) {
-      this.events.echo(isControl(byte) && termios.local(Local.ECHOCTL) ? `^${String.fromCharCode(byte ^ 0x40)}` : character);
+      this.events.echo(
+        isControl(byte) && termios.local(Local.ECHOCTL) ? `^${String.fromCharCode(byte ^ 0x40)}` : character,
+      );
     }
     return character;
   }

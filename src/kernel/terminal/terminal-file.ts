@@ -56,7 +56,9 @@ export class TerminalFile extends OpenFile {
   override poll(): number {
     const { terminal } = this;
     if (terminal.hungUp) return POLLIN | POLLOUT | POLLHUP | POLLERR;
-    return (terminal.discipline.readable || !terminal.hasKeyboard ? POLLIN : 0) | (terminal.acceptsOutput ? POLLOUT : 0);
+    return (
+      (terminal.discipline.readable || !terminal.hasKeyboard ? POLLIN : 0) | (terminal.acceptsOutput ? POLLOUT : 0)
+    );
   }
 
   override ioctl(caller: Process, request: number, argument: Uint8Array): Errno {

@@ -118,7 +118,8 @@ export class Terminal {
   /** Stops a background group that uses its terminal. Returns zero if the caller may go on. */
   checkForeground(caller: Process, signal: typeof SIGTTIN | typeof SIGTTOU): Errno {
     if (caller.session !== this.session || caller.pgid === this.foreground) return 0;
-    if (caller.signals.blocks(signal) || caller.signals.action(signal).handler === SIG_IGN) return signal === SIGTTIN ? EIO : 0;
+    if (caller.signals.blocks(signal) || caller.signals.action(signal).handler === SIG_IGN)
+      return signal === SIGTTIN ? EIO : 0;
     if (isOrphanedGroup(this.kernel, caller.pgid)) return EIO;
     this.kernel.signalGroup(caller.pgid, signal);
     return caller.block();
@@ -148,7 +149,9 @@ export class Terminal {
   }
 
   #show(text: ByteString): void {
-    const bytes = fromByteString(this.termios.output(Output.OPOST | Output.ONLCR) ? text.replaceAll('\n', '\r\n') : text);
+    const bytes = fromByteString(
+      this.termios.output(Output.OPOST | Output.ONLCR) ? text.replaceAll('\n', '\r\n') : text,
+    );
     if (!this.hungUp) this.output.send(bytes, 0, bytes.length);
   }
 }

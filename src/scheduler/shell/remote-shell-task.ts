@@ -57,7 +57,11 @@ export class RemoteShellTask implements Task {
     const { process } = this;
     const buffer = READS.includes(name) ? new Uint8Array(sent[3] as number) : undefined;
     const args =
-      name === 'fork' ? [new ForkLaunch(this.sandbox.loader, this.port, sent[0] as ProcessImage, sent[1] as number)] : buffer ? sent.with(1, buffer) : sent;
+      name === 'fork'
+        ? [new ForkLaunch(this.sandbox.loader, this.port, sent[0] as ProcessImage, sent[1] as number)]
+        : buffer
+          ? sent.with(1, buffer)
+          : sent;
     const value = (calls[name] as (process: Process, ...args: unknown[]) => unknown)(process, ...args);
     if (value === BLOCKED) return false;
     process.endCall();

@@ -35,7 +35,11 @@ class ShellRunner implements Pick<Process, 'attention' | 'handlerDue' | 'runnabl
         const { ports, pool } = this.slot;
         if (!ports.has(key)) ports.set(key, new Port(key, module));
         this.#memoryLimit = memoryLimit;
-        this.#guest = new PortGuest(this as unknown as Process, { pool, tenant: this.#tenant, calls: remoteCalls }, ports.get(key) as Port);
+        this.#guest = new PortGuest(
+          this as unknown as Process,
+          { pool, tenant: this.#tenant, calls: remoteCalls },
+          ports.get(key) as Port,
+        );
         this.#run();
         break;
       }
@@ -85,7 +89,10 @@ function toPlainData(name: keyof Calls, args: unknown[]): unknown[] {
 }
 
 const remoteCalls = Object.fromEntries(
-  Object.keys(calls).map((name) => [name, (runner: ShellRunner, ...args: unknown[]): unknown => runner.makeCall(name as keyof Calls, args)]),
+  Object.keys(calls).map((name) => [
+    name,
+    (runner: ShellRunner, ...args: unknown[]): unknown => runner.makeCall(name as keyof Calls, args),
+  ]),
 ) as unknown as Calls;
 
 export function runShell(slot: Slot, channel: MessagePort): void {

@@ -21,7 +21,9 @@ const jobCalls = {
     input.feed(bytes);
     if (input.hasRoom) return 0;
     return new Promise((resolve) => {
-      const sleeper = { wake: (): void => (input.hasRoom || !input.accepting ? resolve(0) : input.changed.add(sleeper)) };
+      const sleeper = {
+        wake: (): void => (input.hasRoom || !input.accepting ? resolve(0) : input.changed.add(sleeper)),
+      };
       input.changed.add(sleeper);
     });
   },
@@ -29,9 +31,11 @@ const jobCalls = {
   endInput: ({ jobs }: HostedSandbox, id: number): void => jobs.get(id)?.input?.end(),
 
   /** The host has taken so much streamed output. */
-  grant: ({ jobs }: HostedSandbox, id: number, stream: Stream, bytes: number): void => jobs.get(id)?.outputs.get(stream)?.grant(bytes),
+  grant: ({ jobs }: HostedSandbox, id: number, stream: Stream, bytes: number): void =>
+    jobs.get(id)?.outputs.get(stream)?.grant(bytes),
 
-  stopReading: ({ jobs }: HostedSandbox, id: number, stream: Stream): void => jobs.get(id)?.outputs.get(stream)?.hangUp(),
+  stopReading: ({ jobs }: HostedSandbox, id: number, stream: Stream): void =>
+    jobs.get(id)?.outputs.get(stream)?.hangUp(),
 
   /** Signals the first process's group, as a terminal would. */
   signal({ jobs, kernel }: HostedSandbox, id: number, signal: number): void {
@@ -68,5 +72,10 @@ export const slotCalls = { ...jobCalls, ...sandboxCalls, ...fileCalls };
 
 type SlotCalls = typeof slotCalls;
 export type SlotCall = keyof SlotCalls;
-export type ArgumentsOf<Name extends SlotCall> = SlotCalls[Name] extends (sandbox: HostedSandbox, ...args: infer Args) => unknown ? Args : never;
+export type ArgumentsOf<Name extends SlotCall> = SlotCalls[Name] extends (
+  sandbox: HostedSandbox,
+  ...args: infer Args
+) => unknown
+  ? Args
+  : never;
 export type ResultOf<Name extends SlotCall> = Awaited<ReturnType<SlotCalls[Name]>>;

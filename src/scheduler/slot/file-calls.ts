@@ -11,7 +11,12 @@ export type FileOutcome = { readonly value: unknown } | { readonly failure: File
 
 export const fileCalls = {
   /** `cwd` is given only if a path is relative. */
-  files(sandbox: HostedSandbox, cwd: ByteString | undefined, name: FileOperation, args: unknown[]): Promise<FileOutcome> {
+  files(
+    sandbox: HostedSandbox,
+    cwd: ByteString | undefined,
+    name: FileOperation,
+    args: unknown[],
+  ): Promise<FileOutcome> {
     return sandbox.perform(function* (agent): Routine<FileOutcome> {
       const errno = cwd === undefined ? 0 : yield* retry(agent, () => calls.chdirat(agent, AT_FDCWD, cwd, 0));
       if (errno) return { failure: new FileFailure(errno, 'chdir', cwd as ByteString) };

@@ -5,7 +5,18 @@ import { existing, type Location, pathOf } from '../../fs/locate.ts';
 import { FIRST_USER_INO } from '../../fs/volume.ts';
 import { calls } from '../../kernel/calls/index.ts';
 import { locateAt } from '../../kernel/calls/paths.ts';
-import { AT_EMPTY_PATH, AT_FDCWD, AT_REMOVEDIR, AT_SYMLINK_NOFOLLOW, O_CREAT, O_DIRECTORY, O_EXCL, O_RDONLY, O_TRUNC, O_WRONLY } from '../../kernel/constants.ts';
+import {
+  AT_EMPTY_PATH,
+  AT_FDCWD,
+  AT_REMOVEDIR,
+  AT_SYMLINK_NOFOLLOW,
+  O_CREAT,
+  O_DIRECTORY,
+  O_EXCL,
+  O_RDONLY,
+  O_TRUNC,
+  O_WRONLY,
+} from '../../kernel/constants.ts';
 import type { Process } from '../../kernel/process.ts';
 import { retry } from '../../kernel/routines.ts';
 import type { Routine } from '../../kernel/task.ts';
@@ -29,7 +40,8 @@ export interface Listed {
 }
 
 const isDirectory = ({ mode }: Stat): boolean => (mode & S_IFMT) === S_IFDIR;
-const join = (folder: ByteString, name: ByteString): ByteString => (folder === '' || folder.endsWith('/') ? folder + name : `${folder}/${name}`);
+const join = (folder: ByteString, name: ByteString): ByteString =>
+  folder === '' || folder.endsWith('/') ? folder + name : `${folder}/${name}`;
 
 /** The operations of `sandbox.fs`, made of the system calls that a program would make. They throw FileFailure. */
 export class FileOperations {
@@ -38,7 +50,8 @@ export class FileOperations {
   *readFile(path: ByteString): Routine<Uint8Array> {
     const fd = yield* this.#open(path, O_RDONLY);
     const { size, mode } = calls.fstatat(this.agent, fd, '', AT_EMPTY_PATH) as Stat;
-    const limit = (mode & S_IFMT) === S_IFREG ? MAX_READ_BYTES : Math.min(MAX_READ_BYTES, this.agent.kernel.limits.memoryBytes);
+    const limit =
+      (mode & S_IFMT) === S_IFREG ? MAX_READ_BYTES : Math.min(MAX_READ_BYTES, this.agent.kernel.limits.memoryBytes);
     const parts: Uint8Array[] = [];
     for (let total = 0, room = size || READ_STEP; ; room = READ_STEP) {
       if (Math.max(total, size) > limit) throw new FileFailure(EFBIG, 'read', path);
@@ -57,7 +70,8 @@ export class FileOperations {
     // Refused before the old contents are cut away.
     const old = flags & O_TRUNC ? yield* this.#statIfAny(path, 0) : undefined;
     const isFile = !old || (old.mode & S_IFMT) === S_IFREG;
-    if (isFile && !agent.volume.hasRoomFor(0, bytes.length - (old?.size ?? 0))) throw new FileFailure(ENOSPC, 'write', path);
+    if (isFile && !agent.volume.hasRoomFor(0, bytes.length - (old?.size ?? 0)))
+      throw new FileFailure(ENOSPC, 'write', path);
     const fd = yield* this.#open(path, flags, mode);
     for (let done = 0; done < bytes.length; ) {
       done += yield* this.#must('write', path, () => calls.write(agent, fd, bytes, done, bytes.length - done));
@@ -66,7 +80,9 @@ export class FileOperations {
   }
 
   *stat(path: ByteString, follow: boolean): Routine<Stat> {
-    return yield* this.#must(follow ? 'stat' : 'lstat', path, () => calls.fstatat(this.agent, AT_FDCWD, path, follow ? 0 : AT_SYMLINK_NOFOLLOW));
+    return yield* this.#must(follow ? 'stat' : 'lstat', path, () =>
+      calls.fstatat(this.agent, AT_FDCWD, path, follow ? 0 : AT_SYMLINK_NOFOLLOW),
+    );
   }
 
   *access(path: ByteString, mode: number): Routine {
@@ -87,13 +103,23 @@ export class FileOperations {
     return first ?? path;
   }
 
+  *mkdtemp(prefix: ByteString): Routine<ByteString> {
+    const suffix = Array.from(calls.random(this.agent, 6), (byte) => (byte % 36).toString(36)).join('');
+    yield* this.mkdir(prefix + suffix, 0o700, false);
+    return prefix + suffix;
+  }
+
   *readdir(path: ByteString, recursive: boolean): Routine<Listed[]> {
     const listed: Listed[] = [];
     const folders = [''];
     for (const folder of folders) {
       const at = folder ? join(path, folder) : path;
-      const fd = yield* this.#must('scandir', at, () => calls.openat(this.agent, AT_FDCWD, at, O_RDONLY | O_DIRECTORY, 0));
-      for (const { name, type } of yield* this.#must('scandir', at, () => calls.getdents(this.agent, fd, Infinity, 0))) {
+      const fd = yield* this.#must('scandir', at, () =>
+        calls.openat(this.agent, AT_FDCWD, at, O_RDONLY | O_DIRECTORY, 0),
+      );
+      for (const { name, type } of yield* this.#must('scandir', at, () =>
+        calls.getdents(this.agent, fd, Infinity, 0),
+      )) {
         if (name === '.' || name === '..') continue;
         listed.push({ path: join(folder, name), type });
         if (recursive && type === S_IFDIR) folders.push(join(folder, name));
@@ -104,7 +130,9 @@ export class FileOperations {
   }
 
   *unlink(path: ByteString, asDirectory: boolean): Routine {
-    yield* this.#must(asDirectory ? 'rmdir' : 'unlink', path, () => calls.unlinkat(this.agent, AT_FDCWD, path, asDirectory ? AT_REMOVEDIR : 0));
+    yield* this.#must(asDirectory ? 'rmdir' : 'unlink', path, () =>
+      calls.unlinkat(this.agent, AT_FDCWD, path, asDirectory ? AT_REMOVEDIR : 0),
+    );
   }
 
   *rm(path: ByteString, recursive: boolean, force: boolean): Routine {
@@ -147,7 +175,9 @@ export class FileOperations {
   }
 
   *utimes(path: ByteString, atime: Timestamp, mtime: Timestamp, follow: boolean): Routine {
-    yield* this.#must('utime', path, () => calls.utimensat(this.agent, AT_FDCWD, path, atime, mtime, follow ? 0 : AT_SYMLINK_NOFOLLOW));
+    yield* this.#must('utime', path, () =>
+      calls.utimensat(this.agent, AT_FDCWD, path, atime, mtime, follow ? 0 : AT_SYMLINK_NOFOLLOW),
+    );
   }
 
   *truncate(path: ByteString, size: number): Routine {
@@ -157,7 +187,12 @@ export class FileOperations {
 
   *copyFile(from: ByteString, to: ByteString, exclusive: boolean): Routine {
     const mode = (yield* this.stat(from, true)).mode & PERMISSION_BITS;
-    yield* this.writeFile(to, yield* this.readFile(from), O_WRONLY | O_CREAT | O_TRUNC | (exclusive ? O_EXCL : 0), mode);
+    yield* this.writeFile(
+      to,
+      yield* this.readFile(from),
+      O_WRONLY | O_CREAT | O_TRUNC | (exclusive ? O_EXCL : 0),
+      mode,
+    );
     yield* this.chmod(to, mode);
   }
 

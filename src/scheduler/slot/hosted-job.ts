@@ -119,7 +119,9 @@ export class HostedJob implements JobObserver {
     }
     const outputs = ([STDOUT, STDERR] as const).map((stream) => {
       const output = this.#newOutput(stream);
-      return terminal ? (new Terminal(kernel, output, terminal, false).open(O_RDWR) as OpenFile) : output.open(O_WRONLY);
+      return terminal
+        ? (new Terminal(kernel, output, terminal, false).open(O_RDWR) as OpenFile)
+        : output.open(O_WRONLY);
     });
     return [this.openInput(stdin), ...outputs];
   }
@@ -140,7 +142,11 @@ export class HostedJob implements JobObserver {
       receive: (source: Uint8Array, at: number, count: number): void => this.receive(stream, source, at, count),
       ended: (): void => this.#outputEnded(stream),
     };
-    const output = new HostOutput(this.sandbox.kernel, receiver, this.spec.output === 'captured' ? Infinity : OUTPUT_WINDOW);
+    const output = new HostOutput(
+      this.sandbox.kernel,
+      receiver,
+      this.spec.output === 'captured' ? Infinity : OUTPUT_WINDOW,
+    );
     this.outputs.set(stream, output);
     return output;
   }

@@ -68,7 +68,9 @@ export class HostedSandbox implements KernelHost {
       loader: this.loader,
       limits,
       deterministic: deterministic !== undefined,
-      clock: deterministic ? new VirtualClock(deterministic.epoch, carried?.elapsed) : new HostClock(slot.loop.preciseNow, settings.startedAt),
+      clock: deterministic
+        ? new VirtualClock(deterministic.epoch, carried?.elapsed)
+        : new HostClock(slot.loop.preciseNow, settings.startedAt),
       random: deterministic ? new SeededRandom(deterministic.seed, carried?.drawn) : cryptoRandom,
     });
     if (carried) this.kernel.counters = { ...carried.counters };
@@ -76,7 +78,11 @@ export class HostedSandbox implements KernelHost {
 
   get carried(): Carried {
     const { counters, clock, random } = this.kernel;
-    return { counters: { ...counters }, elapsed: clock.monotonic(), drawn: random instanceof SeededRandom ? random.drawn : 0 };
+    return {
+      counters: { ...counters },
+      elapsed: clock.monotonic(),
+      drawn: random instanceof SeededRandom ? random.drawn : 0,
+    };
   }
 
   /** Does what the host asks, replies if `request` is not zero, and runs whatever that has made ready. */
@@ -84,7 +90,11 @@ export class HostedSandbox implements KernelHost {
     this.turn(() => {
       const result = call();
       const reply = (value: unknown): void => this.acknowledge(['reply', request, value]);
-      if (result instanceof Promise) result.then((value) => this.turn(() => request && reply(value)), (error) => this.turn(() => this.#break(error)));
+      if (result instanceof Promise)
+        result.then(
+          (value) => this.turn(() => request && reply(value)),
+          (error) => this.turn(() => this.#break(error)),
+        );
       else if (request) reply(result);
     });
   }
@@ -101,7 +111,11 @@ export class HostedSandbox implements KernelHost {
   }
 
   /** `done` is called inside a later turn. */
-  ask<Name extends keyof HostServices>(service: Name, args: Parameters<HostServices[Name]>, done: (answer: Awaited<ReturnType<HostServices[Name]>>) => void): void {
+  ask<Name extends keyof HostServices>(
+    service: Name,
+    args: Parameters<HostServices[Name]>,
+    done: (answer: Awaited<ReturnType<HostServices[Name]>>) => void,
+  ): void {
     this.#asked.set(this.#nextAsk, done as (answer: unknown) => void);
     this.outbox.add(['ask', this.#nextAsk++, service, args]);
     this.workArrived();
@@ -190,7 +204,8 @@ export class HostedSandbox implements KernelHost {
 
   #flush(stillBusy: boolean): void {
     const { kernel, outbox } = this;
-    const journal = this.#journalDue || !(stillBusy || kernel.sources.pending) ? kernel.volume.takeJournal() : undefined;
+    const journal =
+      this.#journalDue || !(stillBusy || kernel.sources.pending) ? kernel.volume.takeJournal() : undefined;
     const quiet = kernel.processes.size === 0 && (this.#journalDue || !stillBusy);
     this.#journalDue = false;
     if (outbox.empty && !journal && (!quiet || this.#reportedQuiet)) return;
@@ -203,7 +218,8 @@ export class HostedSandbox implements KernelHost {
     const { kernel } = this;
     const deadline = kernel.deterministic ? Infinity : kernel.timers.nextDeadline;
     const keepAlive = this.#keepsAlive;
-    if (deadline === (this.#timer?.deadline ?? Infinity) && (!this.#timer || keepAlive === this.#timer.keepAlive)) return;
+    if (deadline === (this.#timer?.deadline ?? Infinity) && (!this.#timer || keepAlive === this.#timer.keepAlive))
+      return;
     this.#timer?.cancel();
     this.#timer = undefined;
     if (deadline === Infinity) return;

@@ -49,7 +49,8 @@ export class Outbox {
 
   take(journal: Journal | undefined): [events: HostEvent[], transfer: ArrayBuffer[]] {
     this.#endRun();
-    for (const { contents } of journal?.changed ?? []) for (const [, bytes] of contents?.pieces ?? []) this.handOver(bytes);
+    for (const { contents } of journal?.changed ?? [])
+      for (const [, bytes] of contents?.pieces ?? []) this.handOver(bytes);
     const taken: [HostEvent[], ArrayBuffer[]] = [this.#events, this.#transfer];
     this.#events = [];
     this.#transfer = [];

@@ -33,7 +33,10 @@ export class Slot {
         break;
       case 'call': {
         const [, id, request, name, args] = order;
-        const call = slotCalls[name as keyof typeof slotCalls] as (sandbox: HostedSandbox, ...args: unknown[]) => unknown;
+        const call = slotCalls[name as keyof typeof slotCalls] as (
+          sandbox: HostedSandbox,
+          ...args: unknown[]
+        ) => unknown;
         const sandbox = this.sandboxes.get(id);
         sandbox?.serve(request, () => call(sandbox, ...args));
         break;
@@ -48,14 +51,20 @@ export class Slot {
   }
 
   #open(id: number, { settings, toolset, files, carried }: Opening, post: Post): void {
-    const installed = typeof toolset === 'number' ? (this.#toolsets.get(toolset) as Installed) : this.#install(toolset.key, toolset.value);
+    const installed =
+      typeof toolset === 'number'
+        ? (this.#toolsets.get(toolset) as Installed)
+        : this.#install(toolset.key, toolset.value);
     const volume = new Volume(installed.image.inodes);
     volume.apply(files);
     this.sandboxes.set(id, new HostedSandbox(this, id, post, settings, installed, volume, carried));
   }
 
   #install(key: number | undefined, toolset: Toolset): Installed {
-    const installed = this.#toolsets.get(key ?? -1) ?? { image: new SystemImage(toolset.installation), ports: toolset.ports };
+    const installed = this.#toolsets.get(key ?? -1) ?? {
+      image: new SystemImage(toolset.installation),
+      ports: toolset.ports,
+    };
     if (key !== undefined) this.#toolsets.set(key, installed);
     return installed;
   }

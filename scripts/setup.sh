@@ -1,0 +1,8 @@
+#!/usr/bin/env bash
+# Installs the npm packages if they are missing or out of date, and builds whatever is.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+{
+  [ node_modules/.package-lock.json -nt package-lock.json ] || npm ci --ignore-scripts
+  npm run -s build
+} >&2 </dev/null

@@ -1,0 +1,22 @@
+#!/usr/bin/env node
+import { SandboxError } from 'hermitsh';
+import { runCommandLine } from './run.ts';
+import { exitCodeFor, UsageError } from './usage.ts';
+
+type Subcommand = (args: string[]) => Promise<number>;
+
+/** Loaded only when named. To run a script file that has one of these names, write ./NAME. */
+const SUBCOMMANDS = new Map<string, () => Promise<{ default: Subcommand }>>([]);
+
+async function main(args: string[]): Promise<number> {
+  try {
+    const subcommand = await SUBCOMMANDS.get(args[0])?.();
+    return await (subcommand ? subcommand.default(args.slice(1)) : runCommandLine(args));
+  } catch (error) {
+    if (!(error instanceof UsageError || error instanceof SandboxError)) throw error;
+    console.error(`hermitsh: ${error.message}`);
+    return exitCodeFor(error);
+  }
+}
+
+process.exitCode = await main(process.argv.slice(2));

@@ -1,0 +1,47 @@
+import { type ParseArgsConfig, parseArgs } from 'node:util';
+import type { SandboxError } from 'hermitsh';
+
+export const HELP = `Usage: hermitsh [OPTIONS]                             an interactive shell, or the script on standard input
+       hermitsh [OPTIONS] -c SCRIPT [NAME [ARGS...]]  as bash -c: NAME is $0
+       hermitsh [OPTIONS] FILE [ARGS...]              a script from this machine
+
+Runs GNU bash in a sandbox that sees nothing of this machine.
+
+Options:
+  --env NAME[=VALUE]  set a variable; without a value, pass this machine's on
+  --timeout TIME      stop after so many milliseconds, or such as 5s or 2m; the status is then 124
+  --deterministic     use a virtual clock and seeded randomness, so that every run is the same
+  --json              print { stdout, stderr, exitCode } when the script has ended
+  --version           print the version
+  --help              print this
+`;
+
+export class UsageError extends Error {
+  constructor(
+    message: string,
+    readonly exitCode = 2,
+  ) {
+    super(message);
+  }
+}
+
+/** As timeout(1) and env(1) report their own failures. */
+export function exitCodeFor(error: UsageError | SandboxError): number {
+  return error instanceof UsageError ? error.exitCode : error.code === 'TIMEOUT' ? 124 : 125;
+}
+
+type Options = NonNullable<ParseArgsConfig['options']>;
+
+/** Options end at the first operand, so that those after it go to the script. */
+export function parseOptions<Known extends Options>(
+  args: string[],
+  options: Known,
+): { values: ReturnType<typeof parseArgs<{ options: Known }>>['values']; operands: string[] } {
+  const { tokens } = parseArgs({ args, options, strict: false, tokens: true });
+  const first = tokens.find((token) => token.kind === 'positional')?.index ?? args.length;
+  try {
+    return { values: parseArgs({ args: args.slice(0, first), options }).values, operands: args.slice(first) };
+  } catch (error) {
+    throw new UsageError(`${(error as Error).message}\nTry 'hermitsh --help'.`);
+  }
+}

@@ -1,0 +1,79 @@
+import { type ByteString, byteStringToText, textToByteString } from '../fs/bytes.ts';
+import { describeErrno, ENOENT } from '../fs/errno.ts';
+import { HOME } from '../fs/system-image.ts';
+import type { Command, LaunchFailure } from '../kernel/launch.ts';
+import type { SandboxLink } from '../scheduler/sandbox-link.ts';
+import * as is from './checks.ts';
+import { SandboxError } from './errors.ts';
+
+export type Variables = Readonly<Record<string, string | undefined>>;
+
+export interface PlaceOptions {
+  /** Added to the sandbox's variables. `undefined` removes one. */
+  env?: Variables;
+  /** A relative path starts at the sandbox's working directory. */
+  cwd?: string;
+}
+
+export const placeRules: is.Rules<PlaceOptions> = { env: is.variables, cwd: is.name };
+
+export const BASH = '/usr/bin/bash';
+
+const BASE_VARIABLES: Variables = {
+  HOME,
+  LANG: 'C.UTF-8',
+  LOGNAME: 'user',
+  PATH: '/usr/local/bin:/usr/bin:/bin',
+  SHELL: '/bin/bash',
+  USER: 'user',
+};
+
+const toEnv = (variables: Variables): ByteString[] =>
+  Object.entries(variables).flatMap(([name, value]) =>
+    value === undefined ? [] : [textToByteString(`${name}=${value}`)],
+  );
+
+export const resolvePath = (base: ByteString, path: string): ByteString =>
+  (path.startsWith('/') ? '' : `${base}/`) + textToByteString(path);
+
+/** What the parts of one sandbox's API share. */
+export class Context {
+  /** Each hears when a program or one of its files cannot be fetched, which no script could explain. */
+  readonly loadFailureListeners = new Set<(error: SandboxError) => void>();
+  link!: SandboxLink;
+  readonly cwd: ByteString;
+  readonly #variables: Variables;
+  readonly #env: readonly ByteString[];
+
+  constructor(readonly defaults: PlaceOptions) {
+    this.cwd = defaults.cwd === undefined ? HOME : resolvePath(HOME, defaults.cwd);
+    this.#variables = { ...BASE_VARIABLES, ...defaults.env };
+    this.#env = toEnv(this.#variables);
+  }
+
+  async checkCwd(): Promise<void> {
+    const outcome = await this.link.request('files', [this.cwd, 'access', ['.', 0]]);
+    if ('failure' in outcome)
+      throw launchError({ file: '', cwd: this.cwd }, { step: 'cwd', errno: outcome.failure.errno });
+  }
+
+  /** `fallback` gives variables that the user's may override. */
+  command(file: ByteString, argv: readonly ByteString[], { env, cwd }: PlaceOptions, fallback?: Variables): Command {
+    return {
+      file,
+      argv,
+      env: env || fallback ? toEnv({ ...fallback, ...this.#variables, ...env }) : this.#env,
+      cwd: cwd === undefined ? this.cwd : resolvePath(this.cwd, cwd),
+    };
+  }
+}
+
+export function launchError(
+  { file, cwd }: Pick<Command, 'file' | 'cwd'>,
+  { step, errno }: LaunchFailure,
+): SandboxError {
+  const { code, message } = describeErrno(errno);
+  const what = step === 'cwd' ? `cannot use ${byteStringToText(cwd)} as cwd` : `cannot run ${byteStringToText(file)}`;
+  if (code === 'ENOMEM') return new SandboxError('LIMIT', `${what}: the limit memoryBytes was reached`);
+  return new SandboxError(errno === ENOENT ? 'NOT_FOUND' : 'INVALID_ARGUMENT', `${what}: ${message}`);
+}

@@ -1,0 +1,59 @@
+import type { Limits, ProgramPackage } from '../platform/types.ts';
+import type { Determinism } from '../scheduler/protocol.ts';
+import * as is from './checks.ts';
+import { type PlaceOptions, placeRules } from './context.ts';
+import type { InitialFiles } from './initial-files.ts';
+import type { Runtime } from './runtime.ts';
+
+export interface SandboxOptions extends PlaceOptions {
+  /** A relative path starts at `cwd`. memfs's JSON form is valid. */
+  files?: InitialFiles;
+  /** By default, one that all sandboxes share. */
+  runtime?: Runtime;
+  /** How many `exec` calls run at once. By default one, so that they run in call order. */
+  concurrency?: number;
+  limits?: Partial<Limits>;
+  /** A virtual clock, seeded randomness and repeatable scheduling. `epoch` is the time at the start. */
+  deterministic?: boolean | { seed?: number; epoch?: number | Date | string };
+  /** More programs. */
+  programs?: Readonly<Record<string, ProgramPackage>>;
+}
+
+const sandboxRules: is.Rules<SandboxOptions> = {
+  ...placeRules,
+  files: is.object,
+  runtime: is.having('a Runtime', 'create'),
+  concurrency: is.count,
+  limits: is.object,
+  deterministic: ['true, false or { seed, epoch }', (value) => is.flag[1](value) || is.object[1](value)],
+  programs: is.object,
+};
+
+const limitRules: is.Rules<Limits> = {
+  memoryBytes: is.count,
+  fsBytes: is.count,
+  files: is.count,
+  processes: is.count,
+  outputBytes: is.count,
+  fuel: is.count,
+};
+
+const DEFAULT_EPOCH = '2025-01-01T00:00:00Z';
+
+export const checkSandboxOptions = (options: SandboxOptions): void =>
+  is.checkOptions('Sandbox.create', options, sandboxRules);
+
+export function limitsOf({ limits = {} }: SandboxOptions, defaults: Limits): Limits {
+  is.checkOptions('limits', limits, limitRules);
+  return { ...defaults, ...Object.fromEntries(Object.entries(limits).filter(([, value]) => value !== undefined)) };
+}
+
+export function determinismOf({ deterministic }: SandboxOptions): Determinism | undefined {
+  if (!deterministic) return undefined;
+  const options = deterministic === true ? {} : deterministic;
+  is.checkOptions('deterministic', options, {
+    seed: ['a whole number', Number.isSafeInteger],
+    epoch: ['a Date, a date as text, or milliseconds since 1970', (value) => new Date(value as number).getTime() >= 0],
+  });
+  return { seed: options.seed ?? 0, epoch: new Date(options.epoch ?? DEFAULT_EPOCH).getTime() };
+}

@@ -1,0 +1,143 @@
+import { timestampAt } from '../fs/inode.ts';
+import { Volume } from '../fs/volume.ts';
+import { Programs } from '../scheduler/packages.ts';
+import { SandboxLink } from '../scheduler/sandbox-link.ts';
+import { CallQueue } from './call-queue.ts';
+import * as is from './checks.ts';
+import { Context } from './context.ts';
+import { type ExecResult, rethrow, SandboxError } from './errors.ts';
+import { runScript } from './exec.ts';
+import { Execution, type SpawnOptions } from './execution.ts';
+import { SandboxFiles } from './files.ts';
+import { HostSources } from './host-sources.ts';
+import { addInitialFiles } from './initial-files.ts';
+import { checkSandboxOptions, determinismOf, limitsOf, type SandboxOptions } from './options.ts';
+import { coreOf, type RuntimeCore } from './runtime.ts';
+import { type ExecOptions, execRules, ScriptCall, scriptWithArguments } from './script-call.ts';
+import { hostServices } from './services.ts';
+import { Shell, type ShellOptions } from './shell.ts';
+
+const disposedError = (): SandboxError => new SandboxError('DISPOSED', 'the sandbox has been disposed');
+
+/** A small Linux machine in memory, with real bash and GNU tools. */
+export class Sandbox {
+  readonly fs: SandboxFiles;
+  readonly #core: RuntimeCore;
+  readonly #context: Context;
+  readonly #sources: HostSources;
+  readonly #queue: CallQueue;
+  #shells: Shell[] = [];
+  /** Absent once it has been disposed. */
+  #onDispose: (() => void)[] | undefined = [];
+
+  static async create(options: SandboxOptions = {}): Promise<Sandbox> {
+    checkSandboxOptions(options);
+    const core = coreOf(options.runtime);
+    const { pool } = core;
+    const { platform } = pool;
+    const limits = limitsOf(options, platform.defaultLimits);
+    const deterministic = determinismOf(options);
+    const context = new Context({ env: { ...options.env }, cwd: options.cwd });
+    const programs = Programs.of(platform, [...platform.packages, ...Object.values(options.programs ?? {})]);
+    const sources = new HostSources();
+
+    const volume = new Volume(programs.image.inodes);
+    volume.limits = { bytes: limits.fsBytes, files: limits.files };
+    addInitialFiles(volume, timestampAt(deterministic?.epoch ?? Date.now()), sources, context.cwd, options.files ?? {});
+
+    const settings = { limits, deterministic, startedAt: platform.loop.preciseNow(), journaled: pool.inWorkers };
+    context.link = new SandboxLink(pool, programs, settings, hostServices(context, programs, sources), volume);
+    const sandbox = new Sandbox(core, context, sources, options.concurrency ?? 1);
+    try {
+      const opened = context.link.request('ping', []);
+      await Promise.all([opened, options.cwd === undefined || context.checkCwd()]);
+    } catch (error) {
+      await sandbox.dispose();
+      rethrow(error);
+    }
+    return sandbox;
+  }
+
+  private constructor(core: RuntimeCore, context: Context, sources: HostSources, concurrency: number) {
+    this.#core = core;
+    this.#context = context;
+    this.#sources = sources;
+    this.#queue = new CallQueue(concurrency);
+    this.fs = new SandboxFiles(context);
+    core.sandboxes.add(this);
+  }
+
+  /** How many `exec` calls are running, and how many are waiting their turn. */
+  get calls(): { running: number; queued: number } {
+    return { running: this.#queue.running, queued: this.#queue.waiting };
+  }
+
+  /** Runs a script as `bash -c` does, in a fresh shell. A non-zero exit is a result, not an error. */
+  exec(script: string, options: ExecOptions & { encoding: 'bytes' }): Promise<ExecResult<Uint8Array>>;
+  exec(script: string, options?: ExecOptions): Promise<ExecResult>;
+  exec(script: string, options: ExecOptions = {}): Promise<ExecResult<string | Uint8Array>> {
+    try {
+      this.#checkAlive();
+      is.checkOptions('exec', options, execRules);
+      const whole = scriptWithArguments(script, options.args);
+      const call = new ScriptCall(this.#context, { ...options });
+      return this.#queue.run(options.signal, () => runScript(call, whole));
+    } catch (error) {
+      return Promise.reject(error);
+    }
+  }
+
+  /** Starts a program with no shell, outside the queue. */
+  spawn(command: string, args: readonly string[] = [], options: SpawnOptions = {}): Promise<Execution> {
+    return Execution.start(this.#context, command, args, options);
+  }
+
+  /** Starts interactive bash on a terminal. */
+  async startShell(options: ShellOptions = {}): Promise<Shell> {
+    this.#checkAlive();
+    const shell = await Shell.start(this.#context, options);
+    this.#shells = [...this.#shells.filter((earlier) => earlier.running), shell];
+    return shell;
+  }
+
+  /** Types a command and Enter into the shell that was started last. */
+  shellExec(command: string): void {
+    this.#checkAlive();
+    is.check('the command', command, is.text);
+    const shell = this.#shells.findLast((candidate) => candidate.running);
+    if (!shell) throw new SandboxError('NO_SHELL', 'no shell is running; call startShell first');
+    shell.write(`${command}\r`);
+  }
+
+  /** An independent sandbox with the same files and options. They share memory until one of them writes. */
+  async fork(): Promise<Sandbox> {
+    const { link, defaults } = this.#context;
+    const context = new Context(defaults);
+    context.link = await link.fork(hostServices(context, link.programs, this.#sources)).catch(rethrow);
+    return new Sandbox(this.#core, context, this.#sources, this.#queue.concurrency);
+  }
+
+  onDispose(callback: () => void): void {
+    this.#checkAlive();
+    this.#onDispose?.push(callback);
+  }
+
+  /** Ends its processes and frees everything. Calls that are under way fail with DISPOSED. */
+  async dispose(): Promise<void> {
+    const callbacks = this.#onDispose;
+    if (!callbacks) return;
+    this.#onDispose = undefined;
+    this.#core.sandboxes.delete(this);
+    this.#queue.failWaiting(disposedError);
+    this.#context.link.dispose();
+    for (const callback of callbacks) callback();
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.dispose();
+  }
+
+  #checkAlive(): void {
+    if (!this.#onDispose) throw disposedError();
+  }
+}

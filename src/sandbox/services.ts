@@ -1,0 +1,26 @@
+import type { Source } from '../fs/inode.ts';
+import type { Loaded } from '../kernel/sources.ts';
+import type { Programs } from '../scheduler/packages.ts';
+import type { HostServices } from '../scheduler/protocol.ts';
+import type { Context } from './context.ts';
+import { messageOf, SandboxError } from './errors.ts';
+import type { HostSources } from './host-sources.ts';
+
+/** Answers what a sandbox's slot asks of the host. A rejection reaches the program as EIO. */
+export function hostServices(context: Context, programs: Programs, sources: HostSources): HostServices {
+  const reportFor =
+    (name: string) =>
+    (cause: unknown): never => {
+      for (const listener of context.loadFailureListeners) {
+        listener(new SandboxError('NOT_FOUND', `could not load ${name}: ${messageOf(cause)}`, { cause }));
+      }
+      throw cause;
+    };
+  return {
+    loadProgram: (name: string): Promise<WebAssembly.Module> => programs.compile(name).catch(reportFor(name)),
+    loadSource: (source: Source, isDirectory: boolean): Promise<Loaded> =>
+      source.kind === 'host'
+        ? sources.load(source)
+        : programs.load(source.key, isDirectory).catch(reportFor(source.key)),
+  };
+}
