@@ -178,6 +178,8 @@ export class Volume {
   apply({ changed, removed, nextIno, usage }: Journal): void {
     for (const change of changed) {
       const known = this.#find(change.ino);
+      // /proc is the image's own object, which all sandboxes share.
+      if (known?.virtual) continue;
       applyChange(known ? this.edit(known) : this.#adopt(blankInode(change)), change);
     }
     for (const ino of removed) this.#forget(ino);

@@ -3,12 +3,12 @@ import { encodeText } from '../fs/bytes.ts';
 export type Data = string | ArrayBufferView | ArrayBuffer;
 export type DataStream = ReadableStream<Data> | AsyncIterable<Data>;
 
+export const viewBytes = (data: ArrayBufferView | ArrayBuffer): Uint8Array =>
+  ArrayBuffer.isView(data) ? new Uint8Array(data.buffer, data.byteOffset, data.byteLength) : new Uint8Array(data);
+
 /** Always a copy, so that the caller may reuse its buffer and we may transfer ours. */
 export function ownBytes(data: Data): Uint8Array {
-  if (typeof data === 'string') return encodeText(data);
-  return (
-    ArrayBuffer.isView(data) ? new Uint8Array(data.buffer, data.byteOffset, data.byteLength) : new Uint8Array(data)
-  ).slice();
+  return typeof data === 'string' ? encodeText(data) : viewBytes(data).slice();
 }
 
 /** A decoder for text that arrives in pieces. A byte-order mark is kept, as every other byte is. */

@@ -15,6 +15,8 @@ export interface SandboxOptions extends PlaceOptions {
   limits?: Partial<Limits>;
   /** A virtual clock, seeded randomness and repeatable scheduling. `epoch` is the time at the start. */
   deterministic?: boolean | { seed?: number; epoch?: number | Date | string };
+  /** Bytes from `sandbox.snapshot()`. `files` are written over them. */
+  snapshot?: ArrayBufferView | ArrayBuffer;
   /** More programs. */
   programs?: Readonly<Record<string, ProgramPackage>>;
 }
@@ -26,6 +28,7 @@ const sandboxRules: is.Rules<SandboxOptions> = {
   concurrency: is.count,
   limits: is.object,
   deterministic: ['true, false or { seed, epoch }', (value) => is.flag[1](value) || is.object[1](value)],
+  snapshot: ['bytes from sandbox.snapshot()', is.isBytes],
   programs: is.object,
 };
 
@@ -38,7 +41,8 @@ const limitRules: is.Rules<Limits> = {
   fuel: is.count,
 };
 
-const DEFAULT_EPOCH = '2025-01-01T00:00:00Z';
+const DEFAULT_EPOCH = Date.parse('2025-01-01T00:00:00Z');
+const LAST_DATE = 8.64e15;
 
 export const checkSandboxOptions = (options: SandboxOptions): void =>
   is.checkOptions('Sandbox.create', options, sandboxRules);
@@ -48,12 +52,16 @@ export function limitsOf({ limits = {} }: SandboxOptions, defaults: Limits): Lim
   return { ...defaults, ...Object.fromEntries(Object.entries(limits).filter(([, value]) => value !== undefined)) };
 }
 
-export function determinismOf({ deterministic }: SandboxOptions): Determinism | undefined {
+/** Unless it is set, the clock does not start before `lastChange`, so that new files are newer than a snapshot's. */
+export function determinismOf({ deterministic }: SandboxOptions, lastChange = 0): Determinism | undefined {
   if (!deterministic) return undefined;
   const options = deterministic === true ? {} : deterministic;
   is.checkOptions('deterministic', options, {
     seed: ['a whole number', Number.isSafeInteger],
     epoch: ['a Date, a date as text, or milliseconds since 1970', (value) => new Date(value as number).getTime() >= 0],
   });
-  return { seed: options.seed ?? 0, epoch: new Date(options.epoch ?? DEFAULT_EPOCH).getTime() };
+  return {
+    seed: options.seed ?? 0,
+    epoch: new Date(options.epoch ?? Math.min(Math.max(DEFAULT_EPOCH, lastChange), LAST_DATE)).getTime(),
+  };
 }

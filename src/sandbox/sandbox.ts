@@ -16,6 +16,7 @@ import { coreOf, type RuntimeCore } from './runtime.ts';
 import { type ExecOptions, execRules, ScriptCall, scriptWithArguments } from './script-call.ts';
 import { hostServices } from './services.ts';
 import { Shell, type ShellOptions } from './shell.ts';
+import { openSnapshot, takeSnapshot } from './snapshots.ts';
 
 const disposedError = (): SandboxError => new SandboxError('DISPOSED', 'the sandbox has been disposed');
 
@@ -36,13 +37,13 @@ export class Sandbox {
     const { pool } = core;
     const { platform } = pool;
     const limits = limitsOf(options, platform.defaultLimits);
-    const deterministic = determinismOf(options);
     const context = new Context({ env: { ...options.env }, cwd: options.cwd });
     const programs = Programs.of(platform, [...platform.packages, ...Object.values(options.programs ?? {})]);
     const sources = new HostSources();
 
     const volume = new Volume(programs.image.inodes);
     volume.limits = { bytes: limits.fsBytes, files: limits.files };
+    const deterministic = determinismOf(options, options.snapshot && openSnapshot(volume, options.snapshot));
     addInitialFiles(volume, timestampAt(deterministic?.epoch ?? Date.now()), sources, context.cwd, options.files ?? {});
 
     const settings = { limits, deterministic, startedAt: platform.loop.preciseNow(), journaled: pool.inWorkers };
@@ -115,6 +116,11 @@ export class Sandbox {
     const context = new Context(defaults);
     context.link = await link.fork(hostServices(context, link.programs, this.#sources)).catch(rethrow);
     return new Sandbox(this.#core, context, this.#sources, this.#queue.concurrency);
+  }
+
+  /** The files as bytes, for the option `snapshot`. Equal files give equal bytes. */
+  snapshot(): Promise<Uint8Array> {
+    return takeSnapshot(this.#context.link);
   }
 
   onDispose(callback: () => void): void {

@@ -4,6 +4,7 @@ import type { Carried, JobSpec, Stream } from '../protocol.ts';
 import { fileCalls } from './file-calls.ts';
 import { HostedJob } from './hosted-job.ts';
 import { HostedSandbox } from './hosted-sandbox.ts';
+import { snapshotCalls } from './snapshot-calls.ts';
 
 const jobCalls = {
   start(sandbox: HostedSandbox, id: number, spec: JobSpec): void {
@@ -68,7 +69,7 @@ const sandboxCalls = {
 };
 
 /** What the host can ask of a sandbox's slot. A call may return a promise. */
-export const slotCalls = { ...jobCalls, ...sandboxCalls, ...fileCalls };
+export const slotCalls = { ...jobCalls, ...sandboxCalls, ...fileCalls, ...snapshotCalls };
 
 type SlotCalls = typeof slotCalls;
 export type SlotCall = keyof SlotCalls;
