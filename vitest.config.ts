@@ -1,9 +1,15 @@
-import { fileURLToPath } from 'node:url';
+import { createRequire } from 'node:module';
 import { defineConfig } from 'vitest/config';
 
 export default defineConfig({
   // Tests use the built package, as its users do.
-  resolve: { alias: [{ find: /^hermitsh$/, replacement: fileURLToPath(new URL('dist/node.js', import.meta.url)) }] },
+  plugins: [
+    {
+      name: 'built-package',
+      enforce: 'pre',
+      resolveId: (id) => (/^hermitsh($|\/)/.test(id) ? createRequire(import.meta.url).resolve(id) : undefined),
+    },
+  ],
   oxc: { target: 'es2022' },
   test: {
     include: ['test/**/*.test.ts'],

@@ -1,31 +1,36 @@
-import { readFileSync } from 'node:fs';
+import { copyFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { type BuildOptions, build, type Plugin } from 'esbuild';
 import type { PortManifest } from '../src/abi/manifest.ts';
+import { loadRecipe } from '../wasm/driver/recipes.ts';
+import { builtInModule, writeProgramModules } from './program-modules.ts';
 
-const TARGETS = {
-  node: { platform: 'node' },
-  browser: { platform: 'browser' },
-} as const satisfies Record<string, BuildOptions>;
+/** The ports that an edge function has without importing them. */
+const ALWAYS_ON_EDGE = ['bash', 'coreutils'];
+const LIB = './dist/lib/';
 
-const common: BuildOptions = { bundle: true, format: 'esm', target: 'es2022', logLevel: 'warning' };
+const common: BuildOptions = {
+  bundle: true,
+  format: 'esm',
+  target: 'es2022',
+  supported: { 'import-attributes': true },
+  logLevel: 'warning',
+};
+const node: BuildOptions = { ...common, platform: 'node' };
+const web: BuildOptions = {
+  ...common,
+  platform: 'browser',
+  minifyWhitespace: true,
+  lineLimit: 500,
+  // Compilers that lower `await using` look for this symbol, which not every browser has yet.
+  banner: { js: 'Symbol.asyncDispose ??= Symbol.for("Symbol.asyncDispose");' },
+};
+/** For what is built on the public API. */
+const outer: BuildOptions = { ...node, packages: 'external', external: ['hermitsh', 'cloudflare:*'], splitting: true };
 
-/** A module that lists the built ports. Each URL is written out, so that bundlers find and copy the file. */
-function programsModule(): string {
-  const ports: PortManifest[] = JSON.parse(readFileSync('dist/programs/manifest.json', 'utf8'));
-  const packages = ports.map((manifest: PortManifest): string => {
-    const { name, programs, files, trees } = manifest;
-    const names = new Set([
-      ...Object.values(programs),
-      ...Object.values(files).map(({ asset }) => asset),
-      ...Object.values(trees),
-    ]);
-    const assets = [...names].map(
-      (asset: string): string =>
-        `${JSON.stringify(asset)}: () => new URL(${JSON.stringify(`./programs/${name}/${asset}`)}, import.meta.url)`,
-    );
-    return `{ manifest: ${JSON.stringify(manifest)}, assets: { ${assets.join(', ')} } }`;
-  });
-  return `export default [${packages.join(',\n')}];`;
+async function corePorts(): Promise<PortManifest[]> {
+  const built: PortManifest[] = JSON.parse(readFileSync('dist/programs/manifest.json', 'utf8'));
+  const recipes = await Promise.all(built.map(({ name }: PortManifest) => loadRecipe(name)));
+  return built.filter((_: PortManifest, index: number): boolean => !recipes[index].optional);
 }
 
 function generated(modules: Record<string, string>): Plugin {
@@ -33,40 +38,66 @@ function generated(modules: Record<string, string>): Plugin {
     name: 'generated',
     setup(bundler): void {
       bundler.onResolve({ filter: /^hermitsh:/ }, ({ path }) => ({ path, namespace: 'generated' }));
+      bundler.onResolve({ filter: /^\.\/programs\//, namespace: 'generated' }, () => ({ external: true }));
       bundler.onLoad({ filter: /./, namespace: 'generated' }, ({ path }) => ({ contents: modules[path] }));
     },
   };
 }
 
-async function bundleLibrary(name: string, target: BuildOptions): Promise<void> {
-  const worker = await build({
-    ...common,
+const exporting = (value: unknown): string => `export default ${JSON.stringify(value)};`;
+
+async function bundleCore(name: string, target: BuildOptions, modules: Record<string, string>): Promise<void> {
+  await build({ ...target, entryPoints: ['src/index.ts'], outfile: `dist/${name}.js`, plugins: [generated(modules)] });
+}
+
+/** Returns the worker's source. */
+async function bundleWithWorker(name: string, target: BuildOptions, ports: readonly PortManifest[]): Promise<string> {
+  const { outputFiles } = await build({
     ...target,
     entryPoints: ['src/scheduler/worker.ts'],
     format: 'iife',
     minifyWhitespace: true,
     write: false,
   });
-  const workerModule = `export default ${JSON.stringify(worker.outputFiles?.[0].text)};`;
-  await build({
-    ...common,
-    ...target,
-    entryPoints: ['src/index.ts'],
-    outfile: `dist/${name}.js`,
-    plugins: [generated({ 'hermitsh:worker': workerModule, 'hermitsh:programs': programsModule() })],
-  });
+  const worker = { 'hermitsh:worker': exporting(outputFiles[0].text) };
+  await Promise.all([
+    bundleCore(name, target, { ...worker, 'hermitsh:programs': builtInModule(ports, 'url') }),
+    bundleCore(`${name}-inline`, target, { ...worker, 'hermitsh:programs': builtInModule(ports, 'inline') }),
+  ]);
+  return outputFiles[0].text;
 }
 
+function bundleWorkerd(ports: readonly PortManifest[]): Promise<void> {
+  const always = ports.filter(({ name }: PortManifest): boolean => ALWAYS_ON_EDGE.includes(name));
+  const commandsOf = ({ programs, links, files }: PortManifest): string[] =>
+    Object.keys({ ...programs, ...links, ...files }).flatMap((path) => /^\/usr\/bin\/(.*)/.exec(path)?.[1] ?? []);
+  const catalogue = Object.fromEntries(ports.map((port: PortManifest) => [port.name, commandsOf(port)]));
+  return bundleCore(
+    'workerd',
+    { ...web, conditions: ['workerd'] },
+    { 'hermitsh:programs': builtInModule(always, 'workerd'), 'hermitsh:catalogue': exporting(catalogue) },
+  );
+}
+
+/** One line in package.json adds an entry point: "./box": "./dist/lib/adapters/box.js" builds src/adapters/box.ts. */
+async function bundleEntryPoints(): Promise<void> {
+  const targets = (value: string | object): string[] =>
+    typeof value === 'string' ? [value] : Object.values(value).flatMap(targets);
+  const entryPoints = [...new Set(targets(JSON.parse(readFileSync('package.json', 'utf8')).exports))]
+    .filter((path: string): boolean => path.startsWith(LIB) && path.endsWith('.js'))
+    .map((path: string): string => path.replace(LIB, 'src/').replace(/\.js$/, '.ts'));
+  await build({ ...outer, entryPoints, outbase: 'src', outdir: LIB, chunkNames: 'chunks/[name]-[hash]' });
+}
+
+const ports = await corePorts();
+for (const stale of ['dist/cli', `${LIB}chunks`]) rmSync(stale, { recursive: true, force: true });
+for (const port of ports) writeProgramModules(`dist/programs/${port.name}`, port);
+copyFileSync('src/platform/program.d.ts', 'dist/programs/package.d.ts');
+
 await Promise.all([
-  ...Object.entries(TARGETS).map(([name, target]) => bundleLibrary(name, target)),
-  build({
-    ...common,
-    platform: 'node',
-    packages: 'external',
-    external: ['hermitsh'],
-    entryPoints: { cli: 'src/cli/main.ts' },
-    outdir: 'dist',
-    splitting: true,
-    chunkNames: 'cli/[name]-[hash]',
-  }),
+  bundleWithWorker('node', node, ports),
+  bundleWithWorker('browser', web, ports).then((source: string): void => writeFileSync('dist/worker.js', source)),
+  bundleWorkerd(ports),
+  bundleEntryPoints(),
+  build({ ...outer, entryPoints: { cli: 'src/cli/main.ts' }, outdir: 'dist', chunkNames: 'cli/[name]-[hash]' }),
 ]);

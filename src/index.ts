@@ -1,3 +1,4 @@
+/// <reference lib="esnext.disposable" preserve="true" />
 export type { PortManifest } from './abi/manifest.ts';
 export type { Asset, Limits, ProgramPackage } from './platform/types.ts';
 export type { OutputTerminal } from './sandbox/capture.ts';

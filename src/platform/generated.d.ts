@@ -10,3 +10,9 @@ declare module 'hermitsh:programs' {
   const packages: readonly import('./types.ts').ProgramPackage[];
   export default packages;
 }
+
+declare module 'hermitsh:catalogue' {
+  /** For each `hermitsh/programs/NAME`, the commands that it brings. */
+  const commands: Readonly<Record<string, readonly string[]>>;
+  export default commands;
+}

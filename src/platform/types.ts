@@ -51,7 +51,7 @@ export interface Platform {
   read(url: URL): Promise<Uint8Array>;
 }
 
-const MIB = 1024 * 1024;
+export const MIB = 1024 * 1024;
 
 export const ROOMY_LIMITS: Limits = {
   memoryBytes: 512 * MIB,

@@ -24,6 +24,8 @@ const LINK_FLAGS = [
   ...EXPORTS.map((name: string): string => `--export=${name}`),
 ];
 const ARCHIVE_FLAGS = '--format=ustar --sort=name --mtime=@0 --owner=0 --group=0 --numeric-owner --mode=u=rwX,go=rX';
+/** Bundlers and development servers pass a file with this ending through as bytes. */
+const DATA_SUFFIX = '.bin';
 const INSTRUMENT_VERSION = contentOf(join(WASM, '../src/instrument'));
 
 function programsOf(port: Port): string[] {
@@ -95,9 +97,10 @@ export function packaged(port: Port, { keepNames }: PackageOptions): Stage {
 
   function addFile(folder: string, built: string): PortManifest['files'][string] {
     const bytes = readFileSync(join(tree.path, built));
-    copyFileSync(join(tree.path, built), join(folder, basename(built)));
+    const asset = basename(built) + DATA_SUFFIX;
+    copyFileSync(join(tree.path, built), join(folder, asset));
     return {
-      asset: basename(built),
+      asset,
       mode: bytes.toString('latin1', 0, 2) === '#!' ? 0o755 : 0o644,
       size: bytes.length,
     };
@@ -115,6 +118,7 @@ export function packaged(port: Port, { keepNames }: PackageOptions): Stage {
       port.files,
       port.trees,
       ARCHIVE_FLAGS,
+      ...(port.files || port.trees ? [DATA_SUFFIX] : []),
     ],
     needs: [tree, programs, ...allSources.map(sourceStage)],
     brief: true,
@@ -123,7 +127,7 @@ export function packaged(port: Port, { keepNames }: PackageOptions): Stage {
       for (const asset of programsOf(port).map(programAsset)) {
         writeFileSync(join(folder, asset), instrument(readFileSync(join(programs.path, asset)), options));
       }
-      const trees = mapValues(port.trees, (built: string): string => `${basename(built)}.tree`);
+      const trees = mapValues(port.trees, (built: string): string => `${basename(built)}.tree${DATA_SUFFIX}`);
       for (const [path, built] of Object.entries(port.trees ?? {})) {
         const archive = `tar ${ARCHIVE_FLAGS} --hard-dereference -I 'gzip -9n' -cf "$ARCHIVE" *`;
         await log.shell([archive], join(tree.path, built), { ARCHIVE: join(folder, trees[path]) });

@@ -1,0 +1,53 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { PortManifest } from '../src/abi/manifest.ts';
+
+/**
+ * How a module refers to a port's files. The export conditions in package.json choose one.
+ * - `url`: written out, so that Vite and webpack find and copy each file.
+ * - `inline`: for esbuild, which leaves URLs alone but can embed a file.
+ * - `workerd`: imported, since wasm cannot be compiled during a request.
+ */
+export type Linkage = 'url' | 'inline' | 'workerd';
+
+const MODULE_NAMES: Readonly<Record<Linkage, string>> = { url: 'index.js', inline: 'inline.js', workerd: 'workerd.js' };
+
+function assetsOf({ programs, files, trees }: PortManifest): string[] {
+  const data = Object.values(files).map(({ asset }): string => asset);
+  return [...new Set([...Object.values(programs), ...data, ...Object.values(trees)])];
+}
+
+/** The source of a ProgramPackage for each port, and the imports that they need. */
+function describe(
+  ports: readonly PortManifest[],
+  linkage: Linkage,
+  folderOf: (port: PortManifest) => string,
+): { imports: string; packages: string[] } {
+  const imports: string[] = [];
+  const refer = (path: string): string => {
+    if (linkage === 'url') return `() => new URL(${path}, import.meta.url)`;
+    if (linkage === 'inline') return `async () => (await import(${path}, { with: { type: 'bytes' } })).default`;
+    return `asset${imports.push(`import asset${imports.length + 1} from ${path};\n`)}`;
+  };
+  const packages = ports.map((port: PortManifest): string => {
+    const assets = assetsOf(port).map(
+      (asset: string): string => `${JSON.stringify(asset)}: ${refer(JSON.stringify(`${folderOf(port)}/${asset}`))}`,
+    );
+    return `{ manifest: ${JSON.stringify(port)}, assets: { ${assets.join(', ')} } }`;
+  });
+  return { imports: imports.join(''), packages };
+}
+
+/** A module in dist/ that lists the ports which every sandbox has. */
+export function builtInModule(ports: readonly PortManifest[], linkage: Linkage): string {
+  const { imports, packages } = describe(ports, linkage, ({ name }: PortManifest): string => `./programs/${name}`);
+  return `${imports}export default [${packages.join(',\n')}];`;
+}
+
+/** Writes index.js, inline.js and workerd.js beside a built port's files. Each exports its ProgramPackage. */
+export function writeProgramModules(folder: string, port: PortManifest): void {
+  for (const [linkage, name] of Object.entries(MODULE_NAMES)) {
+    const { imports, packages } = describe([port], linkage as Linkage, (): string => '.');
+    writeFileSync(join(folder, name), `${imports}export default ${packages[0]};\n`);
+  }
+}

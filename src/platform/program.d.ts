@@ -1,0 +1,5 @@
+import type { ProgramPackage } from 'hermitsh';
+
+/** Give it to the `programs` option. */
+declare const programs: ProgramPackage;
+export default programs;

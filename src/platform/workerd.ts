@@ -1,0 +1,29 @@
+import packages from 'hermitsh:programs';
+import { fetchBytes } from './fetch-bytes.ts';
+import { type EventLoop, MIB, type Platform } from './types.ts';
+import { loop as webLoop } from './web-thread.ts';
+
+declare const scheduler: { wait(milliseconds: number): Promise<void> };
+
+const loop: EventLoop = {
+  soon: (callback: () => void): void => void scheduler.wait(0).then(callback),
+  after: webLoop.after,
+  preciseNow: (): number => Date.now(),
+};
+
+/** An isolate has 128 MB for all its requests, their JavaScript and their wasm memories. */
+export const platform: Platform = {
+  loop,
+  cores: 1,
+  packages,
+  defaultLimits: {
+    memoryBytes: 40 * MIB,
+    fsBytes: 24 * MIB,
+    files: 20_000,
+    processes: 64,
+    outputBytes: 8 * MIB,
+    fuel: Infinity,
+  },
+  poolBudget: () => ({ instances: 8, retainedBytes: 8 * MIB }),
+  read: fetchBytes,
+};
