@@ -2,6 +2,7 @@
 export type { PortManifest } from './abi/manifest.ts';
 export type { Asset, Limits, ProgramPackage } from './platform/types.ts';
 export type { OutputTerminal } from './sandbox/capture.ts';
+export type { ChangeListener } from './sandbox/change-feed.ts';
 export type { Data, DataStream } from './sandbox/data.ts';
 export { type ExecResult, SandboxError, type SandboxErrorCode } from './sandbox/errors.ts';
 export type { Execution, ExitStatus, InputWriter, SpawnOptions } from './sandbox/execution.ts';
@@ -14,3 +15,4 @@ export { Runtime, type RuntimeOptions, type RuntimeStatus } from './sandbox/runt
 export { Sandbox } from './sandbox/sandbox.ts';
 export type { ExecOptions } from './sandbox/script-call.ts';
 export type { Shell, ShellExit, ShellOptions, ShellTerminal } from './sandbox/shell.ts';
+export type { Store } from './sandbox/store.ts';

@@ -79,7 +79,7 @@ export class Inode {
   ctime: Timestamp;
   data: FileData | undefined;
   entries: Map<ByteString, number> | undefined;
-  /** A folder's parent, and its name there. */
+  /** A folder's parent, and its name there. For a file, where it was last put. */
   parent = 0;
   name: ByteString = '';
   target: ByteString = '';

@@ -71,7 +71,6 @@ function setName(actor: Actor, { directory, name, inode: before }: Location, chi
   if (!child) return;
   const ownChild = volume.edit(child);
   ownChild.ctime = own.mtime;
-  if (!child.isDirectory) return;
   ownChild.parent = directory.ino;
   ownChild.name = name;
 }

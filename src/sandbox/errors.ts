@@ -1,7 +1,15 @@
-import { LinkLoss } from '../scheduler/sandbox-link.ts';
+import { LinkLoss, type SandboxLink } from '../scheduler/sandbox-link.ts';
 
 export type SandboxErrorCode =
-  'TIMEOUT' | 'ABORTED' | 'LIMIT' | 'CRASHED' | 'DISPOSED' | 'NO_SHELL' | 'NOT_FOUND' | 'INVALID_ARGUMENT';
+  | 'TIMEOUT'
+  | 'ABORTED'
+  | 'LIMIT'
+  | 'CRASHED'
+  | 'DISPOSED'
+  | 'NO_SHELL'
+  | 'NOT_FOUND'
+  | 'INVALID_ARGUMENT'
+  | 'WRITE_FAILED';
 
 export interface ExecResult<Output extends string | Uint8Array = string> {
   stdout: Output;
@@ -38,6 +46,13 @@ export function rethrow(error: unknown): never {
 
 export const limitError = (limit: string, value: number): SandboxError =>
   new SandboxError('LIMIT', `the limit ${limit} (${value}) was reached; the option limits.${limit} raises it`);
+
+/** For a call that began at `link.saves.mark`: whether a store or a writable mount has failed to take a change. */
+export function unsavedError({ saves }: SandboxLink, mark: number): SandboxError | undefined {
+  const failures = saves.failuresSince(mark);
+  if (!failures) return undefined;
+  return new SandboxError('WRITE_FAILED', [...new Set(failures.map(messageOf))].join('; '), { cause: failures[0] });
+}
 
 export const abortedError = ({ reason }: AbortSignal): SandboxError =>
   new SandboxError('ABORTED', `the call was aborted: ${messageOf(reason)}`, { cause: reason });

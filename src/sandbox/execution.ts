@@ -6,7 +6,7 @@ import type { JobListener } from '../scheduler/sandbox-link.ts';
 import * as is from './checks.ts';
 import { type Context, launchError, type PlaceOptions, placeRules } from './context.ts';
 import { type Data, ownBytes } from './data.ts';
-import { abortedError, invalid, limitError, rethrow, SandboxError, toSandboxError } from './errors.ts';
+import { abortedError, invalid, limitError, rethrow, SandboxError, toSandboxError, unsavedError } from './errors.ts';
 import { OutputBuffer, type OutputReader } from './output-reader.ts';
 import { runLimits, type StopOptions, stopRules } from './run-limits.ts';
 
@@ -78,6 +78,7 @@ export class Execution {
   ) {
     const { link } = context;
     const { limits } = link.settings;
+    const { mark } = link.saves;
     this.#context = context;
     const buffer = (stream: Stream): OutputBuffer =>
       new OutputBuffer(
@@ -109,7 +110,10 @@ export class Execution {
         output: (stream, bytes) => this.#outputs[stream].push(bytes),
         outputEnded: (stream) => this.#outputs[stream].close(this.#failure),
         exceeded: (limit) => this.#fail(limitError(limit, limits[limit])),
-        exited: (status, fault) => (this.#failure ? reject(this.#failure) : resolve(exitStatus(status, fault))),
+        exited: (status, fault) => {
+          const failure = this.#failure ?? unsavedError(link, mark);
+          return failure ? reject(failure) : resolve(exitStatus(status, fault));
+        },
         finished,
         lost: (loss) => {
           this.#failure ??= toSandboxError(loss) as SandboxError;

@@ -16,7 +16,7 @@ import * as is from './checks.ts';
 import type { Context } from './context.ts';
 import { type Data, ownBytes } from './data.ts';
 import { codecFor, type Encoding } from './encodings.ts';
-import { invalid, rethrow } from './errors.ts';
+import { invalid, rethrow, unsavedError } from './errors.ts';
 import { Dirent, Stats } from './file-types.ts';
 
 /** Bytes name a file whose name is not UTF-8. */
@@ -211,10 +211,13 @@ export class SandboxFiles {
     const { link, cwd } = this.#context;
     const paths = (args as unknown[]).filter((arg) => typeof arg === 'string');
     const transfer = args[1] instanceof Uint8Array ? [args[1].buffer] : undefined;
+    const { mark } = link.saves;
     const outcome = await link
       .request('files', [paths.every((path) => path.startsWith('/')) ? undefined : cwd, name, args], transfer)
       .catch(rethrow);
     if ('failure' in outcome) throw nodeError(outcome.failure, paths[1]);
+    const unsaved = unsavedError(link, mark);
+    if (unsaved) throw unsaved;
     return outcome.value as Result<Name>;
   }
 }

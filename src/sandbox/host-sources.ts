@@ -5,6 +5,10 @@ import type { Loaded } from '../kernel/sources.ts';
 export class HostSources {
   readonly #loaders: (() => Promise<Loaded>)[] = [];
 
+  get size(): number {
+    return this.#loaders.length;
+  }
+
   add(load: () => Promise<Loaded>): Source {
     return { kind: 'host', key: String(this.#loaders.push(load) - 1) };
   }

@@ -4,6 +4,7 @@ import * as is from './checks.ts';
 import { type PlaceOptions, placeRules } from './context.ts';
 import type { InitialFiles } from './initial-files.ts';
 import type { Runtime } from './runtime.ts';
+import { type Store, storeRule } from './store.ts';
 
 export interface SandboxOptions extends PlaceOptions {
   /** A relative path starts at `cwd`. memfs's JSON form is valid. */
@@ -17,6 +18,8 @@ export interface SandboxOptions extends PlaceOptions {
   deterministic?: boolean | { seed?: number; epoch?: number | Date | string };
   /** Bytes from `sandbox.snapshot()`. `files` are written over them. */
   snapshot?: ArrayBufferView | ArrayBuffer;
+  /** Keeps the files: each change is stored before the call that made it resolves. What it holds wins over `files`. */
+  store?: Store;
   /** More programs. */
   programs?: Readonly<Record<string, ProgramPackage>>;
 }
@@ -29,6 +32,7 @@ const sandboxRules: is.Rules<SandboxOptions> = {
   limits: is.object,
   deterministic: ['true, false or { seed, epoch }', (value) => is.flag[1](value) || is.object[1](value)],
   snapshot: ['bytes from sandbox.snapshot()', is.isBytes],
+  store: storeRule,
   programs: is.object,
 };
 

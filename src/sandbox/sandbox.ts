@@ -3,9 +3,10 @@ import { Volume } from '../fs/volume.ts';
 import { Programs } from '../scheduler/packages.ts';
 import { SandboxLink } from '../scheduler/sandbox-link.ts';
 import { CallQueue } from './call-queue.ts';
+import { type ChangeListener, followChanges } from './change-feed.ts';
 import * as is from './checks.ts';
 import { Context } from './context.ts';
-import { type ExecResult, rethrow, SandboxError } from './errors.ts';
+import { type ExecResult, invalid, rethrow, SandboxError, unsavedError } from './errors.ts';
 import { runScript } from './exec.ts';
 import { Execution, type SpawnOptions } from './execution.ts';
 import { SandboxFiles } from './files.ts';
@@ -17,6 +18,7 @@ import { type ExecOptions, execRules, ScriptCall, scriptWithArguments } from './
 import { hostServices } from './services.ts';
 import { Shell, type ShellOptions } from './shell.ts';
 import { openSnapshot, takeSnapshot } from './snapshots.ts';
+import { StoreWriter } from './store.ts';
 
 const disposedError = (): SandboxError => new SandboxError('DISPOSED', 'the sandbox has been disposed');
 
@@ -43,15 +45,20 @@ export class Sandbox {
 
     const volume = new Volume(programs.image.inodes);
     volume.limits = { bytes: limits.fsBytes, files: limits.files };
-    const deterministic = determinismOf(options, options.snapshot && openSnapshot(volume, options.snapshot));
-    addInitialFiles(volume, timestampAt(deterministic?.epoch ?? Date.now()), sources, context.cwd, options.files ?? {});
+    const store = options.store && new StoreWriter(options.store, volume);
+    const { snapshot, files = {} } = store && (await store.restore()) ? ({} as SandboxOptions) : options;
+    const deterministic = determinismOf(options, snapshot && openSnapshot(volume, snapshot));
+    addInitialFiles(volume, timestampAt(deterministic?.epoch ?? Date.now()), sources, context.cwd, files);
+    if (store && sources.size > 0) throw invalid('a sandbox with a store can have no lazy files');
 
-    const settings = { limits, deterministic, startedAt: platform.loop.preciseNow(), journaled: pool.inWorkers };
+    const journaled = pool.inWorkers || store !== undefined;
+    const settings = { limits, deterministic, startedAt: platform.loop.preciseNow(), journaled };
     context.link = new SandboxLink(pool, programs, settings, hostServices(context, programs, sources), volume);
     const sandbox = new Sandbox(core, context, sources, options.concurrency ?? 1);
     try {
       const opened = context.link.request('ping', []);
       await Promise.all([opened, options.cwd === undefined || context.checkCwd()]);
+      if (store) await store.attach(context.link);
     } catch (error) {
       await sandbox.dispose();
       rethrow(error);
@@ -123,6 +130,13 @@ export class Sandbox {
     return takeSnapshot(this.#context.link);
   }
 
+  /** Calls back with the paths that have changed, with each result and when the sandbox falls idle. Returns how to stop. */
+  onChange(listener: ChangeListener): () => void {
+    this.#checkAlive();
+    is.check('the listener', listener, is.callback);
+    return followChanges(this.#context.link, listener);
+  }
+
   onDispose(callback: () => void): void {
     this.#checkAlive();
     this.#onDispose?.push(callback);
@@ -135,8 +149,12 @@ export class Sandbox {
     this.#onDispose = undefined;
     this.#core.sandboxes.delete(this);
     this.#queue.failWaiting(disposedError);
-    this.#context.link.dispose();
+    const { link } = this.#context;
+    link.dispose();
     for (const callback of callbacks) callback();
+    await link.saves.idle();
+    const unsaved = unsavedError(link, link.saves.mark);
+    if (unsaved) throw unsaved;
   }
 
   [Symbol.asyncDispose](): Promise<void> {

@@ -7,7 +7,7 @@ import { Capture, type CaptureOptions } from './capture.ts';
 import * as is from './checks.ts';
 import { type Context, type PlaceOptions, placeRules } from './context.ts';
 import { type ChunkSource, chunksOf, type Data, type DataStream, ownBytes } from './data.ts';
-import { callbackError, type ExecResult, limitError, type SandboxError } from './errors.ts';
+import { callbackError, type ExecResult, limitError, type SandboxError, unsavedError } from './errors.ts';
 import { quote } from './quote.ts';
 import { runLimits, type StopOptions, stopRules } from './run-limits.ts';
 
@@ -54,6 +54,7 @@ export class ScriptCall {
   #source: ChunkSource | undefined;
   #endWatch: (() => void) | undefined;
   #stop: (() => void) | undefined;
+  #saveMark = Infinity;
 
   constructor(
     readonly context: Context,
@@ -72,6 +73,7 @@ export class ScriptCall {
   /** The run has begun as `job`. `stop` makes the slot end it, after which `settle` must be called. */
   began(job: number, stop: () => void): void {
     this.#stop = stop;
+    this.#saveMark = this.context.link.saves.mark;
     this.#endWatch = runLimits(this.context, this.options, this.fail);
     if (this.#stream)
       this.#feed(job, this.#stream).catch((error) => this.fail(callbackError('the stdin stream', error)));
@@ -100,6 +102,7 @@ export class ScriptCall {
     this.#endWatch?.();
     this.#source?.cancel();
     this.#source = undefined;
+    this.failure ??= unsavedError(this.context.link, this.#saveMark);
     const result = Object.assign(this.capture.finish(exitCodeOf(status ?? SIGKILL)), extra);
     if (this.failure) reject(Object.assign(this.failure, { result }));
     else resolve(result as ExecResult<never> & Extra);

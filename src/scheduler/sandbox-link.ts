@@ -1,8 +1,9 @@
 import { EIO } from '../fs/errno.ts';
 import type { Journal } from '../fs/journal.ts';
-import type { Volume } from '../fs/volume.ts';
+import { Volume } from '../fs/volume.ts';
 import type { Programs } from './packages.ts';
 import type { Carried, HostEvent, HostServices, JobEvents, JobSpec, SandboxSettings, Update } from './protocol.ts';
+import { SaveGate } from './save-gate.ts';
 import type { ArgumentsOf, ResultOf, SlotCall } from './slot/calls.ts';
 import type { SlotHandle, Tenant } from './slot-handle.ts';
 import type { SlotPool } from './slot-pool.ts';
@@ -40,7 +41,8 @@ let nextPlacement = 1;
 /** The host's end of one sandbox. It keeps the copy of the files from which the sandbox can start again in any slot. */
 export class SandboxLink implements Tenant {
   /** Each hears every journal, before the results that came with it. */
-  readonly journalListeners = new Set<(journal: Journal) => void>();
+  readonly journalListeners = new Set<(journal: Journal, files: Volume) => void>();
+  readonly saves = new SaveGate();
   #slot: SlotHandle | undefined;
   /** New for each stay in a slot, so that messages from an earlier one are dropped. */
   #placement = 0;
@@ -64,6 +66,21 @@ export class SandboxLink implements Tenant {
 
   get slot(): SlotHandle | undefined {
     return this.#slot;
+  }
+
+  /** The files as of the last journal, if the host keeps them. */
+  get copy(): Volume | undefined {
+    return this.files;
+  }
+
+  /** Makes the host keep a copy from now on, and so hear journals, where it had no other need to. */
+  keepCopy(): void {
+    if (this.files) return;
+    const started = (whole: Journal): void => {
+      this.files = new Volume(this.programs.image.inodes);
+      this.files.apply(whole);
+    };
+    this.#request('startJournal', [], started, () => {});
   }
 
   request<Name extends SlotCall>(
@@ -117,7 +134,8 @@ export class SandboxLink implements Tenant {
     const placement = nextPlacement++;
     return new Promise((resolve, reject) => {
       const opened = (carried: Carried): void => {
-        const copy = new SandboxLink(this.pool, this.programs, this.settings, services, this.files?.fork());
+        const files = this.settings.journaled ? this.files?.fork() : undefined;
+        const copy = new SandboxLink(this.pool, this.programs, this.settings, services, files);
         copy.#carried = carried;
         copy.#settle(this.#slot as SlotHandle, placement);
         resolve(copy);
@@ -140,14 +158,22 @@ export class SandboxLink implements Tenant {
     this.#failAll(new LinkLoss('CRASHED', `the sandbox's worker was lost: ${reason}`), true);
   }
 
-  update([, events, journal, quiet]: Update): void {
-    if (journal) {
-      this.files?.apply(journal);
-      for (const listener of this.journalListeners) listener(journal);
-    }
+  update(update: Update): void {
+    this.saves.pass(() => {
+      const [placement, , journal] = update;
+      const { files } = this;
+      if (journal && files && placement === this.#placement) {
+        files.apply(journal);
+        for (const listener of this.journalListeners) listener(journal, files);
+        this.saves.save(journal, () => this.#deliver(update));
+      } else this.#deliver(update);
+    });
+  }
+
+  #deliver([placement, events, , quiet]: Update): void {
+    if (placement !== this.#placement) return;
     this.#hasProcesses = !quiet;
     this.#carried = quiet ?? this.#carried;
-    const placement = this.#placement;
     for (const event of events) if (this.#placement === placement) this.#handle(event);
     this.#account();
   }
@@ -203,7 +229,7 @@ export class SandboxLink implements Tenant {
     if (this.#disposed) throw new LinkLoss('DISPOSED', 'the sandbox has been disposed');
     let slot = this.#slot ?? this.pool.choose();
     const idle = !this.#hasProcesses && this.#jobs.size + this.#requests.size === 0;
-    if (forWork && idle && this.files) {
+    if (forWork && idle && this.files && !this.saves.busy) {
       this.#account();
       const { bytes, files } = this.files.usage;
       slot = this.pool.betterThan(slot, this.#slot ? bytes * MOVE_MS_PER_BYTE + files * MOVE_MS_PER_FILE : 0) ?? slot;

@@ -1,4 +1,5 @@
 import { EPIPE, type Errno } from '../../fs/errno.ts';
+import type { Journal } from '../../fs/journal.ts';
 import type { WindowSize } from '../../kernel/terminal/terminal.ts';
 import type { Carried, JobSpec, Stream } from '../protocol.ts';
 import { fileCalls } from './file-calls.ts';
@@ -58,6 +59,13 @@ const sandboxCalls = {
   ping: (): void => {},
 
   answer: (sandbox: HostedSandbox, request: number, answer: unknown): void => sandbox.answered(request, answer),
+
+  /** The files as they are. Journals follow from now on. */
+  startJournal(sandbox: HostedSandbox): Journal {
+    sandbox.holdProcesses();
+    sandbox.kernel.volume.recordChanges();
+    return sandbox.kernel.volume.wholeJournal();
+  },
 
   /** Opens a copy in this slot. The reply's journal brings the host's copy to the same state. */
   fork(sandbox: HostedSandbox, id: number): Carried {
