@@ -115,7 +115,7 @@ function ownObject(name: string): Stage {
     ...FLAGS,
     '-D_GNU_SOURCE',
     ...(borrowed
-      ? ['-Wno-everything', '-Werror=implicit-function-declaration']
+      ? ['-DNDEBUG', '-Wno-everything', '-Werror=implicit-function-declaration']
       : ['-Wall', '-Werror', '-Wno-int-to-pointer-cast']),
   ];
   const includes = borrowed

@@ -125,7 +125,9 @@ export function packaged(port: Port, { keepNames }: PackageOptions): Stage {
     async run(folder: string, log: Log): Promise<void> {
       const { instrument } = await import('../../src/instrument/instrument.ts');
       for (const asset of programsOf(port).map(programAsset)) {
-        writeFileSync(join(folder, asset), instrument(readFileSync(join(programs.path, asset)), options));
+        const program = instrument(readFileSync(join(programs.path, asset)), options);
+        if (!WebAssembly.validate(program)) throw new Error(`${asset} is not valid after src/instrument`);
+        writeFileSync(join(folder, asset), program);
       }
       const trees = mapValues(port.trees, (built: string): string => `${basename(built)}.tree${DATA_SUFFIX}`);
       for (const [path, built] of Object.entries(port.trees ?? {})) {

@@ -20,11 +20,26 @@ static const char *variable(const char *name) {
   return value && *value ? value : 0;
 }
 
+/* glibc looks for a locale's files only once, so only the first failure sets errno. bash's warning shows that. */
+static void note_missing(const char *name, size_t length) {
+  static struct missing {
+    struct missing *next;
+    char name[];
+  } *all;
+  struct missing *entry = all;
+  while (entry && (strncmp(entry->name, name, length) || entry->name[length])) entry = entry->next;
+  if (entry || !(entry = calloc(1, sizeof *entry + length + 1))) return;
+  memcpy(entry->name, name, length);
+  entry->next = all;
+  all = entry;
+  errno = ENOENT;
+}
+
 static const struct __locale_map *find(const char *name, size_t length) {
   if (!strncmp(name, "C", length) || (length == 5 && !strncmp(name, "POSIX", length))) return 0;
   for (size_t i = 0; i < sizeof utf8_locales / sizeof *utf8_locales; i++)
     if (!strncmp(name, utf8_locales[i].name, length) && !utf8_locales[i].name[length]) return &utf8_locales[i];
-  errno = ENOENT;
+  note_missing(name, length);
   return LOC_MAP_FAILED;
 }
 

@@ -6,6 +6,7 @@ export default {
   source: { debian: 'diffutils', version: '3.8' },
   answersFrom: coreutils,
   configure: ['PR_PROGRAM=/usr/bin/pr'],
+  patches: ['0001-say-byte-without-translations.patch'],
   // gnulib's stack overflow handler takes any Linux for one on a processor that it knows.
   cflags: ['-U__linux__'],
   build: ['make -C lib', 'make -C src'],

@@ -8,8 +8,8 @@ export default {
   libraries: [oniguruma],
   configure: ['--disable-maintainer-mode', '--disable-docs', '--disable-valgrind'],
   patches: ['0001-skip-code-that-lacks-a-name.patch'],
-  // Its values are read through tiny functions in another file.
-  cflags: ['-flto'],
+  // LTO, as its values are read through tiny functions in another file. musl lacks gamma, an old name for lgamma.
+  cflags: ['-flto', '-DHAVE_GAMMA', '-Dgamma(x)=lgamma(x)'],
   build: [MAKE_GENERATED, 'make jq'],
   stackBytes: 4 << 20,
   // Its table of builtins holds functions of every arity, and oniguruma's hash tables are as loose.
