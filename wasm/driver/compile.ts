@@ -4,7 +4,7 @@ import { CORES, contentOf, digest, type Stage, stage } from './cache.ts';
 import { sourceStage, treeOf } from './debian.ts';
 import { LIBC_HEADERS, LIBC_INTERFACE, LIBC_LINK_INPUTS, libc, libcTree, SYSROOT } from './libc.ts';
 import type { Log } from './log.ts';
-import type { Port } from './port.ts';
+import type { OwnFiles, Port } from './port.ts';
 import { TARGET_FLAGS, WASM } from './toolchain.ts';
 
 const SITE = join(WASM, 'driver/config.site');
@@ -108,12 +108,14 @@ export function compiled(port: Port): Stage {
       [start.key, port.build, patches.map((path: string): string => contentOf(path))],
       libraries.map((library: Stage): string => library.key),
       [LIBC_HEADERS, PORT_FLAGS, cflags, contentOf(join(WASM, 'bin'))],
+      ...(port.ownFiles ?? []).map((files: OwnFiles): unknown => files.inputs()),
     ],
     needs: [start, libcTree, ...libraries],
     workplace: start.key,
     async run(folder: string, log: Log): Promise<void> {
       await log.run(['cp', '-a', `${start.path}/.`, '.'], folder);
       for (const patch of patches) await log.run(['patch', '-p1', '--fuzz=0', '-i', patch], folder);
+      for (const files of port.ownFiles ?? []) await files.write(folder);
       const building = environment(port, [...cflags, `-ffile-prefix-map=${folder}=.`], ['-Wl,-r,--fatal-warnings']);
       await log.shell(port.build, folder, { ...building, MAKEFLAGS: `-j${CORES}` });
     },

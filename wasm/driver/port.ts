@@ -6,6 +6,13 @@ export interface Source {
   readonly suite?: string;
 }
 
+/** Files of ours that a port is built with. */
+export interface OwnFiles {
+  /** All that they depend on, as JSON. */
+  inputs(): unknown;
+  write(tree: string): Promise<void>;
+}
+
 /** A recipe. Paths in the sandbox are absolute; all others are relative to the top of the source tree. */
 export interface Port {
   /** The name of its folder in wasm/ports. */
@@ -27,6 +34,8 @@ export interface Port {
 
   /** Files beside the recipe, applied after `configure`. */
   readonly patches?: readonly string[];
+  /** Put into the source tree before `build`. */
+  readonly ownFiles?: readonly OwnFiles[];
   readonly cflags?: readonly string[];
   /** Shell commands that build. $CC makes wasm, $CC_FOR_BUILD makes native tools, and `make` is parallel. */
   readonly build: readonly string[];
