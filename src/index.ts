@@ -14,5 +14,6 @@ export type { OutputReader } from './sandbox/output-reader.ts';
 export { Runtime, type RuntimeOptions, type RuntimeStatus } from './sandbox/runtime.ts';
 export { Sandbox } from './sandbox/sandbox.ts';
 export type { ExecOptions } from './sandbox/script-call.ts';
+export type { Session, SessionResult } from './sandbox/session.ts';
 export type { Shell, ShellExit, ShellOptions, ShellTerminal } from './sandbox/shell.ts';
 export type { Store } from './sandbox/store.ts';

@@ -5,6 +5,7 @@ import type { PortGuest } from './port-guest.ts';
 import { posixDescriptors } from './posix/descriptors.ts';
 import { posixPaths } from './posix/paths.ts';
 import { posixProcesses } from './posix/processes.ts';
+import { posixSession } from './posix/session.ts';
 import { posixSignals } from './posix/signals.ts';
 import { wasiEnvironment } from './wasi/environment.ts';
 import { toWasiErrno } from './wasi/errno.ts';
@@ -16,6 +17,7 @@ export const wasiBindings: Readonly<Record<string, Binding>> = { ...wasiIo, ...w
 export const posixBindings: Readonly<Record<string, Binding>> = {
   ...posixPaths,
   ...posixDescriptors,
+  ...posixSession,
   ...posixSignals,
   ...posixProcesses,
 };

@@ -1,3 +1,5 @@
+import type { ByteString } from '../fs/bytes.ts';
+import type { Errno } from '../fs/errno.ts';
 import { SIGKILL } from './constants.ts';
 import type { Process } from './process.ts';
 
@@ -7,10 +9,17 @@ export interface JobObserver {
   outOfFuel(): void;
 }
 
+/** Feeds a named session's shell. See calls/session.ts. */
+export interface CommandSource {
+  commandDone(status: number, cwd: ByteString): void;
+  nextCommand(room: number): ByteString | Errno;
+}
+
 /** All that descends from one process that the host started, however it has detached itself. */
 export class Job {
   readonly processes = new Set<Process>();
   leader: Process | undefined;
+  commands: CommandSource | undefined;
 
   constructor(
     readonly observer: JobObserver,

@@ -28,7 +28,7 @@ const BASE_VARIABLES: Variables = {
   USER: 'user',
 };
 
-const toEnv = (variables: Variables): ByteString[] =>
+export const toEnv = (variables: Variables): ByteString[] =>
   Object.entries(variables).flatMap(([name, value]) =>
     value === undefined ? [] : [textToByteString(`${name}=${value}`)],
   );

@@ -5,8 +5,8 @@ import { SandboxLink } from '../scheduler/sandbox-link.ts';
 import { CallQueue } from './call-queue.ts';
 import { type ChangeListener, followChanges } from './change-feed.ts';
 import * as is from './checks.ts';
-import { Context } from './context.ts';
-import { type ExecResult, invalid, rethrow, SandboxError, unsavedError } from './errors.ts';
+import { Context, Context, type PlaceOptions } from './context.ts';
+import { type ExecResult, type ExecResult, invalid, rethrow, rethrow, SandboxError, SandboxError, unsavedError } from './errors.ts';
 import { runScript } from './exec.ts';
 import { Execution, type SpawnOptions } from './execution.ts';
 import { SandboxFiles } from './files.ts';
@@ -16,6 +16,7 @@ import { checkSandboxOptions, determinismOf, limitsOf, type SandboxOptions } fro
 import { coreOf, type RuntimeCore } from './runtime.ts';
 import { type ExecOptions, execRules, ScriptCall, scriptWithArguments } from './script-call.ts';
 import { hostServices } from './services.ts';
+import { Session } from './session.ts';
 import { Shell, type ShellOptions } from './shell.ts';
 import { openSnapshot, takeSnapshot } from './snapshots.ts';
 import { StoreWriter } from './store.ts';
@@ -29,6 +30,7 @@ export class Sandbox {
   readonly #context: Context;
   readonly #sources: HostSources;
   readonly #queue: CallQueue;
+  readonly #sessions = new Map<string, Session>();
   #shells: Shell[] = [];
   /** Absent once it has been disposed. */
   #onDispose: (() => void)[] | undefined = [];
@@ -98,6 +100,17 @@ export class Sandbox {
   /** Starts a program with no shell, outside the queue. */
   spawn(command: string, args: readonly string[] = [], options: SpawnOptions = {}): Promise<Execution> {
     return Execution.start(this.#context, command, args, options);
+  }
+
+  /** The session of that name. It is started, with `options`, if there is none or its shell has ended. */
+  async session(name: string, options: PlaceOptions = {}): Promise<Session> {
+    this.#checkAlive();
+    is.check("a session's name", name, is.name);
+    for (const [other, { closed }] of this.#sessions) if (closed) this.#sessions.delete(other);
+    const session = this.#sessions.get(name) ?? new Session(this.#context, name, options);
+    this.#sessions.set(name, session);
+    await session.ready;
+    return session;
   }
 
   /** Starts interactive bash on a terminal. */

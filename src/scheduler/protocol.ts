@@ -65,6 +65,13 @@ export interface JobSpec extends Command {
   readonly shellPort?: MessagePort;
 }
 
+export interface SessionCommand {
+  readonly script: ByteString;
+  readonly cwd: ByteString | undefined;
+  readonly env: readonly ByteString[];
+  readonly stdin: Uint8Array | 'open';
+}
+
 /** How much streamed output may be on its way. */
 export const OUTPUT_WINDOW = 512 * 1024;
 
@@ -80,7 +87,9 @@ export interface JobEvents {
   /** The job has been stopped for passing a limit. */
   exceeded(limit: keyof Limits): void;
   /** A session's command has ended. */
-  commandDone(status: number, cwd: ByteString): void;
+  commandDone(exitCode: number, cwd: ByteString): void;
+  /** It never began: it was stopped, or its directory cannot be entered. */
+  commandSkipped(errno: Errno): void;
 }
 
 /** What a slot may ask of the host. A failure is an errno. */

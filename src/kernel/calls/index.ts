@@ -3,6 +3,7 @@ import { ioCalls } from './io.ts';
 import { pathCalls } from './paths.ts';
 import { pollCalls } from './poll.ts';
 import { processCalls } from './processes.ts';
+import { sessionCalls } from './session.ts';
 import { signalCalls } from './signals.ts';
 import { systemCalls } from './system.ts';
 
@@ -17,6 +18,7 @@ export const calls = {
   ...pollCalls,
   ...signalCalls,
   ...processCalls,
+  ...sessionCalls,
   ...systemCalls,
 };
 

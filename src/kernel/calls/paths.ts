@@ -68,6 +68,13 @@ function inodeAt(process: Process, dirfd: number, path: ByteString, flags: numbe
   return existing(locateAt(process, dirfd, path, flags & AT_SYMLINK_NOFOLLOW ? 'beforeSlash' : 'always'));
 }
 
+/** A folder that the process may enter. */
+export function directoryAt(process: Process, dirfd: number, path: ByteString, flags: number): Inode | Errno {
+  const inode = inodeAt(process, dirfd, path, flags);
+  if (typeof inode === 'number') return inode;
+  return !inode.isDirectory ? ENOTDIR : inode.allows(process.uid, X_OK) ? inode : EACCES;
+}
+
 function create(process: Process, dirfd: number, path: ByteString, mode: number, target?: ByteString): Errno {
   const location = locateAt(process, dirfd, path, 'never');
   const created = typeof location === 'number' ? location : createNode(process, location, mode, target);
@@ -200,11 +207,9 @@ export const pathCalls = {
   },
 
   chdirat(process: Process, dirfd: number, path: ByteString, flags: number): Errno {
-    const inode = inodeAt(process, dirfd, path, flags);
-    if (typeof inode === 'number') return inode;
-    if (!inode.isDirectory) return ENOTDIR;
-    if (!inode.allows(process.uid, X_OK)) return EACCES;
-    process.cwd = inode;
+    const directory = directoryAt(process, dirfd, path, flags);
+    if (typeof directory === 'number') return directory;
+    process.cwd = directory;
     return 0;
   },
 

@@ -96,7 +96,11 @@ export class HostOutput extends Channel {
   }
 
   grant(bytes: number): void {
-    this.credit += bytes;
+    this.setCredit(this.credit + bytes);
+  }
+
+  setCredit(bytes: number): void {
+    this.credit = bytes;
     this.changed.wakeAll();
   }
 

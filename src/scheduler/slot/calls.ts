@@ -1,11 +1,12 @@
 import { EPIPE, type Errno } from '../../fs/errno.ts';
 import type { Journal } from '../../fs/journal.ts';
 import type { WindowSize } from '../../kernel/terminal/terminal.ts';
-import type { Carried, JobSpec, Stream } from '../protocol.ts';
+import type { Carried, JobSpec, SessionCommand, Stream } from '../protocol.ts';
 import { fileCalls } from './file-calls.ts';
 import { HostedJob } from './hosted-job.ts';
 import { HostedSandbox } from './hosted-sandbox.ts';
 import { snapshotCalls } from './snapshot-calls.ts';
+import { HostedSession } from './hosted-session.ts';
 
 const jobCalls = {
   start(sandbox: HostedSandbox, id: number, spec: JobSpec): void {
@@ -13,7 +14,7 @@ const jobCalls = {
     if (processes.size >= limits.processes) {
       spec.shellPort?.close();
       sandbox.acknowledge(['job', id, 'refused']);
-    } else new HostedJob(sandbox, id, spec).start();
+    } else new (spec.session ? HostedSession : HostedJob)(sandbox, id, spec).start();
   },
 
   /** Resolves when there is room for more. */
@@ -46,6 +47,10 @@ const jobCalls = {
   },
 
   stop: ({ jobs }: HostedSandbox, id: number): void => jobs.get(id)?.stop(),
+
+  runCommand: ({ jobs }: HostedSandbox, id: number, command: SessionCommand): void => (jobs.get(id) as HostedSession | undefined)?.run(command),
+
+  interruptCommand: ({ jobs }: HostedSandbox, id: number): void => (jobs.get(id) as HostedSession | undefined)?.interrupt(),
 
   type: ({ jobs }: HostedSandbox, id: number, keys: Uint8Array): boolean => jobs.get(id)?.terminal?.type(keys) ?? true,
 

@@ -48,10 +48,7 @@ export class HostedJob implements JobObserver {
   stop(): void {
     this.job.kill();
     this.terminal?.hangUp();
-    for (const [stream, output] of this.outputs) {
-      output.hangUp();
-      this.#outputEnded(stream);
-    }
+    this.closeOutputs();
   }
 
   /** The host will hear no more of it. */
@@ -70,6 +67,13 @@ export class HostedJob implements JobObserver {
 
   outOfFuel(): void {
     this.exceed('fuel');
+  }
+
+  protected closeOutputs(): void {
+    for (const [stream, output] of this.outputs) {
+      output.hangUp();
+      this.#outputEnded(stream);
+    }
   }
 
   protected set awaited(awaited: boolean) {

@@ -1,0 +1,17 @@
+import type { Errno } from '../../fs/errno.ts';
+import { PATH_MAX } from '../../fs/locate.ts';
+import type { Guest } from '../guest.ts';
+import type { Pointer } from '../guest-memory.ts';
+
+/** Declared in bash's patch for sessions. */
+export const posixSession = {
+  command_done: ({ calls, process, memory }: Guest, status: number, cwd: Pointer): Errno =>
+    calls.commandDone(process, status, memory.cString(cwd, PATH_MAX)),
+
+  next_command({ calls, process, memory }: Guest, buffer: Pointer, size: number): number {
+    const command = calls.nextCommand(process, size);
+    if (typeof command === 'number') return command;
+    if (command.length <= size) memory.setString(buffer, command);
+    return command.length;
+  },
+};

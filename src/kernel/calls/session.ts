@@ -1,0 +1,20 @@
+import type { ByteString } from '../../fs/bytes.ts';
+import { EPERM, type Errno } from '../../fs/errno.ts';
+import type { CommandSource } from '../job.ts';
+import type { Process } from '../process.ts';
+
+const sourceOf = (process: Process): CommandSource | undefined => (process.job?.leader === process ? process.job.commands : undefined);
+
+/** The calls of a named session's shell. No other process may make them. */
+export const sessionCalls = {
+  commandDone(process: Process, status: number, cwd: ByteString): Errno {
+    const source = sourceOf(process);
+    source?.commandDone(status, cwd);
+    return source ? 0 : EPERM;
+  },
+
+  /** Waits for a command, and takes it if it is no longer than `room`. */
+  nextCommand(process: Process, room: number): ByteString | Errno {
+    return sourceOf(process)?.nextCommand(room) ?? EPERM;
+  },
+};
