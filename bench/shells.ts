@@ -30,12 +30,16 @@ async function measure(workload: Workload, chosen: [string, Contender][]): Promi
   return times;
 }
 
-const ratio = (times: Times, theirs: string, ours: string): number => (times[theirs] ?? Number.NaN) / (times[ours] ?? Number.NaN);
+const ratio = (times: Times, theirs: string, ours: string): number =>
+  (times[theirs] ?? Number.NaN) / (times[ours] ?? Number.NaN);
 const showRatio = (value: number): string => (Number.isNaN(value) ? '' : `${figure(value)}x`);
 
 const { values, positionals } = parseArgs({ allowPositionals: true, options: { only: { type: 'string' } } });
-const chosen = Object.entries(contenders).filter(([name]) => name === 'native' || (values.only?.split(',').includes(name) ?? true));
-const isChosen = ({ id, kind, core }: Workload): boolean => positionals.length === 0 || [id, kind, core ? 'core' : 'wider'].some((name) => positionals.includes(name));
+const chosen = Object.entries(contenders).filter(
+  ([name]) => name === 'native' || (values.only?.split(',').includes(name) ?? true),
+);
+const isChosen = ({ id, kind, core }: Workload): boolean =>
+  positionals.length === 0 || [id, kind, core ? 'core' : 'wider'].some((name) => positionals.includes(name));
 
 const results: [Workload, Times][] = [];
 for (const workload of workloads.filter(isChosen)) results.push([workload, await measure(workload, chosen)]);
@@ -43,7 +47,9 @@ for (const workload of workloads.filter(isChosen)) results.push([workload, await
 const meanRow = (label: string, rows: [Workload, Times][]): string[] => [
   `**${label}**`,
   ...chosen.map(() => ''),
-  ...RATIOS.map(([theirs, ours]) => showRatio(geometricMean(rows.map(([, times]) => ratio(times, theirs, ours)).filter(Number.isFinite)))),
+  ...RATIOS.map(([theirs, ours]) =>
+    showRatio(geometricMean(rows.map(([, times]) => ratio(times, theirs, ours)).filter(Number.isFinite))),
+  ),
 ];
 printTable(
   ['Median ms', ...chosen.map(([name]) => name), ...RATIOS.map((pair) => pair.join(' / '))],
@@ -53,8 +59,12 @@ printTable(
       ...chosen.map(([name]) => (times[name] === undefined ? 'wrong' : figure(times[name]))),
       ...RATIOS.map(([theirs, ours]) => showRatio(ratio(times, theirs, ours))),
     ]),
-    meanRow('Geometric mean, starting set', results.filter(([{ core }]) => core)),
+    meanRow(
+      'Geometric mean, starting set',
+      results.filter(([{ core }]) => core),
+    ),
     meanRow('Geometric mean, all', results),
   ],
 );
-if (results.some(([, times]) => ['worker', 'inline'].some((ours) => ours in times && times[ours] === undefined))) process.exitCode = 1;
+if (results.some(([, times]) => ['worker', 'inline'].some((ours) => ours in times && times[ours] === undefined)))
+  process.exitCode = 1;

@@ -38,15 +38,22 @@ inBothModes((create) => {
     expect(await session.exec('echo hi')).toMatchObject({ stdout: 'hi\n', stderr: '+ echo hi\n', exitCode: 0 });
   });
 
-  test.each(['if then', 'echo "open', 'echo $(', 'cat <<END', 'echo ${nope?gone}', 'set -u; echo $nope', 'break', 'return', 'echo $((1/0))'])(
-    'it survives %s',
-    async (script) => {
-      const session = await start();
-      await session.exec('x=kept');
-      expect((await session.exec(script)).stderr).toBe(onLinux({ script }).stderr);
-      expect(await session.exec('echo $x')).toMatchObject({ stdout: 'kept\n', stderr: '', exitCode: 0 });
-    },
-  );
+  test.each([
+    'if then',
+    'echo "open',
+    'echo $(',
+    'cat <<END',
+    'echo ${nope?gone}',
+    'set -u; echo $nope',
+    'break',
+    'return',
+    'echo $((1/0))',
+  ])('it survives %s', async (script) => {
+    const session = await start();
+    await session.exec('x=kept');
+    expect((await session.exec(script)).stderr).toBe(onLinux({ script }).stderr);
+    expect(await session.exec('echo $x')).toMatchObject({ stdout: 'kept\n', stderr: '', exitCode: 0 });
+  });
 
   test.each([
     'while :; do :; done',
@@ -82,7 +89,10 @@ inBothModes((create) => {
   test('env lasts for one command, and cwd moves the shell', async () => {
     const session = await start();
     const value = `it's $(exit) "x"`;
-    expect(await session.exec('printenv V; w=1', { env: { V: value }, cwd: '/tmp' })).toMatchObject({ stdout: `${value}\n`, cwd: '/tmp' });
+    expect(await session.exec('printenv V; w=1', { env: { V: value }, cwd: '/tmp' })).toMatchObject({
+      stdout: `${value}\n`,
+      cwd: '/tmp',
+    });
     expect((await session.exec('echo "[$V]$w"')).stdout).toBe('[]1\n');
     expect(await failureOf(session.exec('echo no', { cwd: 'nowhere' }))).toMatchObject({ code: 'NOT_FOUND' });
     expect((await session.exec('pwd')).stdout).toBe('/tmp\n');
@@ -98,8 +108,14 @@ inBothModes((create) => {
   test('after exit it says so, and the name starts afresh', async () => {
     const sandbox = await create();
     const session = await sandbox.session('s');
-    expect(await session.exec('x=1; sleep 100 & trap "echo bye" EXIT; exit 3')).toMatchObject({ stdout: 'bye\n', exitCode: 3 });
-    expect(await failureOf(session.exec('true'))).toMatchObject({ code: 'NO_SHELL', message: expect.stringContaining('status 3') });
+    expect(await session.exec('x=1; sleep 100 & trap "echo bye" EXIT; exit 3')).toMatchObject({
+      stdout: 'bye\n',
+      exitCode: 3,
+    });
+    expect(await failureOf(session.exec('true'))).toMatchObject({
+      code: 'NO_SHELL',
+      message: expect.stringContaining('status 3'),
+    });
     expect((await (await sandbox.session('s')).exec('echo "[$x]"')).stdout).toBe('[]\n');
   });
 

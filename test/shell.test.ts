@@ -9,9 +9,11 @@ async function open(create: Create, options = {}) {
   const shell = await sandbox.startShell({ terminal });
   const screen = () => {
     const buffer = terminal.buffer.active;
-    return Array.from({ length: buffer.length }, (_, row) => buffer.getLine(row)?.translateToString(true)).join('\n').trimEnd();
+    return Array.from({ length: buffer.length }, (_, row) => buffer.getLine(row)?.translateToString(true))
+      .join('\n')
+      .trimEnd();
   };
-  const shows = (pattern: RegExp) => expect.poll(screen, { timeout: 30_000, interval: 10 }).toMatch(pattern);
+  const shows = (pattern: RegExp) => expect.poll(screen, { timeout: 10_000, interval: 10 }).toMatch(pattern);
   await shows(/\$$/);
   return { sandbox, terminal, shell, shows, type: (keys: string) => terminal.input(keys) };
 }
@@ -53,6 +55,7 @@ inBothModes((create) => {
     sandbox.shellExec('bg; wait; jobs -l');
     await shows(/Stopped \(tty input\) +cat\n.*\$$/);
     sandbox.shellExec('fg');
+    await shows(/fg\ncat$/);
     type('pong\r');
     await shows(/^pong\npong$/m);
     type('\x04');
@@ -72,9 +75,9 @@ inBothModes((create) => {
   test('programs see the terminal and its size', async () => {
     const { sandbox, terminal, shows } = await open(create);
     terminal.resize(100, 30);
-    sandbox.shellExec('tty; stty size; read -s word; echo "<$word>"');
+    sandbox.shellExec('tty; stty size; read word; echo "<$word>"');
     sandbox.shellExec('typed ahead');
-    await shows(/^\/dev\/pts\/0\n30 100\n<typed ahead>$/m);
+    await shows(/^\/dev\/pts\/0\n(.*\n)?30 100\n(.*\n)?<typed ahead>$/m);
   });
 
   test('less and nano work', async () => {

@@ -30,15 +30,30 @@ function hermitsh(workers: boolean): Contender {
 
 const justBash: Contender = async (files) => {
   const { Bash } = await import('just-bash');
-  const counts = ['maxCommandCount', 'maxLoopIterations', 'maxAwkIterations', 'maxSedIterations', 'maxJqIterations', 'maxWorkUnits', 'maxArrayElements'];
-  const bash = new Bash({ files: atHome(files), cwd: HOME, executionLimits: Object.fromEntries(counts.map((name) => [name, PLENTY])) });
+  const counts = [
+    'maxCommandCount',
+    'maxLoopIterations',
+    'maxAwkIterations',
+    'maxSedIterations',
+    'maxJqIterations',
+    'maxWorkUnits',
+    'maxArrayElements',
+  ];
+  const bash = new Bash({
+    files: atHome(files),
+    cwd: HOME,
+    executionLimits: Object.fromEntries(counts.map((name) => [name, PLENTY])),
+  });
   return { run: async (script) => (await bash.exec(script)).stdout, close: () => {} };
 };
 
 const bashkit: Contender = async (files) => {
   const { Bash, initBashkit } = await import('@everruns/bashkit-wasm');
-  await initBashkit(readFileSync(createRequire(import.meta.url).resolve('@everruns/bashkit-wasm/bashkit_wasm_bg.wasm')));
-  const make = (): InstanceType<typeof Bash> => new Bash({ files: atHome(files), cwd: HOME, maxCommands: PLENTY, maxLoopIterations: PLENTY });
+  await initBashkit(
+    readFileSync(createRequire(import.meta.url).resolve('@everruns/bashkit-wasm/bashkit_wasm_bg.wasm')),
+  );
+  const make = (): InstanceType<typeof Bash> =>
+    new Bash({ files: atHome(files), cwd: HOME, maxCommands: PLENTY, maxLoopIterations: PLENTY });
   let bash = make();
   return {
     // It also limits the calls and commands of an instance's whole life. The median leaves out the rare new one.
@@ -60,10 +75,19 @@ const native: Contender = async (files) => {
     writeFileSync(join(cwd, name), text);
   }
   return {
-    run: (script) => new Promise((resolve) => execFile('bash', ['--norc', '-c', script], { cwd, env: ENV }, (_, stdout) => resolve(stdout))),
+    run: (script) =>
+      new Promise((resolve) =>
+        execFile('bash', ['--norc', '-c', script], { cwd, env: ENV }, (_, stdout) => resolve(stdout)),
+      ),
     close: () => rmSync(cwd, { recursive: true }),
   };
 };
 
 /** Native bash comes first, since it gives the expected output. */
-export const contenders = { native, worker: hermitsh(true), inline: hermitsh(false), 'just-bash': justBash, bashkit } satisfies Record<string, Contender>;
+export const contenders = {
+  native,
+  worker: hermitsh(true),
+  inline: hermitsh(false),
+  'just-bash': justBash,
+  bashkit,
+} satisfies Record<string, Contender>;

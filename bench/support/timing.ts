@@ -1,6 +1,7 @@
 export const median = (values: readonly number[]): number => values.toSorted((a, b) => a - b)[values.length >> 1];
 
-export const geometricMean = (values: readonly number[]): number => Math.exp(values.reduce((sum, value) => sum + Math.log(value), 0) / values.length);
+export const geometricMean = (values: readonly number[]): number =>
+  Math.exp(values.reduce((sum, value) => sum + Math.log(value), 0) / values.length);
 
 export async function timeOnce(run: () => unknown): Promise<number> {
   const start = performance.now();
@@ -12,7 +13,11 @@ export async function timeOnce(run: () => unknown): Promise<number> {
 export async function medianMs(run: () => unknown, budgetMs = 300): Promise<number> {
   const sample = async (least: number): Promise<number[]> => {
     const times: number[] = [];
-    for (let spent = 0; spent < budgetMs || (times.length < least && spent < 10 * budgetMs); spent += times[times.length - 1]) {
+    for (
+      let spent = 0;
+      spent < budgetMs || (times.length < least && spent < 10 * budgetMs);
+      spent += times[times.length - 1]
+    ) {
       times.push(await timeOnce(run));
     }
     return times;
@@ -21,7 +26,8 @@ export async function medianMs(run: () => unknown, budgetMs = 300): Promise<numb
   return median(await sample(5));
 }
 
-export const figure = (value: number): string => (value >= 100 ? value.toFixed(0) : value.toPrecision(value >= 10 ? 3 : 2));
+export const figure = (value: number): string =>
+  value >= 100 ? value.toFixed(0) : value.toPrecision(value >= 10 ? 3 : 2);
 
 /** Prints Markdown, so that it can go into the docs as it is. */
 export function printTable(header: readonly string[], rows: readonly (readonly string[])[]): void {

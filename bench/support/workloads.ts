@@ -6,7 +6,8 @@ export interface Workload {
   readonly core: boolean;
 }
 
-const lines = (count: number, line: (index: number) => string): string => Array.from({ length: count }, (_, index) => `${line(index)}\n`).join('');
+const lines = (count: number, line: (index: number) => string): string =>
+  Array.from({ length: count }, (_, index) => `${line(index)}\n`).join('');
 
 const accessLog = (count: number): string =>
   lines(
@@ -17,13 +18,28 @@ const accessLog = (count: number): string =>
   );
 
 const WORDS = 'größe naïve Łódź 那覇 日本語 привет мир straße café über the quick brown fox jumps 🌊 ocean'.split(' ');
-const prose = (count: number): string => lines(count, (i) => Array.from({ length: 9 }, (_, k) => WORDS[(i * 31 + k * k * (i % 7) + k) % WORDS.length]).join(' '));
+const prose = (count: number): string =>
+  lines(count, (i) =>
+    Array.from({ length: 9 }, (_, k) => WORDS[(i * 31 + k * k * (i % 7) + k) % WORDS.length]).join(' '),
+  );
 
 const records = (count: number): string =>
-  JSON.stringify(Array.from({ length: count }, (_, id) => ({ id, group: `g${id % 17}`, price: (id * 37) % 1000, tags: ['a', `t${id % 5}`] })));
+  JSON.stringify(
+    Array.from({ length: count }, (_, id) => ({
+      id,
+      group: `g${id % 17}`,
+      price: (id * 37) % 1000,
+      tags: ['a', `t${id % 5}`],
+    })),
+  );
 
 const tree = (name: string, count: number): Record<string, string> =>
-  Object.fromEntries(Array.from({ length: count }, (_, i) => [`${name}/d${i % 40}/f${i}.txt`, lines(20, (k) => `line ${k} of ${i}${(i + k) % 97 ? '' : ' TODO'}`)]));
+  Object.fromEntries(
+    Array.from({ length: count }, (_, i) => [
+      `${name}/d${i % 40}/f${i}.txt`,
+      lines(20, (k) => `line ${k} of ${i}${(i + k) % 97 ? '' : ' TODO'}`),
+    ]),
+  );
 
 export const logs: Record<string, string> = { 'big.log': accessLog(100_000), 'small.log': accessLog(50) };
 
@@ -65,9 +81,21 @@ const WIDER = [
   ['call', 'small-jq', "jq -r '.[3].group' small.json"],
   ['call', 'small-find', "find shrub -name '*1.txt' | sort"],
   ['call', 'small-gzip', 'gzip -c small.log | gzip -d | wc -c'],
-  ['script', 'test', 'i=0; n=0; while [ $i -lt 5000 ]; do if [ $((i % 3)) -eq 0 ]; then n=$((n+1)); fi; i=$((i+1)); done; echo $n'],
-  ['script', 'arrays', 'declare -A m; for i in {1..3000}; do a+=("v$i"); m[k$((i%50))]=$i; done; echo ${#a[@]} ${#m[@]} ${a[2999]}'],
-  ['script', 'patterns', 'n=0; for i in {1..2000}; do f=dir/file$i.txt; b=${f##*/}; case $b in *5.txt) n=$((n+1));; esac; [[ $b =~ ^file1[0-9]+ ]] && n=$((n+1)); done; echo $n'],
+  [
+    'script',
+    'test',
+    'i=0; n=0; while [ $i -lt 5000 ]; do if [ $((i % 3)) -eq 0 ]; then n=$((n+1)); fi; i=$((i+1)); done; echo $n',
+  ],
+  [
+    'script',
+    'arrays',
+    'declare -A m; for i in {1..3000}; do a+=("v$i"); m[k$((i%50))]=$i; done; echo ${#a[@]} ${#m[@]} ${a[2999]}',
+  ],
+  [
+    'script',
+    'patterns',
+    'n=0; for i in {1..2000}; do f=dir/file$i.txt; b=${f##*/}; case $b in *5.txt) n=$((n+1));; esac; [[ $b =~ ^file1[0-9]+ ]] && n=$((n+1)); done; echo $n',
+  ],
   ['script', 'appends', ': > out; for i in {1..3000}; do echo "line $i" >> out; done; wc -l < out'],
   ['process', 'commands', 'for i in {1..200}; do basename /a/b$i; done | tail -n 1'],
   ['process', 'xargs', 'seq 200 | xargs -n1 echo | wc -l'],
@@ -79,12 +107,17 @@ const WIDER = [
   ['large', 'grep-utf8', "grep -c 'straße.*日本語' prose.txt"],
   ['large', 'sed-groups', "sed -E 's/^([0-9.]+) .* ([0-9]+)$/\\2 \\1/' big.log | tail -n 1"],
   ['large', 'sed-utf8', "sed 's/é/e/g' prose.txt | wc -c"],
-  ['large', 'awk-words', "awk '{ for (i = 1; i <= NF; i++) n[$i]++ } END { print n[\"café\"] }' prose.txt"],
+  ['large', 'awk-words', 'awk \'{ for (i = 1; i <= NF; i++) n[$i]++ } END { print n["café"] }\' prose.txt'],
   ['large', 'sort-lines', 'sort prose.txt | tail -n 1'],
   ['large', 'sort-keys', 'sort -k10,10n -k1,1 big.log | tail -n 1'],
-  ['large', 'tr', "tr a-z A-Z < big.log | tail -n 1"],
+  ['large', 'tr', 'tr a-z A-Z < big.log | tail -n 1'],
   ['large', 'gzip', 'gzip -c big.log | gzip -d | wc -c'],
   ['large', 'jq', "jq '[.[] | select(.price > 500) | .id] | length' big.json"],
 ];
 
-export const workloads: readonly Workload[] = [...CORE, ...WIDER].map(([kind, id, script], at) => ({ kind, id, script, core: at < CORE.length }));
+export const workloads: readonly Workload[] = [...CORE, ...WIDER].map(([kind, id, script], at) => ({
+  kind,
+  id,
+  script,
+  core: at < CORE.length,
+}));

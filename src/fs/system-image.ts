@@ -68,6 +68,14 @@ const LINKS: Readonly<Record<string, string>> = {
 const TEXT_FILES: Readonly<Record<string, string>> = {
   '/etc/passwd': `root:x:0:0:root:/root:/bin/bash\nnobody:x:65534:65534:nobody:/nonexistent:/usr/sbin/nologin\nuser:x:${USER_ID}:${USER_ID}:user:${HOME}:/bin/bash\n`,
   '/etc/group': `root:x:0:\nnogroup:x:65534:\nuser:x:${USER_ID}:\n`,
+  '/etc/bash.bashrc': `[ -z "$PS1" ] && return
+PS1='\\u@\\h:\\w\\$ '
+if [ "$TERM" != dumb ]; then
+  PS1='\\[\\e[1;32m\\]\\u@\\h\\[\\e[m\\]:\\[\\e[1;34m\\]\\w\\[\\e[m\\]\\$ '
+  alias ls='ls --color=auto' grep='grep --color=auto'
+fi
+`,
+  '/etc/profile': '[ "$PS1" ] && . /etc/bash.bashrc\ntrue\n',
   '/etc/hostname': `${HOSTNAME}\n`,
   '/etc/hosts': `127.0.0.1\tlocalhost\n127.0.1.1\t${HOSTNAME}\n`,
   '/etc/os-release': 'PRETTY_NAME="hermitsh"\nNAME="hermitsh"\nID=hermitsh\nID_LIKE=debian\n',

@@ -82,7 +82,8 @@ export class Session {
     is.check('what is written to a session', text, is.data);
     if (this.#farewell) throw this.#farewellError();
     const bytes = ownBytes(text);
-    const refused = !this.#command || (await this.#context.link.request('feed', [this.#job, bytes], [bytes.buffer]).catch(rethrow));
+    const refused =
+      !this.#command || (await this.#context.link.request('feed', [this.#job, bytes], [bytes.buffer]).catch(rethrow));
     if (refused) throw invalid(`cannot write to the session ${JSON.stringify(this.name)}: no command is taking input`);
   }
 
@@ -142,7 +143,8 @@ export class Session {
         loadFailureListeners.delete(failToStart);
         if (failure) failToStart(launchError(spec, failure));
       },
-      output: (stream, bytes) => (this.#command ? this.#command.call.capture.add(stream, bytes) : void this.#unclaimed.push([stream, bytes])),
+      output: (stream, bytes) =>
+        this.#command ? this.#command.call.capture.add(stream, bytes) : void this.#unclaimed.push([stream, bytes]),
       exceeded: (limit) => this.#command?.call.exceeded(limit),
       commandDone: (exitCode, cwd) => {
         this.#cwd = byteStringToText(cwd);
@@ -152,7 +154,10 @@ export class Session {
       },
       commandSkipped: (errno) => {
         const { call, settle } = this.#command as RunningCommand;
-        call.failure ??= launchError({ file: '', cwd: textToByteString(call.options.cwd ?? '') }, { step: 'cwd', errno });
+        call.failure ??= launchError(
+          { file: '', cwd: textToByteString(call.options.cwd ?? '') },
+          { step: 'cwd', errno },
+        );
         settle(undefined);
       },
       exited: (ended) => {

@@ -3,7 +3,8 @@ import { EPERM, type Errno } from '../../fs/errno.ts';
 import type { CommandSource } from '../job.ts';
 import type { Process } from '../process.ts';
 
-const sourceOf = (process: Process): CommandSource | undefined => (process.job?.leader === process ? process.job.commands : undefined);
+const sourceOf = (process: Process): CommandSource | undefined =>
+  process.job?.leader === process ? process.job.commands : undefined;
 
 /** The calls of a named session's shell. No other process may make them. */
 export const sessionCalls = {

@@ -5,8 +5,8 @@ import type { Carried, JobSpec, SessionCommand, Stream } from '../protocol.ts';
 import { fileCalls } from './file-calls.ts';
 import { HostedJob } from './hosted-job.ts';
 import { HostedSandbox } from './hosted-sandbox.ts';
-import { snapshotCalls } from './snapshot-calls.ts';
 import { HostedSession } from './hosted-session.ts';
+import { snapshotCalls } from './snapshot-calls.ts';
 
 const jobCalls = {
   start(sandbox: HostedSandbox, id: number, spec: JobSpec): void {
@@ -48,9 +48,11 @@ const jobCalls = {
 
   stop: ({ jobs }: HostedSandbox, id: number): void => jobs.get(id)?.stop(),
 
-  runCommand: ({ jobs }: HostedSandbox, id: number, command: SessionCommand): void => (jobs.get(id) as HostedSession | undefined)?.run(command),
+  runCommand: ({ jobs }: HostedSandbox, id: number, command: SessionCommand): void =>
+    (jobs.get(id) as HostedSession | undefined)?.run(command),
 
-  interruptCommand: ({ jobs }: HostedSandbox, id: number): void => (jobs.get(id) as HostedSession | undefined)?.interrupt(),
+  interruptCommand: ({ jobs }: HostedSandbox, id: number): void =>
+    (jobs.get(id) as HostedSession | undefined)?.interrupt(),
 
   type: ({ jobs }: HostedSandbox, id: number, keys: Uint8Array): boolean => jobs.get(id)?.terminal?.type(keys) ?? true,
 

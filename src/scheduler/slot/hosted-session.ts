@@ -81,7 +81,9 @@ export class HostedSession extends HostedJob implements CommandSource {
       this.stop();
       return;
     }
-    this.#interrupting = kernel.timers.add(kernel.clock.monotonic() + INTERRUPT_AGAIN_MS, () => this.interrupt(attempt + 1));
+    this.#interrupting = kernel.timers.add(kernel.clock.monotonic() + INTERRUPT_AGAIN_MS, () =>
+      this.interrupt(attempt + 1),
+    );
     this.job.fuelLeft = Infinity;
     this.leader.signal(INTERRUPT_SIGNAL);
     this.#killCommand();
@@ -104,13 +106,16 @@ export class HostedSession extends HostedJob implements CommandSource {
 
   /** What the shell says of an interrupted command, such as "Killed", is not that command's output. */
   protected override receive(stream: Stream, source: Uint8Array, at: number, count: number): void {
-    if (!this.#interrupting || this.sandbox.kernel.scheduler.running !== this.leader) super.receive(stream, source, at, count);
+    if (!this.#interrupting || this.sandbox.kernel.scheduler.running !== this.leader)
+      super.receive(stream, source, at, count);
   }
 
   #killCommand(): void {
     const descendsFromEarlier = ({ parent }: Process): boolean =>
       parent !== undefined && parent !== this.leader && (this.#earlier.has(parent) || descendsFromEarlier(parent));
-    const started = [...this.job.processes].filter((process) => !this.#earlier.has(process) && !descendsFromEarlier(process));
+    const started = [...this.job.processes].filter(
+      (process) => !this.#earlier.has(process) && !descendsFromEarlier(process),
+    );
     for (const process of started) process.signal(SIGKILL);
   }
 
