@@ -108,7 +108,7 @@ inBothModes((create) => {
     expect(() => first.sandbox.shellExec('ls')).toThrow(expect.objectContaining({ code: 'NO_SHELL' }));
 
     const second = await open(create);
-    second.sandbox.shellExec('echo go$?; sleep 100');
+    second.sandbox.shellExec("sh -c 'echo go$?; sleep 100'");
     await second.shows(/^go0$/m);
     await second.shell.close();
     await expect.poll(async () => (await second.sandbox.exec('set -- /proc/[0-9]*; echo $#')).stdout).toBe('1\n');
