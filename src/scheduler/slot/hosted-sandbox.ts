@@ -47,6 +47,7 @@ export class HostedSandbox implements KernelHost {
   #holding = false;
   #reportedQuiet = true;
   #state: 'idle' | 'scheduled' | 'running' | 'closed' = 'idle';
+  #nextTurn = { keepAlive: false };
   #timer: { readonly deadline: number; readonly keepAlive: boolean; readonly cancel: () => void } | undefined;
 
   constructor(
@@ -144,12 +145,17 @@ export class HostedSandbox implements KernelHost {
   }
 
   workArrived(): void {
-    if (this.#state !== 'idle') return;
+    const keepAlive = this.#keepsAlive;
+    // A turn that was scheduled while nobody waited would let Node exit.
+    if (this.#state !== 'idle' && (this.#state !== 'scheduled' || this.#nextTurn.keepAlive || !keepAlive)) return;
+    const turn = { keepAlive };
+    this.#nextTurn = turn;
     this.#state = 'scheduled';
     this.slot.loop.soon(() => {
+      if (this.#nextTurn !== turn) return;
       if (this.#state === 'scheduled') this.#state = 'idle';
       this.turn();
-    }, this.#keepsAlive);
+    }, keepAlive);
   }
 
   /** Runs `first`, then the processes unless their next turn is already scheduled, and tells the host what happened. */
@@ -186,7 +192,7 @@ export class HostedSandbox implements KernelHost {
   }
 
   get #keepsAlive(): boolean {
-    return this.slot.inWorker || this.awaited > 0;
+    return this.slot.inWorker || this.awaited > 0 || this.#deferred.length > 0;
   }
 
   /** Returns whether there is more to run. */
