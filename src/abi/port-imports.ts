@@ -7,6 +7,7 @@ import { posixPaths } from './posix/paths.ts';
 import { posixProcesses } from './posix/processes.ts';
 import { posixSession } from './posix/session.ts';
 import { posixSignals } from './posix/signals.ts';
+import { posixSockets } from './posix/sockets.ts';
 import { wasiEnvironment } from './wasi/environment.ts';
 import { toWasiErrno } from './wasi/errno.ts';
 import { wasiIo } from './wasi/io.ts';
@@ -20,6 +21,7 @@ export const posixBindings: Readonly<Record<string, Binding>> = {
   ...posixSession,
   ...posixSignals,
   ...posixProcesses,
+  ...posixSockets,
 };
 
 const unchanged: ResultCoder = (result) => result;

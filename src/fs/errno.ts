@@ -52,15 +52,18 @@ export const EOVERFLOW = define(75, 'EOVERFLOW', 'Value too large for defined da
 export const ENOTSOCK = define(88, 'ENOTSOCK', 'Socket operation on non-socket');
 export const ENOPROTOOPT = define(92, 'ENOPROTOOPT', 'Protocol not available');
 export const EPROTONOSUPPORT = define(93, 'EPROTONOSUPPORT', 'Protocol not supported');
+export const ESOCKTNOSUPPORT = define(94, 'ESOCKTNOSUPPORT', 'Socket type not supported');
 export const ENOTSUP = define(95, 'ENOTSUP', 'Operation not supported');
 export const EAFNOSUPPORT = define(97, 'EAFNOSUPPORT', 'Address family not supported by protocol');
 export const EADDRINUSE = define(98, 'EADDRINUSE', 'Address already in use');
 export const EADDRNOTAVAIL = define(99, 'EADDRNOTAVAIL', 'Cannot assign requested address');
 export const ENETUNREACH = define(101, 'ENETUNREACH', 'Network is unreachable');
 export const ECONNRESET = define(104, 'ECONNRESET', 'Connection reset by peer');
+export const ENOBUFS = define(105, 'ENOBUFS', 'No buffer space available');
 export const EISCONN = define(106, 'EISCONN', 'Transport endpoint is already connected');
 export const ENOTCONN = define(107, 'ENOTCONN', 'Transport endpoint is not connected');
 export const ECONNREFUSED = define(111, 'ECONNREFUSED', 'Connection refused');
+export const EINPROGRESS = define(115, 'EINPROGRESS', 'Operation now in progress');
 
 export function describeErrno(errno: Errno): { readonly code: string; readonly message: string } {
   return descriptions.get(errno) ?? describeErrno(EIO);

@@ -1,6 +1,17 @@
 import { type ByteString, encodeText } from './bytes.ts';
 import { FileData } from './file-data.ts';
-import { Inode, ROOT_ID, S_IFCHR, S_IFDIR, S_IFLNK, S_IFREG, type Source, type Timestamp, USER_ID } from './inode.ts';
+import {
+  Inode,
+  ROOT_ID,
+  S_IFCHR,
+  S_IFDIR,
+  S_IFLNK,
+  S_IFREG,
+  S_IFSOCK,
+  type Source,
+  type Timestamp,
+  USER_ID,
+} from './inode.ts';
 import { programFile } from './program-file.ts';
 import { ROOT_INO } from './volume.ts';
 
@@ -79,6 +90,8 @@ fi
   '/etc/hostname': `${HOSTNAME}\n`,
   '/etc/hosts': `127.0.0.1\tlocalhost\n127.0.1.1\t${HOSTNAME}\n`,
   '/etc/os-release': 'PRETTY_NAME="hermitsh"\nNAME="hermitsh"\nID=hermitsh\nID_LIKE=debian\n',
+  '/etc/protocols': 'ip\t0\tIP\ntcp\t6\tTCP\nudp\t17\tUDP\n',
+  '/etc/services': 'http\t80/tcp\twww\nhttps\t443/tcp\nhttp-alt\t8080/tcp\twebcache\n',
   '/etc/shells': '/bin/sh\n/bin/bash\n/usr/bin/sh\n/usr/bin/bash\n',
   '/etc/timezone': 'Etc/UTC\n',
 };
@@ -87,6 +100,8 @@ fi
 export class SystemImage {
   readonly inodes = new Map<number, Inode>();
   readonly nullDevice: Inode;
+  /** The socket through which programs reach the host's fetch. */
+  readonly gateway: Inode;
   readonly #firstInoOfTree = new Map<number, number>();
   #nextIno = ROOT_INO;
 
@@ -99,6 +114,7 @@ export class SystemImage {
     }
     for (const [name, rdev] of Object.entries(Device))
       this.#add(root, { path: `/dev/${name}`, mode: S_IFCHR | 0o666 }).rdev = rdev;
+    this.gateway = this.#add(root, { path: '/dev/network', mode: S_IFSOCK | 0o666 });
     for (const [path, text] of Object.entries(TEXT_FILES))
       this.#add(root, { path, mode: S_IFREG | 0o644, bytes: encodeText(text) });
     for (const [path, target] of [...Object.entries(LINKS), ...links])

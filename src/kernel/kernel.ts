@@ -12,12 +12,14 @@ import { mountVirtualFolders } from './proc/mount.ts';
 import { Process } from './process.ts';
 import type { Random } from './random.ts';
 import { Scheduler } from './scheduler.ts';
+import { Network, type NetworkHost } from './sockets/network.ts';
 import { type Loaded, Sources } from './sources.ts';
 import type { Loader } from './task.ts';
 import type { Terminal } from './terminal/terminal.ts';
 import { Timers } from './timers.ts';
 
 export interface KernelHost {
+  readonly sockets: NetworkHost;
   /** There may be something to run. Called often. */
   workArrived(): void;
   /** Must answer later, never at once. */
@@ -60,6 +62,7 @@ export class Kernel {
   readonly sources = new Sources(this);
   readonly timers = new Timers();
   readonly locks = new Locks();
+  readonly network = new Network(this);
   /** All that a kernel with no process needs to carry on elsewhere, besides its files, clock and random source. */
   counters = { nextPid: FIRST_PID, nextAnonymousIno: 2 ** 31 };
   /** The monotonic clock, as of the last step. */
@@ -94,6 +97,8 @@ export class Kernel {
   step(): boolean {
     const { timers, scheduler } = this;
     if (this.paused) return false;
+    // Virtual time must not jump to a program's timeout while the host is busy with its request.
+    if (this.deterministic && !scheduler.hasWork && this.host.sockets.owesBytes) return false;
     if (!scheduler.hasWork && timers.nextDeadline < Infinity && this.clock.skipTo(timers.nextDeadline))
       this.readClock();
     timers.fireUpTo(this.lastSeenTime);

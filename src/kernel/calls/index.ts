@@ -5,6 +5,7 @@ import { pollCalls } from './poll.ts';
 import { processCalls } from './processes.ts';
 import { sessionCalls } from './session.ts';
 import { signalCalls } from './signals.ts';
+import { socketCalls } from './sockets.ts';
 import { systemCalls } from './system.ts';
 
 /**
@@ -19,6 +20,7 @@ export const calls = {
   ...signalCalls,
   ...processCalls,
   ...sessionCalls,
+  ...socketCalls,
   ...systemCalls,
 };
 

@@ -17,7 +17,7 @@ export function readFrom(
 ): number | Errno {
   const read = file.read(process, target, at, count);
   if (read >= 0) process.charge(transferCost(read));
-  return read === EAGAIN && wait ? process.block(file.changed) : read;
+  return read === EAGAIN && wait ? file.wait(process, true) : read;
 }
 
 /** A write that may wait ends only when all is written, or something goes wrong after a part has been. */
@@ -32,7 +32,7 @@ export function writeTo(
   let done = process.call?.progress ?? 0;
   while (done < count) {
     let written = file.write(process, source, at + done, count - done);
-    if (written === EAGAIN && wait) written = process.block(file.changed);
+    if (written === EAGAIN && wait) written = file.wait(process, false);
     if (written === BLOCKED && done > 0) process.continuedCall().progress = done;
     if (written < 0) return written === BLOCKED || done === 0 ? written : done;
     process.charge(transferCost(written));

@@ -46,6 +46,11 @@ export abstract class OpenFile {
     return EINVAL;
   }
 
+  /** How a blocking read or write waits after EAGAIN. */
+  wait(process: Process, _reading: boolean): Errno {
+    return process.block(this.changed);
+  }
+
   poll(): number {
     return POLLIN | POLLOUT;
   }

@@ -1,0 +1,119 @@
+import { fromByteString, toByteString } from '../../fs/bytes.ts';
+import { EINVAL, type Errno } from '../../fs/errno.ts';
+import { type Address, AF_INET, AF_UNIX } from '../../kernel/sockets/address.ts';
+import { MAX_OPTION_WORDS } from '../../kernel/sockets/options.ts';
+import type { Guest } from '../guest.ts';
+import type { GuestMemory, Pointer } from '../guest-memory.ts';
+import { setDescriptorPair } from './descriptors.ts';
+
+const FAMILY_BYTES = 2;
+const SOCKADDR_IN_BYTES = 16;
+const SOCKADDR_UN_BYTES = 110;
+const SOCKADDR_STORAGE_BYTES = 128;
+
+function addressAt(memory: GuestMemory, at: Pointer, length: number): Address | undefined | Errno {
+  if (length < FAMILY_BYTES || length > SOCKADDR_STORAGE_BYTES) return EINVAL;
+  const bytes = memory.slice(at, length);
+  const family = memory.u16(at);
+  if (family === AF_UNIX) {
+    const name = toByteString(bytes.subarray(FAMILY_BYTES));
+    return length > SOCKADDR_UN_BYTES ? EINVAL : { family, path: name.startsWith('\0') ? name : name.split('\0')[0] };
+  }
+  if (family !== AF_INET) return undefined;
+  const view = new DataView(bytes.buffer, bytes.byteOffset, length);
+  return length < SOCKADDR_IN_BYTES ? EINVAL : { family, port: view.getUint16(2), host: view.getUint32(4) };
+}
+
+function encodeAddress(address: Address): Uint8Array {
+  if (address.family === AF_UNIX) {
+    const { path } = address;
+    return fromByteString(`${String.fromCharCode(AF_UNIX, 0)}${path}${path === '' || path[0] === '\0' ? '' : '\0'}`);
+  }
+  const view = new DataView(new ArrayBuffer(SOCKADDR_IN_BYTES));
+  view.setUint16(0, AF_INET, true);
+  view.setUint16(2, address.port);
+  view.setUint32(4, address.host);
+  return new Uint8Array(view.buffer);
+}
+
+/** Writes as much as there is room for, and the whole length. */
+function setAddress(memory: GuestMemory, out: Pointer, lengthAt: Pointer, address: Address | Errno): Errno {
+  if (typeof address === 'number') return address;
+  const room = memory.i32(lengthAt);
+  if (room < 0) return EINVAL;
+  const bytes = encodeAddress(address);
+  memory.slice(out, Math.min(room, bytes.length)).set(bytes.subarray(0, room));
+  memory.set32(lengthAt, bytes.length);
+  return 0;
+}
+
+const takingAddress =
+  (call: 'bind' | 'connect') =>
+  ({ calls, process, memory }: Guest, fd: number, at: Pointer, length: number): Errno => {
+    const address = addressAt(memory, at, length);
+    return typeof address === 'number' ? address : calls[call](process, fd, address);
+  };
+
+const givingAddress =
+  (call: 'getsockname' | 'getpeername') =>
+  ({ calls, process, memory }: Guest, fd: number, out: Pointer, lengthAt: Pointer): Errno =>
+    setAddress(memory, out, lengthAt, calls[call](process, fd));
+
+const transferring =
+  (call: 'send' | 'recv') =>
+  ({ calls, process, memory }: Guest, fd: number, at: Pointer, size: number, flags: number): number | Errno =>
+    calls[call](process, fd, memory.bytes, memory.check(at, size >>> 0), size >>> 0, flags);
+
+export const posixSockets = {
+  socket: ({ calls, process }: Guest, domain: number, type: number, protocol: number): number | Errno =>
+    calls.socket(process, domain, type, protocol),
+
+  socketpair(guest: Guest, domain: number, type: number, protocol: number, out: Pointer): Errno {
+    guest.memory.check(out, 8);
+    return setDescriptorPair(guest, out, guest.calls.socketpair(guest.process, domain, type, protocol));
+  },
+
+  bind: takingAddress('bind'),
+  connect: takingAddress('connect'),
+  getsockname: givingAddress('getsockname'),
+  getpeername: givingAddress('getpeername'),
+  send: transferring('send'),
+  recv: transferring('recv'),
+
+  listen: ({ calls, process }: Guest, fd: number, backlog: number): Errno => calls.listen(process, fd, backlog),
+
+  shutdown: ({ calls, process }: Guest, fd: number, how: number): Errno => calls.shutdown(process, fd, how),
+
+  accept({ calls, process, memory }: Guest, fd: number, out: Pointer, lengthAt: Pointer, flags: number): number {
+    if (out !== 0 && memory.i32(lengthAt) < 0) return EINVAL;
+    if (out !== 0) memory.check(out, Math.min(memory.i32(lengthAt), SOCKADDR_STORAGE_BYTES));
+    const accepted = calls.accept(process, fd, flags);
+    if (typeof accepted === 'number') return accepted;
+    if (out !== 0) setAddress(memory, out, lengthAt, accepted.peer);
+    return accepted.fd;
+  },
+
+  getsockopt(guest: Guest, fd: number, level: number, name: number, out: Pointer, lengthAt: Pointer): Errno {
+    const { calls, process, memory } = guest;
+    const room = memory.i32(lengthAt);
+    const words = room < 0 ? EINVAL : calls.getsockopt(process, fd, level, name);
+    if (typeof words === 'number') return words;
+    const bytes = new Uint8Array(Int32Array.from(words).buffer).subarray(0, room);
+    memory.slice(out, bytes.length).set(bytes);
+    memory.set32(lengthAt, bytes.length);
+    return 0;
+  },
+
+  setsockopt(
+    { calls, process, memory }: Guest,
+    fd: number,
+    level: number,
+    name: number,
+    at: Pointer,
+    size: number,
+  ): Errno {
+    const length = Math.min(size >> 2, MAX_OPTION_WORDS);
+    const words = Array.from({ length }, (_, index) => memory.i32(at + 4 * index));
+    return calls.setsockopt(process, fd, level, name, words);
+  },
+};

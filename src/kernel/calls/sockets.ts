@@ -1,0 +1,189 @@
+import {
+  BLOCKED,
+  EADDRINUSE,
+  EAFNOSUPPORT,
+  EAGAIN,
+  EBADF,
+  EINVAL,
+  EISCONN,
+  ENOBUFS,
+  ENOTCONN,
+  ENOTSOCK,
+  ENOTSUP,
+  EPIPE,
+  EPROTONOSUPPORT,
+  type Errno,
+  ESOCKTNOSUPPORT,
+} from '../../fs/errno.ts';
+import { O_CLOEXEC, O_NONBLOCK, RLIMIT_NOFILE, SIGPIPE } from '../constants.ts';
+import type { Process } from '../process.ts';
+import { type Address, AF_INET, AF_UNIX, type Family, type InetAddress, unnamed } from '../sockets/address.ts';
+import { bindUnix, connectInet, connectUnix } from '../sockets/connect.ts';
+import { IPPROTO_TCP, Option, optionKey } from '../sockets/options.ts';
+import { Socket } from '../sockets/socket.ts';
+import { Stream } from '../sockets/stream.ts';
+import { installAll } from './descriptors.ts';
+import { readFrom, writeTo } from './io.ts';
+
+const SOCK_STREAM = 1;
+const SOCK_TYPE_MASK = 0xf;
+const CREATION_FLAGS = O_NONBLOCK | O_CLOEXEC;
+const SOMAXCONN = 4096;
+const Shut = { read: 0, write: 1, both: 2 } as const;
+const Message = { urgent: 1, peek: 2, dontWait: 0x40, waitAll: 0x100, noSignal: 0x4000 } as const;
+
+function withSocket<T>(process: Process, fd: number, use: (socket: Socket) => T): T | Errno {
+  const file = process.descriptors.get(fd);
+  return file instanceof Socket ? use(file) : file ? ENOTSOCK : EBADF;
+}
+
+function checkKind(domain: number, type: number, protocol: number): Errno {
+  if (type & ~(SOCK_TYPE_MASK | CREATION_FLAGS)) return EINVAL;
+  if (domain !== AF_INET && domain !== AF_UNIX) return EAFNOSUPPORT;
+  if ((type & SOCK_TYPE_MASK) !== SOCK_STREAM) return ESOCKTNOSUPPORT;
+  return protocol === 0 || protocol === (domain === AF_INET ? IPPROTO_TCP : AF_UNIX) ? 0 : EPROTONOSUPPORT;
+}
+
+function connected(process: Process, stream: Stream, flags: number): Socket {
+  const socket = new Socket(process.kernel, stream.address.family, flags & O_NONBLOCK);
+  socket.stream = stream;
+  return socket;
+}
+
+const wrongFamily = (socket: Socket): Errno => (socket.family === AF_UNIX ? EINVAL : EAFNOSUPPORT);
+const mayWait = (socket: Socket, flags: number): boolean => !(socket.flags & O_NONBLOCK || flags & Message.dontWait);
+
+function receiveAll(process: Process, socket: Socket, target: Uint8Array, at: number, count: number): number | Errno {
+  let done = process.call?.progress ?? 0;
+  while (done < count) {
+    const read = readFrom(process, socket, true, target, at + done, count - done);
+    if (read === BLOCKED) process.continuedCall().progress = done;
+    if (read <= 0) return read === BLOCKED || done === 0 ? read : done;
+    done += read;
+  }
+  return done;
+}
+
+export const socketCalls = {
+  socket(process: Process, domain: number, type: number, protocol: number): number | Errno {
+    const fds =
+      checkKind(domain, type, protocol) ||
+      installAll(process, [new Socket(process.kernel, domain as Family, type & O_NONBLOCK)], type);
+    return typeof fds === 'number' ? fds : fds[0];
+  },
+
+  socketpair(process: Process, domain: number, type: number, protocol: number): number[] | Errno {
+    const refusal = checkKind(domain, type, protocol) || (domain === AF_UNIX ? 0 : ENOTSUP);
+    if (refusal) return refusal;
+    const pair = Stream.pair(process.kernel.memory, unnamed(AF_UNIX), unnamed(AF_UNIX));
+    const sockets = pair?.map((stream) => connected(process, stream, type));
+    return sockets ? installAll(process, sockets, type) : ENOBUFS;
+  },
+
+  /** `address` is absent if it is of a family that we lack. */
+  bind: (process: Process, fd: number, address: Address | undefined): Errno =>
+    withSocket(process, fd, (socket) => {
+      if (address?.family !== socket.family) return wrongFamily(socket);
+      if (socket.address || socket.stream) return EINVAL;
+      if (address.family === AF_UNIX) return bindUnix(process, socket, address);
+      return process.kernel.network.ports.bind(socket, address);
+    }),
+
+  listen: (process: Process, fd: number, backlog: number): Errno =>
+    withSocket(process, fd, (socket) => {
+      const { network, host } = process.kernel;
+      if (socket.stream || (socket.family === AF_UNIX && !socket.address)) return EINVAL;
+      if (socket.family === AF_UNIX) {
+        socket.backlog = { waiting: socket.backlog?.waiting ?? [], limit: Math.min(backlog >>> 0, SOMAXCONN) };
+        return 0;
+      }
+      if (socket.backlog) return 0;
+      if (!socket.address && network.ports.bind(socket, unnamed(AF_INET) as InetAddress)) return EADDRINUSE;
+      const address = socket.address as InetAddress;
+      if (network.ports.conflicts(socket, address)) return EADDRINUSE;
+      // On Linux, callers past a TCP backlog get in later by trying again. Here they just queue.
+      socket.backlog = { waiting: [], limit: SOMAXCONN };
+      if (network.ports.listeners(address.port).length === 1) host.sockets.portOpened(address.port);
+      return 0;
+    }),
+
+  accept: (process: Process, fd: number, flags: number): { fd: number; peer: Address } | Errno =>
+    withSocket(process, fd, (listener) => {
+      if (!listener.backlog || flags & ~CREATION_FLAGS) return EINVAL;
+      const free = process.descriptors.free(process.limits[RLIMIT_NOFILE].soft);
+      if (free < 0) return free;
+      const stream = listener.backlog.waiting.shift();
+      if (!stream) return mayWait(listener, 0) ? listener.wait(process, true) : EAGAIN;
+      listener.changed.wakeAll();
+      const socket = connected(process, stream, flags);
+      socket.options = listener.options;
+      return { fd: process.descriptors.put(free, socket, (flags & O_CLOEXEC) !== 0), peer: stream.peer.address };
+    }),
+
+  connect: (process: Process, fd: number, address: Address | undefined): Errno =>
+    withSocket(process, fd, (socket) => {
+      const { outcome } = socket;
+      socket.outcome = undefined;
+      if (outcome !== undefined) return outcome;
+      if (address?.family !== socket.family) return wrongFamily(socket);
+      if (socket.stream || socket.backlog) return socket.backlog && socket.family === AF_UNIX ? EINVAL : EISCONN;
+      return address.family === AF_UNIX ? connectUnix(process, socket, address) : connectInet(process, socket, address);
+    }),
+
+  shutdown: (process: Process, fd: number, how: number): Errno =>
+    withSocket(process, fd, (socket) => {
+      if (how >>> 0 > Shut.both) return EINVAL;
+      if (socket.stream && !socket.stream.wasReset) socket.stream.shutdown(how !== Shut.write, how !== Shut.read);
+      else if (!socket.backlog) return socket.family === AF_UNIX ? 0 : ENOTCONN;
+      else if (how !== Shut.write) socket.stopListening();
+      return 0;
+    }),
+
+  getsockname: (process: Process, fd: number): Address | Errno =>
+    withSocket(process, fd, (socket) => socket.stream?.address ?? socket.address ?? unnamed(socket.family)),
+
+  getpeername: (process: Process, fd: number): Address | Errno =>
+    withSocket(process, fd, ({ stream }) => (stream && !stream.wasReset ? stream.peer.address : ENOTCONN)),
+
+  /** An option's value is a list of 32-bit words. */
+  getsockopt: (process: Process, fd: number, level: number, name: number): readonly number[] | Errno =>
+    withSocket(process, fd, (socket) => {
+      const key = optionKey(level, name);
+      if (key === Option.error) return [Math.abs(socket.takeError())];
+      if (key === Option.type) return [SOCK_STREAM];
+      if (key === Option.domain) return [socket.family];
+      if (key === Option.protocol) return [socket.family === AF_INET ? IPPROTO_TCP : 0];
+      if (key === Option.listening) return [Number(socket.backlog !== undefined)];
+      return socket.options.get(socket.family, key);
+    }),
+
+  setsockopt: (process: Process, fd: number, level: number, name: number, words: readonly number[]): Errno =>
+    withSocket(process, fd, (socket) => {
+      const options = socket.options.with(socket.family, optionKey(level, name), words);
+      if (typeof options === 'number') return options;
+      socket.options = options;
+      return 0;
+    }),
+
+  send: (process: Process, fd: number, source: Uint8Array, at: number, count: number, flags: number): number | Errno =>
+    withSocket(process, fd, (socket) => {
+      if (flags & Message.urgent) return ENOTSUP;
+      const written = writeTo(process, socket, mayWait(socket, flags), source, at, count);
+      if (written === EPIPE && !(flags & Message.noSignal)) process.signal(SIGPIPE, process);
+      return written;
+    }),
+
+  recv: (process: Process, fd: number, target: Uint8Array, at: number, count: number, flags: number): number | Errno =>
+    withSocket(process, fd, (socket) => {
+      if (flags & Message.urgent) return EINVAL;
+      const wait = mayWait(socket, flags);
+      const whole = wait && flags & Message.waitAll;
+      if (!(flags & Message.peek))
+        return whole
+          ? receiveAll(process, socket, target, at, count)
+          : readFrom(process, socket, wait, target, at, count);
+      const seen = socket.read(process, target, at, count, true);
+      const short = whole && seen >= 0 && seen < count && !socket.stream?.inputEnded;
+      return short || (seen === EAGAIN && wait) ? socket.wait(process, true) : seen;
+    }),
+};

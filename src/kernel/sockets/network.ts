@@ -1,0 +1,47 @@
+import type { ByteString } from '../../fs/bytes.ts';
+import { EAGAIN, ECONNREFUSED, ENOBUFS, type Errno } from '../../fs/errno.ts';
+import type { Kernel } from '../kernel.ts';
+import { type Address, AF_INET, INADDR_LOOPBACK, type InetAddress } from './address.ts';
+import { Ports } from './ports.ts';
+import type { Socket } from './socket.ts';
+import { Stream } from './stream.ts';
+
+/** The host's part in a sandbox's sockets. */
+export interface NetworkHost {
+  portOpened(port: number): void;
+  /** A program has connected to /dev/network. This is the other end. */
+  gatewayOpened(stream: Stream): void;
+  /** A program may be waiting for bytes that the host has yet to send. */
+  readonly owesBytes: boolean;
+}
+
+/** One sandbox's socket addresses. */
+export class Network {
+  readonly ports = new Ports();
+  /** AF_UNIX sockets, by their inode's number or their abstract name. */
+  readonly named = new Map<number | ByteString, Socket>();
+
+  constructor(readonly kernel: Kernel) {}
+
+  /** Puts one end of a new connection in the listener's backlog, and gives the other. */
+  call(listener: Socket | undefined, from: Address, to: Address): Stream | Errno {
+    if (!listener?.backlog) return ECONNREFUSED;
+    const { waiting, limit } = listener.backlog;
+    if (waiting.length > limit) return EAGAIN;
+    const pair = Stream.pair(this.kernel.memory, from, to);
+    if (!pair) return ENOBUFS;
+    waiting.push(pair[1]);
+    listener.changed.wakeAll();
+    return pair[0];
+  }
+
+  /** Connects the host to whoever listens on a port, at any address. */
+  callFromHost(port: number): Stream | Errno {
+    const from = this.ports.spare();
+    if (from < 0) return from;
+    const loopback = { family: AF_INET, host: INADDR_LOOPBACK, port } as const;
+    const listener = this.ports.listenerAt(loopback) ?? this.ports.listeners(port).at(0);
+    const host = (listener?.address as InetAddress | undefined)?.host || INADDR_LOOPBACK;
+    return this.call(listener, { ...loopback, port: from }, { ...loopback, host });
+  }
+}

@@ -1,0 +1,109 @@
+import { EAGAIN, ECONNRESET, EPIPE, type Errno } from '../../fs/errno.ts';
+import { POLLERR, POLLHUP, POLLIN, POLLOUT } from '../constants.ts';
+import { RING_BYTES } from '../files/byte-ring.ts';
+import type { MemoryAccount } from '../limits.ts';
+import { WaitQueue } from '../wait-queue.ts';
+import { type Address, AF_UNIX } from './address.ts';
+import { SocketBuffer } from './buffer.ts';
+
+export const POLLRDHUP = 0x2000;
+
+/** One end of a connection. Where TCP and AF_UNIX differ on Linux, it follows the family of its address. */
+export class Stream {
+  readonly changed = new WaitQueue();
+  peer!: Stream;
+  closed = false;
+  /** TCP's reset has ended the connection. */
+  wasReset = false;
+  #readShut = false;
+  #writeShut = false;
+  #error: Errno = 0;
+
+  /** Fails if the sandbox has no memory for their buffers. */
+  static pair(memory: MemoryAccount, first: Address, second: Address): [Stream, Stream] | undefined {
+    if (!memory.reserve(2 * RING_BYTES)) return undefined;
+    const [one, other] = [first, second].map((address) => new Stream(address, new SocketBuffer(memory)));
+    one.peer = other;
+    other.peer = one;
+    return [one, other];
+  }
+
+  private constructor(
+    readonly address: Address,
+    readonly inbox: SocketBuffer,
+  ) {}
+
+  /** No more bytes are to come than those in the inbox. */
+  get inputEnded(): boolean {
+    return this.#readShut;
+  }
+
+  /** An error is reported once. */
+  takeError(): Errno {
+    const error = this.#error;
+    this.#error = 0;
+    return error;
+  }
+
+  read(target: Uint8Array, at: number, count: number, peek = false): number | Errno {
+    const { inbox } = this;
+    if (inbox.length === 0) return this.#error === ECONNRESET ? this.takeError() : this.#readShut ? 0 : EAGAIN;
+    if (peek) return inbox.peek(target, at, count);
+    const read = inbox.shift(target, at, count);
+    if (inbox.hasRoom) this.peer.changed.wakeAll();
+    return read;
+  }
+
+  write(source: Uint8Array, at: number, count: number): number | Errno {
+    const { peer } = this;
+    if (this.#writeShut) return (this.wasReset && this.takeError()) || EPIPE;
+    if (peer.closed) {
+      // TCP learns that nobody is there only from the answer to what it sends.
+      this.#reset();
+      return count;
+    }
+    const written = peer.inbox.push(source, at, count);
+    if (written === 0) return EAGAIN;
+    peer.changed.wakeAll();
+    return written;
+  }
+
+  poll(): number {
+    return (
+      (this.inbox.length > 0 ? POLLIN : 0) |
+      (this.#readShut ? POLLIN | POLLRDHUP : 0) |
+      (this.#writeShut || this.peer.closed || this.peer.inbox.hasRoom ? POLLOUT : 0) |
+      (this.#readShut && this.#writeShut ? POLLHUP : 0) |
+      (this.#error ? POLLERR : 0)
+    );
+  }
+
+  shutdown(reading: boolean, writing: boolean): void {
+    const { peer } = this;
+    this.#readShut ||= reading;
+    this.#writeShut ||= writing;
+    peer.#readShut ||= writing;
+    peer.#writeShut ||= reading && this.address.family === AF_UNIX;
+    this.changed.wakeAll();
+    peer.changed.wakeAll();
+  }
+
+  /** The peer sees a reset if `abort` is set, or if bytes were left unread. */
+  close(abort = false): void {
+    const { peer, inbox } = this;
+    if (this.closed) return;
+    this.closed = true;
+    if (abort || inbox.length > 0) {
+      if (this.address.family === AF_UNIX) peer.#error = ECONNRESET;
+      else peer.#reset();
+    }
+    inbox.dispose();
+    this.shutdown(true, true);
+  }
+
+  #reset(): void {
+    this.#error = this.#readShut ? EPIPE : ECONNRESET;
+    this.wasReset = this.#readShut = this.#writeShut = true;
+    this.changed.wakeAll();
+  }
+}
