@@ -4,11 +4,13 @@ import { UsageError } from './usage.ts';
 /** The flags that say what a sandbox is like, for every command that makes one. */
 export const SANDBOX_FLAGS = {
   env: { type: 'string', multiple: true },
+  'allow-net': { type: 'string', multiple: true },
   deterministic: { type: 'boolean' },
 } as const;
 
 export interface SandboxFlags {
   readonly env?: string[];
+  readonly 'allow-net'?: string[];
   readonly deterministic?: boolean;
 }
 
@@ -18,6 +20,10 @@ function parseVariable(flag: string): [string, string | undefined] {
   return [name, value.length > 0 ? value.join('=') : process.env[name]];
 }
 
-export async function sandboxOptionsFrom({ env = [], deterministic }: SandboxFlags): Promise<SandboxOptions> {
-  return { env: Object.fromEntries(env.map(parseVariable)), deterministic };
+export async function sandboxOptionsFrom({
+  env = [],
+  'allow-net': allow,
+  deterministic,
+}: SandboxFlags): Promise<SandboxOptions> {
+  return { env: Object.fromEntries(env.map(parseVariable)), network: allow && { allow }, deterministic };
 }

@@ -15,6 +15,13 @@ export const platform: Platform = {
   cores: Math.min(navigator.hardwareConcurrency, MAX_DEFAULT_SLOTS),
   packages,
   defaultLimits: ROOMY_LIMITS,
+  fetchTraits: {
+    // Only Chromium can, and only over HTTP/2.
+    streamsUploads: false,
+    // These would make every request need a CORS preflight.
+    ownHeaders: ['user-agent', 'pragma'],
+    init: { cache: 'no-store', referrerPolicy: 'no-referrer' },
+  },
 
   startWorker(receive: (message: unknown) => void, lost: (reason: string) => void): WorkerHandle {
     workerUrl ??= URL.createObjectURL(new Blob([workerSource], { type: 'text/javascript' }));

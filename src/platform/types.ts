@@ -38,7 +38,16 @@ export interface WorkerHandle {
   terminate(): void;
 }
 
+/** How the platform's `fetch` differs from a plain HTTP client. */
+export interface FetchTraits {
+  readonly streamsUploads: boolean;
+  /** Request headers that are better left to it. */
+  readonly ownHeaders: readonly string[];
+  readonly init: RequestInit;
+}
+
 export interface Platform {
+  readonly fetchTraits?: FetchTraits;
   readonly loop: EventLoop;
   readonly cores: number;
   /** The programs that every sandbox has. */

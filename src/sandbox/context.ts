@@ -5,6 +5,8 @@ import type { Command, LaunchFailure } from '../kernel/launch.ts';
 import type { SandboxLink } from '../scheduler/sandbox-link.ts';
 import * as is from './checks.ts';
 import { SandboxError } from './errors.ts';
+import { HostNetwork } from './network/host-network.ts';
+import type { Policy } from './network/policy.ts';
 
 export type Variables = Readonly<Record<string, string | undefined>>;
 
@@ -41,11 +43,16 @@ export class Context {
   /** Each hears when a program or one of its files cannot be fetched, which no script could explain. */
   readonly loadFailureListeners = new Set<(error: SandboxError) => void>();
   link!: SandboxLink;
+  readonly network: HostNetwork;
   readonly cwd: ByteString;
   readonly #variables: Variables;
   readonly #env: readonly ByteString[];
 
-  constructor(readonly defaults: PlaceOptions) {
+  constructor(
+    readonly defaults: PlaceOptions,
+    policy: Policy,
+  ) {
+    this.network = new HostNetwork(this, policy);
     this.cwd = defaults.cwd === undefined ? HOME : resolvePath(HOME, defaults.cwd);
     this.#variables = { ...BASE_VARIABLES, ...defaults.env };
     this.#env = toEnv(this.#variables);

@@ -3,6 +3,7 @@ import type { Determinism } from '../scheduler/protocol.ts';
 import * as is from './checks.ts';
 import { type PlaceOptions, placeRules } from './context.ts';
 import type { InitialFiles } from './initial-files.ts';
+import type { NetworkOptions } from './network/policy.ts';
 import type { Runtime } from './runtime.ts';
 import { type Store, storeRule } from './store.ts';
 
@@ -20,6 +21,8 @@ export interface SandboxOptions extends PlaceOptions {
   snapshot?: ArrayBufferView | ArrayBuffer;
   /** Keeps the files: each change is stored before the call that made it resolves. What it holds wins over `files`. */
   store?: Store;
+  /** The URLs that programs may fetch. Without it, none. */
+  network?: NetworkOptions;
   /** More programs. */
   programs?: Readonly<Record<string, ProgramPackage>>;
 }
@@ -33,6 +36,7 @@ const sandboxRules: is.Rules<SandboxOptions> = {
   deterministic: ['true, false or { seed, epoch }', (value) => is.flag[1](value) || is.object[1](value)],
   snapshot: ['bytes from sandbox.snapshot()', is.isBytes],
   store: storeRule,
+  network: is.object,
   programs: is.object,
 };
 

@@ -12,6 +12,9 @@ import { Execution, type SpawnOptions } from './execution.ts';
 import { SandboxFiles } from './files.ts';
 import { HostSources } from './host-sources.ts';
 import { addInitialFiles } from './initial-files.ts';
+import type { PortListener } from './network/host-network.ts';
+import { Policy } from './network/policy.ts';
+import { fetchFromPort } from './network/port-fetch.ts';
 import { checkSandboxOptions, determinismOf, limitsOf, type SandboxOptions } from './options.ts';
 import { coreOf, type RuntimeCore } from './runtime.ts';
 import { type ExecOptions, execRules, ScriptCall, scriptWithArguments } from './script-call.ts';
@@ -41,7 +44,7 @@ export class Sandbox {
     const { pool } = core;
     const { platform } = pool;
     const limits = limitsOf(options, platform.defaultLimits);
-    const context = new Context({ env: { ...options.env }, cwd: options.cwd });
+    const context = new Context({ env: { ...options.env }, cwd: options.cwd }, new Policy(options.network));
     const programs = Programs.of(platform, [...platform.packages, ...Object.values(options.programs ?? {})]);
     const sources = new HostSources();
 
@@ -133,7 +136,7 @@ export class Sandbox {
   /** An independent sandbox with the same files and options. They share memory until one of them writes. */
   async fork(): Promise<Sandbox> {
     const { link, defaults } = this.#context;
-    const context = new Context(defaults);
+    const context = new Context(defaults, this.#context.network.policy);
     context.link = await link.fork(hostServices(context, link.programs, this.#sources)).catch(rethrow);
     return new Sandbox(this.#core, context, this.#sources, this.#queue.concurrency);
   }
@@ -148,6 +151,17 @@ export class Sandbox {
     this.#checkAlive();
     is.check('the listener', listener, is.callback);
     return followChanges(this.#context.link, listener);
+  }
+
+  /** Calls back each time that a program starts to listen on a TCP port. Returns how to stop. */
+  onPortOpen(callback: PortListener): () => void {
+    this.#checkAlive();
+    return this.#context.network.onPortOpen(callback);
+  }
+
+  /** Makes an HTTP request of a server in the sandbox. Both bodies stream. */
+  fetch(port: number, path = '/', init: RequestInit = {}): Promise<Response> {
+    return fetchFromPort(this.#context.link, port, path, init);
   }
 
   onDispose(callback: () => void): void {

@@ -17,6 +17,7 @@ export function hostServices(context: Context, programs: Programs, sources: Host
       throw cause;
     };
   return {
+    ...context.network.services,
     loadProgram: (name: string): Promise<WebAssembly.Module> => programs.compile(name).catch(reportFor(name)),
     loadSource: (source: Source, isDirectory: boolean): Promise<Loaded> =>
       source.kind === 'host'

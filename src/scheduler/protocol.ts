@@ -94,6 +94,9 @@ export interface JobEvents {
 
 /** What a slot may ask of the host. A failure is an errno. */
 export interface HostServices {
+  portOpened(port: number): Promise<void>;
+  /** Answers the request on a connection to /dev/network, which is closed afterwards. */
+  serveGateway(socket: number): Promise<void>;
   loadProgram(name: ByteString): Promise<WebAssembly.Module | Errno>;
   loadSource(source: Source, isDirectory: boolean): Promise<Loaded>;
 }

@@ -3,6 +3,7 @@ import type { Journal } from '../../fs/journal.ts';
 import type { WindowSize } from '../../kernel/terminal/terminal.ts';
 import type { Carried, JobSpec, SessionCommand, Stream } from '../protocol.ts';
 import { fileCalls } from './file-calls.ts';
+import { socketCalls } from './host-sockets.ts';
 import { HostedJob } from './hosted-job.ts';
 import { HostedSandbox } from './hosted-sandbox.ts';
 import { HostedSession } from './hosted-session.ts';
@@ -84,7 +85,7 @@ const sandboxCalls = {
 };
 
 /** What the host can ask of a sandbox's slot. A call may return a promise. */
-export const slotCalls = { ...jobCalls, ...sandboxCalls, ...fileCalls, ...snapshotCalls };
+export const slotCalls = { ...jobCalls, ...sandboxCalls, ...fileCalls, ...socketCalls, ...snapshotCalls };
 
 type SlotCalls = typeof slotCalls;
 export type SlotCall = keyof SlotCalls;

@@ -10,6 +10,7 @@ import type { Loaded } from '../../kernel/sources.ts';
 import type { Routine } from '../../kernel/task.ts';
 import type { Post } from '../../platform/types.ts';
 import type { Carried, HostEvent, HostServices, SandboxSettings, Update } from '../protocol.ts';
+import { HostSockets } from './host-sockets.ts';
 import type { HostedJob } from './hosted-job.ts';
 import { Outbox } from './outbox.ts';
 import { ProgramLoader } from './program-loader.ts';
@@ -36,6 +37,7 @@ export class HostedSandbox implements KernelHost {
   readonly kernel: Kernel;
   readonly loader: ProgramLoader;
   readonly outbox = new Outbox();
+  readonly sockets = new HostSockets(this);
   readonly jobs = new Map<number, HostedJob>();
   /** How many results the host is waiting for. A deterministic sandbox stands still while there are none. */
   awaited = 0;
@@ -212,7 +214,7 @@ export class HostedSandbox implements KernelHost {
     const { kernel, outbox } = this;
     const journal =
       this.#journalDue || !(stillBusy || kernel.sources.pending) ? kernel.volume.takeJournal() : undefined;
-    const quiet = kernel.processes.size === 0 && (this.#journalDue || !stillBusy);
+    const quiet = kernel.processes.size + this.sockets.ends.size === 0 && (this.#journalDue || !stillBusy);
     this.#journalDue = false;
     if (outbox.empty && !journal && (!quiet || this.#reportedQuiet)) return;
     this.#reportedQuiet = quiet;
