@@ -1,0 +1,16 @@
+import { inBin, type Port } from '../../driver/port.ts';
+
+export default {
+  name: 'mini-httpd',
+  source: { debian: 'mini-httpd', version: '1.30' },
+  patches: ['0001-do-without-sendfile-and-ipv6.patch'],
+  cflags: ['-Dlinux', '-D_GNU_SOURCE'],
+  build: [
+    // Browsers refuse modules that come with another type.
+    String.raw`printf 'mjs\ttext/javascript\nwasm\tapplication/wasm\n' >>mime_types.txt`,
+    'make mime_encodings.h mime_types.h',
+    '$CC -o mini_httpd mini_httpd.c match.c tdate_parse.c',
+  ],
+  looseFunctionPointers: true,
+  programs: inBin('mini_httpd', 'mini_httpd'),
+} satisfies Port;
