@@ -3,6 +3,7 @@ export type { PortManifest } from './abi/manifest.ts';
 export type { Asset, Limits, ProgramPackage } from './platform/types.ts';
 export type { OutputTerminal } from './sandbox/capture.ts';
 export type { ChangeListener } from './sandbox/change-feed.ts';
+export type { Command, CommandContext } from './sandbox/command-run.ts';
 export type { Data, DataStream } from './sandbox/data.ts';
 export { type ExecResult, SandboxError, type SandboxErrorCode } from './sandbox/errors.ts';
 export type { Execution, ExitStatus, InputWriter, SpawnOptions } from './sandbox/execution.ts';

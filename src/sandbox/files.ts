@@ -61,11 +61,17 @@ function nodeError({ errno, syscall, path: bytes }: FileFailure, destination: By
   return Object.assign(new Error(text), { code, errno, syscall, path }, dest && { dest });
 }
 
+/** With a `pid`, /dev/stdin and /dev/fd/N mean that process's. */
+type FilePlace = Pick<Context, 'link' | 'cwd'> & { readonly pid?: number };
+
+const ofProcess = (path: ByteString, pid: number): ByteString =>
+  path.replace(/^\/dev\/stdin$/, '/dev/fd/0').replace(/^\/dev\/fd\//, `/proc/${pid}/fd/`);
+
 /** A sandbox's files, with the names and error codes of `node:fs/promises`. It has the rights of `user`. */
 export class SandboxFiles {
-  readonly #context: Context;
+  readonly #context: FilePlace;
 
-  constructor(context: Context) {
+  constructor(context: FilePlace) {
     this.#context = context;
   }
 
@@ -208,7 +214,8 @@ export class SandboxFiles {
     name: Name,
     ...args: Parameters<FileOperations[Name]>
   ): Promise<Result<Name>> {
-    const { link, cwd } = this.#context;
+    const { link, cwd, pid } = this.#context;
+    if (pid && name !== 'symlink') args[0] = ofProcess(args[0], pid);
     const paths = (args as unknown[]).filter((arg) => typeof arg === 'string');
     const transfer = args[1] instanceof Uint8Array ? [args[1].buffer] : undefined;
     const { mark } = link.saves;

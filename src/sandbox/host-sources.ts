@@ -1,9 +1,12 @@
 import type { Source } from '../fs/inode.ts';
 import type { Loaded } from '../kernel/sources.ts';
+import type { AddedPrograms } from './added-programs.ts';
 
-/** The owner's functions behind a sandbox's lazy files. A fork shares them. */
+/** The owner's functions behind a sandbox's lazy files and added programs. A fork shares them. */
 export class HostSources {
   readonly #loaders: (() => Promise<Loaded>)[] = [];
+
+  constructor(readonly added: AddedPrograms) {}
 
   get size(): number {
     return this.#loaders.length;

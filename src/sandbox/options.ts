@@ -1,6 +1,7 @@
 import type { Limits, ProgramPackage } from '../platform/types.ts';
 import type { Determinism } from '../scheduler/protocol.ts';
 import * as is from './checks.ts';
+import type { Command } from './command-run.ts';
 import { type PlaceOptions, placeRules } from './context.ts';
 import type { InitialFiles } from './initial-files.ts';
 import type { NetworkOptions } from './network/policy.ts';
@@ -23,6 +24,8 @@ export interface SandboxOptions extends PlaceOptions {
   store?: Store;
   /** The URLs that programs may fetch. Without it, none. */
   network?: NetworkOptions;
+  /** Functions that run as programs, by name. */
+  commands?: Readonly<Record<string, Command>>;
   /** More programs. */
   programs?: Readonly<Record<string, ProgramPackage>>;
 }
@@ -37,6 +40,7 @@ const sandboxRules: is.Rules<SandboxOptions> = {
   snapshot: ['bytes from sandbox.snapshot()', is.isBytes],
   store: storeRule,
   network: is.object,
+  commands: is.object,
   programs: is.object,
 };
 

@@ -2,6 +2,7 @@ import { timestampAt } from '../fs/inode.ts';
 import { Volume } from '../fs/volume.ts';
 import { Programs } from '../scheduler/packages.ts';
 import { SandboxLink } from '../scheduler/sandbox-link.ts';
+import { AddedPrograms } from './added-programs.ts';
 import { CallQueue } from './call-queue.ts';
 import { type ChangeListener, followChanges } from './change-feed.ts';
 import * as is from './checks.ts';
@@ -45,8 +46,9 @@ export class Sandbox {
     const { platform } = pool;
     const limits = limitsOf(options, platform.defaultLimits);
     const context = new Context({ env: { ...options.env }, cwd: options.cwd }, new Policy(options.network));
-    const programs = Programs.of(platform, [...platform.packages, ...Object.values(options.programs ?? {})]);
-    const sources = new HostSources();
+    const added = new AddedPrograms(options);
+    const programs = Programs.of(platform, [...platform.packages, ...added.packages], added.files);
+    const sources = new HostSources(added);
 
     const volume = new Volume(programs.image.inodes);
     volume.limits = { bytes: limits.fsBytes, files: limits.files };

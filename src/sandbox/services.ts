@@ -2,6 +2,7 @@ import type { Source } from '../fs/inode.ts';
 import type { Loaded } from '../kernel/sources.ts';
 import type { Programs } from '../scheduler/packages.ts';
 import type { HostServices } from '../scheduler/protocol.ts';
+import { commandService } from './commands.ts';
 import type { Context } from './context.ts';
 import { messageOf, SandboxError } from './errors.ts';
 import type { HostSources } from './host-sources.ts';
@@ -18,6 +19,7 @@ export function hostServices(context: Context, programs: Programs, sources: Host
     };
   return {
     ...context.network.services,
+    tellCommand: commandService(context, sources.added.commands),
     loadProgram: (name: string): Promise<WebAssembly.Module> => programs.compile(name).catch(reportFor(name)),
     loadSource: (source: Source, isDirectory: boolean): Promise<Loaded> =>
       source.kind === 'host'

@@ -35,6 +35,7 @@ export class Programs implements Toolset {
   private constructor(
     readonly platform: Platform,
     packages: readonly ProgramPackage[],
+    added: Installation['programs'],
     /** Workers know it by this number, if they keep it. */
     readonly key: number | undefined,
   ) {
@@ -58,13 +59,14 @@ export class Programs implements Toolset {
       for (const [path, asset] of Object.entries(manifest.trees))
         assets.push([path, S_IFDIR | 0o755, { kind: 'asset', key: nameOf(asset) }]);
     }
-    this.installation = { programs, links, assets };
+    this.installation = { programs: [...programs, ...added], links, assets };
   }
 
-  static of(platform: Platform, packages: readonly ProgramPackage[]): Programs {
-    const identity = packages.map(idOf).join();
+  static of(platform: Platform, packages: readonly ProgramPackage[], added: Installation['programs'] = []): Programs {
+    const identity = [...packages.map(idOf), ...added.flat()].join('\0');
     const programs =
-      kept.get(identity) ?? new Programs(platform, packages, kept.size < MAX_KEPT_TOOLSETS ? kept.size : undefined);
+      kept.get(identity) ??
+      new Programs(platform, packages, added, kept.size < MAX_KEPT_TOOLSETS ? kept.size : undefined);
     if (programs.key !== undefined) kept.set(identity, programs);
     return programs;
   }

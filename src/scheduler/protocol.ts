@@ -9,6 +9,7 @@ import type { Command, LaunchFailure } from '../kernel/launch.ts';
 import type { Loaded } from '../kernel/sources.ts';
 import type { WindowSize } from '../kernel/terminal/terminal.ts';
 import type { Limits } from '../platform/types.ts';
+import type { CommandEvent, CommandRequest } from './command-protocol.ts';
 
 /** The messages between the host and its workers. All are plain data, apart from compiled modules and ports. */
 
@@ -97,6 +98,8 @@ export interface HostServices {
   portOpened(port: number): Promise<void>;
   /** Answers the request on a connection to /dev/network, which is closed afterwards. */
   serveGateway(socket: number): Promise<void>;
+  /** Answers with what the command then asks for. */
+  tellCommand(pid: number, event: CommandEvent): Promise<readonly CommandRequest[]>;
   loadProgram(name: ByteString): Promise<WebAssembly.Module | Errno>;
   loadSource(source: Source, isDirectory: boolean): Promise<Loaded>;
 }

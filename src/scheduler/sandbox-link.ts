@@ -42,6 +42,8 @@ let nextPlacement = 1;
 export class SandboxLink implements Tenant {
   /** Each hears every journal, before the results that came with it. */
   readonly journalListeners = new Set<(journal: Journal, files: Volume) => void>();
+  /** Each hears when the sandbox's processes are gone without a word from the slot. */
+  readonly lossListeners = new Set<(loss: LinkLoss) => void>();
   readonly saves = new SaveGate();
   #slot: SlotHandle | undefined;
   /** New for each stay in a slot, so that messages from an earlier one are dropped. */
@@ -270,6 +272,7 @@ export class SandboxLink implements Tenant {
     this.#requests.clear();
     this.#jobs.clear();
     if (leaveSlot) this.#leaveSlot();
+    for (const listener of this.lossListeners) listener(loss);
     for (const request of requests) request.reject(loss);
     for (const job of jobs) job.listener.lost(loss);
   }

@@ -2,6 +2,7 @@ import { EPIPE, type Errno } from '../../fs/errno.ts';
 import type { Journal } from '../../fs/journal.ts';
 import type { WindowSize } from '../../kernel/terminal/terminal.ts';
 import type { Carried, JobSpec, SessionCommand, Stream } from '../protocol.ts';
+import { commandCalls } from './command-task.ts';
 import { fileCalls } from './file-calls.ts';
 import { socketCalls } from './host-sockets.ts';
 import { HostedJob } from './hosted-job.ts';
@@ -85,7 +86,14 @@ const sandboxCalls = {
 };
 
 /** What the host can ask of a sandbox's slot. A call may return a promise. */
-export const slotCalls = { ...jobCalls, ...sandboxCalls, ...fileCalls, ...socketCalls, ...snapshotCalls };
+export const slotCalls = {
+  ...jobCalls,
+  ...sandboxCalls,
+  ...fileCalls,
+  ...socketCalls,
+  ...snapshotCalls,
+  ...commandCalls,
+};
 
 type SlotCalls = typeof slotCalls;
 export type SlotCall = keyof SlotCalls;

@@ -5,7 +5,9 @@ import { ENOEXEC, type Errno } from '../../fs/errno.ts';
 import { type Calls, calls } from '../../kernel/calls/index.ts';
 import type { Process } from '../../kernel/process.ts';
 import type { Executable, Launch, Loader } from '../../kernel/task.ts';
+import { COMMAND_PREFIX } from '../command-protocol.ts';
 import { RemoteShellTask } from '../shell/remote-shell-task.ts';
+import { commandLaunch } from './command-task.ts';
 import type { HostedSandbox } from './hosted-sandbox.ts';
 
 /** Turns what a sandbox executes into tasks, and fetches programs from the host on first use. */
@@ -22,7 +24,10 @@ export class ProgramLoader implements Loader, PortContext {
   }
 
   prepare(process: Process, executable: Executable): Launch | Errno {
-    return 'program' in executable ? this.#preparePort(process, executable.program) : ENOEXEC;
+    if (!('program' in executable)) return ENOEXEC;
+    const { program } = executable;
+    if (program.startsWith(COMMAND_PREFIX)) return commandLaunch(this.sandbox, program.slice(COMMAND_PREFIX.length));
+    return this.#preparePort(process, program);
   }
 
   #preparePort(process: Process, name: ByteString): Launch | Errno {
