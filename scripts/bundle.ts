@@ -46,7 +46,17 @@ function generated(modules: Record<string, string>): Plugin {
 
 const exporting = (value: unknown): string => `export default ${JSON.stringify(value)};`;
 
-async function bundleCore(name: string, target: BuildOptions, modules: Record<string, string>): Promise<void> {
+const previewFrame = await build({
+  ...common,
+  entryPoints: ['src/sandbox/preview/frame/main.ts'],
+  format: 'iife',
+  minify: true,
+  write: false,
+  logOverride: { 'unsupported-dynamic-import': 'silent' },
+});
+
+async function bundleCore(name: string, target: BuildOptions, own: Record<string, string>): Promise<void> {
+  const modules = { ...own, 'hermitsh:preview-frame': exporting(previewFrame.outputFiles[0].text) };
   await build({ ...target, entryPoints: ['src/index.ts'], outfile: `dist/${name}.js`, plugins: [generated(modules)] });
 }
 

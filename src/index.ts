@@ -13,6 +13,7 @@ export type { FileContent, InitialFiles } from './sandbox/initial-files.ts';
 export type { NetworkOptions, NetworkRequestInit } from './sandbox/network/policy.ts';
 export type { SandboxOptions } from './sandbox/options.ts';
 export type { OutputReader } from './sandbox/output-reader.ts';
+export type { Preview, PreviewOptions } from './sandbox/preview/preview.ts';
 export { Runtime, type RuntimeOptions, type RuntimeStatus } from './sandbox/runtime.ts';
 export { Sandbox } from './sandbox/sandbox.ts';
 export type { ExecOptions } from './sandbox/script-call.ts';

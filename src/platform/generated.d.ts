@@ -16,3 +16,9 @@ declare module 'hermitsh:catalogue' {
   const commands: Readonly<Record<string, readonly string[]>>;
   export default commands;
 }
+
+declare module 'hermitsh:preview-frame' {
+  /** The bundled source of src/sandbox/preview/frame/main.ts. */
+  const source: string;
+  export default source;
+}

@@ -17,6 +17,7 @@ import type { PortListener } from './network/host-network.ts';
 import { Policy } from './network/policy.ts';
 import { fetchFromPort } from './network/port-fetch.ts';
 import { checkSandboxOptions, determinismOf, limitsOf, type SandboxOptions } from './options.ts';
+import { Preview, type PreviewOptions } from './preview/preview.ts';
 import { coreOf, type RuntimeCore } from './runtime.ts';
 import { type ExecOptions, execRules, ScriptCall, scriptWithArguments } from './script-call.ts';
 import { hostServices } from './services.ts';
@@ -164,6 +165,12 @@ export class Sandbox {
   /** Makes an HTTP request of a server in the sandbox. Both bodies stream. */
   fetch(port: number, path = '/', init: RequestInit = {}): Promise<Response> {
     return fetchFromPort(this.#context.link, port, path, init);
+  }
+
+  /** Shows a server of the sandbox in an iframe, whose scripts cannot reach the embedding page. */
+  showPreview(port: number, iframe: HTMLIFrameElement, options: PreviewOptions = {}): Preview {
+    this.#checkAlive();
+    return new Preview(this, port, iframe, options);
   }
 
   onDispose(callback: () => void): void {

@@ -6,8 +6,8 @@ import { ConnectionFailure, HostSocket } from './host-socket.ts';
 import { HttpReader } from './http-reader.ts';
 import { encodeHead, endToEnd, writeBody } from './http-writer.ts';
 
-const MAX_REDIRECTS = 20;
-const REDIRECTS = [301, 302, 303, 307, 308];
+export const MAX_REDIRECTS = 20;
+export const REDIRECTS = [301, 302, 303, 307, 308];
 const WITHOUT_BODY = [204, 205, 304];
 /** This much is read before it is asked for, so that a short response frees its connection even if nobody reads it. */
 const READ_AHEAD_BYTES = 64 * 1024;
@@ -15,7 +15,7 @@ const READ_AHEAD_BYTES = 64 * 1024;
 const pathRule: is.Rule = ['a string that starts with /', (value) => typeof value === 'string' && value[0] === '/'];
 const methodRule: is.Rule = ['a word such as GET', (value) => /^[\w!#$%&'*+.^`|~-]+$/.test(value as string)];
 
-interface Outgoing {
+export interface Outgoing {
   readonly url: URL;
   readonly method: string;
   readonly headers: Headers;
@@ -110,7 +110,7 @@ async function exchange(link: SandboxLink, request: Outgoing, signal: AbortSigna
 }
 
 /** The request that a redirect asks for, if it stays in the sandbox and can be made again. */
-function redirected(request: Outgoing, { status, headers }: Response): Outgoing | undefined {
+export function redirected(request: Outgoing, { status, headers }: Response): Outgoing | undefined {
   const location = headers.get('location');
   if (location === null || !URL.canParse(location, request.url)) return undefined;
   const url = new URL(location, request.url);
