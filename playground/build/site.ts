@@ -1,0 +1,101 @@
+import { createHash } from 'node:crypto';
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { gzip } from 'node:zlib';
+import { build } from 'esbuild';
+import type { ProgramPackage } from 'hermitsh';
+import type { CatalogueEntry, PackedFile } from '../page/catalogue.ts';
+import { findPackages, readAsset } from './packages.ts';
+
+const SOURCE = 'playground';
+export const SINGLE_FILE_NAME = 'hermitsh.html';
+
+async function bundle(entry: string, constants: Record<string, unknown> = {}): Promise<string> {
+  const { outputFiles } = await build({
+    entryPoints: [join(SOURCE, 'page', entry)],
+    bundle: true,
+    minify: true,
+    write: false,
+    format: entry === 'main.ts' ? 'esm' : 'iife',
+    target: 'es2022',
+    // The page brings its own copies of the programs, so it wants the build that embeds none.
+    alias: { hermitsh: './dist/browser.js' },
+    tsconfigRaw: {},
+    define: Object.fromEntries(Object.entries(constants).map(([name, value]) => [name, JSON.stringify(value)])),
+  });
+  return outputFiles[0].text;
+}
+
+function sampleFiles(): Record<string, string> {
+  const home = join(SOURCE, 'home');
+  const paths = readdirSync(home, { recursive: true, encoding: 'utf8' }).sort();
+  const files = paths.filter((path: string): boolean => statSync(join(home, path)).isFile());
+  return Object.fromEntries(files.map((path: string) => [path, readFileSync(join(home, path), 'utf8')]));
+}
+
+/** The site's files that never change, each named after its contents. */
+class Assets {
+  readonly files = new Map<string, PackedFile>();
+
+  constructor(readonly site: string) {
+    mkdirSync(join(site, 'assets'), { recursive: true });
+  }
+
+  /** The suffix .bin means gzipped. Some servers would unpack a .gz on the way. */
+  async add(stem: string, suffix: '.js' | '.bin', content: string | Buffer): Promise<PackedFile> {
+    const name = `assets/${stem}-${createHash('sha256').update(content).digest('hex').slice(0, 12)}${suffix}`;
+    const path = join(this.site, name);
+    if (!existsSync(path)) writeFileSync(path, suffix === '.bin' ? await promisify(gzip)(content) : content);
+    const file = { name, size: statSync(path).size };
+    this.files.set(name, file);
+    return file;
+  }
+
+  async addPackage(pack: ProgramPackage): Promise<CatalogueEntry> {
+    const { manifest, assets } = pack;
+    const files: Record<string, PackedFile> = {};
+    for (const name of Object.keys(assets)) files[name] = await this.add(manifest.name, '.bin', readAsset(pack, name));
+    return { manifest, files };
+  }
+
+  removeOthers(): void {
+    for (const name of readdirSync(join(this.site, 'assets')))
+      if (!this.files.has(`assets/${name}`)) rmSync(join(this.site, 'assets', name));
+  }
+}
+
+const page = (style: string, script: string): string =>
+  readFileSync(join(SOURCE, 'index.html'), 'utf8')
+    .replace('<!--style-->', () => style)
+    .replace('<!--script-->', () => script);
+
+/** Writes the static site, and the page that holds all of it. Returns the names of its program packages. */
+export async function buildSite(site: string): Promise<string[]> {
+  const assets = new Assets(site);
+  const catalogue: CatalogueEntry[] = [];
+  for (const pack of await findPackages()) catalogue.push(await assets.addPackage(pack));
+  const embedded = [...assets.files.keys()].map(
+    (name: string): string =>
+      `<script type="text/plain" id="${name}">${readFileSync(join(site, name), 'base64')}</script>\n`,
+  );
+  const constants = { CATALOGUE: catalogue, SAMPLE_FILES: sampleFiles() };
+  const [css, siteScript, inlineScript] = await Promise.all([
+    bundle('style.css'),
+    bundle('main.ts', { ...constants, SINGLE_FILE: false }),
+    bundle('main.ts', { ...constants, SINGLE_FILE: true }),
+  ]);
+
+  const style = `<style>${css}</style>`;
+  const script = await assets.add('page', '.js', siteScript);
+  const index = page(style, `<script type="module" src="${script.name}"></script>`);
+  const worker = await bundle('service-worker.ts', { SITE_FILES: [...assets.files.values()] });
+  writeFileSync(join(site, 'index.html'), index);
+  // A browser stores the site again only if the worker's text has changed.
+  writeFileSync(join(site, 'service-worker.js'), `${worker}// ${createHash('sha256').update(index).digest('hex')}\n`);
+  // Inside a script element, `<!--` would change where the HTML parser thinks that it ends.
+  const inline = `<script type="module">${inlineScript.replaceAll('<!--', '\\x3c!--')}</script>`;
+  writeFileSync(join(site, SINGLE_FILE_NAME), page(style, embedded.join('') + inline));
+  assets.removeOthers();
+  return catalogue.map(({ manifest }: CatalogueEntry): string => manifest.name);
+}

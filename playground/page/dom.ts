@@ -1,0 +1,70 @@
+const SVG = 'http://www.w3.org/2000/svg';
+const NOTICE_MS = 7000;
+
+export const byId = <Type extends HTMLElement = HTMLElement>(id: string): Type => document.getElementById(id) as Type;
+
+/** Strings become text nodes. Nothing in the page is made from markup. */
+export function make<Tag extends keyof HTMLElementTagNameMap>(
+  tag: Tag,
+  properties: Partial<HTMLElementTagNameMap[Tag]>,
+  ...children: (Node | string)[]
+): HTMLElementTagNameMap[Tag] {
+  const element = Object.assign(document.createElement(tag), properties);
+  element.append(...children);
+  return element;
+}
+
+export function icon(name: string): SVGElement {
+  const svg = document.createElementNS(SVG, 'svg');
+  svg.ariaHidden = 'true';
+  svg.appendChild(document.createElementNS(SVG, 'use')).setAttribute('href', `#i-${name}`);
+  return svg;
+}
+
+export function notify(text: string, className: string = ''): void {
+  const notice = byId('notices').appendChild(make('p', { className }, text));
+  setTimeout(() => notice.remove(), NOTICE_MS);
+}
+
+export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+
+export const complain = (error: unknown): void => notify(messageOf(error), 'bad');
+
+export function formatBytes(count: number): string {
+  if (count < 1000) return `${count} B`;
+  return count < 1e6 ? `${(count / 1e3).toFixed(1)} kB` : `${(count / 1e6).toFixed(1)} MB`;
+}
+
+/** Runs `work` when asked, one run at a time and with a pause after each. Requests made meanwhile become one. */
+export function coalesce(pauseMs: number, work: () => Promise<void>): () => void {
+  let running = false;
+  let wanted = false;
+  return async (): Promise<void> => {
+    wanted = true;
+    if (running) return;
+    running = true;
+    while (wanted) {
+      wanted = false;
+      await work().catch(complain);
+      await new Promise((resolve) => setTimeout(resolve, pauseMs));
+    }
+    running = false;
+  };
+}
+
+/** Makes a row of buttons one stop for the Tab key, with the arrow keys moving inside it. */
+export function arrowKeysIn(row: HTMLElement): void {
+  const buttons = [...row.querySelectorAll('button')];
+  const makeStop = (stop: EventTarget | null): void => {
+    for (const button of buttons) button.tabIndex = button === stop ? 0 : -1;
+  };
+  makeStop(buttons[0]);
+  row.addEventListener('focusin', ({ target }) => makeStop(target));
+  row.addEventListener('keydown', (event) => {
+    const at = buttons.indexOf(event.target as HTMLButtonElement);
+    const to = { ArrowLeft: at - 1, ArrowRight: (at + 1) % buttons.length, Home: 0, End: -1 }[event.key];
+    if (to === undefined) return;
+    event.preventDefault();
+    buttons.at(to)?.focus();
+  });
+}

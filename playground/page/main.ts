@@ -1,0 +1,81 @@
+import { Runtime, type Sandbox } from 'hermitsh';
+import { byId, complain, messageOf } from './dom.ts';
+import { offerExec } from './exec-panel.ts';
+import { keepForOffline } from './offline.ts';
+import { arrangePanes, showPane, showTool } from './panes.ts';
+import { HOME } from './paths.ts';
+import { offerPreview } from './preview-panel.ts';
+import { programs } from './programs.ts';
+import { openTerminal, runShell } from './shell-pane.ts';
+import { showStatus } from './status.ts';
+import { followTheme } from './theme.ts';
+import { download, offerTransfers } from './transfer.ts';
+import { FileTree } from './tree.ts';
+import { Viewer } from './viewer.ts';
+import { Workspace } from './workspace.ts';
+
+/** Set by the build from playground/home: what a new workspace starts with. */
+declare const SAMPLE_FILES: Record<string, string>;
+
+/** Changes are reported when the sandbox falls idle, and one that spins never does. */
+const BUSY_REFRESH_MS = 1500;
+
+function offerErasing(runtime: Runtime, workspace: Workspace | undefined): void {
+  const dialog = byId<HTMLDialogElement>('confirm-erase');
+  byId('erase').onclick = (): void => {
+    dialog.returnValue = '';
+    dialog.showModal();
+  };
+  dialog.onclose = async (): Promise<void> => {
+    if (dialog.returnValue !== 'erase') return;
+    await runtime.dispose();
+    await workspace?.erase();
+    location.reload();
+  };
+}
+
+function followFiles(sandbox: Sandbox): void {
+  const viewer = new Viewer(sandbox, `${HOME}/README.md`);
+  const tree = new FileTree(sandbox, (file) => {
+    viewer.open(file);
+    showTool('viewer');
+    if (byId('panes').checkVisibility()) showPane('tools');
+  });
+  const refresh = (): void => {
+    tree.refresh();
+    viewer.refresh();
+  };
+  byId('viewer-download').onclick = (): void => void download(sandbox, viewer.path).catch(complain);
+  offerTransfers(sandbox, tree);
+  sandbox.onChange(refresh);
+  setInterval(() => document.hidden || refresh(), BUSY_REFRESH_MS);
+  refresh();
+}
+
+async function main(): Promise<void> {
+  arrangePanes();
+  const terminal = openTerminal();
+  followTheme(terminal);
+  const runtime = new Runtime();
+  showStatus(runtime);
+
+  const workspace = await Workspace.open().catch((error): undefined => {
+    complain(`Files will not survive a reload: ${messageOf(error)}`);
+  });
+  await workspace?.offerOthers();
+  offerErasing(runtime, workspace);
+
+  const sandbox = await runtime.create({ programs, files: SAMPLE_FILES, store: workspace });
+  await runShell(sandbox, terminal);
+  followFiles(sandbox);
+  offerExec(sandbox);
+  offerPreview(sandbox);
+  byId('loading').hidden = true;
+  terminal.focus();
+  await keepForOffline();
+}
+
+main().catch((error) => {
+  Object.assign(byId('loading-text'), { className: 'bad', textContent: `Could not start: ${messageOf(error)}` });
+  byId('loading-bar').hidden = true;
+});
