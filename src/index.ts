@@ -10,6 +10,8 @@ export type { Execution, ExitStatus, InputWriter, SpawnOptions } from './sandbox
 export type { Dirent, Stats } from './sandbox/file-types.ts';
 export type { SandboxFiles } from './sandbox/files.ts';
 export type { FileContent, InitialFiles } from './sandbox/initial-files.ts';
+export type { MountChange } from './sandbox/mounts/changes.ts';
+export type { MountOptions } from './sandbox/mounts/mount-table.ts';
 export type { NetworkOptions, NetworkRequestInit } from './sandbox/network/policy.ts';
 export type { SandboxOptions } from './sandbox/options.ts';
 export type { OutputReader } from './sandbox/output-reader.ts';

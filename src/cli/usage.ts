@@ -9,6 +9,7 @@ Runs GNU bash in a sandbox that sees nothing of this machine.
 
 Options:
   --env NAME[=VALUE]  set a variable; without a value, pass this machine's on
+  --mount HOST:GUEST  show a folder of this machine; writes stay in the sandbox unless :rw follows
   --allow-net URL     let programs fetch this URL and those below it; may be repeated
   --timeout TIME      stop after so many milliseconds, or such as 5s or 2m; the status is then 124
   --deterministic     use a virtual clock and seeded randomness, so that every run is the same

@@ -35,7 +35,7 @@ export function timestampAt(milliseconds: number): Timestamp {
 /** Where a file's contents or a folder's entries come from, until they are first needed. */
 export interface Source {
   /** An asset is the same for every sandbox; the others belong to one sandbox's owner. */
-  readonly kind: 'asset' | 'host';
+  readonly kind: 'asset' | 'host' | 'mount';
   readonly key: string;
   /** A file's size, if that is known without loading it. */
   readonly size?: number;
@@ -134,7 +134,9 @@ export class Inode {
   }
 
   stat(): Stat {
-    const { ino, mode, nlink, uid, gid, rdev, size, atime, mtime, ctime } = this;
+    const { ino, mode, uid, gid, rdev, size, atime, mtime, ctime } = this;
+    // As on overlayfs, one tells programs that the count says nothing about a mounted folder's subfolders.
+    const nlink = this.entries && this.source?.kind === 'mount' ? Math.min(1, this.nlink) : this.nlink;
     const stored = this.data && !this.source ? this.data.storedBytes : this.type === S_IFLNK ? 0 : size;
     const blocks = Math.ceil(stored / BLOCK_BYTES) * (BLOCK_BYTES / 512);
     const dev = this.virtual ? VIRTUAL_DEVICE : VOLUME_DEVICE;

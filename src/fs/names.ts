@@ -17,6 +17,7 @@ import {
 } from './errno.ts';
 import { type Inode, ROOT_ID, S_IFDIR, S_IFMT, S_ISGID, S_ISVTX, W_OK, X_OK } from './inode.ts';
 import type { Actor, Location } from './locate.ts';
+import { isMountPoint, mountAround } from './mounted.ts';
 import { ROOT_INO } from './volume.ts';
 
 /** The changes that add, move and remove names. Each checks everything first, so that it happens whole or not at all. */
@@ -49,9 +50,8 @@ function checkRemove(actor: Actor, directory: Inode, victim: Inode): Errno {
 }
 
 function checkEmpty(actor: Actor, directory: Inode): Errno {
-  if (directory.virtual) return EBUSY;
-  if (directory.source) return actor.load(directory);
-  return directory.entries?.size ? ENOTEMPTY : 0;
+  if (directory.virtual || isMountPoint(directory)) return EBUSY;
+  return (directory.source && actor.load(directory)) || (directory.entries?.size ? ENOTEMPTY : 0);
 }
 
 /** The numbers of a folder and of those above it. */
@@ -60,6 +60,9 @@ function ancestry(actor: Actor, directory: Inode): number[] {
   for (let inode = directory; inode.ino !== ROOT_INO; inos.push(inode.ino)) inode = actor.volume.get(inode.parent);
   return inos;
 }
+
+const crossesMounts = ({ volume }: Actor, from: Inode | undefined, to: Inode): boolean =>
+  from?.ino !== to.ino && (from && mountAround(volume, from)?.mount) !== mountAround(volume, to)?.mount;
 
 /** Points a name at `child`, or at nothing, and keeps the folder's times and link count right. */
 function setName(actor: Actor, { directory, name, inode: before }: Location, child: Inode | undefined): void {
@@ -97,7 +100,8 @@ export function createNode(actor: Actor, location: Location, mode: number, targe
 export function linkNode(actor: Actor, inode: Inode, location: Location): Errno {
   const refusal = checkAdd(actor, location, false, 0);
   if (refusal) return refusal;
-  if (inode.virtual) return EXDEV;
+  if (inode.virtual || crossesMounts(actor, actor.volume.get(inode.parent), location.directory)) return EXDEV;
+  if (mountAround(actor.volume, location.directory)?.writable) return EPERM;
   // As with Debian's fs.protected_hardlinks.
   if (inode.isDirectory || (actor.uid !== ROOT_ID && inode.uid !== actor.uid)) return EPERM;
   if (inode.nlink === 0) return ENOENT;
@@ -132,7 +136,8 @@ export function renameNode(actor: Actor, from: Location, to: Location, mayReplac
   if (!inode) return ENOENT;
   if (to.inode && !mayReplace) return EEXIST;
   if (!inode.isDirectory && (from.wantsDirectory || to.wantsDirectory)) return ENOTDIR;
-  if (inode.virtual || to.directory.virtual) return EXDEV;
+  if (inode.virtual || to.directory.virtual || crossesMounts(actor, from.directory, to.directory)) return EXDEV;
+  if (isMountPoint(inode)) return EBUSY;
   if (to.directory.nlink === 0) return ENOENT;
   if (inode.isDirectory && ancestry(actor, to.directory).includes(inode.ino)) return EINVAL;
   if (to.inode?.isDirectory && ancestry(actor, from.directory).includes(to.inode.ino)) return ENOTEMPTY;

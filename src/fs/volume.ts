@@ -118,6 +118,10 @@ export class Volume {
     if (!inode.virtual) this.#holds.set(inode.ino, (this.#holds.get(inode.ino) ?? 0) + 1);
   }
 
+  isHeld(inode: Inode): boolean {
+    return this.#holds.has(inode.ino);
+  }
+
   release(inode: Inode): void {
     if (inode.virtual) return;
     const holds = (this.#holds.get(inode.ino) as number) - 1;

@@ -8,6 +8,7 @@ import type { Pipe } from './files/pipe.ts';
 import type { Job } from './job.ts';
 import { initialResourceLimits, type KernelLimits, MemoryAccount, type ResourceLimit } from './limits.ts';
 import { Locks } from './locks.ts';
+import type { MountHost } from './mounts/messages.ts';
 import { mountVirtualFolders } from './proc/mount.ts';
 import { Process } from './process.ts';
 import type { Random } from './random.ts';
@@ -18,7 +19,7 @@ import type { Loader } from './task.ts';
 import type { Terminal } from './terminal/terminal.ts';
 import { Timers } from './timers.ts';
 
-export interface KernelHost {
+export interface KernelHost extends MountHost {
   readonly sockets: NetworkHost;
   /** There may be something to run. Called often. */
   workArrived(): void;

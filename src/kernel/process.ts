@@ -29,6 +29,7 @@ export interface CallState {
   progress: number;
   deadline: number | undefined;
   opening: OpenFile | undefined;
+  mountEpoch?: number;
 }
 
 export class Process implements Actor, Sleeper {

@@ -5,6 +5,7 @@ import type { Command, LaunchFailure } from '../kernel/launch.ts';
 import type { SandboxLink } from '../scheduler/sandbox-link.ts';
 import * as is from './checks.ts';
 import { SandboxError } from './errors.ts';
+import type { MountTable } from './mounts/mount-table.ts';
 import { HostNetwork } from './network/host-network.ts';
 import type { Policy } from './network/policy.ts';
 
@@ -43,6 +44,7 @@ export class Context {
   /** Each hears when a program or one of its files cannot be fetched, which no script could explain. */
   readonly loadFailureListeners = new Set<(error: SandboxError) => void>();
   link!: SandboxLink;
+  mounts!: MountTable;
   readonly network: HostNetwork;
   readonly cwd: ByteString;
   readonly #variables: Variables;

@@ -4,6 +4,7 @@ import * as is from './checks.ts';
 import type { Command } from './command-run.ts';
 import { type PlaceOptions, placeRules } from './context.ts';
 import type { InitialFiles } from './initial-files.ts';
+import type { MountOptions } from './mounts/mount-table.ts';
 import type { NetworkOptions } from './network/policy.ts';
 import type { Runtime } from './runtime.ts';
 import { type Store, storeRule } from './store.ts';
@@ -20,6 +21,8 @@ export interface SandboxOptions extends PlaceOptions {
   deterministic?: boolean | { seed?: number; epoch?: number | Date | string };
   /** Bytes from `sandbox.snapshot()`. `files` are written over them. */
   snapshot?: ArrayBufferView | ArrayBuffer;
+  /** Host folders, by the paths at which they appear. They are read on demand. */
+  mounts?: Readonly<Record<string, MountOptions>>;
   /** Keeps the files: each change is stored before the call that made it resolves. What it holds wins over `files`. */
   store?: Store;
   /** The URLs that programs may fetch. Without it, none. */
@@ -38,6 +41,7 @@ const sandboxRules: is.Rules<SandboxOptions> = {
   limits: is.object,
   deterministic: ['true, false or { seed, epoch }', (value) => is.flag[1](value) || is.object[1](value)],
   snapshot: ['bytes from sandbox.snapshot()', is.isBytes],
+  mounts: is.object,
   store: storeRule,
   network: is.object,
   commands: is.object,

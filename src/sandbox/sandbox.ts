@@ -13,6 +13,8 @@ import { Execution, type SpawnOptions } from './execution.ts';
 import { SandboxFiles } from './files.ts';
 import { HostSources } from './host-sources.ts';
 import { addInitialFiles } from './initial-files.ts';
+import type { MountChange } from './mounts/changes.ts';
+import { MountTable } from './mounts/mount-table.ts';
 import type { PortListener } from './network/host-network.ts';
 import { Policy } from './network/policy.ts';
 import { fetchFromPort } from './network/port-fetch.ts';
@@ -56,12 +58,19 @@ export class Sandbox {
     const store = options.store && new StoreWriter(options.store, volume);
     const { snapshot, files = {} } = store && (await store.restore()) ? ({} as SandboxOptions) : options;
     const deterministic = determinismOf(options, snapshot && openSnapshot(volume, snapshot));
-    addInitialFiles(volume, timestampAt(deterministic?.epoch ?? Date.now()), sources, context.cwd, files);
-    if (store && sources.size > 0) throw invalid('a sandbox with a store can have no lazy files');
+    const time = timestampAt(deterministic?.epoch ?? Date.now());
+    addInitialFiles(volume, time, sources, context.cwd, files);
+    context.mounts = options.mounts
+      ? await MountTable.open(volume, time, context.cwd, options.mounts)
+      : new MountTable();
+    const hasMounts = context.mounts.mounts.length > 0;
+    if (store && (sources.size > 0 || hasMounts))
+      throw invalid('a sandbox with a store can have no lazy files or mounts');
 
-    const journaled = pool.inWorkers || store !== undefined;
+    const journaled = pool.inWorkers || store !== undefined || hasMounts;
     const settings = { limits, deterministic, startedAt: platform.loop.preciseNow(), journaled };
     context.link = new SandboxLink(pool, programs, settings, hostServices(context, programs, sources), volume);
+    context.mounts.attach(context.link);
     const sandbox = new Sandbox(core, context, sources, options.concurrency ?? 1);
     try {
       const opened = context.link.request('ping', []);
@@ -140,6 +149,7 @@ export class Sandbox {
   async fork(): Promise<Sandbox> {
     const { link, defaults } = this.#context;
     const context = new Context(defaults, this.#context.network.policy);
+    context.mounts = this.#context.mounts.fork();
     context.link = await link.fork(hostServices(context, link.programs, this.#sources)).catch(rethrow);
     return new Sandbox(this.#core, context, this.#sources, this.#queue.concurrency);
   }
@@ -147,6 +157,11 @@ export class Sandbox {
   /** The files as bytes, for the option `snapshot`. Equal files give equal bytes. */
   snapshot(): Promise<Uint8Array> {
     return takeSnapshot(this.#context.link);
+  }
+
+  /** What has been added, modified and deleted in the mounts, sorted by path. */
+  changes(): Promise<MountChange[]> {
+    return this.#context.mounts.changes(this.#context.link);
   }
 
   /** Calls back with the paths that have changed, with each result and when the sandbox falls idle. Returns how to stop. */

@@ -20,6 +20,8 @@ export function hostServices(context: Context, programs: Programs, sources: Host
   return {
     ...context.network.services,
     tellCommand: commandService(context, sources.added.commands),
+    listMounted: (source) => context.mounts.list(source),
+    readMounted: (request) => context.mounts.read(request),
     loadProgram: (name: string): Promise<WebAssembly.Module> => programs.compile(name).catch(reportFor(name)),
     loadSource: (source: Source, isDirectory: boolean): Promise<Loaded> =>
       source.kind === 'host'

@@ -1,5 +1,16 @@
 import type { ByteString } from '../../fs/bytes.ts';
-import { EACCES, EBADF, EINVAL, ENAMETOOLONG, ENOENT, ENOTDIR, ENOTSUP, EPERM, type Errno } from '../../fs/errno.ts';
+import {
+  BLOCKED,
+  EACCES,
+  EBADF,
+  EINVAL,
+  ENAMETOOLONG,
+  ENOENT,
+  ENOTDIR,
+  ENOTSUP,
+  EPERM,
+  type Errno,
+} from '../../fs/errno.ts';
 import {
   BLOCK_BYTES,
   type Inode,
@@ -117,6 +128,10 @@ export const pathCalls = {
   fstatat(process: Process, dirfd: number, path: ByteString, flags: number): Stat | Errno {
     const inode = inodeAt(process, dirfd, path, flags);
     if (typeof inode === 'number') return inode;
+    // `tail -f` watches a file through fstat alone, and a mounted file's size comes with its folder's listing.
+    const folder =
+      path === '' && inode.data && inode.source?.kind === 'mount' ? process.volume.get(inode.parent) : undefined;
+    if (folder?.source && process.load(folder) === BLOCKED) return BLOCKED;
     return inode.data && inode.source && inode.source.size === undefined ? process.load(inode) : inode.stat();
   },
 

@@ -27,6 +27,7 @@ import {
   O_TRUNC,
   O_WRONLY,
 } from '../constants.ts';
+import { MountedFile } from '../mounts/mounted-file.ts';
 import type { Process } from '../process.ts';
 import { openDevice } from './devices.ts';
 import type { KernelVirtual, OpenFile } from './open-file.ts';
@@ -76,7 +77,10 @@ export function openLocation(opener: Process, location: Location, flags: number,
 }
 
 function openRegular(opener: Process, inode: Inode, flags: number, truncate: boolean): OpenFile | Errno {
-  if (inode.source && !truncate) return opener.load(inode);
+  if (inode.source && !truncate) {
+    const staysOnHost = inode.source.kind === 'mount' && (flags & O_ACCMODE) === O_RDONLY;
+    return staysOnHost ? MountedFile.open(opener, inode, flags) : opener.load(inode);
+  }
   const file = new RegularFile(flags, opener.volume, inode);
   if (truncate) file.resize(opener, 0);
   return file;

@@ -43,7 +43,7 @@ export class RegularFile extends VolumeFile {
     return Math.max(0, this.#data.size - this.offset);
   }
 
-  override read(_reader: Process, target: Uint8Array, at: number, count: number): number {
+  override read(_reader: Process, target: Uint8Array, at: number, count: number): number | Errno {
     const read = this.#data.read(this.offset, target, at, count);
     this.offset += read;
     return read;
@@ -120,7 +120,8 @@ export class DirectoryFile extends VolumeFile {
   list(reader: Process, room: number, overhead: number): DirectoryEntry[] | Errno {
     const directory = this.inode;
     if (directory.nlink === 0) return ENOENT;
-    if (directory.source) return reader.load(directory);
+    const unavailable = directory.source && !this.#names ? reader.load(directory) : 0;
+    if (unavailable) return unavailable;
     this.#names ??= ['.', '..', ...namesIn(reader, directory)];
     const entries: DirectoryEntry[] = [];
     for (let left = room; this.#position < this.#names.length; this.#position++) {

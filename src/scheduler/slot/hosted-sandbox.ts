@@ -1,9 +1,12 @@
 import type { ByteString } from '../../fs/bytes.ts';
+import type { Errno } from '../../fs/errno.ts';
 import type { Source } from '../../fs/inode.ts';
+import type { MountSource } from '../../fs/mounted.ts';
 import type { SystemImage } from '../../fs/system-image.ts';
 import type { Volume } from '../../fs/volume.ts';
 import { HostClock, VirtualClock } from '../../kernel/clock.ts';
 import { Kernel, type KernelHost } from '../../kernel/kernel.ts';
+import type { Blocks, Listing, ReadRequest } from '../../kernel/mounts/messages.ts';
 import { cryptoRandom, SeededRandom } from '../../kernel/random.ts';
 import { HostAgent } from '../../kernel/routines.ts';
 import type { Loaded } from '../../kernel/sources.ts';
@@ -132,6 +135,19 @@ export class HostedSandbox implements KernelHost {
 
   load(source: Source, isDirectory: boolean, done: (loaded: Loaded) => void): void {
     this.ask('loadSource', [source, isDirectory], done);
+  }
+
+  listMounted(source: MountSource, done: (listing: Listing | Errno) => void): void {
+    this.ask('listMounted', [source], done);
+  }
+
+  readMounted(request: ReadRequest, done: (blocks: Blocks | Errno) => void): void {
+    this.ask('readMounted', [request], done);
+  }
+
+  cutJournal(): void {
+    this.#journalDue = true;
+    this.holdProcesses();
   }
 
   /** Makes system calls for the host. */

@@ -9,6 +9,9 @@ import { runShell } from '../shell/shell-runner.ts';
 import { slotCalls } from './calls.ts';
 import { HostedSandbox, type Installed } from './hosted-sandbox.ts';
 
+/** Any other call may begin new work, which must see what the host has changed in its mounts. */
+const CONTINUATIONS: ReadonlySet<string> = new Set(['answer', 'feed', 'grant']);
+
 /** One thread's side of the runtime: its sandboxes, and the modules and instances that they share. */
 export class Slot {
   readonly sandboxes = new Map<number, HostedSandbox>();
@@ -38,6 +41,7 @@ export class Slot {
           ...args: unknown[]
         ) => unknown;
         const sandbox = this.sandboxes.get(id);
+        if (!CONTINUATIONS.has(name)) sandbox?.kernel.sources.mounts.expire();
         sandbox?.serve(request, () => call(sandbox, ...args));
         break;
       }

@@ -1,4 +1,5 @@
 import type { Inode } from '../../fs/inode.ts';
+import { isComplete } from '../../fs/mounted.ts';
 import { pathOfVisit, survey, writeSnapshot } from '../../fs/snapshot-writer.ts';
 import { retry } from '../../kernel/routines.ts';
 import type { Routine } from '../../kernel/task.ts';
@@ -10,8 +11,10 @@ export const snapshotCalls = {
   snapshot(sandbox: HostedSandbox): Promise<Uint8Array | FileFailure> {
     return sandbox.perform(function* (agent): Routine<Uint8Array | FileFailure> {
       const { volume } = agent;
-      for (;;) {
-        const { visits, unloaded } = survey(volume);
+      for (let pass = 0; ; pass++) {
+        const { visits, unloaded: lazy } = survey(volume);
+        // The first pass brings mounted folders up to date.
+        const unloaded = lazy.filter(({ ino }) => pass === 0 || !isComplete(volume.get(ino)));
         if (unloaded.length === 0) return writeSnapshot(volume, visits);
         for (const visit of unloaded) {
           const errno = yield* retry(agent, () => {
