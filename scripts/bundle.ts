@@ -1,7 +1,8 @@
 import { copyFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { type BuildOptions, build, type Plugin } from 'esbuild';
+import { type BuildOptions, build, type Metafile, type Plugin } from 'esbuild';
 import type { PortManifest } from '../src/abi/manifest.ts';
 import { loadRecipe } from '../wasm/driver/recipes.ts';
+import { bundledNotices } from './notices.ts';
 import { builtInModule, writeProgramModules } from './program-modules.ts';
 
 /** The ports that an edge function has without importing them. */
@@ -52,12 +53,17 @@ const previewFrame = await build({
   format: 'iife',
   minify: true,
   write: false,
+  metafile: true,
   logOverride: { 'unsupported-dynamic-import': 'silent' },
 });
 
+/** For the notices. A core holds all that its worker does, since it can also run without one. */
+const bundled: Metafile[] = [previewFrame.metafile];
+
 async function bundleCore(name: string, target: BuildOptions, own: Record<string, string>): Promise<void> {
   const modules = { ...own, 'hermitsh:preview-frame': exporting(previewFrame.outputFiles[0].text) };
-  await build({ ...target, entryPoints: ['src/index.ts'], outfile: `dist/${name}.js`, plugins: [generated(modules)] });
+  const { metafile } = await build({ ...target, entryPoints: ['src/index.ts'], outfile: `dist/${name}.js`, plugins: [generated(modules)], metafile: true });
+  bundled.push(metafile);
 }
 
 /** Returns the worker's source. */
@@ -111,3 +117,4 @@ await Promise.all([
   bundleEntryPoints(),
   build({ ...outer, entryPoints: { cli: 'src/cli/main.ts' }, outdir: 'dist', chunkNames: 'cli/[name]-[hash]' }),
 ]);
+writeFileSync('dist/THIRD-PARTY', bundledNotices(bundled));

@@ -7,8 +7,29 @@ import { loop } from './web-thread.ts';
 /** Chromium allows 125 wasm memories across a page and its workers, and counts those not yet collected. */
 const MEMORIES_PER_PAGE = 80;
 const MAX_DEFAULT_SLOTS = 8;
+const POLICY_ADVICE = 'if a Content-Security-Policy forbids that, give the Runtime a workerUrl that it allows';
 
-let workerUrl: string | undefined;
+let blobUrl: string | undefined;
+
+function inlinedScript(): string {
+  blobUrl ??= URL.createObjectURL(new Blob([workerSource], { type: 'text/javascript' }));
+  return blobUrl;
+}
+
+function startWorker(receive: (message: unknown) => void, lost: (reason: string) => void, script?: URL): WorkerHandle {
+  const worker = new Worker(script ?? inlinedScript(), { name: 'hermitsh' });
+  worker.onmessage = ({ data }: MessageEvent): void => receive(data);
+  worker.onerror = (event: ErrorEvent): void => {
+    event.preventDefault();
+    worker.terminate();
+    lost(event.message || `it could not start from ${script ?? 'a blob: URL'}; ${POLICY_ADVICE}`);
+  };
+  return {
+    post: (message, transfer) => worker.postMessage(message, { transfer }),
+    keepAlive: () => {},
+    terminate: () => worker.terminate(),
+  };
+}
 
 export const platform: Platform = {
   loop,
@@ -23,21 +44,8 @@ export const platform: Platform = {
     init: { cache: 'no-store', referrerPolicy: 'no-referrer' },
   },
 
-  startWorker(receive: (message: unknown) => void, lost: (reason: string) => void): WorkerHandle {
-    workerUrl ??= URL.createObjectURL(new Blob([workerSource], { type: 'text/javascript' }));
-    const worker = new Worker(workerUrl, { name: 'hermitsh' });
-    worker.onmessage = ({ data }: MessageEvent): void => receive(data);
-    worker.onerror = (event: ErrorEvent): void => {
-      event.preventDefault();
-      worker.terminate();
-      lost(event.message || 'it could not start; a Content-Security-Policy may forbid it');
-    };
-    return {
-      post: (message, transfer) => worker.postMessage(message, { transfer }),
-      keepAlive: () => {},
-      terminate: () => worker.terminate(),
-    };
-  },
+  // A service worker cannot start workers.
+  startWorker: 'Worker' in globalThis ? startWorker : undefined,
 
   poolBudget: (threads: number) => ({
     instances: Math.max(2, Math.floor(MEMORIES_PER_PAGE / threads)),

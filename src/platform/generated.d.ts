@@ -12,9 +12,8 @@ declare module 'hermitsh:programs' {
 }
 
 declare module 'hermitsh:catalogue' {
-  /** For each `hermitsh/programs/NAME`, the commands that it brings. */
-  const commands: Readonly<Record<string, readonly string[]>>;
-  export default commands;
+  const importable: import('./types.ts').Catalogue;
+  export default importable;
 }
 
 declare module 'hermitsh:preview-frame' {

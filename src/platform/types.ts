@@ -12,6 +12,9 @@ export interface ProgramPackage {
   readonly assets: Readonly<Record<string, Asset>>;
 }
 
+/** For each package's name, the commands that it brings. */
+export type Catalogue = Readonly<Record<string, readonly string[]>>;
+
 export interface Limits extends KernelLimits {
   readonly outputBytes: number;
   readonly fuel: number;
@@ -19,8 +22,8 @@ export interface Limits extends KernelLimits {
 
 /** What a thread that runs kernels needs of its event loop. Without `keepAlive`, the callback does not hold Node open. */
 export interface EventLoop {
-  /** Calls back as soon as waiting messages and timers have had their turn. */
-  soon(callback: () => void, keepAlive: boolean): void;
+  /** Calls back as soon as waiting messages and timers have had their turn. `unseenMs` is work that the clock missed. */
+  soon(callback: () => void, keepAlive: boolean, unseenMs?: number): void;
   /** Returns a function that cancels it. */
   after(milliseconds: number, callback: () => void, keepAlive: boolean): () => void;
   /** Milliseconds since 1970, as finely as the platform allows. */
@@ -52,9 +55,11 @@ export interface Platform {
   readonly cores: number;
   /** The programs that every sandbox has. */
   readonly packages: readonly ProgramPackage[];
+  /** Where most programs must be imported: what `hermitsh/programs/NAME` offers. */
+  readonly importable?: Catalogue;
   readonly defaultLimits: Limits;
-  /** Absent where there are no workers. `lost` is called at most once. */
-  startWorker?(receive: (message: unknown) => void, lost: (reason: string) => void): WorkerHandle;
+  /** Absent where there are no workers. `lost` is called at most once. Only browsers use `script`. */
+  startWorker?(receive: (message: unknown) => void, lost: (reason: string) => void, script?: URL): WorkerHandle;
   /** What each of so many threads may hold. */
   poolBudget(threads: number): PoolBudget;
   read(url: URL): Promise<Uint8Array>;

@@ -1,3 +1,4 @@
+import importable from 'hermitsh:catalogue';
 import packages from 'hermitsh:programs';
 import { fetchBytes } from './fetch-bytes.ts';
 import { type EventLoop, MIB, type Platform } from './types.ts';
@@ -6,7 +7,10 @@ import { loop as webLoop } from './web-thread.ts';
 declare const scheduler: { wait(milliseconds: number): Promise<void> };
 
 const loop: EventLoop = {
-  soon: (callback: () => void): void => void scheduler.wait(0).then(callback),
+  /** In production only waiting moves the clock. A wait for time that has really passed is over at once. */
+  soon(callback: () => void, _keepAlive: boolean, unseenMs = 0): void {
+    void scheduler.wait(unseenMs).then(callback);
+  },
   after: webLoop.after,
   preciseNow: (): number => Date.now(),
 };
@@ -16,6 +20,7 @@ export const platform: Platform = {
   loop,
   cores: 1,
   packages,
+  importable,
   defaultLimits: {
     memoryBytes: 40 * MIB,
     fsBytes: 24 * MIB,

@@ -80,9 +80,11 @@ export class Context {
 export function launchError(
   { file, cwd }: Pick<Command, 'file' | 'cwd'>,
   { step, errno }: LaunchFailure,
+  hint?: string,
 ): SandboxError {
   const { code, message } = describeErrno(errno);
   const what = step === 'cwd' ? `cannot use ${byteStringToText(cwd)} as cwd` : `cannot run ${byteStringToText(file)}`;
   if (code === 'ENOMEM') return new SandboxError('LIMIT', `${what}: the limit memoryBytes was reached`);
-  return new SandboxError(errno === ENOENT ? 'NOT_FOUND' : 'INVALID_ARGUMENT', `${what}: ${message}`);
+  const advice = hint && step !== 'cwd' ? `; ${hint}` : '';
+  return new SandboxError(errno === ENOENT ? 'NOT_FOUND' : 'INVALID_ARGUMENT', `${what}: ${message}${advice}`);
 }

@@ -104,7 +104,7 @@ export class Execution {
         refused: () => this.#fail(limitError('processes', limits.processes)),
         started: (pid, failure) => {
           this.#pid = pid;
-          if (failure) this.#fail(launchError(spec, failure));
+          if (failure) this.#fail(launchError(spec, failure, link.programs.hints.get(spec.file)));
           else started(this);
         },
         output: (stream, bytes) => this.#outputs[stream].push(bytes),

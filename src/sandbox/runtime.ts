@@ -2,10 +2,11 @@ import { platform } from '#platform';
 import { SlotPool } from '../scheduler/slot-pool.ts';
 import * as is from './checks.ts';
 import { invalid, SandboxError } from './errors.ts';
+import { type LocationOptions, locationRules, relocate } from './locations.ts';
 import type { SandboxOptions } from './options.ts';
 import { Sandbox } from './sandbox.ts';
 
-export interface RuntimeOptions {
+export interface RuntimeOptions extends LocationOptions {
   /** How many workers may run sandboxes. By default, as many as the machine has cores. They start on demand. */
   slots?: number;
   /** With false, everything runs on the caller's thread. */
@@ -46,8 +47,8 @@ export class Runtime {
   readonly #named = new Map<string, Sandbox | undefined>();
 
   constructor(options: RuntimeOptions = {}) {
-    is.checkOptions('Runtime', options, { slots: is.count, workers: is.flag });
-    const pool = new SlotPool(platform, options.slots ?? platform.cores, options.workers ?? true);
+    is.checkOptions('Runtime', options, { slots: is.count, workers: is.flag, ...locationRules });
+    const pool = new SlotPool(relocate(platform, options), options.slots ?? platform.cores, options.workers ?? true);
     this.#core = { pool, sandboxes: new Set(), disposed: false };
     cores.set(this, this.#core);
   }

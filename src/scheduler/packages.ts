@@ -3,6 +3,7 @@ import { type ByteString, textToByteString } from '../fs/bytes.ts';
 import { S_IFDIR, S_IFLNK, S_IFREG, type Source } from '../fs/inode.ts';
 import { type Installation, type LoadedEntry, SystemImage } from '../fs/system-image.ts';
 import type { Asset, Platform, ProgramPackage } from '../platform/types.ts';
+import { hintsFor, hintsPackage } from './hints.ts';
 import type { Toolset } from './protocol.ts';
 
 /** Workers keep this many toolsets. Any others are sent with each sandbox. */
@@ -25,10 +26,18 @@ export async function resolveAsset(platform: Platform, asset: Asset): Promise<Ui
   return asset instanceof ArrayBuffer ? new Uint8Array(asset) : asset;
 }
 
+/** Each name once, and the built-in ones first. So inode numbers do not depend on the platform or the order of imports. */
+function inStandardOrder({ importable = {} }: Platform, packages: readonly ProgramPackage[]): ProgramPackage[] {
+  const byName = new Map(packages.map((pack) => [pack.manifest.name, pack]));
+  return [...new Set([...Object.keys(importable), ...byName.keys()])].flatMap((name) => byName.get(name) ?? []);
+}
+
 /** A set of program packages, as the host holds it. Later packages replace the files of earlier ones. */
 export class Programs implements Toolset {
   readonly installation: Installation;
   readonly ports = new Map<ByteString, string>();
+  /** By the name of a command that is missing. */
+  readonly hints: ReadonlyMap<string, string>;
   readonly #assets = new Map<string, readonly [ProgramPackage, asset: string]>();
   #image: SystemImage | undefined;
 
@@ -42,7 +51,8 @@ export class Programs implements Toolset {
     const programs: [ByteString, ByteString][] = [];
     const links: [ByteString, ByteString][] = [];
     const assets: [ByteString, number, Source][] = [];
-    for (const pack of packages) {
+    this.hints = hintsFor(packages, platform.importable);
+    for (const pack of [...inStandardOrder(platform, packages), hintsPackage(this.hints)]) {
       const { manifest } = pack;
       const nameOf = (asset: string): string => {
         this.#assets.set(`${manifest.name}/${asset}`, [pack, asset]);

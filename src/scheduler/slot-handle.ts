@@ -1,5 +1,5 @@
 import type { PoolBudget } from '../abi/instance-pool.ts';
-import type { Platform, Post, WorkerHandle } from '../platform/types.ts';
+import type { EventLoop, Platform, Post, WorkerHandle } from '../platform/types.ts';
 import type { Programs } from './packages.ts';
 import type { Opening, Order, Update } from './protocol.ts';
 import { Slot } from './slot/slot.ts';
@@ -11,12 +11,12 @@ export interface Tenant {
 }
 
 /** All runtimes without workers share one slot, and so one budget of wasm instances. */
-const inlineSlots = new WeakMap<Platform, Slot>();
+const inlineSlots = new WeakMap<EventLoop, Slot>();
 
 /** The same messages, passed on the caller's thread. Each arrives as a microtask, so that neither side is re-entered. */
 function connectInline(platform: Platform, receive: (message: unknown) => void): WorkerHandle {
-  const slot = inlineSlots.get(platform) ?? new Slot(platform.loop, false);
-  inlineSlots.set(platform, slot);
+  const slot = inlineSlots.get(platform.loop) ?? new Slot(platform.loop, false);
+  inlineSlots.set(platform.loop, slot);
   const later = (callback: () => void): void => void Promise.resolve().then(callback);
   const answer: Post = (message) => later(() => receive(message));
   return { post: (order) => later(() => slot.obey(order as Order, answer)), keepAlive: () => {}, terminate: () => {} };

@@ -16,6 +16,7 @@ import type { Carried, HostEvent, HostServices, SandboxSettings, Update } from '
 import { HostSockets } from './host-sockets.ts';
 import type { HostedJob } from './hosted-job.ts';
 import { Outbox } from './outbox.ts';
+import { Pace } from './pace.ts';
 import { ProgramLoader } from './program-loader.ts';
 import type { Slot } from './slot.ts';
 
@@ -23,8 +24,6 @@ import type { Slot } from './slot.ts';
 const TURN_MS = 2;
 /** Shorter while a shell is open, since each of its system calls is a message. */
 const TURN_WITH_SHELL_MS = 0.25;
-/** Ends a turn where the clock is frozen. */
-const MAX_STEPS_PER_TURN = 2000;
 const MAX_TIMER_MS = 2 ** 31 - 1;
 
 export interface Installed {
@@ -46,6 +45,7 @@ export class HostedSandbox implements KernelHost {
   awaited = 0;
   remoteShells = 0;
   readonly #asked = new Map<number, (answer: unknown) => void>();
+  readonly #pace: Pace;
   #nextAsk = 1;
   #deferred: (() => void)[] = [];
   #journalDue = false;
@@ -66,6 +66,7 @@ export class HostedSandbox implements KernelHost {
   ) {
     const { deterministic, limits } = settings;
     if (settings.journaled) volume.recordChanges();
+    this.#pace = new Pace(slot.loop);
     this.loader = new ProgramLoader(this);
     this.kernel = new Kernel({
       host: this,
@@ -169,11 +170,12 @@ export class HostedSandbox implements KernelHost {
     const turn = { keepAlive };
     this.#nextTurn = turn;
     this.#state = 'scheduled';
-    this.slot.loop.soon(() => {
+    const begin = (): void => {
       if (this.#nextTurn !== turn) return;
       if (this.#state === 'scheduled') this.#state = 'idle';
       this.turn();
-    }, keepAlive);
+    };
+    this.slot.loop.soon(begin, keepAlive, this.#pace.yielded(this.kernel.scheduler.fuelUsed));
   }
 
   /** Runs `first`, then the processes unless their next turn is already scheduled, and tells the host what happened. */
@@ -218,7 +220,7 @@ export class HostedSandbox implements KernelHost {
     const { kernel } = this;
     const now = kernel.deterministic ? this.slot.loop.preciseNow : (): number => kernel.lastSeenTime;
     const endsAt = now() + (this.remoteShells > 0 ? TURN_WITH_SHELL_MS : TURN_MS);
-    for (let steps = 0; steps < MAX_STEPS_PER_TURN && now() < endsAt; steps++) {
+    while (this.#pace.mayStep() && now() < endsAt) {
       if (this.#deferred.length > 0) for (const callback of this.#deferred.splice(0)) callback();
       const mayRun = !kernel.deterministic || this.awaited > 0;
       if (!(mayRun && kernel.step()) && this.#deferred.length === 0) return false;

@@ -1,0 +1,57 @@
+import { execFile } from 'node:child_process';
+import { cpSync, mkdtempSync, realpathSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { promisify } from 'node:util';
+import { contentOf, stage } from '../../wasm/driver/cache.ts';
+
+export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
+const TOOLS = join(ROOT, 'test/package/tools');
+
+/** As in a user's own terminal: nothing from the test runner, and no tool that reports home. */
+export const ENV = {
+  ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^(VITEST|NODE_ENV$|TEST$)/.test(name))),
+  NO_COLOR: '1',
+  DO_NOT_TRACK: '1',
+  DENO_NO_UPDATE_CHECK: '1',
+  WRANGLER_SEND_METRICS: 'false',
+  WRANGLER_HIDE_BANNER: 'true',
+};
+
+export async function run(cwd: string, command: string, ...args: string[]) {
+  try {
+    return (await promisify(execFile)(command, args, { cwd, env: ENV, maxBuffer: 1 << 26 })).stdout;
+  } catch (error) {
+    throw new Error(`${error.message}\n${error.stdout}`);
+  }
+}
+
+/** Other runtimes and bundlers, which are too large for every checkout's node_modules. */
+export const tools = stage({
+  owner: 'consumers',
+  step: 'install',
+  inputs: contentOf(TOOLS),
+  brief: true,
+  async run(folder, log) {
+    cpSync(TOOLS, folder, { recursive: true });
+    await log.run(['npm', 'install', '--no-audit', '--no-fund'], folder, ENV);
+  },
+});
+
+export const tool = (name: string) => join(tools.path, 'node_modules/.bin', name);
+export const ownTool = (name: string) => join(ROOT, 'node_modules/.bin', name);
+
+/** An empty npm project outside the checkout. */
+export function newProject() {
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), 'consumer-')));
+  writeFileSync(join(folder, 'package.json'), '{ "private": true, "type": "module" }');
+  return folder;
+}
+
+/** Packs what has been built, and installs the tarball. */
+export async function installTarball(project: string) {
+  await run(ROOT, 'npm', 'run', '-s', 'build:types');
+  const packed = await run(ROOT, 'npm', 'pack', '--ignore-scripts', '--silent', '--pack-destination', project);
+  await run(project, 'npm', 'install', '--ignore-scripts', '--no-audit', '--prefer-offline', `./${packed.trim()}`);
+}
