@@ -21,7 +21,6 @@ const web: BuildOptions = {
   ...common,
   platform: 'browser',
   minifyWhitespace: true,
-  lineLimit: 500,
   // Compilers that lower `await using` look for this symbol, which not every browser has yet.
   banner: { js: 'Symbol.asyncDispose ??= Symbol.for("Symbol.asyncDispose");' },
 };
@@ -62,7 +61,13 @@ const bundled: Metafile[] = [previewFrame.metafile];
 
 async function bundleCore(name: string, target: BuildOptions, own: Record<string, string>): Promise<void> {
   const modules = { ...own, 'hermitsh:preview-frame': exporting(previewFrame.outputFiles[0].text) };
-  const { metafile } = await build({ ...target, entryPoints: ['src/index.ts'], outfile: `dist/${name}.js`, plugins: [generated(modules)], metafile: true });
+  const { metafile } = await build({
+    ...target,
+    entryPoints: ['src/index.ts'],
+    outfile: `dist/${name}.js`,
+    plugins: [generated(modules)],
+    metafile: true,
+  });
   bundled.push(metafile);
 }
 

@@ -75,7 +75,14 @@ describe('on a server', () => {
   test('bundled by esbuild, away from node_modules', async () => {
     const elsewhere = newProject();
     onTestFinished(() => rmSync(elsewhere, { recursive: true }));
-    await here(ownTool('esbuild'), 'main.js', '--bundle', '--platform=node', `--outfile=${elsewhere}/main.cjs`);
+    await here(
+      ownTool('esbuild'),
+      'main.js',
+      '--bundle',
+      '--platform=node',
+      '--target=node20',
+      `--outfile=${elsewhere}/main.cjs`,
+    );
     expect(await run(elsewhere, 'node', 'main.cjs')).toBe(`${OUTPUT}\n`);
   });
 
@@ -113,8 +120,9 @@ describe('in a browser', () => {
   test('Vite, in development', async () => {
     const vite = spawn(ownTool('vite'), ['--host', '127.0.0.1', '--port', '0'], { cwd: project, env: ENV });
     onTestFinished(async () => void (vite.kill() && (await once(vite, 'exit'))));
-    let url = '';
-    for await (const line of createInterface(vite.stdout)) if ((url = /http:\S+/.exec(line)?.[0] ?? '')) break;
+    const url = await new Promise<string>((resolve) =>
+      createInterface(vite.stdout).on('line', (line) => /http:\S+/.exec(line)?.forEach(resolve)),
+    );
     expect(await outcomeAt(url)).toBe(OUTPUT);
   });
 
