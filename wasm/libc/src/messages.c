@@ -1,6 +1,7 @@
 /* glibc's words for errors and signals. */
 #include <errno.h>
 #include <locale.h>
+#include <netdb.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -35,4 +36,13 @@ weak char *strsignal(int number) {
   if ((unsigned)number < COUNT(signals) && signals[number]) return (char *)signals[number];
   if (number >= SIGRTMIN && number <= SIGRTMAX) return numbered("Real-time signal", number - SIGRTMIN);
   return numbered("Unknown signal", number);
+}
+
+const char *gai_strerror(int number) {
+  switch (number) {
+#undef _S
+#define _S(number, text) case number: return text;
+#include <sysdeps/posix/gai_strerror-strs.h>
+  }
+  return "Unknown error";
 }
