@@ -24,18 +24,26 @@ const asChunk = (bytes: Uint8Array): Uint8Array =>
   concatBytes([fromByteString(bytes.length.toString(16)), LINE_END, bytes, LINE_END]);
 
 /** Sends a body as fast as the sandbox takes it. `signal` cancels the stream. */
-export function writeBody(
+export async function writeBody(
   socket: HostSocket,
   body: ReadableStream<Uint8Array>,
   chunked: boolean,
   signal: AbortSignal,
 ): Promise<void> {
-  const sink = new WritableStream<Uint8Array>({
-    async write(bytes: Uint8Array): Promise<void> {
-      if (!(bytes instanceof Uint8Array)) throw new TypeError('a body must be a stream of Uint8Arrays');
-      if (bytes.length > 0) await socket.write(chunked ? asChunk(bytes) : bytes);
-    },
-    close: (): Promise<void> => socket.write(fromByteString(chunked ? '0\r\n\r\n' : ''), true),
-  });
-  return body.pipeTo(sink, { signal });
+  // Node's pipeTo leaves the stream open if a write fails after the signal.
+  const reader = body.getReader();
+  const cancel = (): void => void reader.cancel().catch(() => {});
+  signal.addEventListener('abort', cancel);
+  try {
+    for (;;) {
+      signal.throwIfAborted();
+      const { done, value } = await reader.read();
+      signal.throwIfAborted();
+      if (done) return await socket.write(fromByteString(chunked ? '0\r\n\r\n' : ''), true);
+      if (!(value instanceof Uint8Array)) throw new TypeError('a body must be a stream of Uint8Arrays');
+      if (value.length > 0) await socket.write(chunked ? asChunk(value) : value);
+    }
+  } finally {
+    cancel();
+  }
 }

@@ -7,6 +7,8 @@ import type { HostedSandbox } from './hosted-sandbox.ts';
 
 /** A deterministic sandbox has stood still since its last result, so a server gets this much virtual time to listen. */
 const START_UP_MS = 10_000;
+/** Virtual time waits this much real time for the host's next read or write, since that may never come. */
+const GRACE_MS = 1000;
 
 /** Unique in this thread, so a number from before a sandbox's restart names nothing. */
 let nextId = 1;
@@ -18,6 +20,8 @@ interface HostEnd {
   reading: boolean;
   writing: boolean;
   moreToWrite: boolean;
+  /** Set while virtual time waits for the host to go on with its request. */
+  cancelGrace?: () => void;
 }
 
 /** The host's ends of a sandbox's connections. */
@@ -28,9 +32,10 @@ export class HostSockets implements NetworkHost {
   constructor(readonly sandbox: HostedSandbox) {}
 
   get owesBytes(): boolean {
-    return [...this.ends.values()].some(
-      ({ stream, serving, reading, writing, moreToWrite }) =>
-        !stream.peer.closed && !writing && (serving ? !reading : moreToWrite),
+    return [...this.ends.values()].some(({ stream, serving, reading, writing, moreToWrite, cancelGrace }) =>
+      serving
+        ? !stream.peer.closed && !reading && !writing
+        : cancelGrace !== undefined && (!reading || (moreToWrite && !writing)),
     );
   }
 
@@ -70,6 +75,7 @@ export class HostSockets implements NetworkHost {
       const bytes = stream.inbox.length > 0 ? new Uint8Array(stream.inbox.length) : NO_BYTES;
       const read = stream.read(bytes, 0, bytes.length);
       end.reading = read === EAGAIN;
+      if (!end.reading) this.#startGrace(end);
       return end.reading ? undefined : read < 0 ? read : bytes;
     });
   }
@@ -87,6 +93,7 @@ export class HostSockets implements NetworkHost {
         done += Math.max(0, written);
       }
       end.writing = written === EAGAIN;
+      if (!end.writing) this.#startGrace(end);
       // A server of the sandbox's might take the end of a request for a hang-up, so only responses have one.
       if (end.serving && !more && !end.writing) end.stream.shutdown(false, true);
       return end.writing ? undefined : Math.min(0, written);
@@ -100,13 +107,28 @@ export class HostSockets implements NetworkHost {
   }
 
   close(id: number): void {
-    this.ends.get(id)?.stream.close();
+    const end = this.ends.get(id);
+    end?.cancelGrace?.();
+    end?.stream.close();
     this.ends.delete(id);
   }
 
   #add(stream: Stream, serving: boolean): number {
-    this.ends.set(nextId, { stream, serving, reading: false, writing: false, moreToWrite: true });
+    const end = { stream, serving, reading: false, writing: false, moreToWrite: true };
+    this.ends.set(nextId, end);
+    this.#startGrace(end);
     return nextId++;
+  }
+
+  #startGrace(end: HostEnd): void {
+    const { sandbox } = this;
+    if (end.serving || end.stream.closed || !sandbox.kernel.deterministic) return;
+    const expire = (): void => {
+      end.cancelGrace = undefined;
+      sandbox.turn();
+    };
+    end.cancelGrace?.();
+    end.cancelGrace = sandbox.slot.loop.after(GRACE_MS, expire, true);
   }
 
   /** Tries again after each wake-up, outside any system call, until there is an answer. */

@@ -3,7 +3,7 @@ import { inBin, type Port } from '../../driver/port.ts';
 export default {
   name: 'mini-httpd',
   source: { debian: 'mini-httpd', version: '1.30' },
-  patches: ['0001-do-without-sendfile-and-ipv6.patch'],
+  patches: ['0001-do-without-sendfile-and-ipv6.patch', '0002-answer-posts-to-cgi.patch'],
   cflags: ['-Dlinux', '-D_GNU_SOURCE'],
   build: [
     // Browsers refuse modules that come with another type.
