@@ -10,6 +10,7 @@ export default defineConfig({
       resolveId: (id) => (/^hermitsh($|\/)/.test(id) ? createRequire(import.meta.url).resolve(id) : undefined),
     },
   ],
+  resolve: { alias: [{ find: /^@hermitsh\/(.*)/, replacement: `${import.meta.dirname}/packages/$1/dist/index.js` }] },
   oxc: { target: 'es2022' },
   test: {
     include: ['test/**/*.test.ts'],

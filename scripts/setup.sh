@@ -1,8 +1,10 @@
 #!/usr/bin/env bash
 # Installs the npm packages if they are missing or out of date, and builds whatever is.
+# With --packages, that includes the optional ones in packages/.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 {
   [ node_modules/.package-lock.json -nt package-lock.json ] || npm ci --ignore-scripts
   npm run -s build
+  [ "${1-}" != --packages ] || npm run -s build:packages
 } >&2 </dev/null

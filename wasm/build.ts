@@ -14,8 +14,11 @@ const OUTPUT = join(WASM, '../dist/programs');
 
 async function install(name: string, built: Stage): Promise<void> {
   await built.ready();
-  rmSync(join(OUTPUT, name), { recursive: true, force: true });
-  cpSync(built.path, join(OUTPUT, name), { recursive: true });
+  // A port that has an npm package of its own stays out of the core's.
+  const ownPackage = join(WASM, '../packages', name);
+  const folder = existsSync(ownPackage) ? join(ownPackage, 'dist') : join(OUTPUT, name);
+  rmSync(folder, { recursive: true, force: true });
+  cpSync(built.path, folder, { recursive: true });
 }
 
 /** Lists every port in the output, so building one keeps the others. */

@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import type { MountOptions, SandboxOptions } from 'hermitsh';
+import { installedPackages } from './optional-packages.ts';
 import { UsageError } from './usage.ts';
 
 /** The flags that say what a sandbox is like, for every command that makes one. */
@@ -38,5 +39,11 @@ export async function sandboxOptionsFrom({
 }: SandboxFlags): Promise<SandboxOptions> {
   const mounts = Object.fromEntries(mount.map(parseMount));
   if (Object.keys(mounts).length < mount.length) throw new UsageError('--mount names the same GUEST twice');
-  return { mounts, env: Object.fromEntries(env.map(parseVariable)), network: allow && { allow }, deterministic };
+  return {
+    mounts,
+    env: Object.fromEntries(env.map(parseVariable)),
+    network: allow && { allow },
+    deterministic,
+    programs: await installedPackages(),
+  };
 }

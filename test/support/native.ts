@@ -6,7 +6,7 @@ import { dirname, join, relative } from 'node:path';
 const HOME = '/home/user';
 const isRoot = process.getuid?.() === 0;
 /** Root ignores permissions, so the oracle runs as an ordinary user. */
-const asUser = isRoot ? { uid: 1000, gid: 1000 } : {};
+export const asUser = isRoot ? { uid: 1000, gid: 1000 } : {};
 
 export interface Script {
   script: string;

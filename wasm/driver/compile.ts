@@ -47,6 +47,9 @@ function environment(port: Port, cflags: readonly string[], ldflags: readonly st
     );
   return {
     ...TOOLS,
+    ...Object.fromEntries(
+      librariesOf(port).map((library: Port): string[] => [`PORT_${library.name}`, compiled(library).path]),
+    ),
     PATH: `${WASM}/bin:/usr/bin:/bin:/usr/sbin:/sbin`,
     WASM_CFLAGS: [...PORT_FLAGS, ...searched('-isystem', 'headers'), `-isystem${SYSROOT}/include`, ...cflags].join(' '),
     WASM_LDFLAGS: ['-nostdlib', ...searched('-L', 'archives'), `-L${SYSROOT}/lib`, ...ldflags].join(' '),

@@ -22,7 +22,7 @@ export interface Port {
   readonly optional?: boolean;
   /** Debian packages that the build runs, beyond the toolchain. */
   readonly tools?: readonly string[];
-  /** Library ports to compile and link against. */
+  /** Library ports to compile and link against. $PORT_name is the built tree of each. */
   readonly libraries?: readonly Port[];
 
   /** Shell commands that run before `configure`. */
