@@ -22,8 +22,8 @@ export const platform: Platform = {
   packages,
   importable,
   defaultLimits: {
-    memoryBytes: 40 * MIB,
-    fsBytes: 24 * MIB,
+    memoryBytes: 32 * MIB,
+    fsBytes: 16 * MIB,
     files: 20_000,
     processes: 64,
     outputBytes: 8 * MIB,

@@ -23,7 +23,8 @@ export async function run(cwd: string, command: string, ...args: string[]) {
   try {
     return (await promisify(execFile)(command, args, { cwd, env: ENV, maxBuffer: 1 << 26 })).stdout;
   } catch (error) {
-    throw new Error(`${error.message}\n${error.stdout}`);
+    const { message, stdout } = error as Error & { stdout: string };
+    throw new Error(`${message}\n${stdout}`);
   }
 }
 
