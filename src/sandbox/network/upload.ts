@@ -53,7 +53,8 @@ export class Upload {
   async #next(url: URL): Promise<Uint8Array> {
     const pieces = this.#ended ? Promise.resolve([]) : this.reader.pieces();
     this.reading = pieces.catch(() => {});
-    const bytes = concatBytes(await pieces);
+    // A copy, since a piece would keep all the framing around it alive.
+    const bytes = concatBytes(await pieces).slice();
     if (this.#ended) throw new Error('the response has ended');
     this.#checkRoom(url, bytes.length);
     this.#taken += bytes.length;

@@ -21,7 +21,7 @@ export default {
   name: 'git',
   source: { debian: 'git', version: '2.39.5' },
   libraries: [curl, pcre2],
-  patches: ['0001-build-in-the-http-helper.patch'],
+  patches: ['0001-build-in-the-helpers.patch'],
   cflags: ['-Oz', '-DPCRE2_STATIC'],
   build: [
     `make ${SETTINGS} git ${SCRIPTS.join(' ')}`,
