@@ -1,4 +1,4 @@
-import { ENOMEM, type Errno } from '../fs/errno.ts';
+import { ENOMEM, EPERM, type Errno } from '../fs/errno.ts';
 import type { Calls } from '../kernel/calls/index.ts';
 import { SIGKILL } from '../kernel/constants.ts';
 import type { Process } from '../kernel/process.ts';
@@ -16,6 +16,8 @@ export interface PortContext {
   readonly pool: InstancePool;
   readonly tenant: object;
   readonly calls: Calls;
+  /** Given only where a program is run in order to be copied. */
+  checkpoint?(image: ProcessImage): void;
 }
 
 /** A copy of a suspended process, which a fork gives to the kernel. */
@@ -63,6 +65,12 @@ export class PortGuest extends Guest implements Holder {
     const instance = this.#instance as PortInstance;
     const copy = new ForkLaunch(this.context, this.port, instance.image(), this.#bytesWith(instance.heapEnd));
     return this.calls.fork(this.process, copy);
+  }
+
+  /** Copies of the image go on as if this had returned zero. */
+  checkpoint(): Errno {
+    this.context.checkpoint?.((this.#instance as PortInstance).image());
+    return EPERM;
   }
 
   setHeapEnd(heapEnd: number): Errno {

@@ -5,7 +5,7 @@ import type { PortGuest } from './port-guest.ts';
 import { posixDescriptors } from './posix/descriptors.ts';
 import { posixPaths } from './posix/paths.ts';
 import { posixProcesses } from './posix/processes.ts';
-import { posixSession } from './posix/session.ts';
+import { posixBash } from './posix/bash.ts';
 import { posixSignals } from './posix/signals.ts';
 import { posixSockets } from './posix/sockets.ts';
 import { wasiEnvironment } from './wasi/environment.ts';
@@ -18,7 +18,7 @@ export const wasiBindings: Readonly<Record<string, Binding>> = { ...wasiIo, ...w
 export const posixBindings: Readonly<Record<string, Binding>> = {
   ...posixPaths,
   ...posixDescriptors,
-  ...posixSession,
+  ...posixBash,
   ...posixSignals,
   ...posixProcesses,
   ...posixSockets,
@@ -26,6 +26,7 @@ export const posixBindings: Readonly<Record<string, Binding>> = {
 
 const unchanged: ResultCoder = (result) => result;
 const fork: Binding<PortGuest> = (guest) => guest.fork();
+const checkpoint: Binding<PortGuest> = (guest) => guest.checkpoint();
 
 /** A port that was built for a later kernel still loads, and what we lack fails with ENOSYS. */
 function toImports(
@@ -47,6 +48,7 @@ export const portImports: WebAssembly.Imports = {
   [WASI_MODULE]: toImports(wasiBindings, toWasiErrno),
   [EXTENSION_MODULE]: toImports(posixBindings, unchanged, {
     fork: (): number => deferCall(runningGuest<PortGuest>(), fork, unchanged, []),
+    checkpoint: (): number => deferCall(runningGuest<PortGuest>(), checkpoint, unchanged, []),
     brk: (end: number): number => runningGuest<PortGuest>().setHeapEnd(end >>> 0),
   }),
 };

@@ -28,6 +28,7 @@ export function runScript(call: ScriptCall, script: ByteString): Promise<ExecRes
       cwd,
       stdin: call.stdin,
       output: 'captured',
+      script: true,
       terminal: terminal && {
         cols: terminal.cols ?? DEFAULT_WINDOW.cols,
         rows: terminal.rows ?? DEFAULT_WINDOW.rows,

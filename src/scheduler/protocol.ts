@@ -62,6 +62,8 @@ export interface JobSpec extends Command {
   readonly output: 'captured' | 'streamed';
   /** With a keyboard, one controlling terminal serves all three streams. Without, each output stream has its own. */
   readonly terminal?: WindowSize & { readonly keyboard: boolean };
+  /** The command is `bash -c SCRIPT`. */
+  readonly script?: boolean;
   /** The first process is a session's bash, which asks for one command after another. */
   readonly session?: boolean;
   /** The first process runs in the shell worker, at the other end of this. */

@@ -1,6 +1,7 @@
 import { BLOCKED, EAGAIN, EBADF, EINVAL, ENODEV, ENOTDIR, EPIPE, type Errno, ESPIPE } from '../../fs/errno.ts';
 import { O_NONBLOCK, O_PATH, SIGPIPE } from '../constants.ts';
 import type { OpenFile } from '../files/open-file.ts';
+import { ChannelEnd } from '../files/pipe.ts';
 import { type DirectoryEntry, DirectoryFile, RegularFile } from '../files/volume-file.ts';
 import type { Process } from '../process.ts';
 
@@ -70,6 +71,14 @@ export const ioCalls = {
     const written = writeTo(process, file, !(file.flags & O_NONBLOCK), source, at, count);
     if (written === EPIPE) process.signal(SIGPIPE, process);
     return written;
+  },
+
+  /** Takes what is waiting in a pipe, up to and including `delimiter`. It never waits. */
+  readLine(process: Process, fd: number, target: Uint8Array, at: number, count: number, delimiter: number): number | Errno {
+    const file = process.descriptors.get(fd);
+    if (!file?.readable) return EBADF;
+    if (!(file instanceof ChannelEnd) || file.available === 0 || count === 0) return 0;
+    return readFrom(process, file, false, target, at, file.channel.lineLength(delimiter, count));
   },
 
   pread(process: Process, fd: number, target: Uint8Array, at: number, count: number, offset: number): number | Errno {

@@ -36,6 +36,14 @@ export class ByteRing {
     return count;
   }
 
+  /** How far into the first `limit` bytes `byte` first stands, or -1. */
+  indexOf(byte: number, limit: number): number {
+    const buffer = this.#buffer as Uint8Array;
+    const count = Math.min(limit, this.length);
+    for (let at = 0; at < count; at++) if (buffer[(this.#start + at) % RING_BYTES] === byte) return at;
+    return -1;
+  }
+
   shift(target: Uint8Array, at: number, wanted: number): number {
     const count = this.peek(target, at, wanted);
     this.#start = (this.#start + count) % RING_BYTES;

@@ -54,6 +54,11 @@ export class HostInput extends Channel {
     return done;
   }
 
+  override lineLength(delimiter: number, limit: number): number {
+    const next = this.#chunks[0].subarray(this.#consumed, this.#consumed + limit);
+    return next.indexOf(delimiter) + 1 || next.length;
+  }
+
   put(source: Uint8Array, at: number, wanted: number): number | Errno {
     if (!this.hasRoom) return EAGAIN;
     const count = Math.min(wanted, RING_BYTES);

@@ -38,6 +38,11 @@ export abstract class Channel {
   abstract take(target: Uint8Array, at: number, count: number): number;
   abstract put(source: Uint8Array, at: number, count: number): number | Errno;
 
+  /** How many of the next `limit` bytes can be taken without passing `delimiter`. One always can. */
+  lineLength(_delimiter: number, _limit: number): number {
+    return 1;
+  }
+
   open(flags: number): ChannelEnd {
     return new ChannelEnd(flags, this);
   }
@@ -140,6 +145,10 @@ export class Pipe extends Channel {
 
   put(source: Uint8Array, at: number, count: number): number | Errno {
     return this.#ring.free < Math.min(count, PIPE_BUF) ? EAGAIN : this.#ring.push(source, at, count);
+  }
+
+  override lineLength(delimiter: number, limit: number): number {
+    return this.#ring.indexOf(delimiter, limit) + 1 || limit;
   }
 
   override endClosed(): void {

@@ -13,7 +13,7 @@ export type ToShell =
 export type FromShell = readonly [name: keyof Calls, args: unknown[]];
 
 /** The calls whose second to fourth arguments are a buffer, an offset and a count. */
-export const READS: readonly string[] = ['read', 'pread', 'recv'];
+export const READS: readonly string[] = ['read', 'readLine', 'pread', 'recv'];
 export const WRITES: readonly string[] = ['write', 'pwrite', 'send'];
 /** The calls that the shell does not wait for. */
 export const UNANSWERED: readonly string[] = ['useMemory', 'crash'];

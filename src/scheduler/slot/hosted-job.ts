@@ -40,7 +40,7 @@ export class HostedJob implements JobObserver {
     sandbox.jobs.set(this.id, this);
     this.awaited = true;
     for (const [fd, file] of this.openStreams().entries()) leader.descriptors.put(fd, file, false);
-    if (spec.shellPort) sandbox.loader.shellPorts.set(leader, spec.shellPort);
+    sandbox.loader.starting.set(leader, spec);
     launch(leader, spec, (failure) => this.tell('started', leader.pid, failure));
   }
 
@@ -59,8 +59,7 @@ export class HostedJob implements JobObserver {
 
   leaderExited(status: number): void {
     this.#leaderAlive = false;
-    this.sandbox.loader.shellPorts.get(this.leader)?.close();
-    this.sandbox.loader.shellPorts.delete(this.leader);
+    if (this.sandbox.loader.starting.delete(this.leader)) this.spec.shellPort?.close();
     this.acknowledge('exited', status, this.leader.fault);
     this.#finishIfDone();
   }

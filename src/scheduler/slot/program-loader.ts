@@ -6,6 +6,7 @@ import { type Calls, calls } from '../../kernel/calls/index.ts';
 import type { Process } from '../../kernel/process.ts';
 import type { Executable, Launch, Loader } from '../../kernel/task.ts';
 import { COMMAND_PREFIX } from '../command-protocol.ts';
+import type { JobSpec } from '../protocol.ts';
 import { RemoteShellTask } from '../shell/remote-shell-task.ts';
 import { commandLaunch } from './command-task.ts';
 import type { HostedSandbox } from './hosted-sandbox.ts';
@@ -14,8 +15,8 @@ import type { HostedSandbox } from './hosted-sandbox.ts';
 export class ProgramLoader implements Loader, PortContext {
   readonly tenant = {};
   readonly calls: Calls = calls;
-  /** Processes whose next program is to run in the shell worker. */
-  readonly shellPorts = new Map<Process, MessagePort>();
+  /** The first processes of jobs, until they have their program. */
+  readonly starting = new Map<Process, JobSpec>();
 
   constructor(readonly sandbox: HostedSandbox) {}
 
@@ -46,9 +47,15 @@ export class ProgramLoader implements Loader, PortContext {
   }
 
   #createTask(process: Process, port: Port): PortGuest | RemoteShellTask {
-    const shellPort = this.shellPorts.get(process);
-    if (!shellPort) return new PortGuest(process, this, port);
-    this.shellPorts.delete(process);
-    return new RemoteShellTask(this.sandbox, process, port, shellPort);
+    const { sandbox } = this;
+    const spec = this.starting.get(process);
+    this.starting.delete(process);
+    if (spec?.shellPort) return new RemoteShellTask(sandbox, process, port, spec.shellPort);
+    const guest = new PortGuest(process, this, port);
+    const runsScript = spec?.script && !spec.terminal && port.name.endsWith('/bash.wasm') && process.argv === spec.argv;
+    const checkpoint = runsScript ? sandbox.slot.checkpoints.find(port, this.pool, process) : undefined;
+    if (!checkpoint || !process.useMemory(checkpoint.bytes)) return guest;
+    process.signals.inherit(checkpoint.signals);
+    return guest.continueFrom(checkpoint.image);
   }
 }

@@ -6,6 +6,7 @@ import { Volume } from '../../fs/volume.ts';
 import type { EventLoop, Post } from '../../platform/types.ts';
 import type { Opening, Order, Toolset } from '../protocol.ts';
 import { runShell } from '../shell/shell-runner.ts';
+import { BashCheckpoints } from './bash-checkpoints.ts';
 import { slotCalls } from './calls.ts';
 import { HostedSandbox, type Installed } from './hosted-sandbox.ts';
 
@@ -16,6 +17,7 @@ const CONTINUATIONS: ReadonlySet<string> = new Set(['answer', 'feed', 'grant']);
 export class Slot {
   readonly sandboxes = new Map<number, HostedSandbox>();
   readonly ports = new Map<string, Port>();
+  readonly checkpoints = new BashCheckpoints();
   pool!: InstancePool;
   readonly #toolsets = new Map<number, Installed>();
 

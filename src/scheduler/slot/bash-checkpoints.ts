@@ -1,0 +1,84 @@
+import type { InstancePool } from '../../abi/instance-pool.ts';
+import { type PortContext, PortGuest, PROCESS_BASE_BYTES } from '../../abi/port-guest.ts';
+import { detachImage, type Port, type ProcessImage } from '../../abi/port-instance.ts';
+import { SystemImage } from '../../fs/system-image.ts';
+import { Volume } from '../../fs/volume.ts';
+import { calls } from '../../kernel/calls/index.ts';
+import { VirtualClock } from '../../kernel/clock.ts';
+import { O_WRONLY } from '../../kernel/constants.ts';
+import { HostOutput } from '../../kernel/files/host-streams.ts';
+import { Kernel } from '../../kernel/kernel.ts';
+import { launch } from '../../kernel/launch.ts';
+import type { Process } from '../../kernel/process.ts';
+import { SeededRandom } from '../../kernel/random.ts';
+import type { SignalState } from '../../kernel/signal-state.ts';
+
+/** Variables that make bash's start-up look at files or descriptors, or that a copy would overwrite. */
+const UNSAFE_VARIABLE = /(^|\0)(PWD=|OLDPWD=|RANDOM=|SECONDS=|SHELLOPTS=|BASH|SSH)/;
+const MAX_CHECKPOINTS = 8;
+const MAX_ENV_BYTES = 16 * 1024;
+const MAX_STEPS = 1000;
+const BASH = '/usr/bin/bash';
+
+export interface Checkpoint {
+  readonly image: ProcessImage;
+  readonly bytes: number;
+  readonly signals: SignalState;
+}
+
+/**
+ * Shells that have initialised themselves, from which `exec` starts copies. Each is made in a scratch kernel that holds
+ * nothing of any sandbox, so it depends on its key alone and sandboxes can share it.
+ */
+export class BashCheckpoints {
+  /** The least recently made first. Null is for an environment with which bash has something to say. */
+  readonly #known = new Map<string, Checkpoint | null>();
+  #image: SystemImage | undefined;
+
+  /** For the first process of a job that has no terminal, about to run `bash -c SCRIPT`. */
+  find(port: Port, pool: InstancePool, process: Process): Checkpoint | undefined {
+    const key = `${port.name} ${process.kernel.limits.processes}\0${process.env.join('\0')}`;
+    let checkpoint = this.#known.get(key);
+    if (checkpoint !== undefined) return checkpoint ?? undefined;
+    if (key.length > MAX_ENV_BYTES) return undefined;
+    checkpoint = UNSAFE_VARIABLE.test(key) || !key.includes('\0SHELL=') ? null : this.#make(port, pool, process);
+    if (this.#known.size === MAX_CHECKPOINTS) this.#known.delete(this.#known.keys().next().value as string);
+    this.#known.set(key, checkpoint);
+    return checkpoint ?? undefined;
+  }
+
+  #make(port: Port, pool: InstancePool, { env, kernel: { limits } }: Process): Checkpoint | null {
+    let made: Checkpoint | null = null;
+    let silent = true;
+    const context: PortContext = {
+      pool,
+      tenant: {},
+      calls,
+      checkpoint: (image) => {
+        made = { image: detachImage(image), bytes: shell.memoryBytes, signals: shell.signals };
+        calls.exit(shell, 0);
+      },
+    };
+    this.#image ??= new SystemImage({ programs: [[BASH, 'bash']], links: [], assets: [] });
+    const kernel = new Kernel({
+      host: { workArrived: () => {}, load: () => {} },
+      image: this.#image,
+      volume: new Volume(this.#image.inodes),
+      loader: { prepare: () => ({ bytes: PROCESS_BASE_BYTES, createTask: (process) => new PortGuest(process, context, port) }) },
+      clock: new VirtualClock(0),
+      random: new SeededRandom(0),
+      limits: { ...limits, memoryBytes: Infinity },
+      deterministic: true,
+    });
+    const shell = kernel.createProcess(undefined);
+    const receive = (): void => {
+      silent = false;
+    };
+    const output = new HostOutput(kernel, { receive, ended: () => {} }, Infinity).open(O_WRONLY);
+    for (const fd of [0, 1, 2]) shell.descriptors.put(fd, output, false);
+    launch(shell, { file: BASH, argv: ['bash', '-c', ''], env, cwd: '/' }, () => {});
+    for (let steps = 0; steps < MAX_STEPS && kernel.step(); steps++);
+    kernel.killEverything();
+    return silent ? made : null;
+  }
+}
