@@ -8,7 +8,11 @@ const COUNT_PROCESSES = 'set -- /proc/[0-9]*; echo $#';
 inBothModes((create) => {
   test('a result is exactly stdout, stderr and exitCode', async () => {
     const sandbox = await create({ files: { '/app/todo.txt': 'one\nTODO two\n' } });
-    expect(await sandbox.exec('grep -n TODO /app/todo.txt; echo oops >&2; exit 3')).toStrictEqual({ stdout: '2:TODO two\n', stderr: 'oops\n', exitCode: 3 });
+    expect(await sandbox.exec('grep -n TODO /app/todo.txt; echo oops >&2; exit 3')).toStrictEqual({
+      stdout: '2:TODO two\n',
+      stderr: 'oops\n',
+      exitCode: 3,
+    });
   });
 
   test('only files carry over', async () => {
@@ -19,8 +23,11 @@ inBothModes((create) => {
 
   test('each call has its own pid, directory, time and random numbers', async () => {
     const sandbox = await create({ files: { 'sub/f': '' } });
-    const script = 'echo $$ $BASHPID $PWD $SECONDS $RANDOM$RANDOM$RANDOM $((EPOCHSECONDS > 1700000000)) "$BASH_EXECUTION_STRING"';
-    const [first, second] = [await sandbox.exec(script), await sandbox.exec(script, { cwd: 'sub' })].map(({ stdout }) => stdout.split(' '));
+    const script =
+      'echo $$ $BASHPID $PWD $SECONDS $RANDOM$RANDOM$RANDOM $((EPOCHSECONDS > 1700000000)) "$BASH_EXECUTION_STRING"';
+    const [first, second] = [await sandbox.exec(script), await sandbox.exec(script, { cwd: 'sub' })].map(({ stdout }) =>
+      stdout.split(' '),
+    );
     expect(first.slice(1, 3)).toEqual([first[0], '/home/user']);
     expect(second.slice(1, 3)).toEqual([second[0], '/home/user/sub']);
     expect(Number(first[3])).toBeLessThan(60);
@@ -41,7 +48,8 @@ inBothModes((create) => {
     expect(await queued.fs.readFile('order', 'utf8')).toBe('0\n1\n2\n');
 
     const parallel = await create({ concurrency: 3, files: { n: '0' } });
-    const add = 'echo >> here; until [ $(wc -l < here) = 3 ]; do :; done; for i in {1..200}; do until mkdir lock 2>/dev/null; do :; done; echo $(($(<n) + 1)) > n; rmdir lock; done';
+    const add =
+      'echo >> here; until [ $(wc -l < here) = 3 ]; do :; done; for i in {1..200}; do until mkdir lock 2>/dev/null; do :; done; echo $(($(<n) + 1)) > n; rmdir lock; done';
     await Promise.all([1, 2, 3].map(() => parallel.exec(add)));
     expect(await parallel.fs.readFile('n', 'utf8')).toBe('600\n');
   });
@@ -51,7 +59,9 @@ inBothModes((create) => {
     const bytes = Uint8Array.from({ length: 256 }, (_, byte) => byte);
     expect((await sandbox.exec('cat', { stdin: 'a', input: 'b' })).stdout).toBe('a');
     expect((await sandbox.exec('cat', { input: '' })).stdout).toBe('');
-    expect((await sandbox.exec('cat', { input: Buffer.from(bytes).subarray(3), encoding: 'bytes' })).stdout).toEqual(bytes.subarray(3));
+    expect((await sandbox.exec('cat', { input: Buffer.from(bytes).subarray(3), encoding: 'bytes' })).stdout).toEqual(
+      bytes.subarray(3),
+    );
     expect((await sandbox.exec('wc -c', { stdin: new Blob([new Uint8Array(3e6)]).stream() })).stdout).toBe('3000000\n');
 
     let cancelled = false;
@@ -67,7 +77,11 @@ inBothModes((create) => {
 
   test('args arrive as they are', async () => {
     const sandbox = await create();
-    const word = fc.string({ unit: fc.oneof(fc.constantFrom(...'\'"\\$`;\n #*~!\x01\x7f'), fc.string({ unit: 'grapheme', maxLength: 1 })) }).filter((text) => !text.includes('\0'));
+    const word = fc
+      .string({
+        unit: fc.oneof(fc.constantFrom(...'\'"\\$`;\n #*~!\x01\x7f'), fc.string({ unit: 'grapheme', maxLength: 1 })),
+      })
+      .filter((text) => !text.includes('\0'));
     await fc.assert(
       fc.asyncProperty(fc.array(word, { minLength: 1 }), async (args) => {
         const { stdout } = await sandbox.exec("printf '%s\\0' \n", { args, stripAnsi: false });
@@ -77,11 +91,14 @@ inBothModes((create) => {
     );
   });
 
-  test.each(['echo # note', "echo '", 'echo "', 'cat <<END\n', 'echo \\'])('args are not code after %j', async (script) => {
-    const sandbox = await create();
-    await sandbox.exec(script, { args: ["x\ntouch a; '; touch b; '", '$(touch c)"; touch d #'] });
-    expect(await sandbox.fs.readdir('.')).toEqual([]);
-  });
+  test.each(['echo # note', "echo '", 'echo "', 'cat <<END\n', 'echo \\'])(
+    'args are not code after %j',
+    async (script) => {
+      const sandbox = await create();
+      await sandbox.exec(script, { args: ["x\ntouch a; '; touch b; '", '$(touch c)"; touch d #'] });
+      expect(await sandbox.fs.readdir('.')).toEqual([]);
+    },
+  );
 
   test('escape sequences and characters may be split between writes', async () => {
     const sandbox = await create();
@@ -96,7 +113,9 @@ inBothModes((create) => {
     const sandbox = await create({ files: { 'd/f': '' } });
     let shown = '';
     const terminal = { cols: 50, rows: 10, write: (text: string) => (shown += text) };
-    const result = await sandbox.exec('ls --color=auto; [ -t 2 ] && echo tty >&2; tput cols; read x; echo $?', { terminal });
+    const result = await sandbox.exec('ls --color=auto; [ -t 2 ] && echo tty >&2; tput cols; read x; echo $?', {
+      terminal,
+    });
     expect(result).toEqual({ stdout: 'd\n50\n1\n', stderr: 'tty\n', exitCode: 0 });
     expect(shown).toMatch(/\[01;34md.*\r\ntty\r\n50\r\n1\r\n$/);
   });
@@ -110,7 +129,9 @@ inBothModes((create) => {
   test('a timeout kills the whole tree and keeps the files and the output', async () => {
     const sandbox = await create();
     await sandbox.exec('setsid true; sleep 0');
-    const error = await failureOf(sandbox.exec('echo saved | tee f; (setsid sleep 100 &>/dev/null &); while :; do :; done', { timeoutMs: 500 }));
+    const error = await failureOf(
+      sandbox.exec('echo saved | tee f; (setsid sleep 100 &>/dev/null &); while :; do :; done', { timeoutMs: 500 }),
+    );
     expect(error).toBeInstanceOf(SandboxError);
     expect(error).toMatchObject({ code: 'TIMEOUT', result: { stdout: 'saved\n' } });
     expect((await sandbox.exec(`cat f; ${COUNT_PROCESSES}`)).stdout).toBe('saved\n1\n');
@@ -119,7 +140,9 @@ inBothModes((create) => {
   test('an abort stops a running call, and keeps a queued one from starting', async () => {
     const sandbox = await create();
     const [running, queued] = [new AbortController(), new AbortController()];
-    const first = failureOf(sandbox.exec('echo up; sleep 100', { signal: running.signal, onStdout: () => running.abort() }));
+    const first = failureOf(
+      sandbox.exec('echo up; sleep 100', { signal: running.signal, onStdout: () => running.abort() }),
+    );
     const second = failureOf(sandbox.exec('touch never', { signal: queued.signal }));
     queued.abort(new Error('changed my mind'));
     expect(await second).toMatchObject({ code: 'ABORTED', message: expect.stringContaining('changed my mind') });
@@ -141,7 +164,14 @@ inBothModes((create) => {
     const sandbox = await create();
     const calls = [sandbox.exec('sleep 100'), sandbox.exec('echo queued')].map(failureOf);
     await sandbox.dispose();
-    const later = [sandbox.exec('true'), sandbox.fs.readdir('/'), sandbox.spawn('true'), sandbox.session('s'), sandbox.fork(), sandbox.startShell()];
+    const later = [
+      sandbox.exec('true'),
+      sandbox.fs.readdir('/'),
+      sandbox.spawn('true'),
+      sandbox.session('s'),
+      sandbox.fork(),
+      sandbox.startShell(),
+    ];
     for (const error of await Promise.all([...calls, ...later.map(failureOf)])) expect(error.code).toBe('DISPOSED');
   });
 

@@ -26,7 +26,10 @@ inBothModes((create) => {
   });
 
   test('kill takes a signal, and a second one is harmless', async () => {
-    const execution = await (await create()).spawn('bash', ['-c', 'trap "echo caught >&2" USR1; echo ready; while :; do :; done']);
+    const execution = await (await create()).spawn('bash', [
+      '-c',
+      'trap "echo caught >&2" USR1; echo ready; while :; do :; done',
+    ]);
     await (await execution.stdout()).next();
     await execution.kill('SIGUSR1');
     expect(await (await execution.stderr()).next()).toBe('caught');
@@ -72,7 +75,10 @@ inBothModes((create) => {
     const fits = await sandbox.spawn('head', ['-c', '2M', '/dev/zero']);
     await fits.wait();
     expect((await new Response((await fits.stdout()).bytes()).arrayBuffer()).byteLength).toBe(2 << 20);
-    expect(await failureOf((await sandbox.spawn('yes')).wait())).toMatchObject({ code: 'LIMIT', message: expect.stringContaining('outputBytes') });
+    expect(await failureOf((await sandbox.spawn('yes')).wait())).toMatchObject({
+      code: 'LIMIT',
+      message: expect.stringContaining('outputBytes'),
+    });
   });
 
   test('cancelling the stream gives SIGPIPE', async () => {
@@ -83,7 +89,10 @@ inBothModes((create) => {
 
   test('what cannot run is named', async () => {
     const sandbox = await create({ files: { plain: 'text' } });
-    expect(await failureOf(sandbox.spawn('nonesuch'))).toMatchObject({ code: 'NOT_FOUND', message: expect.stringContaining('nonesuch') });
+    expect(await failureOf(sandbox.spawn('nonesuch'))).toMatchObject({
+      code: 'NOT_FOUND',
+      message: expect.stringContaining('nonesuch'),
+    });
     expect((await failureOf(sandbox.spawn('./plain'))).message).toContain('Permission denied');
   });
 });

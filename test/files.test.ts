@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { Sandbox } from 'hermitsh';
 import { expect, test } from 'vitest';
+import { FUZZ_TIMEOUT, fuzzSettings } from './support/fuzz.ts';
 import { failureOf, inBothModes } from './support/runtimes.ts';
 
 const path = fc.array(fc.constantFrom('a', 'b', 'é'), { minLength: 1, maxLength: 3 }).map((names) => names.join('/'));
@@ -26,25 +27,38 @@ const steps = fc.oneof(
   step('lstat', path),
 );
 
-test('sandbox.fs answers as node:fs does', async () => {
+test('sandbox.fs answers as node:fs does', { timeout: FUZZ_TIMEOUT }, async () => {
   await fc.assert(
     fc.asyncProperty(fc.array(steps, { minLength: 10, maxLength: 40 }), async (sequence) => {
       const root = await nodeFs.mkdtemp(join(tmpdir(), 'files-'));
       await using sandbox = await Sandbox.create();
       const summary = (name: string, value) =>
-        name === 'lstat' ? [value.isDirectory() || value.nlink, value.isFile() && value.size, value.isSymbolicLink()] : name === 'mkdir' ? value === undefined : value;
-      const attempt = (fs, name: string, args: unknown[]) => fs[name](...args).then((value) => summary(name, value), ({ code }) => code);
+        name === 'lstat'
+          ? [value.isDirectory() || value.nlink, value.isFile() && value.size, value.isSymbolicLink()]
+          : name === 'mkdir'
+            ? value === undefined
+            : value;
+      const attempt = (fs, name: string, args: unknown[]) =>
+        fs[name](...args).then(
+          (value) => summary(name, value),
+          ({ code }) => code,
+        );
       try {
         for (const [name, args] of sequence) {
-          const isPath = (at: number) => (name === 'symlink' ? at === 1 : at === 0 || name === 'rename' || name === 'link');
-          const expected = await attempt(nodeFs, name, args.map((arg, at) => (isPath(at) ? join(root, arg as string) : arg)));
+          const isPath = (at: number) =>
+            name === 'symlink' ? at === 1 : at === 0 || name === 'rename' || name === 'link';
+          const expected = await attempt(
+            nodeFs,
+            name,
+            args.map((arg, at) => (isPath(at) ? join(root, arg as string) : arg)),
+          );
           expect(await attempt(sandbox.fs, name, args), `${name} ${args}`).toEqual(expected);
         }
       } finally {
         await nodeFs.rm(root, { recursive: true });
       }
     }),
-    { seed: 1, numRuns: Number(process.env.FUZZ_RUNS ?? 150) },
+    fuzzSettings(150),
   );
 });
 
@@ -64,7 +78,11 @@ inBothModes((create) => {
 
   test('errors carry a code and the path, and permissions hold', async () => {
     const { fs } = await create();
-    expect(await failureOf(fs.readFile('/nope'))).toMatchObject({ code: 'ENOENT', path: '/nope', message: "ENOENT: no such file or directory, open '/nope'" });
+    expect(await failureOf(fs.readFile('/nope'))).toMatchObject({
+      code: 'ENOENT',
+      path: '/nope',
+      message: "ENOENT: no such file or directory, open '/nope'",
+    });
     expect((await failureOf(fs.writeFile('/etc/passwd', ''))).code).toBe('EACCES');
     expect((await failureOf(fs.rename('/usr', '/moved'))).code).toBe('EPERM');
   });
@@ -87,7 +105,9 @@ inBothModes((create) => {
 
   test('a lazy file is loaded once, when it is first read', async () => {
     let loads = 0;
-    const sandbox = await create({ files: { lazy: async () => `load ${++loads}`, broken: () => Promise.reject(new Error('no')) } });
+    const sandbox = await create({
+      files: { lazy: async () => `load ${++loads}`, broken: () => Promise.reject(new Error('no')) },
+    });
     await sandbox.exec('echo *');
     expect(loads).toBe(0);
     expect((await sandbox.exec('cat lazy & cat lazy; wait')).stdout).toBe('load 1load 1');

@@ -1,11 +1,13 @@
 import type { ByteString } from './bytes.ts';
-import { EACCES, ELOOP, ENAMETOOLONG, ENOENT, ENOTDIR, type Errno } from './errno.ts';
+import { BLOCKED, EACCES, ELOOP, ENAMETOOLONG, ENOENT, ENOTDIR, type Errno } from './errno.ts';
 import { type Inode, S_IFLNK, type Timestamp, type Virtual, X_OK } from './inode.ts';
 import type { Volume } from './volume.ts';
 
 export const PATH_MAX = 4096;
 export const NAME_MAX = 255;
 const MAX_LINKS_FOLLOWED = 40;
+const FUEL_PER_WALK = 20;
+const FUEL_PER_CHARACTER = 2;
 const SLASH = 0x2f;
 
 /** Whoever is using the files. */
@@ -13,6 +15,8 @@ export interface Actor {
   readonly volume: Volume;
   readonly uid: number;
   now(): Timestamp;
+  /** Told of work that grows with the input, in fuel. */
+  charge(fuel: number): void;
   /** Starts loading an inode's source. Returns BLOCKED, why it could not be loaded, or zero to go on without it. */
   load(inode: Inode): Errno;
 }
@@ -45,7 +49,18 @@ export function namesIn(actor: Actor, directory: Inode): ByteString[] {
   return virtual?.names?.(actor) ?? [...(directory.entries?.keys() ?? [])].sort();
 }
 
-export function locate(actor: Actor, start: Inode, wholePath: ByteString, follow: Follow): Location | Errno {
+/** How much of a path the last walk has read, with the targets of its links. */
+let walkedLength = 0;
+
+export function locate(actor: Actor, start: Inode, path: ByteString, follow: Follow): Location | Errno {
+  walkedLength = path.length;
+  const location = walk(actor, start, path, follow);
+  // A walk that waits for a load is made again, and whether it has to wait must not show in the fuel.
+  if (location !== BLOCKED) actor.charge(FUEL_PER_WALK + FUEL_PER_CHARACTER * walkedLength);
+  return location;
+}
+
+function walk(actor: Actor, start: Inode, wholePath: ByteString, follow: Follow): Location | Errno {
   if (wholePath === '') return ENOENT;
   if (wholePath.length >= PATH_MAX) return ENAMETOOLONG;
   let path = wholePath;
@@ -75,6 +90,7 @@ export function locate(actor: Actor, start: Inode, wholePath: ByteString, follow
       if (linksLeft-- === 0) return ELOOP;
       if (!inode.virtual?.jump) {
         path = inode.target + path.slice(nameEnd);
+        walkedLength += inode.target.length;
         at = 0;
         continue;
       }

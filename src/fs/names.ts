@@ -23,6 +23,7 @@ import { ROOT_INO } from './volume.ts';
 /** The changes that add, move and remove names. Each checks everything first, so that it happens whole or not at all. */
 
 export const MAX_DIRECTORY_DEPTH = 4096;
+const FUEL_PER_ANCESTOR = 5;
 const LINK_MAX = 65000;
 
 const isDots = (name: ByteString): boolean => name === '' || name === '.' || name === '..';
@@ -58,6 +59,7 @@ function checkEmpty(actor: Actor, directory: Inode): Errno {
 function ancestry(actor: Actor, directory: Inode): number[] {
   const inos = [directory.ino];
   for (let inode = directory; inode.ino !== ROOT_INO; inos.push(inode.ino)) inode = actor.volume.get(inode.parent);
+  actor.charge(FUEL_PER_ANCESTOR * inos.length);
   return inos;
 }
 

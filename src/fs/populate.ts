@@ -20,6 +20,8 @@ export class Populator implements Actor {
     return this.time;
   }
 
+  charge(): void {}
+
   load(): Errno {
     return 0;
   }

@@ -13,9 +13,9 @@ const FUEL_PER_FORK = 1000;
 export function forkProcess(parent: Process, launch: Launch): Process | Errno {
   const { kernel } = parent;
   if (kernel.processes.size >= parent.limits[RLIMIT_NPROC].soft) return EAGAIN;
-  if (kernel.memory.used + launch.bytes > kernel.memory.limit) return ENOMEM;
+  if (!kernel.memory.reserve(launch.bytes)) return ENOMEM;
   const child = kernel.createProcess(parent.job);
-  child.useMemory(launch.bytes);
+  child.memoryBytes = launch.bytes;
   child.parent = parent;
   parent.children.add(child);
   child.pgid = parent.pgid;

@@ -1,6 +1,7 @@
 import stripAnsi from 'strip-ansi';
-import { concatBytes, decodeText } from '../fs/bytes.ts';
+import { decodeText } from '../fs/bytes.ts';
 import { STDERR, STDOUT, type Stream } from '../scheduler/protocol.ts';
+import { ChunkList } from './chunk-list.ts';
 import { streamDecoder } from './data.ts';
 import { callbackError, type ExecResult, type SandboxError } from './errors.ts';
 
@@ -25,7 +26,7 @@ export interface CaptureOptions {
 
 /** Keeps one call's output, and shows it to whoever listens. */
 export class Capture {
-  readonly #chunks: Record<Stream, Uint8Array[]> = { [STDOUT]: [], [STDERR]: [] };
+  readonly #chunks: Record<Stream, ChunkList> = { [STDOUT]: new ChunkList(), [STDERR]: new ChunkList() };
   #decoders: Record<Stream, (bytes?: Uint8Array) => string> | undefined;
 
   constructor(
@@ -48,8 +49,8 @@ export class Capture {
   #whole(stream: Stream): string | Uint8Array {
     if (this.#decoders) this.#show(stream, this.#decoders[stream]());
     const chunks = this.#chunks[stream];
-    if (this.options.encoding === 'bytes') return concatBytes(chunks);
-    const text = chunks.length === 0 ? '' : decodeText(concatBytes(chunks));
+    if (this.options.encoding === 'bytes') return chunks.takeAll();
+    const text = chunks.bytes === 0 ? '' : decodeText(chunks.takeAll());
     return this.options.stripAnsi === false ? text : stripAnsi(text);
   }
 

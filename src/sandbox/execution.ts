@@ -85,6 +85,7 @@ export class Execution {
         {
           grant: (bytes) => link.send('grant', this.#job, stream, bytes),
           stop: () => link.send('stopReading', this.#job, stream),
+          soon: (callback) => link.pool.platform.loop.soon(callback, true),
           overflowed: this.#fail,
         },
         limits.outputBytes,

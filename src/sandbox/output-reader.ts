@@ -1,9 +1,11 @@
+import { ChunkList } from './chunk-list.ts';
 import { streamDecoder } from './data.ts';
 import { invalid, limitError, type SandboxError } from './errors.ts';
 
 export interface OutputControl {
   /** So much has been taken, and the process may write as much again. */
   grant(bytes: number): void;
+  soon(callback: () => void): void;
   /** No more is wanted. */
   stop(): void;
   /** The stream has been kept for too long with nobody reading it. */
@@ -20,8 +22,7 @@ export interface OutputReader extends AsyncIterable<string> {
 
 /** Holds a stream's output. Until somebody asks to read it, the process is never held up. */
 export class OutputBuffer implements OutputReader {
-  readonly #chunks: Uint8Array[] = [];
-  #heldBytes = 0;
+  readonly #chunks = new ChunkList();
   /** Bytes that were granted on arrival, and must not be granted again when they are read. */
   #grantedEarly = 0;
   #hasReader = false;
@@ -45,14 +46,16 @@ export class OutputBuffer implements OutputReader {
 
   push(bytes: Uint8Array): void {
     if (this.#end) return;
-    const kept = this.#hasReader ? bytes : bytes.subarray(0, this.limit - this.#heldBytes);
-    this.#chunks.push(kept);
-    this.#heldBytes += kept.length;
+    this.#chunks.push(bytes);
     this.#wake?.();
     if (this.#hasReader) return;
-    this.#grantedEarly += kept.length;
-    if (kept.length === bytes.length) this.control.grant(kept.length);
-    else this.#overflow();
+    if (this.#chunks.bytes <= this.limit) {
+      this.#grantedEarly += bytes.length;
+      this.control.grant(bytes.length);
+      return;
+    }
+    // Output can come with the news that the process has started, before anyone could have asked for it.
+    this.control.soon(() => this.#hasReader || this.#end || this.#overflow());
   }
 
   /** With an error, reading fails after what has arrived. */
@@ -81,7 +84,7 @@ export class OutputBuffer implements OutputReader {
         else if (controller.desiredSize !== null) controller.close();
       },
       cancel: () => {
-        this.#chunks.length = 0;
+        this.#chunks.takeAll();
         this.close();
         this.control.stop();
       },
@@ -108,7 +111,7 @@ export class OutputBuffer implements OutputReader {
   }
 
   async #nextChunk(): Promise<Uint8Array | undefined> {
-    while (this.#chunks.length === 0 && !this.#end) {
+    while (this.#chunks.bytes === 0 && !this.#end) {
       await new Promise<void>((resolve) => {
         this.#wake = resolve;
       });
@@ -116,9 +119,8 @@ export class OutputBuffer implements OutputReader {
     const chunk = this.#chunks.shift();
     if (!chunk && this.#end?.error) throw this.#end.error;
     if (!chunk) return undefined;
-    this.#heldBytes -= chunk.length;
-    if (this.#grantedEarly > 0) this.#grantedEarly -= chunk.length;
-    else this.control.grant(chunk.length);
+    if (chunk.length > this.#grantedEarly) this.control.grant(chunk.length - this.#grantedEarly);
+    this.#grantedEarly = Math.max(0, this.#grantedEarly - chunk.length);
     return chunk;
   }
 

@@ -19,6 +19,7 @@ export function hostServices(context: Context, programs: Programs, sources: Host
     };
   return {
     ...context.network.services,
+    catchUp: async (): Promise<void> => {},
     tellCommand: commandService(context, sources.added.commands),
     listMounted: (source) => context.mounts.list(source),
     readMounted: (request) => context.mounts.read(request),

@@ -1,9 +1,10 @@
 import { type ByteString, byteStringToText, textToByteString } from '../fs/bytes.ts';
 import { exitCodeOf } from '../kernel/wait-status.ts';
-import type { JobSpec, Stream } from '../scheduler/protocol.ts';
+import { type JobSpec, STDERR, STDOUT, type Stream } from '../scheduler/protocol.ts';
 import type { JobListener } from '../scheduler/sandbox-link.ts';
 import { CallQueue } from './call-queue.ts';
 import * as is from './checks.ts';
+import { ChunkList } from './chunk-list.ts';
 import { BASH, type Context, launchError, type PlaceOptions, placeRules, toEnv } from './context.ts';
 import { type Data, ownBytes } from './data.ts';
 import { type ExecResult, invalid, limitError, rethrow, SandboxError, toSandboxError } from './errors.ts';
@@ -31,7 +32,7 @@ export class Session {
   readonly #ended: Promise<void>;
   #command: RunningCommand | undefined;
   /** What background jobs have written since the last command. It goes to the next, as on a terminal. */
-  #unclaimed: [Stream, Uint8Array][] = [];
+  readonly #unclaimed: Record<Stream, ChunkList> = { [STDOUT]: new ChunkList(), [STDERR]: new ChunkList() };
   #cwd = '';
   /** What later calls are told, once the shell has gone. */
   #farewell: SandboxError | undefined;
@@ -122,7 +123,9 @@ export class Session {
       const directory = cwd && textToByteString(cwd.startsWith('/') ? cwd : `./${cwd}`);
       link.send('runCommand', this.#job, { script, cwd: directory, env: toEnv(env), stdin: call.stdin ?? 'open' });
       call.began(this.#job, () => link.send('interruptCommand', this.#job));
-      for (const [stream, bytes] of this.#unclaimed.splice(0)) call.capture.add(stream, bytes);
+      for (const stream of [STDOUT, STDERR] as const) {
+        if (this.#unclaimed[stream].bytes > 0) call.capture.add(stream, this.#unclaimed[stream].takeAll());
+      }
     });
   }
 
@@ -134,7 +137,6 @@ export class Session {
     const finished = (): void => {
       loadFailureListeners.delete(failToStart);
       this.#command?.settle(status);
-      this.#unclaimed = [];
       onEnd();
     };
     return {
@@ -144,7 +146,7 @@ export class Session {
         if (failure) failToStart(launchError(spec, failure));
       },
       output: (stream, bytes) =>
-        this.#command ? this.#command.call.capture.add(stream, bytes) : void this.#unclaimed.push([stream, bytes]),
+        this.#command ? this.#command.call.capture.add(stream, bytes) : this.#unclaimed[stream].push(bytes),
       exceeded: (limit) => this.#command?.call.exceeded(limit),
       commandDone: (exitCode, cwd) => {
         this.#cwd = byteStringToText(cwd);

@@ -99,6 +99,8 @@ export interface JobEvents {
 
 /** What a slot may ask of the host. A failure is an errno. */
 export interface HostServices {
+  /** Answers once the host has dealt with all that came before. */
+  catchUp(): Promise<void>;
   portOpened(port: number): Promise<void>;
   /** Answers the request on a connection to /dev/network, which is closed afterwards. */
   serveGateway(socket: number): Promise<void>;

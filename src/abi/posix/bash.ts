@@ -5,8 +5,13 @@ import type { Pointer } from '../guest-memory.ts';
 
 /** The imports that bash's patches declare. */
 export const posixBash = {
-  read_line: ({ calls, process, memory }: Guest, fd: number, buffer: Pointer, size: number, delimiter: number): number =>
-    calls.readLine(process, fd, memory.bytes, memory.check(buffer, size >>> 0), size >>> 0, delimiter),
+  read_line: (
+    { calls, process, memory }: Guest,
+    fd: number,
+    buffer: Pointer,
+    size: number,
+    delimiter: number,
+  ): number => calls.readLine(process, fd, memory.bytes, memory.check(buffer, size >>> 0), size >>> 0, delimiter),
 
   command_done: ({ calls, process, memory }: Guest, status: number, cwd: Pointer): Errno =>
     calls.commandDone(process, status, memory.cString(cwd, PATH_MAX)),

@@ -74,7 +74,14 @@ export const ioCalls = {
   },
 
   /** Takes what is waiting in a pipe, up to and including `delimiter`. It never waits. */
-  readLine(process: Process, fd: number, target: Uint8Array, at: number, count: number, delimiter: number): number | Errno {
+  readLine(
+    process: Process,
+    fd: number,
+    target: Uint8Array,
+    at: number,
+    count: number,
+    delimiter: number,
+  ): number | Errno {
     const file = process.descriptors.get(fd);
     if (!file?.readable) return EBADF;
     if (!(file instanceof ChannelEnd) || file.available === 0 || count === 0) return 0;

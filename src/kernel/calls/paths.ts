@@ -6,6 +6,7 @@ import {
   EINVAL,
   ENAMETOOLONG,
   ENOENT,
+  ENOMEM,
   ENOTDIR,
   ENOTSUP,
   EPERM,
@@ -50,7 +51,7 @@ import type { Process } from '../process.ts';
 const S_IFBLK = 0o060000;
 const TMPFS_MAGIC = 0x01021994;
 const PROC_MAGIC = 0x9fa0;
-const FUEL_PER_LOOKUP = 40;
+const OPEN_FILE_BYTES = 256;
 
 /** A time to set, or one of utimensat's two special values. */
 export type NewTime = Timestamp | 'now' | 'keep';
@@ -69,9 +70,7 @@ function startOf(process: Process, dirfd: number): Inode | Errno {
 
 export function locateAt(process: Process, dirfd: number, path: ByteString, follow: Follow): Location | Errno {
   const start = path.startsWith('/') ? process.cwd : startOf(process, dirfd);
-  const location = typeof start === 'number' ? start : locate(process, start, path, follow);
-  if (typeof location !== 'number') process.charge(FUEL_PER_LOOKUP + (path.length >> 1));
-  return location;
+  return typeof start === 'number' ? start : locate(process, start, path, follow);
 }
 
 function inodeAt(process: Process, dirfd: number, path: ByteString, flags: number): Inode | Errno {
@@ -121,6 +120,15 @@ export const pathCalls = {
     if (typeof location === 'number') return location;
     const file = openLocation(process, location, flags, mode);
     if (typeof file === 'number') return file;
+    if (
+      !file.holdMemory(
+        process.kernel.memory,
+        OPEN_FILE_BYTES + path.length + (file.inode.virtual ? file.inode.size : 0),
+      )
+    ) {
+      file.retain().release();
+      return ENOMEM;
+    }
     file.openedAs ??= location;
     return process.descriptors.put(fd, file, (flags & O_CLOEXEC) !== 0);
   },
@@ -229,7 +237,9 @@ export const pathCalls = {
   },
 
   getcwd(process: Process): ByteString | Errno {
-    return pathOf(process.volume, process.cwd) ?? ENOENT;
+    const path = pathOf(process.volume, process.cwd);
+    process.charge(path?.length ?? 0);
+    return path ?? ENOENT;
   },
 
   umask(process: Process, mask: number): number {

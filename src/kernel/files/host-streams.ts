@@ -28,7 +28,7 @@ export class HostInput extends Channel {
   feed(bytes: Uint8Array): void {
     if (bytes.length === 0 || this.#ended) return;
     this.#chunks.push(bytes);
-    this.#buffered += bytes.length;
+    this.#count(bytes.length);
     this.changed.wakeAll();
   }
 
@@ -50,7 +50,7 @@ export class HostInput extends Channel {
       this.#chunks.shift();
       this.#consumed = 0;
     }
-    this.#buffered -= done;
+    this.#count(-done);
     return done;
   }
 
@@ -63,16 +63,23 @@ export class HostInput extends Channel {
     if (!this.hasRoom) return EAGAIN;
     const count = Math.min(wanted, RING_BYTES);
     this.#chunks.push(source.slice(at, at + count));
-    this.#buffered += count;
+    this.#count(count);
     return count;
   }
 
   override endClosed(): void {
     if (this.readers === 0) {
       this.#chunks = [];
-      this.#buffered = this.#consumed = 0;
+      this.#consumed = 0;
+      this.#count(-this.#buffered);
     }
     super.endClosed();
+  }
+
+  /** Input is never refused or dropped, but it leaves less memory for everything else. */
+  #count(bytes: number): void {
+    this.#buffered += bytes;
+    this.kernel.memory.used += bytes;
   }
 }
 

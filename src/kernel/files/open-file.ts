@@ -2,6 +2,7 @@ import { EINVAL, ENOTTY, type Errno, ESPIPE } from '../../fs/errno.ts';
 import type { Inode, Virtual } from '../../fs/inode.ts';
 import type { Location } from '../../fs/locate.ts';
 import { O_ACCMODE, O_PATH, O_RDONLY, O_WRONLY, POLLIN, POLLOUT } from '../constants.ts';
+import type { MemoryAccount } from '../limits.ts';
 import type { Process } from '../process.ts';
 import type { WaitQueue } from '../wait-queue.ts';
 
@@ -13,6 +14,8 @@ export interface KernelVirtual extends Virtual<Process> {
 /** An open file description, which descriptors share. It never waits: it answers EAGAIN, and wakes `changed` later. */
 export abstract class OpenFile {
   #references = 0;
+  #account: MemoryAccount | undefined;
+  #heldBytes = 0;
   #onClose: (() => void)[] | undefined;
   /** Where it was found, for /proc. */
   openedAs: Location | undefined;
@@ -64,6 +67,14 @@ export abstract class OpenFile {
     return ENOTTY;
   }
 
+  /** Counts memory against the sandbox until the file is closed, unless the sandbox has no more. */
+  holdMemory(account: MemoryAccount, bytes: number): boolean {
+    if (!account.reserve(bytes)) return false;
+    this.#account = account;
+    this.#heldBytes += bytes;
+    return true;
+  }
+
   retain(): this {
     this.#references++;
     return this;
@@ -72,6 +83,7 @@ export abstract class OpenFile {
   release(): void {
     if (--this.#references > 0) return;
     this.close();
+    this.#account?.release(this.#heldBytes);
     if (this.#onClose) for (const callback of this.#onClose) callback();
   }
 

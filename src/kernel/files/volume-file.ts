@@ -1,5 +1,5 @@
 import type { ByteString } from '../../fs/bytes.ts';
-import { EFBIG, EINVAL, EISDIR, ENOENT, ENXIO, type Errno } from '../../fs/errno.ts';
+import { EFBIG, EINVAL, EISDIR, ENOENT, ENOMEM, ENXIO, type Errno } from '../../fs/errno.ts';
 import { type FileData, MAX_FILE_BYTES } from '../../fs/file-data.ts';
 import { type Inode, S_IFMT, S_ISGID, S_ISUID } from '../../fs/inode.ts';
 import { childOf, namesIn } from '../../fs/locate.ts';
@@ -100,8 +100,12 @@ export interface DirectoryEntry {
   readonly next: number;
 }
 
+const NAME_BYTES = 32;
+const FUEL_PER_NAME = 20;
+
 export class DirectoryFile extends VolumeFile {
   #names: ByteString[] | undefined;
+  #mostNames = 0;
   #position = 0;
 
   override read(): Errno {
@@ -122,7 +126,14 @@ export class DirectoryFile extends VolumeFile {
     if (directory.nlink === 0) return ENOENT;
     const unavailable = directory.source && !this.#names ? reader.load(directory) : 0;
     if (unavailable) return unavailable;
-    this.#names ??= ['.', '..', ...namesIn(reader, directory)];
+    if (!this.#names) {
+      const names = ['.', '..'].concat(namesIn(reader, directory));
+      if (!this.holdMemory(reader.kernel.memory, NAME_BYTES * Math.max(0, names.length - this.#mostNames)))
+        return ENOMEM;
+      this.#mostNames = Math.max(this.#mostNames, names.length);
+      this.#names = names;
+      reader.charge(FUEL_PER_NAME * names.length);
+    }
     const entries: DirectoryEntry[] = [];
     for (let left = room; this.#position < this.#names.length; this.#position++) {
       const name = this.#names[this.#position];

@@ -2,16 +2,14 @@ import type { InstancePool } from '../../abi/instance-pool.ts';
 import { type PortContext, PortGuest, PROCESS_BASE_BYTES } from '../../abi/port-guest.ts';
 import { detachImage, type Port, type ProcessImage } from '../../abi/port-instance.ts';
 import { SystemImage } from '../../fs/system-image.ts';
-import { Volume } from '../../fs/volume.ts';
 import { calls } from '../../kernel/calls/index.ts';
-import { VirtualClock } from '../../kernel/clock.ts';
 import { O_WRONLY } from '../../kernel/constants.ts';
 import { HostOutput } from '../../kernel/files/host-streams.ts';
-import { Kernel } from '../../kernel/kernel.ts';
 import { launch } from '../../kernel/launch.ts';
 import type { Process } from '../../kernel/process.ts';
-import { SeededRandom } from '../../kernel/random.ts';
+import { scratchKernel } from '../../kernel/scratch.ts';
 import type { SignalState } from '../../kernel/signal-state.ts';
+import type { Launch } from '../../kernel/task.ts';
 
 /** Variables that make bash's start-up look at files or descriptors, or that a copy would overwrite. */
 const UNSAFE_VARIABLE = /(^|\0)(PWD=|OLDPWD=|RANDOM=|SECONDS=|SHELLOPTS=|BASH|SSH)/;
@@ -60,16 +58,8 @@ export class BashCheckpoints {
       },
     };
     this.#image ??= new SystemImage({ programs: [[BASH, 'bash']], links: [], assets: [] });
-    const kernel = new Kernel({
-      host: { workArrived: () => {}, load: () => {} },
-      image: this.#image,
-      volume: new Volume(this.#image.inodes),
-      loader: { prepare: () => ({ bytes: PROCESS_BASE_BYTES, createTask: (process) => new PortGuest(process, context, port) }) },
-      clock: new VirtualClock(0),
-      random: new SeededRandom(0),
-      limits: { ...limits, memoryBytes: Infinity },
-      deterministic: true,
-    });
+    const bash: Launch = { bytes: PROCESS_BASE_BYTES, createTask: (process) => new PortGuest(process, context, port) };
+    const kernel = scratchKernel(this.#image, { prepare: () => bash }, { ...limits, memoryBytes: Infinity });
     const shell = kernel.createProcess(undefined);
     const receive = (): void => {
       silent = false;

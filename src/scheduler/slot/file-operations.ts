@@ -1,5 +1,5 @@
 import { type ByteString, concatBytes } from '../../fs/bytes.ts';
-import { EEXIST, EFBIG, EINVAL, EISDIR, ENOENT, ENOSPC, type Errno } from '../../fs/errno.ts';
+import { EEXIST, EFBIG, EINVAL, EISDIR, ENOENT, ENOSPC, ENOTDIR, type Errno } from '../../fs/errno.ts';
 import { PERMISSION_BITS, R_OK, S_IFDIR, S_IFLNK, S_IFMT, S_IFREG, type Stat, type Timestamp } from '../../fs/inode.ts';
 import { existing, type Location, pathOf } from '../../fs/locate.ts';
 import { FIRST_USER_INO } from '../../fs/volume.ts';
@@ -90,14 +90,18 @@ export class FileOperations {
   }
 
   /** With `recursive`, returns the first folder that it made. */
-  *mkdir(path: ByteString, mode: number, recursive: boolean): Routine<ByteString | undefined> {
+  *mkdir(path: ByteString, mode: number, recursive: boolean, isParent = false): Routine<ByteString | undefined> {
     const make = (): Errno => calls.mkdirat(this.agent, AT_FDCWD, path, mode);
     const errno = yield* retry(this.agent, make);
     if (errno === 0) return recursive ? path : undefined;
-    if (recursive && errno === EEXIST && isDirectory(yield* this.stat(path, true))) return undefined;
+    if (recursive && errno === EEXIST) {
+      const found = isParent ? yield* this.#statIfAny(path, 0) : yield* this.stat(path, true);
+      if (found && isDirectory(found)) return undefined;
+      if (isParent) throw new FileFailure(ENOTDIR, 'mkdir', path);
+    }
     const parent = path.replace(/\/*[^/]+\/*$/, '');
     if (!recursive || errno !== ENOENT || parent === '') throw new FileFailure(errno, 'mkdir', path);
-    const first = yield* this.mkdir(parent, mode, true);
+    const first = yield* this.mkdir(parent, mode, true, true);
     const second = yield* retry(this.agent, make);
     if (second !== 0 && second !== EEXIST) throw new FileFailure(second, 'mkdir', path);
     return first ?? path;

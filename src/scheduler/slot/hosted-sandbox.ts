@@ -24,6 +24,8 @@ import type { Slot } from './slot.ts';
 const TURN_MS = 2;
 /** Shorter while a shell is open, since each of its system calls is a message. */
 const TURN_WITH_SHELL_MS = 0.25;
+/** A sandbox waits for a busy host after sending this much, so that messages cannot pile up. */
+const MAX_UNREAD_BYTES = 16 * 1024 * 1024;
 const MAX_TIMER_MS = 2 ** 31 - 1;
 
 export interface Installed {
@@ -49,6 +51,7 @@ export class HostedSandbox implements KernelHost {
   #nextAsk = 1;
   #deferred: (() => void)[] = [];
   #journalDue = false;
+  #waitingForHost = false;
   #holding = false;
   #reportedQuiet = true;
   #state: 'idle' | 'scheduled' | 'running' | 'closed' = 'idle';
@@ -222,7 +225,7 @@ export class HostedSandbox implements KernelHost {
     const endsAt = now() + (this.remoteShells > 0 ? TURN_WITH_SHELL_MS : TURN_MS);
     while (this.#pace.mayStep() && now() < endsAt) {
       if (this.#deferred.length > 0) for (const callback of this.#deferred.splice(0)) callback();
-      const mayRun = !kernel.deterministic || this.awaited > 0;
+      const mayRun = !this.#waitingForHost && (!kernel.deterministic || this.awaited > 0);
       if (!(mayRun && kernel.step()) && this.#deferred.length === 0) return false;
     }
     return true;
@@ -236,13 +239,22 @@ export class HostedSandbox implements KernelHost {
     this.#journalDue = false;
     if (outbox.empty && !journal && (!quiet || this.#reportedQuiet)) return;
     this.#reportedQuiet = quiet;
+    if (outbox.sentBytes > MAX_UNREAD_BYTES && !this.#waitingForHost && !quiet) this.#letHostCatchUp();
     const [events, transfer] = outbox.take(journal);
     this.post([this.id, events, journal, quiet ? this.carried : undefined] satisfies Update, transfer);
   }
 
+  #letHostCatchUp(): void {
+    this.#waitingForHost = true;
+    this.ask('catchUp', [], () => {
+      this.#waitingForHost = false;
+      this.outbox.sentBytes = 0;
+    });
+  }
+
   #armTimer(): void {
     const { kernel } = this;
-    const deadline = kernel.deterministic ? Infinity : kernel.timers.nextDeadline;
+    const deadline = kernel.deterministic || this.#waitingForHost ? Infinity : kernel.timers.nextDeadline;
     const keepAlive = this.#keepsAlive;
     if (deadline === (this.#timer?.deadline ?? Infinity) && (!this.#timer || keepAlive === this.#timer.keepAlive))
       return;

@@ -4,6 +4,7 @@ import type { HostEvent, Stream } from '../protocol.ts';
 
 /** Smaller buffers are quicker to copy than to transfer. */
 const TRANSFER_FROM_BYTES = 16 * 1024;
+const OBJECT_BYTES = 256;
 const GATHER_BYTES = 64 * 1024;
 
 /** Small writes gather here. Only the outbox that is running uses it, and it is emptied before that changes. */
@@ -12,6 +13,8 @@ let gatherer: Outbox | undefined;
 
 /** The events that one sandbox has yet to send, in order. */
 export class Outbox {
+  /** Roughly what its messages have weighed, since this was last reset. */
+  sentBytes = 0;
   #events: HostEvent[] = [];
   #transfer: ArrayBuffer[] = [];
   #run = { job: 0, stream: 1 as Stream, length: 0 };
@@ -43,6 +46,7 @@ export class Outbox {
 
   /** Marks bytes that nothing else refers to, so that they move without a copy. */
   handOver(bytes: Uint8Array): Uint8Array {
+    this.sentBytes += bytes.length + OBJECT_BYTES;
     if (bytes.length >= TRANSFER_FROM_BYTES) this.#transfer.push(bytes.buffer as ArrayBuffer);
     return bytes;
   }
@@ -51,6 +55,7 @@ export class Outbox {
     this.#endRun();
     for (const { contents } of journal?.changed ?? [])
       for (const [, bytes] of contents?.pieces ?? []) this.handOver(bytes);
+    this.sentBytes += OBJECT_BYTES * (journal?.changed.length ?? 0);
     const taken: [HostEvent[], ArrayBuffer[]] = [this.#events, this.#transfer];
     this.#events = [];
     this.#transfer = [];

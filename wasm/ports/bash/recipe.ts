@@ -25,7 +25,13 @@ export default {
     // Loadable builtins need a dynamic linker.
     'ac_cv_func_dlopen=no',
   ],
-  patches: ['0001-run-sessions.patch', '0002-hint-at-missing-programs.patch', '0003-start-from-a-checkpoint.patch', '0004-read-pipes-by-the-line.patch', '0005-search-special-variables-by-halves.patch'],
+  patches: [
+    '0001-run-sessions.patch',
+    '0002-hint-at-missing-programs.patch',
+    '0003-start-from-a-checkpoint.patch',
+    '0004-read-pipes-by-the-line.patch',
+    '0005-search-special-variables-by-halves.patch',
+  ],
   build: ['make bash'],
   stackBytes: 5 << 20,
   looseFunctionPointers: true,

@@ -1,0 +1,24 @@
+import type { SystemImage } from '../fs/system-image.ts';
+import { Volume } from '../fs/volume.ts';
+import { VirtualClock } from './clock.ts';
+import { Kernel } from './kernel.ts';
+import type { KernelLimits } from './limits.ts';
+import { SeededRandom } from './random.ts';
+import type { Loader } from './task.ts';
+
+const ignore = (): void => {};
+
+/** A deterministic kernel with no host, which holds nothing of any sandbox. Its owner steps it by hand. */
+export function scratchKernel(image: SystemImage, loader: Loader, limits: KernelLimits): Kernel {
+  const sockets = { portOpened: ignore, gatewayOpened: ignore, owesBytes: false };
+  return new Kernel({
+    host: { workArrived: ignore, load: ignore, listMounted: ignore, readMounted: ignore, cutJournal: ignore, sockets },
+    image,
+    volume: new Volume(image.inodes),
+    loader,
+    clock: new VirtualClock(0),
+    random: new SeededRandom(0),
+    limits,
+    deterministic: true,
+  });
+}
