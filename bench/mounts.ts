@@ -1,9 +1,10 @@
+/** Usage: npx tsx --tsconfig bench/tsconfig.json bench/mounts.ts */
 import fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Runtime, Sandbox } from 'hermitsh';
 import { Bash, OverlayFs } from 'just-bash';
-import { median, timeOnce } from './support/timing.ts';
+import { figure, median, printTable, timeOnce } from './support/timing.ts';
 
 const FILES = 10_000;
 const ROUNDS = 3;
@@ -39,20 +40,19 @@ const contenders: Record<string, (root: string) => Promise<string>> = {
     (await new Bash({ fs: new OverlayFs({ root, mountPoint: '/repo' }), cwd: '/repo' }).exec(SCRIPT)).stdout,
 };
 
-const rows: Record<string, Record<string, number>> = {};
+const rows: string[][] = [];
 for (const filesPerFolder of [10, 100]) {
   const root = makeTree(filesPerFolder);
-  const row: Record<string, number> = {};
+  const medians: number[] = [];
   for (const [name, run] of Object.entries(contenders)) {
     const times: number[] = [];
     const checked = async (): Promise<void> => {
       if (Number(await run(root)) !== NEEDLES) throw new Error(`${name} gave the wrong output`);
     };
     for (let round = 0; round < ROUNDS; round++) times.push(await timeOnce(checked));
-    row[`${name} ms`] = Math.round(median(times));
+    medians.push(median(times));
   }
-  row['lead of worker'] = Number((row['just-bash ms'] / row['worker ms']).toFixed(1));
-  rows[`grep -r, ${FILES} files, ${filesPerFolder} a folder`] = row;
+  rows.push([`${filesPerFolder} a folder`, ...medians.map(figure), `${figure(medians[2] / medians[0])}x`]);
   fs.rmSync(root, { recursive: true });
 }
-console.table(rows);
+printTable([`grep -r over ${FILES} files, ms`, ...Object.keys(contenders), 'just-bash / worker'], rows);

@@ -25,7 +25,12 @@ const web: BuildOptions = {
   banner: { js: 'Symbol.asyncDispose ??= Symbol.for("Symbol.asyncDispose");' },
 };
 /** For what is built on the public API. */
-const outer: BuildOptions = { ...node, packages: 'external', external: ['hermitsh', 'cloudflare:*'], splitting: true };
+const outer: BuildOptions = {
+  ...node,
+  external: ['hermitsh', ...Object.keys(JSON.parse(readFileSync('package.json', 'utf8')).peerDependencies)],
+  splitting: true,
+  metafile: true,
+};
 
 async function corePorts(): Promise<PortManifest[]> {
   const built: PortManifest[] = JSON.parse(readFileSync('dist/programs/manifest.json', 'utf8'));
@@ -100,6 +105,10 @@ function bundleWorkerd(ports: readonly PortManifest[]): Promise<void> {
   );
 }
 
+async function bundleOuter(options: BuildOptions): Promise<void> {
+  bundled.push((await build({ ...outer, ...options })).metafile as Metafile);
+}
+
 /** One line in package.json adds an entry point: "./box": "./dist/lib/adapters/box.js" builds src/adapters/box.ts. */
 async function bundleEntryPoints(): Promise<void> {
   const targets = (value: string | object): string[] =>
@@ -107,7 +116,7 @@ async function bundleEntryPoints(): Promise<void> {
   const entryPoints = [...new Set(targets(JSON.parse(readFileSync('package.json', 'utf8')).exports))]
     .filter((path: string): boolean => path.startsWith(LIB) && path.endsWith('.js'))
     .map((path: string): string => path.replace(LIB, 'src/').replace(/\.js$/, '.ts'));
-  await build({ ...outer, entryPoints, outbase: 'src', outdir: LIB, chunkNames: 'chunks/[name]-[hash]' });
+  await bundleOuter({ entryPoints, outbase: 'src', outdir: LIB, chunkNames: 'chunks/[name]-[hash]' });
 }
 
 const ports = await corePorts();
@@ -120,6 +129,6 @@ await Promise.all([
   bundleWithWorker('browser', web, ports).then((source: string): void => writeFileSync('dist/worker.js', source)),
   bundleWorkerd(ports),
   bundleEntryPoints(),
-  build({ ...outer, entryPoints: { cli: 'src/cli/main.ts' }, outdir: 'dist', chunkNames: 'cli/[name]-[hash]' }),
+  bundleOuter({ entryPoints: { cli: 'src/cli/main.ts' }, outdir: 'dist', chunkNames: 'cli/[name]-[hash]' }),
 ]);
 writeFileSync('dist/THIRD-PARTY', bundledNotices(bundled));

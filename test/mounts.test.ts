@@ -7,6 +7,7 @@ import fc from 'fast-check';
 import { Runtime, Sandbox } from 'hermitsh';
 import { memfs, Volume } from 'memfs';
 import { afterAll, describe, expect, test } from 'vitest';
+import { startEngine } from './support/engines.ts';
 
 const scratch = fs.mkdtempSync(join(tmpdir(), 'mounts-'));
 afterAll(() => fs.rmSync(scratch, { recursive: true, force: true }));
@@ -275,3 +276,20 @@ test('the command line has --mount', () => {
   expect([native(kept, 'cat a'), native(written, 'cat a')]).toEqual(['one\n', 'one\n']);
   expect(run('--mount', kept, '-c', ':')).toMatchObject({ status: 2, stderr: expect.stringContaining('HOST:GUEST') });
 });
+
+test("a browser's directory handle can be read and written", async () => {
+  const browser = await startEngine('chromium', new URL('mounts/in-browser.ts', import.meta.url));
+  try {
+    const scripts = [
+      'cat a; mkdir -p d/e; echo two >> a; echo "echo ran" > d/e/run; chmod +x d/e/run; touch gone',
+      'mv d é; é/e/run; sed -i s/two/2/ a; rm gone',
+      'ln -s a link',
+    ];
+    expect(await browser.call('runOnHandle', scripts)).toEqual({
+      outputs: ['one\n', 'ran\n', 'SandboxError: cannot write /m/link: a directory handle cannot hold a symbolic link'],
+      files: { a: 'one\n2\n', é: { e: { run: 'echo ran\n' } } },
+    });
+  } finally {
+    await browser.close();
+  }
+}, 400_000);

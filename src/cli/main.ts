@@ -6,7 +6,10 @@ import { exitCodeFor, UsageError } from './usage.ts';
 type Subcommand = (args: string[]) => Promise<number>;
 
 /** Loaded only when named. To run a script file that has one of these names, write ./NAME. */
-const SUBCOMMANDS = new Map<string, () => Promise<{ default: Subcommand }>>([]);
+const SUBCOMMANDS = new Map<string, () => Promise<{ default: Subcommand }>>([
+  ['serve', () => import('./serve.ts')],
+  ['mcp', () => import('./mcp.ts')],
+]);
 
 async function main(args: string[]): Promise<number> {
   try {

@@ -4,6 +4,7 @@ import type { SandboxError } from 'hermitsh';
 export const HELP = `Usage: hermitsh [OPTIONS]                             an interactive shell, or the script on standard input
        hermitsh [OPTIONS] -c SCRIPT [NAME [ARGS...]]  as bash -c: NAME is $0
        hermitsh [OPTIONS] FILE [ARGS...]              a script from this machine
+       hermitsh serve | mcp [OPTIONS]                 serve over HTTP or MCP; each has its own --help
 
 Runs GNU bash in a sandbox that sees nothing of this machine.
 

@@ -9,7 +9,9 @@ export type SandboxErrorCode =
   | 'NO_SHELL'
   | 'NOT_FOUND'
   | 'INVALID_ARGUMENT'
-  | 'WRITE_FAILED';
+  | 'WRITE_FAILED'
+  | 'UNAUTHORIZED'
+  | 'NETWORK';
 
 export interface ExecResult<Output extends string | Uint8Array = string> {
   stdout: Output;

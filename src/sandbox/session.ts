@@ -62,6 +62,11 @@ export class Session {
     return this.#command !== undefined;
   }
 
+  /** The shell's working directory after its last command. */
+  get cwd(): string {
+    return this.#cwd;
+  }
+
   get closed(): boolean {
     return this.#farewell !== undefined;
   }

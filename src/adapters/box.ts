@@ -1,0 +1,110 @@
+import {
+  type ExecResult,
+  type Execution,
+  Sandbox,
+  SandboxError,
+  type SandboxOptions,
+  type SpawnOptions,
+} from 'hermitsh';
+import { execWords } from './words.ts';
+
+export interface BoxOptions extends SandboxOptions {
+  /** Bytes from `snapshot()`. */
+  image?: SandboxOptions['snapshot'];
+}
+
+function sandboxOptions({ image, ...options }: BoxOptions): SandboxOptions {
+  if (typeof image === 'string') {
+    const message = `cannot run the container image ${JSON.stringify(image)}: leave out image, or give it the bytes of a snapshot`;
+    throw new SandboxError('INVALID_ARGUMENT', message);
+  }
+  return image === undefined ? options : { ...options, snapshot: image };
+}
+
+/** A sandbox that starts on first use. */
+export class SimpleBox {
+  readonly #options: BoxOptions;
+  #sandbox: Promise<Sandbox> | undefined;
+  #stopped = false;
+
+  constructor(options: BoxOptions = {}) {
+    this.#options = options;
+  }
+
+  /** For all that a box does not offer itself, such as files and snapshots. */
+  async sandbox(): Promise<Sandbox> {
+    if (this.#stopped) throw new SandboxError('DISPOSED', 'the box has been stopped');
+    this.#sandbox ??= Sandbox.create(sandboxOptions(this.#options));
+    return this.#sandbox;
+  }
+
+  /** Runs a program with exactly these arguments. */
+  async exec(command: string, ...args: string[]): Promise<ExecResult> {
+    return execWords(await this.sandbox(), [command, ...args]);
+  }
+
+  async stop(): Promise<void> {
+    this.#stopped = true;
+    // A failure to start has been reported by the call that needed the box.
+    await (await this.#sandbox?.catch(() => undefined))?.dispose();
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.stop();
+  }
+}
+
+export class Box {
+  constructor(
+    readonly sandbox: Sandbox,
+    readonly name: string,
+  ) {}
+
+  exec(command: string, args: readonly string[] = [], options?: SpawnOptions): Promise<Execution> {
+    return this.sandbox.spawn(command, args, options);
+  }
+
+  /** Ends its processes and frees its files. Its name stays taken until it is removed. */
+  stop(): Promise<void> {
+    return this.sandbox.dispose();
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.stop();
+  }
+}
+
+/** Keeps boxes by name. */
+export class BoxRuntime {
+  readonly #boxes = new Map<string, Promise<Box>>();
+
+  static withDefaultConfig(): BoxRuntime {
+    return new BoxRuntime();
+  }
+
+  async create(options: BoxOptions = {}, name: string = crypto.randomUUID()): Promise<Box> {
+    if (this.#boxes.has(name))
+      throw new SandboxError('INVALID_ARGUMENT', `there is already a box named ${JSON.stringify(name)}`);
+    const box = Sandbox.create(sandboxOptions(options)).then((sandbox) => new Box(sandbox, name));
+    this.#boxes.set(name, box);
+    box.catch(() => this.#boxes.delete(name));
+    return box;
+  }
+
+  async get(name: string): Promise<Box> {
+    const box = this.#boxes.get(name);
+    if (!box) throw new SandboxError('NOT_FOUND', `there is no box named ${JSON.stringify(name)}`);
+    return box;
+  }
+
+  list(): string[] {
+    return [...this.#boxes.keys()];
+  }
+
+  /** Stops it too, if need be. */
+  async remove(name: string): Promise<void> {
+    const box = this.get(name);
+    this.#boxes.delete(name);
+    await (await box).stop();
+  }
+}

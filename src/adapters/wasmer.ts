@@ -1,0 +1,97 @@
+import type { Process, SandboxFileSystem } from '@wasmer/sdk';
+import { type Command, type CommandContext, SandboxError, type SandboxFiles } from 'hermitsh';
+import { peer } from './peer.ts';
+
+export interface WasmerOptions {
+  /** Which of the package's commands to run. By default its entry point. */
+  command?: string;
+  /**
+   * The program starts in /workspace, which is a copy of the working directory; its changes are copied back when it ends.
+   * This is the most that may be copied in, by default 64 MiB. With zero, no files go either way.
+   */
+  workspaceBytes?: number;
+}
+
+/** Relative paths, with folders before their members. A folder has no bytes. */
+type Tree = Map<string, Uint8Array | null>;
+
+const WORKSPACE = '/workspace';
+const DEFAULT_WORKSPACE_BYTES = 64 * 1024 * 1024;
+
+async function copyIn(from: SandboxFiles, to: SandboxFileSystem, limit: number): Promise<Tree> {
+  const tree: Tree = new Map();
+  let total = 0;
+  for (const path of await from.readdir('.', { recursive: true })) {
+    const stats = await from.lstat(path);
+    if (!stats.isFile() && !stats.isDirectory()) continue;
+    total += stats.size;
+    if (total > limit)
+      throw new SandboxError('LIMIT', `the working directory holds more than workspaceBytes (${limit})`);
+    const bytes = stats.isFile() ? await from.readFile(path) : null;
+    await (bytes ? to.writeFile(`${WORKSPACE}/${path}`, bytes) : to.mkdir(`${WORKSPACE}/${path}`));
+    tree.set(path, bytes);
+  }
+  return tree;
+}
+
+async function copyBack(from: SandboxFileSystem, to: SandboxFiles, before: Tree): Promise<void> {
+  const after: Tree = new Map();
+  const folders = [''];
+  for (const folder of folders) {
+    for (const { name, kind } of await from.readDir(`${WORKSPACE}/${folder}`)) {
+      if (kind === 'directory') folders.push(`${folder}${name}/`);
+      after.set(folder + name, kind === 'file' ? await from.readFile(`${WORKSPACE}/${folder}${name}`) : null);
+    }
+  }
+  for (const [path, old] of before)
+    if (!after.has(path) || !old !== !after.get(path)) await to.rm(path, { recursive: true, force: true });
+  for (const [path, bytes] of after) {
+    const old = before.get(path);
+    if (!bytes) await to.mkdir(path, { recursive: true });
+    else if (old?.length !== bytes.length || bytes.some((byte, at) => byte !== old[at]))
+      await to.writeFile(path, bytes);
+  }
+}
+
+async function relay(process: Process, { stdin, stdout, stderr, signal }: CommandContext): Promise<number> {
+  const kill = (): void => void process.kill().catch(() => {});
+  signal.addEventListener('abort', kill);
+  if (signal.aborted) kill();
+  // A program need not read all of its input.
+  if (process.stdin) stdin.pipeTo(process.stdin.toWritableStream()).catch(() => {});
+  const [{ exitCode }] = await Promise.all([
+    process.wait(),
+    process.stdout?.toReadableStream().pipeTo(stdout, { preventClose: true }),
+    process.stderr?.toReadableStream().pipeTo(stderr, { preventClose: true }),
+  ]);
+  return exitCode;
+}
+
+/** An entry for the option `commands` that runs a .webc package, or a WASI or WASIX module, in Wasmer's runtime. */
+export function wasmerCommand(source: Uint8Array | ArrayBuffer, options: WasmerOptions = {}): Command {
+  if (!(source instanceof Uint8Array || source instanceof ArrayBuffer))
+    throw new SandboxError('INVALID_ARGUMENT', 'wasmerCommand needs the bytes of a .webc package or a wasm module');
+  const bytes = new Uint8Array(source);
+  const { command, workspaceBytes = DEFAULT_WORKSPACE_BYTES } = options;
+  return async (context: CommandContext): Promise<number> => {
+    const { Wasmer } = await peer('@wasmer/sdk', import('@wasmer/sdk'));
+    // Its workers would keep Node running, so each run has a client of its own.
+    const wasmer = new Wasmer({ cache: false });
+    try {
+      const loaded = await wasmer.packages.load(bytes, { signal: context.signal });
+      const box = await wasmer.sandboxes.create({ packages: [loaded], network: { mode: 'disabled' } });
+      const copied = workspaceBytes > 0 ? await copyIn(context.fs, box.fs, workspaceBytes) : undefined;
+      const process = await box
+        .command(command === undefined ? loaded : loaded.command(command), context.args, {
+          cwd: WORKSPACE,
+          env: { ...context.env, PWD: WORKSPACE },
+        })
+        .spawn({ stdin: 'pipe', stdout: 'pipe', stderr: 'pipe' });
+      const exitCode = await relay(process, context);
+      if (copied && !context.signal.aborted) await copyBack(box.fs, context.fs, copied);
+      return exitCode;
+    } finally {
+      await wasmer.close();
+    }
+  };
+}

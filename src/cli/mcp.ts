@@ -1,0 +1,68 @@
+import { once } from 'node:events';
+import { createRequire } from 'node:module';
+import type { CallToolResult, Tool } from '@modelcontextprotocol/sdk/types.js';
+import { Sandbox } from 'hermitsh';
+import { peer } from '../adapters/peer.ts';
+import { type BashInput, bashTool } from '../adapters/tools.ts';
+import { SANDBOX_FLAGS, sandboxOptionsFrom } from './sandbox-flags.ts';
+import { parseOptions, UsageError } from './usage.ts';
+
+const HELP = `Usage: hermitsh mcp [OPTIONS]
+
+Serves one sandbox, as the tool "bash", over the Model Context Protocol on standard input and output.
+
+Options:
+  --cwd PATH  the working directory; by default /home/user
+  --env, --mount, --allow-net, --deterministic
+              see hermitsh --help
+`;
+
+const FLAGS = { ...SANDBOX_FLAGS, cwd: { type: 'string' }, help: { type: 'boolean' } } as const;
+
+const textResult = (text: string, isError: boolean): CallToolResult => ({ content: [{ type: 'text', text }], isError });
+
+export default async function mcp(args: string[]): Promise<number> {
+  const { values, operands } = parseOptions(args, FLAGS);
+  if (values.help) {
+    process.stdout.write(HELP);
+    return 0;
+  }
+  if (operands.length > 0) throw new UsageError(`mcp takes no operand, but got '${operands[0]}'`);
+  const [{ Server }, { StdioServerTransport }, { CallToolRequestSchema, ListToolsRequestSchema, McpError, ErrorCode }] =
+    await peer(
+      '@modelcontextprotocol/sdk',
+      Promise.all([
+        import('@modelcontextprotocol/sdk/server/index.js'),
+        import('@modelcontextprotocol/sdk/server/stdio.js'),
+        import('@modelcontextprotocol/sdk/types.js'),
+      ]),
+    );
+  const options = await sandboxOptionsFrom(values);
+  await using sandbox = await Sandbox.create({ ...options, cwd: values.cwd });
+  const bash = bashTool(sandbox, { session: 'mcp' });
+  const mounts = Object.keys(options.mounts ?? {});
+  const listed: Tool = {
+    name: 'bash',
+    description: bash.description + (mounts.length > 0 ? ` The user's files are in ${mounts.join(' and ')}.` : ''),
+    inputSchema: bash.inputSchema['~standard'].jsonSchema.input() as Tool['inputSchema'],
+    annotations: { openWorldHint: options.network !== undefined },
+  };
+
+  const { version } = createRequire(import.meta.url)('hermitsh/package.json');
+  // The SDK's higher layer takes only zod's schemas, and the tool has a JSON Schema.
+  const server = new Server({ name: 'hermitsh', version }, { capabilities: { tools: {} } });
+  server.setRequestHandler(ListToolsRequestSchema, () => ({ tools: [listed] }));
+  server.setRequestHandler(CallToolRequestSchema, ({ params }, { signal }): Promise<CallToolResult> => {
+    if (params.name !== listed.name) throw new McpError(ErrorCode.InvalidParams, `there is no tool ${params.name}`);
+    return bash.execute(params.arguments as unknown as BashInput, { abortSignal: signal }).then(
+      (output) => {
+        const { value } = bash.toModelOutput({ output });
+        return { ...textResult(JSON.stringify(value), output.error !== undefined), structuredContent: value };
+      },
+      ({ message }: Error) => textResult(message, true),
+    );
+  });
+  await Promise.all([once(process.stdin, 'end'), server.connect(new StdioServerTransport())]);
+  await server.close();
+  return 0;
+}

@@ -1,0 +1,76 @@
+import { once } from 'node:events';
+import type { Server } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { createAdaptorServer } from '@hono/node-server';
+import { Runtime } from 'hermitsh';
+import { createHandler } from '../server/index.ts';
+import { SANDBOX_FLAGS, sandboxOptionsFrom } from './sandbox-flags.ts';
+import { parseOptions, UsageError } from './usage.ts';
+
+const HELP = `Usage: HERMITSH_TOKEN=SECRET hermitsh serve [OPTIONS]
+
+Serves named sandboxes over HTTP. /openapi.json describes the routes.
+
+Options:
+  --host ADDRESS       by default 127.0.0.1
+  --port PORT          by default 8787; 0 takes a free one
+  --token TOKEN        in place of HERMITSH_TOKEN; this machine's other users can see it
+  --max-sandboxes N    by default 1000
+  --max-body BYTES     by default 16777216
+  --env, --mount, --allow-net, --deterministic
+                       for every sandbox; see hermitsh --help
+`;
+
+const FLAGS = {
+  ...SANDBOX_FLAGS,
+  host: { type: 'string', default: '127.0.0.1' },
+  port: { type: 'string', default: '8787' },
+  token: { type: 'string' },
+  'max-sandboxes': { type: 'string' },
+  'max-body': { type: 'string' },
+  help: { type: 'boolean' },
+} as const;
+
+function wholeNumber(flag: string, text: string | undefined, most = Infinity): number | undefined {
+  if (text === undefined) return undefined;
+  if (!/^\d+$/.test(text) || Number(text) > most) throw new UsageError(`--${flag} cannot be '${text}'`);
+  return Number(text);
+}
+
+export default async function serve(args: string[]): Promise<number> {
+  const { values, operands } = parseOptions(args, FLAGS);
+  if (values.help) {
+    process.stdout.write(HELP);
+    return 0;
+  }
+  if (operands.length > 0) throw new UsageError(`serve takes no operand, but got '${operands[0]}'`);
+  // Node takes an empty address for all of them.
+  if (values.host === '') throw new UsageError('--host needs an address');
+  const token = values.token ?? process.env.HERMITSH_TOKEN;
+  if (!token) throw new UsageError('serve needs a token: set HERMITSH_TOKEN, or give --token');
+  const port = wholeNumber('port', values.port, 65535);
+  const sandboxOptions = await sandboxOptionsFrom(values);
+
+  await using runtime = new Runtime();
+  // A bad flag should stop the server, and not each of its clients.
+  await (await runtime.create(sandboxOptions)).dispose();
+  const fetch = createHandler({
+    token,
+    runtime,
+    sandboxOptions,
+    maxSandboxes: wholeNumber('max-sandboxes', values['max-sandboxes']),
+    maxBodyBytes: wholeNumber('max-body', values['max-body']),
+  });
+  const server = createAdaptorServer({ fetch }) as Server;
+  await once(server.listen(port, values.host), 'listening').catch(({ message }: Error) => {
+    throw new UsageError(message, 1);
+  });
+  const { address, family, port: bound } = server.address() as AddressInfo;
+  const stopped = Promise.race([once(process, 'SIGINT'), once(process, 'SIGTERM')]);
+  console.log(`Listening on http://${family === 'IPv6' ? `[${address}]` : address}:${bound}`);
+
+  await stopped;
+  server.close();
+  server.closeAllConnections();
+  return 0;
+}

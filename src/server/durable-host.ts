@@ -1,0 +1,92 @@
+import { Sandbox, type SandboxOptions } from 'hermitsh';
+import { type DurableStorage, durableStore } from './durable-store.ts';
+import { type Creation, type SandboxHost, withCreation } from './host.ts';
+import { badRequest, duplicateName, unknownName } from './refusals.ts';
+
+/** Written once the first files are stored, so it also says that the sandbox exists. */
+const SETTINGS_KEY = 'hermitsh:settings';
+const MAX_SETTINGS_LENGTH = 128 * 1024;
+/** An object is not told when it is evicted, so it frees its sandbox before that can happen. */
+const IDLE_MS = 60_000;
+
+/** The one sandbox of a Durable Object. It is in memory while it is in use, and in storage always. */
+export class DurableHost implements SandboxHost {
+  #sandbox: Sandbox | undefined;
+  #users = 0;
+  #idleTimer: ReturnType<typeof setTimeout> | undefined;
+  #lastStep: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    readonly storage: DurableStorage,
+    readonly options: () => SandboxOptions,
+  ) {}
+
+  create(name: string, creation: Creation): Promise<void> {
+    return this.#inTurn(async () => {
+      const { storage } = this;
+      if (await storage.get(SETTINGS_KEY)) throw duplicateName(name);
+      const settings = JSON.stringify({ env: creation.env });
+      if (settings.length > MAX_SETTINGS_LENGTH)
+        throw badRequest(`env may take at most ${MAX_SETTINGS_LENGTH} characters`);
+      // An earlier attempt may have been cut short.
+      await storage.deleteAll();
+      this.#sandbox = await this.#start(creation).catch(async (error) => {
+        await storage.deleteAll();
+        throw error;
+      });
+      await storage.put(SETTINGS_KEY, settings);
+      this.#restIfIdle();
+    });
+  }
+
+  async use<T>(name: string, work: (sandbox: Sandbox) => Promise<T>): Promise<T> {
+    this.#users++;
+    clearTimeout(this.#idleTimer);
+    try {
+      return await work(
+        await this.#inTurn(async () => (this.#sandbox ??= await this.#start(await this.#settings(name)))),
+      );
+    } finally {
+      this.#users--;
+      this.#restIfIdle();
+    }
+  }
+
+  remove(name: string): Promise<void> {
+    return this.#inTurn(async () => {
+      await this.#settings(name);
+      await this.#stop();
+      await this.storage.deleteAll();
+    });
+  }
+
+  async #settings(name: string): Promise<Creation> {
+    const settings = await this.storage.get(SETTINGS_KEY);
+    if (!settings) throw unknownName(name);
+    return JSON.parse(settings as string);
+  }
+
+  #start(creation: Creation): Promise<Sandbox> {
+    return Sandbox.create({ ...withCreation(this.options(), creation), store: durableStore(this.storage) });
+  }
+
+  async #stop(): Promise<void> {
+    const sandbox = this.#sandbox;
+    this.#sandbox = undefined;
+    clearTimeout(this.#idleTimer);
+    // With no request to tell of a background job's write that failed, it goes to the log.
+    await sandbox?.dispose().catch(console.error);
+  }
+
+  #restIfIdle(): void {
+    clearTimeout(this.#idleTimer);
+    if (this.#users === 0 && this.#sandbox)
+      this.#idleTimer = setTimeout(() => this.#inTurn(() => this.#stop()), IDLE_MS);
+  }
+
+  #inTurn<T>(step: () => Promise<T>): Promise<T> {
+    const result = this.#lastStep.then(step);
+    this.#lastStep = result.catch(() => {});
+    return result;
+  }
+}

@@ -1,0 +1,55 @@
+import { Runtime, type Sandbox, type SandboxOptions } from 'hermitsh';
+import { duplicateName, tooManySandboxes, unknownName } from './refusals.ts';
+
+/** What a client may say about a new sandbox. All else is the server's to decide. */
+export type Creation = Pick<SandboxOptions, 'files' | 'env' | 'snapshot'>;
+
+/** Where the routes find named sandboxes. It throws a Refusal for a name that is unknown, or taken. */
+export interface SandboxHost {
+  create(name: string, creation: Creation): Promise<void>;
+  /** The sandbox stays in memory until `work` has ended. */
+  use<T>(name: string, work: (sandbox: Sandbox) => Promise<T>): Promise<T>;
+  remove(name: string): Promise<void>;
+}
+
+export const withCreation = (base: SandboxOptions, { files, env, snapshot }: Creation): SandboxOptions => ({
+  ...base,
+  files: { ...base.files, ...files },
+  env: { ...base.env, ...env },
+  snapshot: snapshot ?? base.snapshot,
+});
+
+/** Sandboxes in this process's memory. */
+export class RuntimeHost implements SandboxHost {
+  readonly #starting = new Set<string>();
+
+  constructor(
+    readonly runtime: Runtime = new Runtime(),
+    readonly options: SandboxOptions,
+    readonly maxSandboxes: number,
+  ) {}
+
+  async create(name: string, creation: Creation): Promise<void> {
+    const taken = new Set([...this.runtime.list(), ...this.#starting]);
+    if (taken.has(name)) throw duplicateName(name);
+    if (taken.size >= this.maxSandboxes) throw tooManySandboxes(this.maxSandboxes);
+    this.#starting.add(name);
+    await this.runtime.create(withCreation(this.options, creation), name).finally(() => this.#starting.delete(name));
+  }
+
+  async use<T>(name: string, work: (sandbox: Sandbox) => Promise<T>): Promise<T> {
+    return work(this.#get(name));
+  }
+
+  async remove(name: string): Promise<void> {
+    await this.#get(name).dispose();
+  }
+
+  #get(name: string): Sandbox {
+    try {
+      return this.runtime.get(name);
+    } catch {
+      throw unknownName(name);
+    }
+  }
+}

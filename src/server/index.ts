@@ -1,0 +1,78 @@
+import { type Runtime, SandboxError, type SandboxOptions } from 'hermitsh';
+import { bodyLimit } from 'hono/body-limit';
+import { timingSafeEqual } from 'hono/utils/buffer';
+import type { DurableNamespace } from './durable-object.ts';
+import { addForwardingRoutes } from './forwarding.ts';
+import { RuntimeHost } from './host.ts';
+import { openapi } from './openapi.ts';
+import { Refusal } from './refusals.ts';
+import { addSandboxRoutes, newApp } from './routes.ts';
+
+export { type DurableNamespace, SandboxObject } from './durable-object.ts';
+export { type DurableStorage, durableStore } from './durable-store.ts';
+export { openapi };
+
+export interface HandlerOptions {
+  /** Every request must have the header `Authorization: Bearer TOKEN`. */
+  token: string;
+  /** Keeps the sandboxes. By default a new one. */
+  runtime?: Runtime;
+  /** What every sandbox gets. A client adds only files and variables. */
+  sandboxOptions?: SandboxOptions;
+  /** A binding of `SandboxObject`, in place of the two above. */
+  objects?: DurableNamespace;
+  /** By default 16 MiB. */
+  maxBodyBytes?: number;
+  /** By default 1,000. */
+  maxSandboxes?: number;
+  /** The longest `timeoutMs` that a client may ask for. By default ten minutes. */
+  maxTimeoutMs?: number;
+}
+
+export type Handler = (request: Request) => Promise<Response>;
+
+function refuse(message: string): never {
+  throw new SandboxError('INVALID_ARGUMENT', message);
+}
+
+/** A fetch handler that serves named sandboxes. */
+export function createHandler(options: HandlerOptions): Handler {
+  const {
+    token,
+    runtime,
+    sandboxOptions,
+    objects,
+    maxBodyBytes = 16 * 1024 * 1024,
+    maxSandboxes = 1000,
+    maxTimeoutMs = 600_000,
+    ...unknown
+  } = options ?? {};
+  for (const name in unknown) refuse(`createHandler has no option ${name}`);
+  if (typeof token !== 'string' || !/^[!-~]+$/.test(token))
+    refuse('the server needs a token, of printable ASCII with no spaces');
+  for (const [name, value] of Object.entries({ maxBodyBytes, maxSandboxes, maxTimeoutMs }))
+    if (!(value > 0)) refuse(`the option ${name} must be a number above zero`);
+  if (objects && (runtime || sandboxOptions)) refuse('with objects, set sandboxOptions in a subclass of SandboxObject');
+  if (sandboxOptions?.store) refuse('sandboxes cannot share a store');
+
+  const app = newApp();
+  app.get('/openapi.json', (context) => context.json(openapi));
+  app.use(async ({ req }, next) => {
+    const given = /^Bearer +(.*)/i.exec(req.header('authorization') ?? '')?.[1] ?? '';
+    if (!(await timingSafeEqual(token, given, String)))
+      throw new Refusal(401, 'UNAUTHORIZED', 'the token is missing or wrong');
+    await next();
+  });
+  const tooLarge = (): never => {
+    throw new Refusal(413, 'LIMIT', `a request's body may have at most ${maxBodyBytes} bytes`);
+  };
+  app.use(bodyLimit({ maxSize: maxBodyBytes, onError: tooLarge }));
+
+  if (objects) addForwardingRoutes(app, objects, Math.min(maxSandboxes, Number.MAX_SAFE_INTEGER), maxTimeoutMs);
+  else {
+    const host = new RuntimeHost(runtime, sandboxOptions ?? {}, maxSandboxes);
+    app.get('/sandboxes', (context) => context.json({ sandboxes: host.runtime.list().sort() }));
+    addSandboxRoutes(app, host, () => maxTimeoutMs);
+  }
+  return async (request: Request): Promise<Response> => app.fetch(request);
+}

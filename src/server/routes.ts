@@ -1,0 +1,105 @@
+import { type Context, Hono } from 'hono';
+import { checkExecRequest, type ExecRequest, NDJSON, run, streamed } from './exec.ts';
+import type { Creation, SandboxHost } from './host.ts';
+import { BYTES, CREATE_FIELDS, EXEC_FIELDS, NAME_PATTERN } from './openapi.ts';
+import { badRequest, failureResponse, Refusal } from './refusals.ts';
+
+export function newApp(): Hono {
+  return new Hono().onError(failureResponse).notFound(({ req }: Context): Response => {
+    return failureResponse(new Refusal(404, 'NOT_FOUND', `there is no route ${req.method} ${req.path}`));
+  });
+}
+
+export function checkName(name: string): void {
+  if (!new RegExp(NAME_PATTERN).test(name)) throw badRequest(`a sandbox's name must match ${NAME_PATTERN}`);
+}
+
+const isObject = (value: unknown): value is object =>
+  typeof value === 'object' && value !== null && !Array.isArray(value);
+
+/** An empty body counts as an empty object. */
+async function jsonBody<Body>({ req }: Context, fields: Readonly<Record<string, { type: string }>>): Promise<Body> {
+  const body: unknown = await req
+    .text()
+    .then((text) => JSON.parse(text || '{}'))
+    .catch(({ message }: Error) => Promise.reject(badRequest(`the body is not JSON: ${message}`)));
+  if (!isObject(body)) throw badRequest('the body must be a JSON object');
+  for (const [name, value] of Object.entries(body)) {
+    if (!Object.hasOwn(fields, name))
+      throw badRequest(`the body has no field ${name}; it has ${Object.keys(fields).join(', ')}`);
+    const type = Array.isArray(value) ? 'array' : value === null ? 'null' : typeof value;
+    if (type !== fields[name].type) throw badRequest(`the field ${name} must be of type ${fields[name].type}`);
+  }
+  return body as Body;
+}
+
+const bytesResponse = (bytes: Uint8Array): Response =>
+  new Response(bytes as BodyInit, { headers: { 'content-type': BYTES, 'x-content-type-options': 'nosniff' } });
+
+function pathOf({ req }: Context): string {
+  const path = req.query('path');
+  if (!path) throw badRequest('the query needs path');
+  return path;
+}
+
+/** All that is done with one sandbox. A process and a Durable Object serve the same routes. */
+export function addSandboxRoutes(app: Hono, host: SandboxHost, maxTimeoutMs: (context: Context) => number): Hono {
+  app.put('/sandboxes/:name', async (context) => {
+    const { req } = context;
+    const name = req.param('name');
+    checkName(name);
+    const creation: Creation = req.header('content-type')?.startsWith(BYTES)
+      ? { snapshot: await req.arrayBuffer() }
+      : await jsonBody(context, CREATE_FIELDS);
+    await host.create(name, creation);
+    return context.json({ name }, 201);
+  });
+
+  app.get('/sandboxes/:name', (context) => {
+    const name = context.req.param('name');
+    return host.use(name, async () => context.json({ name }));
+  });
+
+  app.delete('/sandboxes/:name', async (context) => {
+    await host.remove(context.req.param('name'));
+    return context.body(null, 204);
+  });
+
+  app.post('/sandboxes/:name/exec', (context) => {
+    const { req } = context;
+    const name = req.param('name');
+    return host.use(name, async (sandbox) => {
+      const request = checkExecRequest(await jsonBody<ExecRequest>(context, EXEC_FIELDS), maxTimeoutMs(context));
+      const { signal } = req.raw;
+      return req.header('accept')?.includes(NDJSON)
+        ? streamed((hooks) => host.use(name, (held) => run(held, request, hooks)), signal)
+        : context.json(await run(sandbox, request, { signal }));
+    });
+  });
+
+  app.get('/sandboxes/:name/snapshot', ({ req }) =>
+    host.use(req.param('name'), async (sandbox) => bytesResponse(await sandbox.snapshot())),
+  );
+
+  app.get('/sandboxes/:name/file', (context) =>
+    host.use(context.req.param('name'), async ({ fs }) => {
+      // A pipe would keep the request waiting for ever.
+      if (!(await fs.stat(pathOf(context))).isFile()) throw badRequest(`${pathOf(context)} is not a regular file`);
+      return bytesResponse(await fs.readFile(pathOf(context)));
+    }),
+  );
+
+  app.put('/sandboxes/:name/file', (context) =>
+    host.use(context.req.param('name'), async ({ fs }) => {
+      const path = pathOf(context);
+      const bytes = await context.req.arrayBuffer();
+      const old = await fs.stat(path).catch(() => undefined);
+      if (old && !old.isFile()) throw badRequest(`${path} is not a regular file`);
+      if (!old) await fs.mkdir(path.slice(0, path.lastIndexOf('/') + 1) || '.', { recursive: true });
+      await fs.writeFile(path, bytes);
+      return context.body(null, 204);
+    }),
+  );
+
+  return app;
+}
