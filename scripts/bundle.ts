@@ -3,33 +3,34 @@ import { type BuildOptions, build, type Metafile, type Plugin } from 'esbuild';
 import type { PortManifest } from '../src/abi/manifest.ts';
 import { loadRecipe } from '../wasm/driver/recipes.ts';
 import { bundledNotices } from './notices.ts';
-import { builtInModule, writeProgramModules } from './program-modules.ts';
+import { builtInModule, inlineCore, writeProgramModules } from './program-modules.ts';
 
 /** The ports that an edge function has without importing them. */
 const ALWAYS_ON_EDGE = ['bash', 'coreutils'];
 const LIB = './dist/lib/';
+const CORE_ENTRY = "export * from './src/index.ts'; export { default as _builtIn } from 'hermitsh:programs';";
+
+const manifest = JSON.parse(readFileSync('package.json', 'utf8'));
 
 const common: BuildOptions = {
   bundle: true,
   format: 'esm',
   target: 'es2022',
-  supported: { 'import-attributes': true },
   logLevel: 'warning',
 };
 const node: BuildOptions = { ...common, platform: 'node' };
 const web: BuildOptions = {
   ...common,
   platform: 'browser',
-  minifyWhitespace: true,
+  minify: true,
   // Compilers that lower `await using` look for this symbol, which not every browser has yet.
   banner: { js: 'Symbol.asyncDispose ??= Symbol.for("Symbol.asyncDispose");' },
 };
-/** For what is built on the public API. */
+/** For what is built on the public API. Packages that users do not install are bundled. */
 const outer: BuildOptions = {
   ...node,
-  external: ['hermitsh', ...Object.keys(JSON.parse(readFileSync('package.json', 'utf8')).peerDependencies)],
+  external: ['hermitsh', 'cloudflare:*', ...Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies })],
   splitting: true,
-  metafile: true,
 };
 
 async function corePorts(): Promise<PortManifest[]> {
@@ -64,16 +65,18 @@ const previewFrame = await build({
 /** For the notices. A core holds all that its worker does, since it can also run without one. */
 const bundled: Metafile[] = [previewFrame.metafile];
 
-async function bundleCore(name: string, target: BuildOptions, own: Record<string, string>): Promise<void> {
+async function bundle(options: BuildOptions): Promise<void> {
+  bundled.push((await build({ ...options, metafile: true })).metafile);
+}
+
+function bundleCore(name: string, target: BuildOptions, own: Record<string, string>): Promise<void> {
   const modules = { ...own, 'hermitsh:preview-frame': exporting(previewFrame.outputFiles[0].text) };
-  const { metafile } = await build({
+  return bundle({
     ...target,
-    entryPoints: ['src/index.ts'],
+    stdin: { contents: CORE_ENTRY, resolveDir: '.' },
     outfile: `dist/${name}.js`,
     plugins: [generated(modules)],
-    metafile: true,
   });
-  bundled.push(metafile);
 }
 
 /** Returns the worker's source. */
@@ -86,10 +89,8 @@ async function bundleWithWorker(name: string, target: BuildOptions, ports: reado
     write: false,
   });
   const worker = { 'hermitsh:worker': exporting(outputFiles[0].text) };
-  await Promise.all([
-    bundleCore(name, target, { ...worker, 'hermitsh:programs': builtInModule(ports, 'url') }),
-    bundleCore(`${name}-inline`, target, { ...worker, 'hermitsh:programs': builtInModule(ports, 'inline') }),
-  ]);
+  await bundleCore(name, target, { ...worker, 'hermitsh:programs': builtInModule(ports, 'url') });
+  writeFileSync(`dist/${name}-inline.js`, inlineCore(`./${name}.js`, ports));
   return outputFiles[0].text;
 }
 
@@ -105,18 +106,14 @@ function bundleWorkerd(ports: readonly PortManifest[]): Promise<void> {
   );
 }
 
-async function bundleOuter(options: BuildOptions): Promise<void> {
-  bundled.push((await build({ ...outer, ...options })).metafile as Metafile);
-}
-
 /** One line in package.json adds an entry point: "./box": "./dist/lib/adapters/box.js" builds src/adapters/box.ts. */
 async function bundleEntryPoints(): Promise<void> {
   const targets = (value: string | object): string[] =>
     typeof value === 'string' ? [value] : Object.values(value).flatMap(targets);
-  const entryPoints = [...new Set(targets(JSON.parse(readFileSync('package.json', 'utf8')).exports))]
+  const entryPoints = [...new Set(targets(manifest.exports))]
     .filter((path: string): boolean => path.startsWith(LIB) && path.endsWith('.js'))
     .map((path: string): string => path.replace(LIB, 'src/').replace(/\.js$/, '.ts'));
-  await bundleOuter({ entryPoints, outbase: 'src', outdir: LIB, chunkNames: 'chunks/[name]-[hash]' });
+  await bundle({ ...outer, entryPoints, outbase: 'src', outdir: LIB, chunkNames: 'chunks/[name]-[hash]' });
 }
 
 const ports = await corePorts();
@@ -129,6 +126,6 @@ await Promise.all([
   bundleWithWorker('browser', web, ports).then((source: string): void => writeFileSync('dist/worker.js', source)),
   bundleWorkerd(ports),
   bundleEntryPoints(),
-  bundleOuter({ entryPoints: { cli: 'src/cli/main.ts' }, outdir: 'dist', chunkNames: 'cli/[name]-[hash]' }),
+  bundle({ ...outer, entryPoints: { cli: 'src/cli/main.ts' }, outdir: 'dist', chunkNames: 'cli/[name]-[hash]' }),
 ]);
 writeFileSync('dist/THIRD-PARTY', bundledNotices(bundled));

@@ -44,6 +44,15 @@ export function builtInModule(ports: readonly PortManifest[], linkage: Linkage):
   return `${imports}export default [${packages.join(',\n')}];`;
 }
 
+/** A module in dist/ that is `core` with its programs embedded. A second copy of the core would cost far more. */
+export function inlineCore(core: string, ports: readonly PortManifest[]): string {
+  return `import { _builtIn } from '${core}';
+${ports.map(({ name }: PortManifest, index: number): string => `import port${index} from './programs/${name}/inline.js';`).join('\n')}
+export * from '${core}';
+Object.assign(_builtIn, [${ports.map((_: PortManifest, index: number): string => `port${index}`)}]);
+`;
+}
+
 /** Writes index.js, inline.js and workerd.js beside a built port's files. Each exports its ProgramPackage. */
 export function writeProgramModules(folder: string, port: PortManifest): void {
   for (const [linkage, name] of Object.entries(MODULE_NAMES)) {
