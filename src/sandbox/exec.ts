@@ -59,7 +59,7 @@ export function runScript(call: ScriptCall, script: ByteString): Promise<ExecRes
         },
         call.transfer,
       );
-      call.began(job, () => link.send('stop', job));
+      call.began(job, () => link.stopJob(job));
     } catch (loss) {
       lost(loss);
     }

@@ -179,7 +179,6 @@ export class Execution {
 
   readonly #fail = (error: SandboxError): void => {
     this.#failure ??= error;
-    this.#context.link.send('stop', this.#job);
-    this.#context.link.watchWorker();
+    this.#context.link.stopJob(this.#job);
   };
 }

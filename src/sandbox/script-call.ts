@@ -82,9 +82,7 @@ export class ScriptCall {
   readonly fail = (error: SandboxError): void => {
     if (this.failure) return;
     this.failure = error;
-    if (!this.#stop) return;
-    this.#stop();
-    this.context.link.watchWorker();
+    this.#stop?.();
   };
 
   exceeded(limit: keyof Limits): void {

@@ -102,7 +102,7 @@ export class Session {
   async close(): Promise<void> {
     this.#end(new SandboxError('DISPOSED', `the session ${JSON.stringify(this.name)} has been closed`), true);
     this.#context.link.setAwaited(this.#job, true);
-    this.#context.link.send('stop', this.#job);
+    this.#context.link.stopJob(this.#job);
     await this.#ended;
   }
 
@@ -127,7 +127,10 @@ export class Session {
       // A relative path must not be mistaken for an option, or be looked for in CDPATH.
       const directory = cwd && textToByteString(cwd.startsWith('/') ? cwd : `./${cwd}`);
       link.send('runCommand', this.#job, { script, cwd: directory, env: toEnv(env), stdin: call.stdin ?? 'open' });
-      call.began(this.#job, () => link.send('interruptCommand', this.#job));
+      call.began(this.#job, () => {
+        link.send('interruptCommand', this.#job);
+        link.watchWorker();
+      });
       for (const stream of [STDOUT, STDERR] as const) {
         if (this.#unclaimed[stream].bytes > 0) call.capture.add(stream, this.#unclaimed[stream].takeAll());
       }

@@ -165,7 +165,7 @@ export class Shell {
   async close(): Promise<void> {
     const { link } = this.#context;
     link.send('hangUp', this.#job);
-    const cancel = link.pool.platform.loop.after(CLOSE_GRACE_MS, () => link.send('stop', this.#job), true);
+    const cancel = link.pool.platform.loop.after(CLOSE_GRACE_MS, () => link.stopJob(this.#job), true);
     await this.closed;
     cancel();
   }
@@ -184,6 +184,6 @@ export class Shell {
 
   #fail(error: SandboxError): void {
     this.#failure ??= error;
-    this.#context.link.send('stop', this.#job);
+    this.#context.link.stopJob(this.#job);
   }
 }

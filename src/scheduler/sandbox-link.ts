@@ -114,20 +114,30 @@ export class SandboxLink implements Tenant {
     this.#account();
   }
 
+  /** Kills a job. Its listener hears the end of it, whatever has become of the slot. */
+  stopJob(id: number): void {
+    this.send('stop', id);
+    this.watchWorker(() => {
+      const job = this.#jobs.get(id);
+      if (this.#jobs.delete(id))
+        job?.listener.lost(new LinkLoss('CRASHED', "the sandbox's slot has lost track of the call"));
+    });
+  }
+
   /** Ends the worker unless it shows soon that it is still listening. That is the last way to stop a program. */
-  watchWorker(): void {
+  watchWorker(answered?: () => void): void {
     const slot = this.#slot;
     if (!slot?.inWorker) return;
     const { after } = slot.platform.loop;
     // The second wait lets an answer in that was held up because the host itself was busy.
-    let cancel = after(
-      WATCHDOG_MS,
-      () => {
-        cancel = after(WATCHDOG_MS, () => slot.end('it stopped answering'), false);
-      },
-      false,
-    );
-    const stopWatching = (): void => cancel();
+    const waitAgain = (): void => {
+      cancel = after(WATCHDOG_MS, () => slot.end('it stopped answering'), false);
+    };
+    let cancel = after(WATCHDOG_MS, waitAgain, false);
+    const stopWatching = (): void => {
+      cancel();
+      answered?.();
+    };
     this.#request('ping', [], stopWatching, stopWatching);
   }
 
