@@ -37,7 +37,8 @@ export type Follow = 'always' | 'beforeSlash' | 'never';
 export function childOf(actor: Actor, directory: Inode, name: ByteString): Inode | undefined {
   if (name === '.') return directory;
   const virtual = directory.virtual as Virtual<Actor> | undefined;
-  if (name === '..') return virtual?.parent ?? (directory.nlink > 0 ? actor.volume.get(directory.parent) : undefined);
+  // A removed folder still leads to its parent, unless that has gone too.
+  if (name === '..') return virtual?.parent ?? actor.volume.get(directory.parent) ?? undefined;
   if (virtual) return virtual.child?.(name, actor);
   const ino = directory.entries?.get(name);
   return ino === undefined ? undefined : actor.volume.get(ino);
