@@ -81,6 +81,7 @@ export const RLIMIT_NOFILE = 7;
 export const RLIMIT_AS = 9;
 
 export const FIONREAD = 0x541b;
+export const FICLONE = 0x40049409;
 export const FIONBIO = 0x5421;
 export const FIONCLEX = 0x5450;
 export const FIOCLEX = 0x5451;

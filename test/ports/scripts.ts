@@ -1,6 +1,6 @@
-/** Each script must print the same on our ports as on Debian's programs. `$` is bash's, so they are raw strings. */
-const sh = (text: TemplateStringsArray) => text.raw[0].replaceAll('\\${', '${');
+import { sh } from '../support/commands.ts';
 
+/** Each script must print the same on our ports as on Debian's programs. */
 export const libcScripts = {
   'error texts': sh`mkdir d; touch d/f; ln -s l l; rmdir d; cat d l d/f/x nope; mkdir d; ln d e; echo x >/dev/full`,
   'signal names': sh`kill -l; for s in HUP TERM USR1 34; do bash -c "sleep 5 & kill -$s \$!; wait \$!; echo \$?" 2>/dev/null; done`,
@@ -45,6 +45,11 @@ export const toolScripts = {
   file: sh`echo é >t; printf '#!/bin/sh\n' >s; echo '{"a":1}' >j; gzip -n <t >g; printf '%%PDF-1.4\n' >p; file t s j g p .; file -i t`,
   which: sh`PATH=/usr/bin; which sed nope; echo $?`,
   'util-linux': sh`printf 'a bb\nccc é\n' | tee f | column -t; rev f; hexdump -C f; flock f flock -n f echo no; echo $?; setsid -w echo hi`,
+  'getconf, getent and locale': sh`for v in PAGESIZE PATH ARG_MAX INT_MAX CHAR_BIT CLK_TCK 'NAME_MAX .' 'PIPE_BUF .' nope; do getconf $v; done
+    getent passwd root 65534 nope; echo $?; getent group 0; LC_TIME=C locale; locale charmap; LC_ALL=C locale charmap; locale -a | grep -x C.utf8`,
+  iconv: sh`for to in ascii ascii//TRANSLIT ascii//IGNORE latin1 'latin1 -c' latin1//TRANSLIT cp1252 ISO-8859-15 koi8-r utf-16 UTF-16BE utf32; do
+    printf 'aé€ß“я😀\n' | iconv -t $to | od -An -tx1; echo \${PIPESTATUS[1]}; done; echo é€ | LC_ALL=C iconv -f utf8 -t ascii//TRANSLIT
+    for from in utf8 'utf8 -c' latin1 windows-1252 utf-16; do printf '\xfe\xff\0a\x80\x81' | iconv -f $from -t utf8; echo $?; done`,
   xxd: sh`echo hello | xxd | tee h; xxd -r h; xxd -p -l12 h`,
   hostname: sh`[ "$(hostname)" = "$(uname -n)" ]`,
   'less and nano': sh`seq 3 | less; less --version | head -n1; nano --version | head -n1`,

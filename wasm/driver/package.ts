@@ -1,4 +1,4 @@
-import { copyFileSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { copyFileSync, existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { PortManifest } from '../../src/abi/manifest.ts';
 import { contentOf, type Stage, stage } from './cache.ts';
@@ -45,6 +45,11 @@ function mapValues<From, To>(
   );
 }
 
+/** Points long double operations at wasm/libc/src/x87.c. LLVM's objcopy cannot rename symbols in wasm. */
+function withX87Arithmetic(object: Buffer): Buffer {
+  return Buffer.from(object.toString('latin1').replace(/__(add|sub|mul|div)tf3/g, '__$1xf3'), 'latin1');
+}
+
 /** The port's programs, linked with the libc and still with their names. */
 export function linked(port: Port): Stage {
   const objects = compiled(port);
@@ -57,8 +62,9 @@ export function linked(port: Port): Stage {
     brief: true,
     async run(folder: string, log: Log): Promise<void> {
       for (const built of programsOf(port)) {
-        const inputs = [join(objects.path, built), ...LIBC_LINK_INPUTS];
-        await log.run(['wasm-ld-19', ...flags, ...inputs, '-o', programAsset(built)], folder);
+        writeFileSync(join(folder, 'program.o'), withX87Arithmetic(readFileSync(join(objects.path, built))));
+        await log.run(['wasm-ld-19', ...flags, 'program.o', ...LIBC_LINK_INPUTS, '-o', programAsset(built)], folder);
+        rmSync(join(folder, 'program.o'));
       }
     },
   });

@@ -1,5 +1,6 @@
-import { EAGAIN, EBADF, EINVAL, ENFILE, ENOLCK, type Errno } from '../../fs/errno.ts';
+import { EAGAIN, EBADF, EINVAL, ENFILE, ENOLCK, ENOTSUP, type Errno } from '../../fs/errno.ts';
 import {
+  FICLONE,
   FIOCLEX,
   FIONBIO,
   FIONCLEX,
@@ -115,6 +116,7 @@ export const descriptorCalls = {
     if (request === FIOCLEX || request === FIONCLEX) process.descriptors.setCloseOnExec(fd, request === FIOCLEX);
     else if (request === FIONBIO)
       file.flags = argument.some(Boolean) ? file.flags | O_NONBLOCK : file.flags & ~O_NONBLOCK;
+    else if (request === FICLONE) return ENOTSUP;
     else if (request !== FIONREAD) return file.ioctl(process, request, argument) || argument;
     else if (file.available < 0) return file.available;
     else new DataView(argument.buffer, argument.byteOffset).setInt32(0, Math.min(file.available, 2 ** 31 - 1), true);

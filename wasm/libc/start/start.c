@@ -21,6 +21,7 @@ char **__argv;
 
 int __main_void(void);
 void __wasm_call_ctors(void);
+void __obey_stdbuf(void);
 
 /* String functions read whole blocks, so memory must go on a little past the last string. */
 #define OVERREAD_MARGIN 16
@@ -61,6 +62,7 @@ void _start(void) {
   __progname_full = __argc ? __argv[0] : "";
   char *slash = strrchr(__progname_full, '/');
   __progname = slash ? slash + 1 : __progname_full;
+  __obey_stdbuf();
   __wasm_call_ctors();
   exit(__main_void());
 }

@@ -1,5 +1,6 @@
 /* Short decimal numbers are converted exactly with integers. The rest go to musl, which uses long double throughout. */
 #include <ctype.h>
+#include <math.h>
 #include <stdlib.h>
 #include "floats.h"
 #include "floatscan.h"
@@ -72,13 +73,22 @@ static long double strtod_slow(const char *text, char **end, enum precision prec
   return value;
 }
 
+/* As glibc does, reports a result that is too large, or so small that it lost digits. musl misses some. */
+static double strtod_checked(const char *text, char **end) {
+  double value = strtod_slow(text, end, DOUBLE);
+  if (isnormal(value) || isnan(value)) return value;
+  int error = errno;
+  errno = value == strtod_slow(text, 0, LONG) ? error : ERANGE;
+  return value;
+}
+
 weak float strtof(const char *restrict text, char **restrict end) { return strtod_slow(text, end, SINGLE); }
 
 weak double strtod(const char *restrict text, char **restrict end) {
   static const double tens[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,
                                 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
   struct decimal number;
-  if (!strtod_short(text, end, &number)) return strtod_slow(text, end, DOUBLE);
+  if (!strtod_short(text, end, &number)) return strtod_checked(text, end);
   double value;
   if (number.digits < 1ULL << 53 && number.power >= -22 && number.power <= 22) {
     /* Both operands are exact, so the one operation rounds correctly. */

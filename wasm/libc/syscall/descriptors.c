@@ -68,6 +68,9 @@ SYSCALL(fallocate, int, fd, int, mode, off_t, offset, off_t, size) {
   return mode ? -EOPNOTSUPP : CALL(WASI(fd_allocate(fd, offset, size), 0));
 }
 
+/* Linux's answer for files that cannot be spliced, as none of ours can. Programs take no other as a cue to copy. */
+SYSCALL(splice, void) { return -EINVAL; }
+
 SYSCALL(fcntl, int, fd, int, command, uintptr_t, value) { return RESTARTING(__hermitsh_fcntl(fd, command, value)); }
 SYSCALL(syncfs, int, fd) { return sys_fcntl(fd, F_GETFD, 0) < 0 ? -EBADF : 0; }
 SYSCALL(dup, int, fd) { return sys_fcntl(fd, F_DUPFD, 0); }

@@ -1,5 +1,6 @@
 #include <signal.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/sysinfo.h>
 #include <sys/times.h>
@@ -105,6 +106,9 @@ SYSCALL(setpriority, int, kind, int, pid, int, nice) {
 SYSCALL(prlimit64, int, pid, int, resource, const uint64_t *, set, uint64_t *, old) {
   return CALL(__hermitsh_prlimit(pid, resource, set, old));
 }
+
+/* No process ever dumps core, so that wish is granted. Linux too answers EINVAL to an option that it lacks. */
+SYSCALL(prctl, int, option, int, value) { return option == PR_SET_DUMPABLE && value == 0 ? 0 : -EINVAL; }
 
 /* A sandbox has one processor. */
 SYSCALL(sched_getaffinity, int, pid, size_t, size, unsigned char *, set) {

@@ -8,9 +8,11 @@
 #define FIRST_REALTIME_SIGNAL 34 /* as in glibc, which keeps 32 and 33 */
 
 volatile int32_t __hermitsh_signal_due;
+extern bool __has_posix_timer;
 
 static siginfo_t describe(int signal, const struct hermitsh_delivery *delivery) {
   siginfo_t info = {.si_signo = signal, .si_code = delivery->code};
+  if (signal == SIGALRM && info.si_code == SI_KERNEL && __has_posix_timer) info.si_code = SI_TIMER;
   info.si_pid = delivery->sender_pid;
   info.si_uid = delivery->sender_uid;
   info.si_status = delivery->status;

@@ -83,22 +83,23 @@ weak int setitimer(int which, const struct itimerval *restrict set, struct itime
 weak int getitimer(int which, struct itimerval *old) { return setitimer(which, 0, old); }
 
 /* A process has one timer, which raises SIGALRM. */
-static struct { bool taken; clockid_t clock; } the_timer;
+bool __has_posix_timer;
+static clockid_t timer_clock;
 
 weak int timer_create(clockid_t clock, struct sigevent *restrict event, timer_t *restrict out) {
   if (wasi_clock(clock) > WASI_MONOTONIC) return __syscall_ret(-ENOTSUP);
   if (event && (event->sigev_notify != SIGEV_SIGNAL || event->sigev_signo != SIGALRM)) return __syscall_ret(-ENOTSUP);
-  if (the_timer.taken) return __syscall_ret(-EAGAIN);
-  the_timer.taken = true;
-  the_timer.clock = clock;
-  *out = &the_timer;
+  if (__has_posix_timer) return __syscall_ret(-EAGAIN);
+  __has_posix_timer = true;
+  timer_clock = clock;
+  *out = &timer_clock;
   return 0;
 }
 
 weak int timer_settime(timer_t timer, int flags, const struct itimerspec *restrict set, struct itimerspec *restrict old) {
   struct itimerspec relative = *set;
   if (flags & TIMER_ABSTIME && milliseconds_of(&set->it_value) > 0) {
-    double left = milliseconds_of(&set->it_value) - read_clock(the_timer.clock);
+    double left = milliseconds_of(&set->it_value) - read_clock(timer_clock);
     relative.it_value = timespec_of(left > 0.001 ? left : 0.001);
   }
   return __syscall_ret(set_timer(&relative, old));
@@ -107,6 +108,6 @@ weak int timer_settime(timer_t timer, int flags, const struct itimerspec *restri
 weak int timer_gettime(timer_t timer, struct itimerspec *old) { return __syscall_ret(set_timer(0, old)); }
 
 weak int timer_delete(timer_t timer) {
-  the_timer.taken = false;
+  __has_posix_timer = false;
   return __syscall_ret(set_timer(&(struct itimerspec){0}, 0));
 }

@@ -1,4 +1,4 @@
-import { inBin, MAKE_GENERATED, type Port } from '../../driver/port.ts';
+import { fromFolder, inBin, MAKE_GENERATED, type Port } from '../../driver/port.ts';
 
 const COMMANDS = `[ arch b2sum base32 base64 basename basenc cat chgrp chmod chown cksum comm cp csplit cut date dd df dir
   dircolors dirname du echo env expand expr factor false fmt fold groups head hostid id install join link ln logname ls
@@ -6,6 +6,9 @@ const COMMANDS = `[ arch b2sum base32 base64 basename basenc cat chgrp chmod cho
   readlink realpath rm rmdir seq sha1sum sha224sum sha256sum sha384sum sha512sum shred shuf sleep sort split stat stty
   sum sync tac tail tee test timeout touch tr true truncate tsort tty uname unexpand uniq unlink users vdir wc who
   whoami yes`;
+
+/** Left out of the single binary, as few scripts use them. */
+const SEPARATE = 'chcon chroot runcon stdbuf';
 
 export default {
   name: 'coreutils',
@@ -24,6 +27,12 @@ export default {
     // `tail -f` polls instead.
     'ac_cv_func_inotify_init=no',
   ],
-  build: [MAKE_GENERATED, 'make src/coreutils IGNORE_UNUSED_LIBRARIES_CFLAGS='],
-  programs: inBin(COMMANDS, 'src/coreutils'),
+  patches: ['0001-count-digits-as-x86.patch', '0002-follow-files-promptly.patch'],
+  build: [
+    MAKE_GENERATED,
+    `make src/coreutils ${SEPARATE.replace(/\w+/g, 'src/$&')} IGNORE_UNUSED_LIBRARIES_CFLAGS=`,
+    'echo "stdbuf looks for this file. Its work is done by the libc." >libstdbuf.so',
+  ],
+  programs: { ...inBin(COMMANDS, 'src/coreutils'), ...fromFolder('src', SEPARATE) },
+  files: { '/usr/libexec/coreutils/libstdbuf.so': 'libstdbuf.so' },
 } satisfies Port;

@@ -1,0 +1,28 @@
+import { LIBC_SOURCES } from '../../driver/libc.ts';
+import { besideRecipe } from '../../driver/own-files.ts';
+import { fromFolder, type Port } from '../../driver/port.ts';
+import tar from '../tar/recipe.ts';
+
+const USED = 'COPYING.LIB version.h iconv/iconv_prog.c posix/getconf.c';
+const EMPTY_HEADERS = 'charmap.h gconv_int.h gconv_charset.h iconv_prog.h iconvconfig.h posix-conf-vars.h';
+const COMPILE = '$CC -I. -Iempty -include glibc.h';
+
+export default {
+  name: 'libc-bin',
+  source: LIBC_SOURCES.glibc,
+  // For gnulib's argp and error, which musl lacks.
+  libraries: [{ ...tar, provides: { headers: ['gnu', '.'], archives: ['gnu'] } }],
+  prepare: [`tar cf ../$$.tar ${USED}; rm -rf ./*; tar xf ../$$.tar; rm ../$$.tar`],
+  patches: ['0001-convert-with-iconv-alone.patch'],
+  ownFiles: [besideRecipe('libc-bin', ['glibc.h', 'charsets.c', 'write-charsets.c', 'getent', 'locale'])],
+  build: [
+    `mkdir empty bin; cp getent locale bin; cd empty; touch ${EMPTY_HEADERS}`,
+    '$CC_FOR_BUILD -O2 write-charsets.c -o write-charsets; ./write-charsets >charsets.h',
+    `${COMPILE} iconv/iconv_prog.c charsets.c -o bin/iconv -lgnu`,
+    // Each variable stands only if the libc has its number.
+    String.raw`sed -Ezi 's/\{ "\w+",\s*(\w+),\s*\w+ \},/\n#ifdef \1\n&\n#endif\n/g' posix/getconf.c`,
+    `${COMPILE} posix/getconf.c -o bin/getconf -lgnu`,
+  ],
+  programs: fromFolder('bin', 'getconf iconv'),
+  files: fromFolder('bin', 'getent locale'),
+} satisfies Port;
