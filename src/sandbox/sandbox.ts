@@ -1,5 +1,6 @@
 import { timestampAt } from '../fs/inode.ts';
 import { Volume } from '../fs/volume.ts';
+import { ROOMY_LIMITS } from '../platform/types.ts';
 import { Programs } from '../scheduler/packages.ts';
 import { SandboxLink } from '../scheduler/sandbox-link.ts';
 import { AddedPrograms } from './added-programs.ts';
@@ -47,7 +48,8 @@ export class Sandbox {
     const core = coreOf(options.runtime);
     const { pool } = core;
     const { platform } = pool;
-    const limits = limitsOf(options, platform.defaultLimits);
+    // Programs can see their limits, so a run that must repeat has the same ones on every platform.
+    const limits = limitsOf(options, options.deterministic ? ROOMY_LIMITS : platform.defaultLimits);
     const context = new Context({ env: { ...options.env }, cwd: options.cwd }, new Policy(options.network));
     const added = new AddedPrograms(options);
     const programs = Programs.of(platform, [...platform.packages, ...added.packages], added.files);

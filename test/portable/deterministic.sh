@@ -15,7 +15,9 @@ for job in a b c; do
 done
 wait
 # More processes than some platforms have wasm instances for.
-for sleeper in {1..25}; do { sleep "0.$RANDOM" && echo "$sleeper"; } & done | tr '\n' ' '
+for sleeper in {1..25}; do { sleep "0.$RANDOM" && date "+$sleeper:%N"; } & done | tr '\n' ' '
+ulimit -u
+df .
 sleep 3600
 TZ=Europe/Paris date
 tar --sort=none -czf ~/all.tgz . && sha256sum ~/all.tgz

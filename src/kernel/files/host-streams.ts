@@ -4,6 +4,9 @@ import type { Kernel } from '../kernel.ts';
 import { RING_BYTES } from './byte-ring.ts';
 import { Channel } from './pipe.ts';
 
+/** A host that writes a byte at a time must wait too. */
+const MAX_CHUNKS = 1024;
+
 /** A pipe whose writer is the host. It takes all that it is given; the host keeps to `hasRoom`. */
 export class HostInput extends Channel {
   #chunks: Uint8Array[] = [];
@@ -17,7 +20,7 @@ export class HostInput extends Channel {
   }
 
   get hasRoom(): boolean {
-    return this.#buffered < 4 * RING_BYTES;
+    return this.#buffered < 4 * RING_BYTES && this.#chunks.length < MAX_CHUNKS;
   }
 
   get accepting(): boolean {
