@@ -90,7 +90,9 @@ describe.each(ENGINES)('%s', (name) => {
     });
 
     test('the interactive shell runs a pipeline and takes Ctrl-C', async () => {
-      expect(await engine.call('useShell')).toEqual({ piped: true, exitCode: 130 });
+      // Several, since starting one races with the transfer of its port.
+      for (let shells = 0; shells < 5; shells++)
+        expect(await engine.call('useShell')).toEqual({ piped: true, exitCode: 130 });
     });
 
     test('a deterministic script gives the same output and snapshot as everywhere else', async () => {

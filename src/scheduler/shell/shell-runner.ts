@@ -4,7 +4,7 @@ import { BLOCKED, ENOMEM } from '../../fs/errno.ts';
 import { type Calls, calls } from '../../kernel/calls/index.ts';
 import { type Process, RATION } from '../../kernel/process.ts';
 import type { Slot } from '../slot/slot.ts';
-import { type FromShell, READS, type ToShell, UNANSWERED, WRITES } from './messages.ts';
+import { type FromShell, READS, START_LOST, type ToShell, UNANSWERED, WRITES } from './messages.ts';
 
 const RATIONS_PER_TURN = 32;
 const MAX_READ_BYTES = 1024 * 1024;
@@ -98,5 +98,6 @@ const remoteCalls = Object.fromEntries(
 export function runShell(slot: Slot, channel: MessagePort): void {
   const runner = new ShellRunner(slot, channel);
   channel.onmessage = ({ data }: MessageEvent<ToShell>): void => runner.receive(data);
+  channel.onmessageerror = (): void => channel.postMessage(START_LOST);
   channel.addEventListener('close', () => runner.receive(['end']));
 }
