@@ -63,7 +63,7 @@ describe.each([
   ['hermitsh serve', onCommandLine],
   ['Durable Objects', inWorkerd],
 ])('%s', (_, start) => {
-  let server;
+  let server: Awaited<ReturnType<typeof start>>;
   let client: ReturnType<typeof clientOf>;
   beforeAll(async () => {
     server = await start();

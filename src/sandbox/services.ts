@@ -21,7 +21,7 @@ export function hostServices(context: Context, programs: Programs, sources: Host
     ...context.network.services,
     catchUp: async (): Promise<void> => {},
     tellCommand: commandService(context, sources.added.commands),
-    listMounted: (source) => context.mounts.list(source),
+    listMounted: (folders) => context.mounts.list(folders),
     readMounted: (request) => context.mounts.read(request),
     loadProgram: (name: string): Promise<WebAssembly.Module> => programs.compile(name).catch(reportFor(name)),
     loadSource: (source: Source, isDirectory: boolean): Promise<Loaded> =>

@@ -7,7 +7,7 @@ import type { MountSource } from '../fs/mounted.ts';
 import type { Installation } from '../fs/system-image.ts';
 import type { Kernel } from '../kernel/kernel.ts';
 import type { Command, LaunchFailure } from '../kernel/launch.ts';
-import type { Blocks, Listing, ReadRequest } from '../kernel/mounts/messages.ts';
+import type { Blocks, Listings, ReadRequest } from '../kernel/mounts/messages.ts';
 import type { Loaded } from '../kernel/sources.ts';
 import type { WindowSize } from '../kernel/terminal/terminal.ts';
 import type { Limits } from '../platform/types.ts';
@@ -108,7 +108,7 @@ export interface HostServices {
   tellCommand(pid: number, event: CommandEvent): Promise<readonly CommandRequest[]>;
   loadProgram(name: ByteString): Promise<WebAssembly.Module | Errno>;
   loadSource(source: Source, isDirectory: boolean): Promise<Loaded>;
-  listMounted(source: MountSource): Promise<Listing | Errno>;
+  listMounted(folders: readonly MountSource[]): Promise<Listings | Errno>;
   readMounted(request: ReadRequest): Promise<Blocks | Errno>;
 }
 

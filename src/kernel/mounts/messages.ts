@@ -25,11 +25,14 @@ export interface Listing {
   readonly authoritative: boolean;
 }
 
+/** The first folder's is needed. The others are guesses, and the host may leave out the last of them. */
+export type Listings = readonly (Listing | Errno)[];
+
 export interface ReadRequest {
   readonly source: MountSource;
   readonly offset: number;
   readonly length: number;
-  /** The keys of small files in the same folder that will probably be wanted next. */
+  /** The keys of small files that will probably be wanted next. */
   readonly ahead: readonly string[];
 }
 
@@ -42,7 +45,7 @@ export interface Block {
 export type Blocks = readonly (Block | undefined)[];
 
 export interface MountHost {
-  listMounted(source: MountSource, done: (listing: Listing | Errno) => void): void;
+  listMounted(folders: readonly MountSource[], done: (listings: Listings | Errno) => void): void;
   readMounted(request: ReadRequest, done: (blocks: Blocks | Errno) => void): void;
   /** Ends the journal with this turn, which runs no more processes if it has not begun to. */
   cutJournal(): void;

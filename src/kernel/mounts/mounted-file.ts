@@ -5,7 +5,7 @@ import { SEEK_DATA, SEEK_END, SEEK_HOLE, SEEK_SET } from '../constants.ts';
 import { RegularFile } from '../files/volume-file.ts';
 import type { Kernel } from '../kernel.ts';
 import type { Process } from '../process.ts';
-import { BLOCK_LENGTH } from './mounts.ts';
+import { BLOCK_LENGTH } from './read-ahead.ts';
 
 /** Reads a mounted file block by block, without taking it into the sandbox. It follows the file if a writer does that. */
 export class MountedFile extends RegularFile {

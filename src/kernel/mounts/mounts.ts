@@ -4,13 +4,17 @@ import type { Inode } from '../../fs/inode.ts';
 import { type MountSource, mountSourceOf } from '../../fs/mounted.ts';
 import type { Kernel } from '../kernel.ts';
 import type { Process } from '../process.ts';
+import { GuessWindow } from './guess-window.ts';
 import { Merge } from './merge.ts';
-import type { Block } from './messages.ts';
+import type { Block, Listing } from './messages.ts';
 import { ReadAhead } from './read-ahead.ts';
 
-export const BLOCK_LENGTH = 1024 * 1024;
 /** A running script notices the host's changes within this time. */
 const EPOCH_MS = 1000;
+/** So many listings are only the way to one file. */
+const PATH_LENGTH = 6;
+const MAX_FOLDERS = 32;
+const INODES_SEARCHED = 2048;
 
 /** The kernel's side of mounts. What the host has said is trusted for one epoch. */
 export class Mounts {
@@ -18,9 +22,13 @@ export class Mounts {
   #epochStart = 0;
   /** For each folder, the epoch in which it was last listed. */
   readonly #listed = new Map<number, number>();
-  readonly #readAhead = new ReadAhead();
+  readonly #guessed = new Set<number>();
+  readonly #window = new GuessWindow(PATH_LENGTH, MAX_FOLDERS);
+  readonly #readAhead: ReadAhead;
 
-  constructor(readonly kernel: Kernel) {}
+  constructor(readonly kernel: Kernel) {
+    this.#readAhead = new ReadAhead(kernel);
+  }
 
   get epoch(): number {
     if (this.kernel.lastSeenTime - this.#epochStart > EPOCH_MS) this.expire();
@@ -37,28 +45,22 @@ export class Mounts {
   load(process: Process, inode: Inode, source: MountSource): Errno {
     if (!inode.isDirectory) return inode.data ? this.#takeOver(process, inode, source) : 0;
     const isFresh = source.version !== undefined && (this.#listed.get(inode.ino) ?? -1) >= this.#horizon(process);
+    if (this.#guessed.delete(inode.ino) && isFresh) this.#window.used();
     return isFresh || inode.nlink === 0 ? 0 : this.#list(process, inode, source);
   }
 
   /** One block of a file, which is not kept here. */
   read(process: Process, file: Inode, offset: number): Block | Errno {
-    const { volume, host } = this.kernel;
+    const { volume } = this.kernel;
     const source = mountSourceOf(file) as MountSource;
-    const ready = this.#readAhead.take(file.ino, offset, this.#horizon(process));
+    const ready = this.#readAhead.take(file, offset, this.#horizon(process));
     if (ready) {
       if (ready.fileSize !== source.size) volume.edit(file).source = { ...source, size: ready.fileSize };
       return ready;
     }
-    return this.#await(process, `block ${file.ino} ${offset}`, (finish, epoch) => {
-      const files = [file, ...(offset === 0 ? this.#readAhead.plan(volume, file, epoch) : [])];
-      const ahead = files.slice(1).map((next) => next.source?.key as string);
-      host.readMounted({ source, offset, length: BLOCK_LENGTH, ahead }, (blocks) => {
-        if (typeof blocks !== 'number')
-          for (const [at, block] of blocks.entries())
-            if (block) this.#readAhead.put(files[at].ino, offset, epoch, block, at > 0);
-        finish(typeof blocks === 'number' ? blocks : 0);
-      });
-    });
+    return this.#await(process, `block ${file.ino} ${offset}`, (finish, epoch) =>
+      this.#readAhead.fetch(file, offset, epoch, finish),
+    );
   }
 
   /** A call that has had to wait makes do with the epoch in which it began, so that it always gets further. */
@@ -98,17 +100,37 @@ export class Mounts {
   #list(process: Process, folder: Inode, source: MountSource): Errno {
     const { volume, host } = this.kernel;
     const askedAt = process.now();
-    return this.#askAbout(process, folder, source, (answered, epoch) =>
-      host.listMounted(source, (listing) =>
-        answered((present) => {
-          if (typeof listing === 'number') return listing;
-          if (present.nlink === 0 || present.source?.key !== source.key) return 0;
-          const failure = new Merge(volume, source, listing, askedAt).into(present);
-          if (!failure) this.#listed.set(folder.ino, epoch);
-          return failure;
-        }),
-      ),
-    );
+    return this.#askAbout(process, folder, source, (answered, epoch) => {
+      const folders = [folder, ...this.#foldersAfter(folder, source, epoch)];
+      const sources = folders.map(mountSourceOf) as MountSource[];
+      const merge = (listing: Listing | Errno, at: number): Errno => {
+        if (typeof listing === 'number') return listing;
+        const present: Inode | undefined = volume.get(folders[at].ino);
+        // It has been removed meanwhile, or another answer has come first.
+        if (!present?.nlink || present.source !== sources[at]) return 0;
+        if (at > 0 && !volume.hasRoomFor(volume.usage.files + listing.entries.length, 0)) return 0;
+        const failure = new Merge(volume, sources[at], listing, askedAt).into(present);
+        if (failure) return failure;
+        this.#listed.set(present.ino, epoch);
+        if (at > 0) this.#guessed.add(present.ino);
+        return 0;
+      };
+      host.listMounted(sources, (listings) =>
+        answered(() => (typeof listings === 'number' ? listings : listings.map(merge)[0])),
+      );
+    });
+  }
+
+  /** The folders that a program which walks the tree will probably list next. */
+  #foldersAfter(folder: Inode, { mount }: MountSource, epoch: number): Inode[] {
+    const wanted = this.#window.missed(epoch);
+    const found: Inode[] = [];
+    for (let ino = folder.ino + 1; found.length < wanted && ino < folder.ino + INODES_SEARCHED; ino++) {
+      const next: Inode | undefined = this.kernel.volume.get(ino);
+      if (next?.entries && mountSourceOf(next)?.mount === mount && this.#listed.get(ino) !== epoch) found.push(next);
+    }
+    this.#window.guessed(found.length);
+    return found;
   }
 
   #takeOver(process: Process, file: Inode, source: MountSource): Errno {

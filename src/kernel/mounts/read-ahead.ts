@@ -1,9 +1,12 @@
+import type { Errno } from '../../fs/errno.ts';
 import type { Inode } from '../../fs/inode.ts';
-import { mountSourceOf } from '../../fs/mounted.ts';
-import type { Volume } from '../../fs/volume.ts';
+import { type MountSource, mountSourceOf } from '../../fs/mounted.ts';
+import type { Kernel } from '../kernel.ts';
+import { GuessWindow } from './guess-window.ts';
 import type { Block } from './messages.ts';
 
-const MAX_FILES = 256;
+export const BLOCK_LENGTH = 1024 * 1024;
+const MAX_FILES = 96;
 const MAX_FILE_BYTES = 128 * 1024;
 const MAX_BATCH_BYTES = 1024 * 1024;
 const MAX_HELD_BYTES = 8 * 1024 * 1024;
@@ -16,51 +19,79 @@ interface Held {
   readonly guessed: boolean;
 }
 
-/** Blocks that have come from the host and not been read yet. A program that reads file after file gets them in batches. */
+/**
+ * Blocks that have come from the host and not been read yet. A program that reads file after file gets them in batches,
+ * and the host reads each batch while the program works on the one before.
+ */
 export class ReadAhead {
   readonly #held = new Map<string, Held>();
+  readonly #onTheirWay = new Set<number>();
+  readonly #window = new GuessWindow(1, MAX_FILES);
   #heldBytes = 0;
   #epoch = 0;
-  /** Grows for as long as the guesses are used. */
-  #window = 0;
-  #unusedGuesses = 0;
+  /** When the first of the latest guesses is used, the files after the last are asked for. */
+  #latest: readonly Inode[] = [];
 
-  /** The files to ask for along with `file`. A folder's members were numbered in the order of their names. */
-  plan(volume: Volume, file: Inode, epoch: number): Inode[] {
-    if (epoch !== this.#epoch) {
-      for (const [key, held] of this.#held) if (held.guessed) this.#drop(key);
-      this.#epoch = epoch;
-      this.#window = this.#unusedGuesses = 0;
+  constructor(readonly kernel: Kernel) {}
+
+  /** Gets a block, for `take`. */
+  fetch(file: Inode, offset: number, epoch: number, done: (failure: Errno) => void): void {
+    const guesses = offset === 0 && !this.#onTheirWay.has(file.ino) ? this.#plan(file, epoch) : [];
+    this.#ask([file, ...guesses], offset, epoch, done);
+  }
+
+  take(file: Inode, offset: number, oldestEpoch: number): Block | undefined {
+    const held = this.#drop(`${file.ino} ${offset}`);
+    if (!held || held.epoch < oldestEpoch) return undefined;
+    if (held.guessed) this.#window.used();
+    // When an answer that nobody waits for arrives is a matter of timing.
+    if (file.ino === this.#latest[0]?.ino && !this.kernel.deterministic) {
+      const guesses = this.#plan(this.#latest.at(-1) as Inode, this.#epoch);
+      if (guesses.length > 0) this.#ask(guesses, 0, this.#epoch, undefined);
     }
-    const wanted = this.#window;
-    this.#window = this.#unusedGuesses > 2 * MAX_FILES ? 0 : Math.min(MAX_FILES, 4 * wanted + 3);
-    const ahead: Inode[] = [];
-    let bytes = 0;
-    for (let ino = file.ino + 1; ino <= file.ino + wanted && bytes < MAX_BATCH_BYTES; ino++) {
-      const next: Inode | undefined = volume.get(ino);
-      if (next?.parent !== file.parent) break;
-      if (!next.data || !mountSourceOf(next) || next.size > MAX_FILE_BYTES || this.#held.has(`${ino} 0`)) continue;
-      ahead.push(next);
+    return held.block;
+  }
+
+  #ask(files: readonly Inode[], offset: number, epoch: number, done: ((failure: Errno) => void) | undefined): void {
+    const [source, ...others] = files.map(mountSourceOf) as MountSource[];
+    const request = { source, offset, length: BLOCK_LENGTH, ahead: others.map(({ key }) => key) };
+    for (const { ino } of files) this.#onTheirWay.add(ino);
+    this.kernel.host.readMounted(request, (blocks) => {
+      // The one that is waited for goes in last, so that it is the last to make room.
+      for (const [at, { ino }] of [...files.entries()].reverse()) {
+        this.#onTheirWay.delete(ino);
+        const block = typeof blocks === 'number' ? undefined : blocks[at];
+        if (block) this.#put(`${ino} ${offset}`, { block, epoch, guessed: at > 0 || !done });
+      }
+      done?.(typeof blocks === 'number' ? blocks : 0);
+    });
+  }
+
+  /** Members were numbered as they were listed, in the order of their names. */
+  #plan(after: Inode, epoch: number): Inode[] {
+    if (epoch !== this.#epoch) for (const [key, held] of this.#held) if (held.guessed) this.#drop(key);
+    this.#epoch = epoch;
+    const end = after.ino + this.#window.missed(epoch);
+    const mount = mountSourceOf(after)?.mount;
+    const guesses: Inode[] = [];
+    for (let ino = after.ino + 1, bytes = 0; ino <= end && bytes < MAX_BATCH_BYTES && mount !== undefined; ino++) {
+      const next: Inode | undefined = this.kernel.volume.get(ino);
+      if (!next?.data || mountSourceOf(next)?.mount !== mount || next.size > MAX_FILE_BYTES) continue;
+      if (this.#held.has(`${ino} 0`) || this.#onTheirWay.has(ino)) continue;
+      guesses.push(next);
       bytes += next.size;
     }
-    this.#unusedGuesses += ahead.length;
-    return ahead;
+    this.#window.guessed(guesses.length);
+    if (guesses.length > 0) this.#latest = guesses;
+    return guesses;
   }
 
-  put(ino: number, offset: number, epoch: number, block: Block, guessed: boolean): void {
-    const key = `${ino} ${offset}`;
+  #put(key: string, held: Held): void {
     this.#drop(key);
-    this.#held.set(key, { block, epoch, guessed });
-    this.#heldBytes += block.bytes.length + BYTES_PER_BLOCK;
+    this.#held.set(key, held);
+    this.#heldBytes += held.block.bytes.length + BYTES_PER_BLOCK;
     if (this.#heldBytes > MAX_HELD_BYTES)
       for (const oldest of this.#held.keys()) if (this.#heldBytes > MAX_HELD_BYTES / 2) this.#drop(oldest);
-  }
-
-  take(ino: number, offset: number, oldestEpoch: number): Block | undefined {
-    const held = this.#drop(`${ino} ${offset}`);
-    // A guess that is used pays for some that are not.
-    if (held?.guessed) this.#unusedGuesses = Math.max(0, this.#unusedGuesses - 4);
-    return held && held.epoch >= oldestEpoch ? held.block : undefined;
   }
 
   #drop(key: string): Held | undefined {

@@ -20,7 +20,8 @@ export interface HostEntry {
 /** A folder that is known to lie inside the mount's root. No method follows a link. Errors carry Node's codes. */
 export interface HostFolder {
   list(): Promise<HostEntry[]>;
-  read(name: ByteString, offset: number, length: number): Promise<Block>;
+  /** `sizeHint` is the size that it had when it was listed. */
+  read(name: ByteString, offset: number, length: number, sizeHint: number): Promise<Block>;
   /** Takes the place of a file or link that is there, at one stroke. So does `symlink`. */
   create(name: ByteString, contents: Contents, permissions: number): Promise<void>;
   symlink(name: ByteString, target: ByteString): Promise<void>;

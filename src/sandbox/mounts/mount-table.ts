@@ -5,7 +5,7 @@ import { pathOf } from '../../fs/locate.ts';
 import { isMountPoint, MOUNT_ROOT_KEY, type MountSource, mountAround } from '../../fs/mounted.ts';
 import { Populator } from '../../fs/populate.ts';
 import { ROOT_INO, type Volume } from '../../fs/volume.ts';
-import type { Blocks, Listing, ReadRequest } from '../../kernel/mounts/messages.ts';
+import type { Blocks, Listings, ReadRequest } from '../../kernel/mounts/messages.ts';
 import type { SandboxLink } from '../../scheduler/sandbox-link.ts';
 import * as is from '../checks.ts';
 import { resolvePath } from '../context.ts';
@@ -14,7 +14,7 @@ import { type Backend, codeOf } from './backend.ts';
 import { type MountChange, overlayChanges } from './changes.ts';
 import { HandleBackend } from './handle-backend.ts';
 import { Mount } from './mount.ts';
-import { NodeBackend } from './node-backend.ts';
+import { machineFs, NodeBackend } from './node-backend.ts';
 import { WriteBack } from './write-back.ts';
 
 export interface MountOptions {
@@ -29,7 +29,7 @@ export interface MountOptions {
 const isHandle = (fs: unknown): fs is FileSystemDirectoryHandle => is.having('', 'getDirectoryHandle')[1](fs);
 
 const isThisMachine = (fs: object): boolean =>
-  ('promises' in fs ? fs.promises : fs) === globalThis.process?.getBuiltinModule?.('fs').promises ||
+  ('promises' in fs ? fs.promises : fs) === machineFs()?.promises ||
   fs[Symbol.toStringTag as keyof object] === 'Module';
 
 const mountRules: is.Rules<MountOptions> = {
@@ -105,8 +105,9 @@ export class MountTable {
     for (const writer of this.writers) if (writer) saves.savers.push((journal) => writer.save(journal));
   }
 
-  list(source: MountSource): Promise<Listing | Errno> {
-    return this.mounts[source.mount].list(source, this.writers[source.mount] !== undefined);
+  list(folders: readonly MountSource[]): Promise<Listings> {
+    const [{ mount }] = folders;
+    return this.mounts[mount].list(folders, this.writers[mount] !== undefined);
   }
 
   read(request: ReadRequest): Promise<Blocks | Errno> {

@@ -1,8 +1,10 @@
-import { ENOENT, type Errno, errnoNamed } from '../../fs/errno.ts';
+import { type Errno, errnoNamed } from '../../fs/errno.ts';
 import type { MountSource } from '../../fs/mounted.ts';
-import type { Block, Blocks, Listing, ReadRequest } from '../../kernel/mounts/messages.ts';
-import { type Backend, codeOf, type HostEntry } from './backend.ts';
+import type { Block, Blocks, Listing, Listings, ReadRequest } from '../../kernel/mounts/messages.ts';
+import { type Backend, codeOf, failure, type HostEntry, type HostFolder } from './backend.ts';
 import { type HostNode, HostTree } from './host-tree.ts';
+
+const NAMES_PER_ANSWER = 512;
 
 /** One buffer of the blocks' own: Node's may be shared with other data, and many small ones are slow to send. */
 function packed(blocks: Blocks): Blocks {
@@ -26,26 +28,35 @@ export class Mount {
     readonly ino: number,
   ) {}
 
-  list({ key, version = 0 }: MountSource, authoritative: boolean): Promise<Listing | Errno> {
+  async list(folders: readonly MountSource[], authoritative: boolean): Promise<Listings> {
     const { tree } = this;
-    const folder = tree.get(key);
-    return this.#answer(async () => {
-      if (!folder.gone && !folder.unsaved) tree.update(folder, await this.#entriesOf(folder));
-      return { version: tree.version, entries: tree.changesSince(folder, version), authoritative };
-    });
+    const listings: (Listing | Errno)[] = [];
+    let names = 0;
+    for (const { key, version = 0 } of folders) {
+      const folder = tree.get(key);
+      const listing = await this.#answer(async (): Promise<Listing> => {
+        if (!folder.gone && !folder.unsaved) tree.update(folder, await this.#entriesOf(folder));
+        return { version: tree.version, entries: tree.changesSince(folder, version), authoritative };
+      });
+      listings.push(listing);
+      names += folder.children?.size ?? 0;
+      if (names >= NAMES_PER_ANSWER) break;
+    }
+    return listings;
   }
 
   read({ source, offset, length, ahead }: ReadRequest): Promise<Blocks | Errno> {
-    const file = this.tree.get(source.key);
+    const entered = new Map<HostNode, Promise<HostFolder>>();
+    const read = async (key: string, from: number): Promise<Block> => {
+      const { parent, name, gone, seen } = this.tree.get(key);
+      if (gone || !parent) throw failure('ENOENT', 'it has been removed');
+      const folder = entered.get(parent) ?? this.backend.enter(parent.path);
+      entered.set(parent, folder);
+      return (await folder).read(name, from, length, seen?.size ?? Infinity);
+    };
     return this.#answer(async () => {
-      if (file.gone) return ENOENT;
-      const folder = await this.backend.enter((file.parent as HostNode).path);
-      const guesses = ahead.map((key): Promise<Block | undefined> | undefined => {
-        const { parent, name, gone } = this.tree.get(key);
-        return parent === file.parent && !gone ? folder.read(name, 0, length).catch(() => undefined) : undefined;
-      });
-      const guessed = await Promise.all(guesses);
-      return packed([await folder.read(file.name, offset, length), ...guessed]);
+      const wanted = await read(source.key, offset);
+      return packed([wanted, ...(await Promise.all(ahead.map((key) => read(key, 0).catch(() => undefined))))]);
     });
   }
 

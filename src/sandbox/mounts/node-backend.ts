@@ -1,3 +1,4 @@
+import type MachineFs from 'node:fs';
 import { type ByteString, byteStringToText, fromByteString, textToByteString } from '../../fs/bytes.ts';
 import { S_IFDIR, S_IFLNK, S_IFMT, S_IFREG } from '../../fs/inode.ts';
 import type { Block } from '../../kernel/mounts/messages.ts';
@@ -40,12 +41,15 @@ interface NodeCalls {
 
 type Methods = Record<string, ((...args: unknown[]) => unknown) & { native?: (...args: unknown[]) => unknown }>;
 
+/** `node:fs` itself, in Node. */
+export const machineFs = (): typeof MachineFs | undefined => globalThis.process?.getBuiltinModule?.('fs');
+
 const queues = new WeakMap<object, CallQueue>();
 
 /** Names that are not UTF-8 go as bytes. */
 function hostPath(path: ByteString): HostPath {
   const text = byteStringToText(path);
-  return textToByteString(text) === path ? text : fromByteString(path);
+  return text === path || textToByteString(text) === path ? text : fromByteString(path);
 }
 
 /** `node:fs`, `node:fs/promises`, memfs and whatever else has their methods. */
@@ -53,6 +57,7 @@ export class NodeBackend implements Backend {
   readonly queue: CallQueue;
   readonly #fs: Methods;
   readonly #promises: Methods;
+  readonly #machine: typeof MachineFs | undefined;
   #root: ByteString = '';
   onWindows = false;
 
@@ -69,6 +74,8 @@ export class NodeBackend implements Backend {
   private constructor(fs: object) {
     this.#fs = fs as Methods;
     this.#promises = ('promises' in fs ? fs.promises : fs) as Methods;
+    const machine = machineFs();
+    if ('promises' in fs && fs.promises === machine?.promises && machine?.constants.O_NOFOLLOW) this.#machine = machine;
     this.queue = queues.get(this.#promises) ?? new CallQueue(1);
     queues.set(this.#promises, this.queue);
   }
@@ -81,6 +88,22 @@ export class NodeBackend implements Backend {
     const sync = this.#fs[`${name}Sync`];
     const result = sync ? (sync.native ?? sync).apply(this.#fs, args) : this.#promises[name](...args);
     return result as ReturnType<NodeCalls[Name]>;
+  }
+
+  /** Three system calls in place of five, where the system itself can refuse a link. Anything unusual gives nothing. */
+  readIfSized(path: HostPath, size: number): Uint8Array | undefined {
+    const fs = this.#machine;
+    if (!fs) return undefined;
+    let fd: number | undefined;
+    try {
+      fd = fs.openSync(path as string, fs.constants.O_NOFOLLOW | fs.constants.O_NONBLOCK);
+      const bytes = Buffer.allocUnsafe(size + 1);
+      return fs.readSync(fd, bytes, 0, size + 1, 0) === size ? bytes.subarray(0, size) : undefined;
+    } catch {
+      return undefined;
+    } finally {
+      if (fd !== undefined) fs.closeSync(fd);
+    }
   }
 
   async withFile<T>(path: HostPath, flags: string, mode: number, use: (file: FileHandle) => Promise<T>): Promise<T> {
@@ -128,8 +151,10 @@ class NodeFolder implements HostFolder {
     return entries.filter((entry) => entry !== undefined);
   }
 
-  async read(name: ByteString, offset: number, length: number): Promise<Block> {
+  async read(name: ByteString, offset: number, length: number, sizeHint: number): Promise<Block> {
     const path = this.#at(name);
+    const quick = offset === 0 && sizeHint > 0 && sizeHint < length ? this.fs.readIfSized(path, sizeHint) : undefined;
+    if (quick) return { bytes: quick, fileSize: sizeHint };
     const { size } = await this.#expect(name, S_IFREG);
     if (offset === 0 && size <= length) {
       const bytes = await this.fs.call('readFile', path);

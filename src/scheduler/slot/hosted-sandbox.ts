@@ -6,7 +6,7 @@ import type { SystemImage } from '../../fs/system-image.ts';
 import type { Volume } from '../../fs/volume.ts';
 import { HostClock, VirtualClock } from '../../kernel/clock.ts';
 import { Kernel, type KernelHost } from '../../kernel/kernel.ts';
-import type { Blocks, Listing, ReadRequest } from '../../kernel/mounts/messages.ts';
+import type { Blocks, Listings, ReadRequest } from '../../kernel/mounts/messages.ts';
 import { cryptoRandom, SeededRandom } from '../../kernel/random.ts';
 import { HostAgent } from '../../kernel/routines.ts';
 import type { Loaded } from '../../kernel/sources.ts';
@@ -141,8 +141,8 @@ export class HostedSandbox implements KernelHost {
     this.ask('loadSource', [source, isDirectory], done);
   }
 
-  listMounted(source: MountSource, done: (listing: Listing | Errno) => void): void {
-    this.ask('listMounted', [source], done);
+  listMounted(folders: readonly MountSource[], done: (listings: Listings | Errno) => void): void {
+    this.ask('listMounted', [folders], done);
   }
 
   readMounted(request: ReadRequest, done: (blocks: Blocks | Errno) => void): void {
