@@ -46,6 +46,10 @@ export abstract class Guest implements Task {
   /** Called each time that the program has been suspended. */
   protected afterSuspending(): void {}
 
+  protected signalForTrap(_reason: string): number {
+    return SIGSEGV;
+  }
+
   run(fuel: number): number {
     if (!this.attach()) {
       this.calls.crash(this.process, SIGKILL, 'the host has no memory for another process');
@@ -57,8 +61,8 @@ export abstract class Guest implements Task {
       return this.#answer() ? this.#enter(fuel) : fuel;
     } catch (error) {
       trapped = true;
-      if (!this.disposed)
-        this.calls.crash(this.process, SIGSEGV, error instanceof Error ? error.message : String(error));
+      const reason = error instanceof Error ? error.message : String(error);
+      if (!this.disposed) this.calls.crash(this.process, this.signalForTrap(reason), reason);
       return 0;
     } finally {
       running = undefined;
@@ -86,6 +90,7 @@ export abstract class Guest implements Task {
   answerNow(result: number): number {
     const { process } = this;
     if (process.call) process.endCall();
+    else process.debtBeforeCall = process.debt;
     if (!process.attention) return result;
     if (this.disposed) this.exports.hermitsh_abandon();
     else if (process.runnable && process.debt < RATION) this.#noticeSignals();
@@ -104,7 +109,7 @@ export abstract class Guest implements Task {
     this.#unanswered = undefined;
     this.#result = result;
     this.process.endCall();
-    return !this.disposed && this.process.runnable;
+    return !this.disposed && this.process.runnable && this.process.debt < RATION;
   }
 
   #enter(fuel: number): number {

@@ -121,7 +121,10 @@ export class SystemImage {
       this.#add(root, { path, mode: S_IFLNK | 0o777, target });
     for (const [path, mode, source] of assets.toSorted(([a], [b]) => a.length - b.length)) {
       const inode = this.#add(root, { path, mode, source });
-      if (inode.isDirectory) this.#firstInoOfTree.set(inode.ino, (this.#firstInoOfTree.size + 1) * INOS_PER_TREE);
+      if (!inode.isDirectory) continue;
+      this.#firstInoOfTree.set(inode.ino, (this.#firstInoOfTree.size + 1) * INOS_PER_TREE);
+      // One means that its folders are not counted, as on btrfs. A count would change when it is loaded.
+      inode.nlink = 1;
     }
     for (const [path, program] of programs)
       this.#add(root, { path, mode: S_IFREG | 0o755, bytes: programFile(program) });
@@ -168,7 +171,7 @@ export class SystemImage {
       const child = this.#newInode(depth === names.length - 1 ? mode : S_IFDIR | 0o755);
       directory.entries?.set(name, child.ino);
       if (!child.isDirectory) return child;
-      directory.nlink++;
+      if (directory.nlink > 1) directory.nlink++;
       return Object.assign(child, { parent: directory.ino, name });
     }, base);
     if (bytes) inode.data = FileData.of(bytes);

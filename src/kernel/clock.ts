@@ -14,6 +14,11 @@ export interface Clock {
 const MS_PER_FUEL = 5e-6;
 const MS_PER_READING = 0.001;
 
+const HEAD_STARTS = 997;
+
+/** Under a millisecond. `$RANDOM` and `mktemp` draw on the clock, so the seed has to move that too. */
+export const headStart = (seed: number): number => (((seed % HEAD_STARTS) + HEAD_STARTS) % HEAD_STARTS) / 1000;
+
 /** Time that only work and waiting move, so that a run can be repeated exactly. */
 export class VirtualClock implements Clock {
   constructor(

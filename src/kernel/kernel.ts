@@ -65,7 +65,7 @@ export class Kernel {
   readonly locks = new Locks();
   readonly network = new Network(this);
   /** All that a kernel with no process needs to carry on elsewhere, besides its files, clock and random source. */
-  counters = { nextPid: FIRST_PID, nextAnonymousIno: 2 ** 31 };
+  counters = { nextPid: FIRST_PID, nextAnonymousIno: 2 ** 31, nextEphemeralPort: 0 };
   /** The monotonic clock, as of the last step. */
   lastSeenTime = 0;
 

@@ -70,6 +70,8 @@ export class Process implements Actor, Sleeper {
   ration = RATION;
   /** Fuel that the kernel has spent for it. */
   debt = 0;
+  /** The debt when its last call ended. A call that has to wait for a load is charged only once. */
+  debtBeforeCall = 0;
   call: CallState | undefined;
   #queues: WaitQueue[] = [];
   #wakeUp: Timer | undefined;
@@ -143,6 +145,7 @@ export class Process implements Actor, Sleeper {
 
   /** Whoever makes a call says this once it has answered anything but BLOCKED. */
   endCall(): void {
+    this.debtBeforeCall = this.debt;
     this.call?.opening?.release();
     this.call = undefined;
   }

@@ -42,15 +42,19 @@ export class Scheduler {
     if (process !== this.#lastRun) this.#rationsThisTurn = 0;
     this.#lastRun = process;
     if (process.runnable && process.task) {
-      process.ration = process.task.run(process.ration) - process.debt;
-      process.debt = 0;
+      process.ration = process.task.run(process.ration);
+      // What has been loaded before must not show, so the process keeps its turn and goes on as if it had not waited.
+      if (kernel.paused && process.sleeping) {
+        process.debt = process.debtBeforeCall;
+        return;
+      }
+      process.ration -= process.debt;
+      process.debt = process.debtBeforeCall = 0;
       const before = kernel.lastSeenTime;
       if (process.ration <= 0 || process.exited) this.#settleRation(process);
       process.cpuMs += kernel.readClock() - before;
     }
     if (process.runnable && this.#rationsThisTurn < RATIONS_PER_TURN) return;
-    // In a deterministic sandbox, a process that waits for a load keeps its turn.
-    if (kernel.paused && !process.exited) return;
     this.#queue.shift();
     this.#lastRun = undefined;
     process.queued = false;

@@ -17,11 +17,13 @@ export interface NetworkHost {
 
 /** One sandbox's socket addresses. */
 export class Network {
-  readonly ports = new Ports();
+  readonly ports: Ports;
   /** AF_UNIX sockets, by their inode's number or their abstract name. */
   readonly named = new Map<number | ByteString, Socket>();
 
-  constructor(readonly kernel: Kernel) {}
+  constructor(readonly kernel: Kernel) {
+    this.ports = new Ports(kernel);
+  }
 
   /** Puts one end of a new connection in the listener's backlog, and gives the other. */
   call(listener: Socket | undefined, from: Address, to: Address): Stream | Errno {

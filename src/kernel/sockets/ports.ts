@@ -1,4 +1,5 @@
 import { EADDRINUSE, EADDRNOTAVAIL, type Errno } from '../../fs/errno.ts';
+import type { Kernel } from '../kernel.ts';
 import { INADDR_ANY, type InetAddress, isLocal } from './address.ts';
 import { Option } from './options.ts';
 import type { Socket } from './socket.ts';
@@ -12,12 +13,13 @@ const hostOf = (socket: Socket): number => (socket.address as InetAddress).host;
 /** Which sockets have which TCP ports. A sandbox has no root, so the ports below 1024 are open to all. */
 export class Ports {
   readonly #holders = new Map<number, Set<Socket>>();
-  #nextEphemeral = 0;
+
+  constructor(readonly kernel: Kernel) {}
 
   /** A port that nothing holds. */
   spare(): number | Errno {
     for (let tries = 0; tries < EPHEMERAL_COUNT; tries++) {
-      const port = FIRST_EPHEMERAL + (this.#nextEphemeral++ % EPHEMERAL_COUNT);
+      const port = FIRST_EPHEMERAL + (this.kernel.counters.nextEphemeralPort++ % EPHEMERAL_COUNT);
       if (!this.#holders.has(port)) return port;
     }
     return EADDRINUSE;

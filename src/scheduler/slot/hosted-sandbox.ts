@@ -4,7 +4,7 @@ import type { Source } from '../../fs/inode.ts';
 import type { MountSource } from '../../fs/mounted.ts';
 import type { SystemImage } from '../../fs/system-image.ts';
 import type { Volume } from '../../fs/volume.ts';
-import { HostClock, VirtualClock } from '../../kernel/clock.ts';
+import { HostClock, headStart, VirtualClock } from '../../kernel/clock.ts';
 import { Kernel, type KernelHost } from '../../kernel/kernel.ts';
 import type { Blocks, Listings, ReadRequest } from '../../kernel/mounts/messages.ts';
 import { cryptoRandom, SeededRandom } from '../../kernel/random.ts';
@@ -79,7 +79,7 @@ export class HostedSandbox implements KernelHost {
       limits,
       deterministic: deterministic !== undefined,
       clock: deterministic
-        ? new VirtualClock(deterministic.epoch, carried?.elapsed)
+        ? new VirtualClock(deterministic.epoch, carried?.elapsed ?? headStart(deterministic.seed))
         : new HostClock(slot.loop.preciseNow, settings.startedAt),
       random: deterministic ? new SeededRandom(deterministic.seed, carried?.drawn) : cryptoRandom,
     });
