@@ -15,6 +15,7 @@ export type { MountOptions } from './sandbox/mounts/mount-table.ts';
 export type { NetworkOptions, NetworkRequestInit } from './sandbox/network/policy.ts';
 export type { SandboxOptions } from './sandbox/options.ts';
 export type { OutputReader } from './sandbox/output-reader.ts';
+export { prepareProgram } from './sandbox/plain-programs.ts';
 export type { Preview, PreviewOptions } from './sandbox/preview/preview.ts';
 export { Runtime, type RuntimeOptions, type RuntimeStatus } from './sandbox/runtime.ts';
 export { Sandbox } from './sandbox/sandbox.ts';

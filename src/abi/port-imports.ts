@@ -1,5 +1,5 @@
 import { ENOSYS } from '../fs/errno.ts';
-import { EXTENSION_MODULE } from '../instrument/contract.ts';
+import { EXTENSION_MODULE, WASI_MODULE } from '../instrument/contract.ts';
 import { type Binding, deferCall, type ResultCoder, runningGuest, toImport } from './guest.ts';
 import type { PortGuest } from './port-guest.ts';
 import { posixBash } from './posix/bash.ts';
@@ -11,8 +11,6 @@ import { posixSockets } from './posix/sockets.ts';
 import { wasiEnvironment } from './wasi/environment.ts';
 import { toWasiErrno } from './wasi/errno.ts';
 import { wasiIo } from './wasi/io.ts';
-
-export const WASI_MODULE = 'wasi_snapshot_preview1';
 
 export const wasiBindings: Readonly<Record<string, Binding>> = { ...wasiIo, ...wasiEnvironment };
 export const posixBindings: Readonly<Record<string, Binding>> = {

@@ -9,6 +9,7 @@ type Subcommand = (args: string[]) => Promise<number>;
 const SUBCOMMANDS = new Map<string, () => Promise<{ default: Subcommand }>>([
   ['serve', () => import('./serve.ts')],
   ['mcp', () => import('./mcp.ts')],
+  ['prepare', () => import('./prepare.ts')],
 ]);
 
 async function main(args: string[]): Promise<number> {

@@ -1,10 +1,20 @@
 import { type Reader, UnsupportedModuleError, type Writer } from './binary.ts';
 import { type Instruction, op, opensBlock, toLabel } from './code.ts';
-import { type Immediate, MISC, Op, SIMD, shapes } from './opcodes.ts';
+import { EXTERNREF, FUNCREF, type Immediate, MISC, Op, SIMD, shapes, V128, type ValueType, VOID } from './opcodes.ts';
 
 const TYPED_SELECT = 0x1c;
-const EXCEPTION_OPCODES = [0x06, 0x07, 0x08, 0x09, 0x0a, 0x18, 0x19, 0x1f];
+const EXNREF_OPCODES = [0x0a, 0x1f];
+/** In an alignment, says that a memory's index follows. */
+const HAS_MEMORY_INDEX = 0x40;
 const ATOMIC_PREFIX = 0xfe;
+
+/** A typed reference takes more bytes, and misreading those would let code slip past the pass. */
+export function checkValueType(type: ValueType): ValueType {
+  if ((type < 0 && type >= V128) || type === FUNCREF || type === EXTERNREF) return type;
+  throw new UnsupportedModuleError('it uses typed references');
+}
+
+const checkBlockType = (type: number): number => (type >= 0 || type === VOID ? type : checkValueType(type));
 
 /** Decodes up to the `end` that closes `outermost`. The result starts with `outermost` and includes that `end`. */
 export function decodeCode(reader: Reader, outermost: Instruction): Instruction[] {
@@ -18,7 +28,8 @@ export function decodeCode(reader: Reader, outermost: Instruction): Instruction[
       case Op.block:
       case Op.loop:
       case Op.if:
-        code.push(op(opcode, reader.signed()));
+      case Op.try:
+        code.push(op(opcode, checkBlockType(reader.signed())));
         open.push(code[code.length - 1]);
         break;
       case Op.else:
@@ -26,8 +37,20 @@ export function decodeCode(reader: Reader, outermost: Instruction): Instruction[
         code.push(toLabel(opcode, open[open.length - 1]));
         if (opcode === Op.end) open.pop();
         break;
+      case Op.catch:
+      case Op.throw:
+        code.push(op(opcode, reader.unsigned()));
+        break;
+      case Op.catchAll:
+        code.push(op(opcode));
+        break;
+      case Op.delegate:
+        open.pop();
+        code.push(toLabel(opcode, label()));
+        break;
       case Op.br:
       case Op.brIf:
+      case Op.rethrow:
         code.push(toLabel(opcode, label()));
         break;
       case Op.brTable:
@@ -63,12 +86,13 @@ function decodeSimple(reader: Reader, opcode: number): Instruction {
   if (opcode === Op.callIndirect) return op(opcode, reader.unsigned(), reader.unsigned());
   if (opcode === Op.unreachable || opcode === Op.return || opcode === Op.select) return op(opcode);
   if (opcode === TYPED_SELECT) {
-    reader.sized();
+    reader.list(() => checkValueType(reader.signed()));
     return op(Op.select);
   }
   const immediate = shapes.get(opcode)?.immediate;
   if (immediate === undefined) throw new UnsupportedModuleError(`it uses ${describe(opcode)}`);
   const alignment = hasAddress(immediate) ? reader.unsigned() : 0;
+  if (alignment >= HAS_MEMORY_INDEX) throw new UnsupportedModuleError('it uses the encoding for several memories');
   const instruction = op(opcode, hasAddress(immediate) ? reader.unsigned() : 0, alignment);
   if (immediate === 0 || immediate === 'memory') return instruction;
   instruction.raw = reader.span(() => {
@@ -81,7 +105,7 @@ function decodeSimple(reader: Reader, opcode: number): Instruction {
 }
 
 function describe(opcode: number): string {
-  if (EXCEPTION_OPCODES.includes(opcode)) return 'exception handling';
+  if (EXNREF_OPCODES.includes(opcode)) return 'exception handling with exnref, where only the legacy form is supported';
   return opcode === ATOMIC_PREFIX ? 'threads' : `the unsupported instruction 0x${opcode.toString(16)}`;
 }
 

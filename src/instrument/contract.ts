@@ -1,5 +1,6 @@
 /** What an instrumented module and the runtime agree on. */
 
+export const WASI_MODULE = 'wasi_snapshot_preview1';
 export const EXTENSION_MODULE = 'hermitsh';
 
 /** A plain WASI program has no memory to spare for suspended frames, so it imports a store for them. */
@@ -12,6 +13,22 @@ export interface HostImports {
   pop(): number;
   /** Stands in for `memory.grow`. */
   grow(pages: number): number;
+  /** The last three serve libc-paths.ts. This one is shown each path before wasi-libc takes its leading slash off. */
+  notePath(path: number): void;
+  cwdSize(): number;
+  /** Writes the working directory as a C string, and returns `buffer`. */
+  putCwd(buffer: number, makesPathsAbsolute: number): number;
+}
+
+/** The custom section of a prepared plain program, which holds a Prepared as JSON. */
+export const PREPARED_SECTION = 'hermitsh.prepared';
+/** Raise it whenever a program that was prepared earlier would no longer run. */
+export const PREPARED_FORMAT = 1;
+
+export interface Prepared {
+  readonly format: number;
+  readonly memoryPages: number;
+  readonly isGo: boolean;
 }
 
 /** Every import may suspend its caller, except these. */

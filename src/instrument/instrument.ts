@@ -1,13 +1,16 @@
 import { UnsupportedModuleError } from './binary.ts';
-import { binary, type Code, call, getGlobal, i32, op, setGlobal } from './code.ts';
-import { HOST_MODULE, NEVER_SUSPENDS, RED_ZONE } from './contract.ts';
-import { hostFrameStore, memoryFrameStore } from './frame-store.ts';
+import { binary, type Code, call, getGlobal, i32, setGlobal } from './code.ts';
+import { NEVER_SUSPENDS, RED_ZONE } from './contract.ts';
+import { lowerExceptions } from './exceptions.ts';
+import { memoryFrameStore } from './frame-store.ts';
 import { loopsToMeter, meter } from './fuel.ts';
 import { Jumps } from './jumps.ts';
+import { hookLibcPaths } from './libc-paths.ts';
 import { adaptLooseCalls } from './loose-calls.ts';
 import { ExportKind, type Module, signature } from './module.ts';
 import { decodeModule, encodeModule } from './module-codec.ts';
-import { I32, Op } from './opcodes.ts';
+import { Op } from './opcodes.ts';
+import { checkLoopDepth, costlyFunctions, preparePlain } from './plain.ts';
 import { exportLayout, markLowestStack, requireExport } from './port-memory.ts';
 import { makeResumable } from './resumable.ts';
 import { Runtime } from './runtime.ts';
@@ -23,42 +26,49 @@ export interface InstrumentOptions {
   };
 }
 
-/** Tables are allocated when a module is instantiated, outside the memory that a sandbox counts. */
-const MAX_TABLE_ENTRIES = 1_000_000;
-
 /** Rewrites a valid WASI command so that it can be suspended in any import and whenever its fuel runs out. */
-export function instrument(bytes: Uint8Array, { port }: InstrumentOptions = {}): Uint8Array<ArrayBuffer> {
+export function instrument(bytes: Uint8Array, options: InstrumentOptions = {}): Uint8Array<ArrayBuffer> {
   const module = decodeModule(bytes);
+  for (const _ of instrumentInSteps(module, options));
+  return encodeModule(module, options.port?.keepNames ?? false);
+}
+
+/** Yields after each function. */
+export function* instrumentInSteps(module: Module, { port }: InstrumentOptions): Generator<void, void, void> {
   if (port?.looseFunctionPointers) adaptLooseCalls(module);
-  const entry = addEntry(module);
   const blocking = module.functions.flatMap(({ from }, index) =>
     from && !NEVER_SUSPENDS.has(`${from.module}.${from.name}`) ? [index] : [],
   );
-  const { runtime, jumps } = port ? preparePort(module) : preparePlain(module);
+  const entry = addEntry(module, port ? [] : hookLibcPaths(module));
+  if (!port) module.functions.forEach(checkLoopDepth);
+  lowerExceptions(module, entry);
+  const { runtime, jumps } = port ? preparePort(module) : { runtime: preparePlain(module), jumps: undefined };
   const leaves = new Set([...blocking, runtime.yield]);
 
   const suspension = new Suspension(module);
   suspension.add(leaves);
   const metered = module.functions.map((_, index) => loopsToMeter(index, suspension, port !== undefined));
-  const recursive = suspension.cycleBreakers();
-  suspension.add([...recursive, ...metered.flatMap((loops, index) => (loops.length > 0 ? [index] : []))]);
+  const meteredAtEntry = suspension.cycleBreakers();
+  if (!port) for (const func of costlyFunctions(module, meteredAtEntry)) meteredAtEntry.add(func);
+  suspension.add([...meteredAtEntry, ...metered.flatMap((loops, index) => (loops.length > 0 ? [index] : []))]);
 
   for (const [index, func] of module.functions.entries()) {
     if (!suspension.has(index) || leaves.has(index)) continue;
-    meter(func, metered[index], recursive.has(index), suspension, runtime);
+    meter(func, metered[index], meteredAtEntry.has(index), suspension, runtime);
     makeResumable(index, suspension, runtime, jumps);
+    yield;
   }
   runtime.finish(entry);
-  return encodeModule(module, port?.keepNames ?? false);
 }
 
 /** A start function would run while the module is instantiated, where nothing could stop it, so it moves here. */
-function addEntry(module: Module): number {
+function addEntry(module: Module, beforeMain: Code): number {
   const main = requireExport(module, '_start', ExportKind.function);
   requireExport(module, 'memory', ExportKind.memory);
   const { params, results } = module.signatureOf(main);
   if (params.length + results.length > 0) throw new UnsupportedModuleError('its _start takes or returns values');
-  return module.addFunction('entry', signature([]), [module.start === undefined ? [] : call(module.start), call(main)]);
+  const start = module.start === undefined ? [] : call(module.start);
+  return module.addFunction('entry', signature([]), [start, beforeMain, call(main)]);
 }
 
 function preparePort(module: Module): { runtime: Runtime; jumps: Jumps } {
@@ -76,17 +86,4 @@ function preparePort(module: Module): { runtime: Runtime; jumps: Jumps } {
   ]);
   markLowestStack(module, stackPointer);
   return { runtime, jumps: new Jumps(runtime, stackPointer) };
-}
-
-function preparePlain(module: Module): { runtime: Runtime; jumps?: Jumps } {
-  if (module.tables.reduce((total, table) => total + table.size, 0) > MAX_TABLE_ENTRIES) {
-    throw new UnsupportedModuleError(`its tables have more than ${MAX_TABLE_ENTRIES} entries`);
-  }
-  const grow = module.addImport(HOST_MODULE, 'grow', signature([I32], I32));
-  for (const func of module.functions) {
-    func.code = func.code.map((instruction) => (instruction.op === Op.memoryGrow ? op(Op.call, grow) : instruction));
-  }
-  // The runtime tells a port from a plain program by the exports.
-  module.exports = new Map([...module.exports].filter(([name]) => name === 'memory'));
-  return { runtime: new Runtime(module, hostFrameStore(module), (yieldNow) => yieldNow) };
 }

@@ -1,7 +1,9 @@
 import { br, end, get, type Instruction, i32, isCall, newBlock, op, opensBlock, set, toLabel } from './code.ts';
+import type { Jumps } from './jumps.ts';
 import type { Func, Module } from './module.ts';
 import { I32, Op, type Shape, shapes, type ValueType, VOID } from './opcodes.ts';
 import { OperandStack } from './operand-stack.ts';
+import { placesWithinType } from './slots.ts';
 import type { Suspension } from './suspension.ts';
 
 /** A place at which a function can be resumed: just after a call. */
@@ -36,8 +38,9 @@ interface Scope {
 
 const UNREACHABLE_NEXT: readonly number[] = [Op.unreachable, Op.br, Op.brTable, Op.return];
 
-export function lower(func: Func, suspension: Suspension, setjmp: number | undefined): Lowered {
-  return new Lowering(func, suspension, setjmp).run();
+/** Only a port has `jumps`. */
+export function lower(func: Func, suspension: Suspension, jumps: Jumps | undefined): Lowered {
+  return new Lowering(func, suspension, jumps).run();
 }
 
 class Lowering {
@@ -52,7 +55,7 @@ class Lowering {
   constructor(
     readonly func: Func,
     readonly suspension: Suspension,
-    readonly setjmp: number | undefined,
+    readonly jumps: Jumps | undefined,
   ) {
     this.#module = suspension.module;
     this.#stack = new OperandStack(func, this.#code);
@@ -60,14 +63,14 @@ class Lowering {
 
   run(): Lowered {
     const holders = this.#siteHolders();
-    for (const instruction of this.func.code) {
+    for (const [at, instruction] of this.func.code.entries()) {
       const { op: opcode, label } = instruction;
       if (opcode === Op.end || opcode === Op.else) {
         if (this.#scopes.has(label)) this.#closeArm(label as Instruction, opcode === Op.end);
       } else if (!this.#reachable) continue;
       else if (opensBlock(instruction)) this.#openBlock(instruction, holders.has(instruction));
       else if (label || instruction.labels) this.#branch(instruction);
-      else if (isCall(instruction)) this.#call(instruction);
+      else if (isCall(instruction)) this.#call(instruction, this.func.code[at + 1]?.op === Op.return);
       else this.#plain(instruction);
       if (UNREACHABLE_NEXT.includes(opcode)) this.#reachable = false;
     }
@@ -88,8 +91,9 @@ class Lowering {
     return holders;
   }
 
+  /** Numbered as slots are, so that a local which receives results always takes them from the same slot. */
   #localsFor(purpose: string, types: readonly ValueType[]): number[] {
-    return types.map((type, at) => this.#stack.local(`${purpose} ${at}`, type));
+    return placesWithinType(types).map((place, at) => this.#stack.local(`${purpose} ${place}`, types[at]));
   }
 
   #newOpenBlock(): Instruction {
@@ -151,7 +155,7 @@ class Lowering {
     else {
       const kept = this.#passUnderCondition(carried, true);
       this.#code.push(instruction);
-      this.#stack.pushFrom(kept);
+      if (instruction.op === Op.brIf) this.#stack.pushFrom(kept);
       return;
     }
     this.#code.push(instruction);
@@ -175,13 +179,15 @@ class Lowering {
     return values;
   }
 
-  #call(instruction: Instruction): void {
+  #call(instruction: Instruction, thenReturns: boolean): void {
     const stack = this.#stack;
     const direct = instruction.op === Op.call;
     const { params, results } = direct
       ? this.#module.signatureOf(instruction.value)
       : this.#module.types[instruction.value];
-    const isSite = this.suspension.isSite(instruction);
+    // A tail call leaves no frame to save, so a chain of them takes no memory however long it is.
+    const isTail = thenReturns && !this.jumps && `${results}` === `${this.#module.types[this.func.type].results}`;
+    const isSite = !isTail && this.suspension.isSite(instruction);
     stack.consume(params.length + (direct ? 0 : 1), isSite);
     if (!isSite) {
       this.#code.push(instruction);
@@ -189,7 +195,7 @@ class Lowering {
       return;
     }
     const label = this.#newOpenBlock();
-    const jumpBuffer = direct && instruction.value === this.setjmp ? stack.local('jump buffer', I32) : undefined;
+    const jumpBuffer = direct && instruction.value === this.jumps?.setjmp ? stack.local('jump buffer', I32) : undefined;
     if (jumpBuffer === undefined) this.#code.push(instruction);
     else this.#code.push(set(jumpBuffer), toLabel(Op.saveJump, label), i32(0));
     const site = { label, jumpBuffer, results: this.#localsFor('returned', results) };

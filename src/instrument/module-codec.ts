@@ -1,6 +1,6 @@
 import { Reader, UnsupportedModuleError, Writer } from './binary.ts';
 import { type Instruction, newBlock } from './code.ts';
-import { decodeCode, encodeCode } from './code-codec.ts';
+import { checkValueType, decodeCode, encodeCode } from './code-codec.ts';
 import { type Element, ExportKind, type Func, Module } from './module.ts';
 import { VOID } from './opcodes.ts';
 
@@ -21,7 +21,13 @@ const Section = {
   code: 10,
   data: 11,
   dataCount: 12,
+  tag: 13,
 } as const;
+/** A few bytes can declare thousands of locals, and the pass keeps a record of each. */
+const MAX_LOCALS = 8_000_000;
+const MAX_TYPES = 10_000;
+
+const decodeValueType = (reader: Reader): number => checkValueType(reader.signed());
 
 const decodeConstant = (reader: Reader): Instruction[] => decodeCode(reader, newBlock()).slice(1, -1);
 
@@ -43,7 +49,7 @@ function decodeElement(reader: Reader): Element {
 function decodeBody(module: Module, func: Func, reader: Reader): void {
   reader.list(() => {
     const count = reader.unsigned();
-    const type = reader.signed();
+    const type = decodeValueType(reader);
     for (let added = 0; added < count; added++) func.locals.push(type);
   });
   const { results } = module.types[func.type];
@@ -62,20 +68,31 @@ function decodeNames(module: Module, reader: Reader): void {
 }
 
 function decodeSection(module: Module, id: number, reader: Reader): void {
-  const valueTypes = (): number[] => reader.list(() => reader.signed());
+  const valueTypes = (): number[] => reader.list(() => decodeValueType(reader));
+  let locals = 0;
+  const countLocals = (func: Func): void => {
+    locals += func.locals.length;
+    if (locals > MAX_LOCALS) throw new UnsupportedModuleError(`it has more than ${MAX_LOCALS} locals`);
+  };
   const declare = (from?: Func['from']): void => {
     const type = reader.unsigned();
     module.functions.push({ type, from, name: from?.name ?? '', locals: [...module.types[type].params], code: [] });
+    countLocals(module.functions[module.functions.length - 1]);
   };
   switch (id) {
     case Section.custom:
-      if (reader.name() === 'name') decodeNames(module, reader);
+      try {
+        if (reader.name() === 'name') decodeNames(module, reader);
+      } catch {
+        // Engines do not validate names, and a program runs without them.
+      }
       break;
     case Section.type:
       module.types = reader.list(() => {
         if (reader.byte() !== FUNCTION_TYPE) throw new UnsupportedModuleError('it uses garbage-collected types');
         return { params: valueTypes(), results: valueTypes() };
       });
+      if (module.types.length > MAX_TYPES) throw new UnsupportedModuleError(`it has more than ${MAX_TYPES} types`);
       break;
     case Section.import:
       reader.list(() => {
@@ -88,7 +105,7 @@ function decodeSection(module: Module, id: number, reader: Reader): void {
       reader.list(() => declare());
       break;
     case Section.table:
-      module.tables = reader.list(() => ({ type: reader.signed(), size: decodeLimits(reader)[0] }));
+      module.tables = reader.list(() => ({ type: decodeValueType(reader), size: decodeLimits(reader)[0] }));
       break;
     case Section.memory:
       if (reader.unsigned() !== 1) throw new UnsupportedModuleError('it does not have exactly one memory');
@@ -96,7 +113,7 @@ function decodeSection(module: Module, id: number, reader: Reader): void {
       break;
     case Section.global:
       module.globals = reader.list(() => ({
-        type: reader.signed(),
+        type: decodeValueType(reader),
         mutable: reader.byte() === 1,
         init: decodeConstant(reader),
       }));
@@ -112,7 +129,10 @@ function decodeSection(module: Module, id: number, reader: Reader): void {
       break;
     case Section.code:
       reader.unsigned();
-      for (const func of module.functions) if (!func.from) decodeBody(module, func, new Reader(reader.sized()));
+      for (const func of module.functions) {
+        if (!func.from) decodeBody(module, func, new Reader(reader.sized()));
+        countLocals(func);
+      }
       break;
     case Section.data:
       module.data = reader.list(() => {
@@ -121,19 +141,31 @@ function decodeSection(module: Module, id: number, reader: Reader): void {
         return { offset: flags === 1 ? undefined : decodeConstant(reader), bytes: reader.sized() };
       });
       break;
+    case Section.tag:
+      module.tags = reader.list(() => {
+        reader.byte();
+        return reader.unsigned();
+      });
+      break;
     case Section.dataCount:
       break;
     default:
-      throw new UnsupportedModuleError('it uses exception handling');
+      throw new UnsupportedModuleError(`it has the unsupported section ${id}`);
   }
 }
 
 /** Decodes a module that an engine has found valid. */
-export function decodeModule(bytes: Uint8Array): Module {
+export function decodeModule(bytes: Uint8Array, maxCodeBytes = Infinity): Module {
   const module = new Module();
   const reader = new Reader(bytes);
   reader.take(HEADER.length);
-  while (!reader.done) decodeSection(module, reader.byte(), new Reader(reader.sized()));
+  while (!reader.done) {
+    const id = reader.byte();
+    const section = reader.sized();
+    if (id === Section.code && section.length > maxCodeBytes)
+      throw new UnsupportedModuleError(`it has more than ${maxCodeBytes} bytes of code`);
+    decodeSection(module, id, new Reader(section));
+  }
   return module;
 }
 

@@ -39,6 +39,8 @@ export class Module {
   memoryPages = 0;
   memoryMaxPages: number | undefined;
   globals: Global[] = [];
+  /** The type of each exception's values. */
+  tags: number[] = [];
   exports = new Map<string, { readonly kind: number; readonly index: number }>();
   start: number | undefined;
   elements: Element[] = [];

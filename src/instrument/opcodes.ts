@@ -5,6 +5,7 @@ export const F32 = -3;
 export const F64 = -4;
 export const V128 = -5;
 export const FUNCREF = -16;
+export const EXTERNREF = -17;
 export const VOID = -64;
 export type ValueType = number;
 
@@ -18,6 +19,10 @@ export const Op = {
   loop: 0x03,
   if: 0x04,
   else: 0x05,
+  try: 0x06,
+  catch: 0x07,
+  throw: 0x08,
+  rethrow: 0x09,
   end: 0x0b,
   br: 0x0c,
   brIf: 0x0d,
@@ -27,6 +32,8 @@ export const Op = {
   callIndirect: 0x11,
   returnCall: 0x12,
   returnCallIndirect: 0x13,
+  delegate: 0x18,
+  catchAll: 0x19,
   drop: 0x1a,
   select: 0x1b,
   localGet: 0x20,
@@ -52,6 +59,7 @@ export const Op = {
   divU: 0x6e,
   remU: 0x70,
   and: 0x71,
+  shrU: 0x76,
   i64Add: 0x7c,
   i64Or: 0x84,
   i64Shl: 0x86,
@@ -63,7 +71,9 @@ export const Op = {
   f32FromBits: 0xbe,
   f64FromBits: 0xbf,
   refFunc: 0xd2,
+  memoryInit: MISC | 8,
   memoryCopy: MISC | 10,
+  memoryFill: MISC | 11,
   v128Load: SIMD | 0,
   v128Store: SIMD | 11,
   v128Const: SIMD | 12,

@@ -23,6 +23,7 @@ import { type Locals, liveAtLabels, members, only } from './liveness.ts';
 import { type Lowered, lower, type Site } from './lower.ts';
 import { addLocal, type Func } from './module.ts';
 import { I32, Op, type ValueType } from './opcodes.ts';
+import { checkEffort } from './plain.ts';
 import { findRegions, type Region } from './regions.ts';
 import type { Runtime } from './runtime.ts';
 import { SaveTree } from './save-tree.ts';
@@ -35,7 +36,8 @@ import type { Suspension } from './suspension.ts';
  */
 export function makeResumable(index: number, suspension: Suspension, runtime: Runtime, jumps?: Jumps): void {
   const func = runtime.module.functions[index];
-  const lowered = lower(func, suspension, jumps?.setjmp);
+  const lowered = lower(func, suspension, jumps);
+  if (!jumps) checkEffort(func, lowered);
   func.code = lowered.sites.size > 0 ? new Rewrite(index, lowered, runtime, jumps).code() : closeBlocks(lowered);
 }
 

@@ -21,6 +21,16 @@ import { F32, F64, I32, I64, Op, V128, type ValueType } from './opcodes.ts';
 export const RARE_TYPES = [I64, F32, F64, V128];
 const LANES = [0, 1, 2, 3];
 
+/** For each value, how many of its type come before it. */
+export function placesWithinType(types: readonly ValueType[]): number[] {
+  const counts = new Map<ValueType, number>();
+  return types.map((type) => {
+    const place = counts.get(type) ?? 0;
+    counts.set(type, place + 1);
+    return place;
+  });
+}
+
 /** Globals, made on demand and numbered within each type. They are the shortest way in and out of a local. */
 export class Slots {
   readonly #globals = new Map<ValueType, number[]>();
@@ -36,7 +46,7 @@ export class Slots {
 
   /** One slot for each of a call's results. */
   forValues(types: readonly ValueType[]): number[] {
-    return types.map((type, at) => this.at(type, types.slice(0, at).filter((earlier) => earlier === type).length));
+    return placesWithinType(types).map((place, at) => this.at(types[at], place));
   }
 
   clear(): Code {

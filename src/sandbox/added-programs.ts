@@ -1,7 +1,8 @@
 import { type ByteString, textToByteString } from '../fs/bytes.ts';
 import { NAME_MAX } from '../fs/locate.ts';
-import type { ProgramPackage } from '../platform/types.ts';
+import type { Asset, ProgramPackage } from '../platform/types.ts';
 import { COMMAND_PREFIX } from '../scheduler/command-protocol.ts';
+import { PLAIN_PREFIX } from '../scheduler/protocol.ts';
 import * as is from './checks.ts';
 import type { Command } from './command-run.ts';
 import type { SandboxOptions } from './options.ts';
@@ -11,16 +12,33 @@ const fileName: is.Rule = [
   (value) => !/^\.{0,2}$|[/\0]/.test(value as string) && textToByteString(value as string).length <= NAME_MAX,
 ];
 
+const isPackage = (value: unknown): value is ProgramPackage =>
+  is.isObject(value) && is.isObject(value.manifest) && is.isObject(value.assets);
+
+const packageOrAsset: is.Rule = [
+  'a program package, or a WASI command as bytes, a module, a URL or a function that gives one of those',
+  (value) =>
+    isPackage(value) ||
+    is.isBytes(value) ||
+    value instanceof WebAssembly.Module ||
+    value instanceof URL ||
+    typeof value === 'function',
+];
+
 /** The programs that a sandbox's options add by name. Each takes the place of any other of that name. */
 export class AddedPrograms {
   /** Their files in the system image. */
   readonly files: [path: ByteString, program: ByteString][] = [];
   readonly commands = new Map<ByteString, Command>();
-
-  readonly packages: ProgramPackage[];
+  readonly plain = new Map<ByteString, Asset>();
+  readonly packages: ProgramPackage[] = [];
 
   constructor({ commands = {}, programs = {} }: SandboxOptions) {
-    this.packages = Object.values(programs);
+    for (const [name, program] of Object.entries(programs)) {
+      is.check(`${name} in the option programs`, program, packageOrAsset);
+      if (isPackage(program)) this.packages.push(program);
+      else this.plain.set(this.#install('programs', PLAIN_PREFIX, name), program);
+    }
     for (const [name, command] of Object.entries(commands)) {
       is.check(`${name} in the option commands`, command, is.callback);
       this.commands.set(this.#install('commands', COMMAND_PREFIX, name), command);

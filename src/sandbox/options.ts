@@ -1,4 +1,4 @@
-import type { Limits, ProgramPackage } from '../platform/types.ts';
+import type { Asset, Limits, ProgramPackage } from '../platform/types.ts';
 import type { Determinism } from '../scheduler/protocol.ts';
 import * as is from './checks.ts';
 import type { Command } from './command-run.ts';
@@ -29,8 +29,8 @@ export interface SandboxOptions extends PlaceOptions {
   network?: NetworkOptions;
   /** Functions that run as programs, by name. */
   commands?: Readonly<Record<string, Command>>;
-  /** More programs. */
-  programs?: Readonly<Record<string, ProgramPackage>>;
+  /** Program packages, and WASI preview 1 commands by name. */
+  programs?: Readonly<Record<string, ProgramPackage | Asset>>;
 }
 
 const sandboxRules: is.Rules<SandboxOptions> = {

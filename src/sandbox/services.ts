@@ -1,11 +1,14 @@
+import type { ByteString } from '../fs/bytes.ts';
+import { ENOENT } from '../fs/errno.ts';
 import type { Source } from '../fs/inode.ts';
 import type { Loaded } from '../kernel/sources.ts';
 import type { Programs } from '../scheduler/packages.ts';
-import type { HostServices } from '../scheduler/protocol.ts';
+import type { HostServices, PlainOutcome } from '../scheduler/protocol.ts';
 import { commandService } from './commands.ts';
 import type { Context } from './context.ts';
 import { messageOf, SandboxError } from './errors.ts';
 import type { HostSources } from './host-sources.ts';
+import { loadPlainAsset, loadPlainFile } from './plain-programs.ts';
 
 /** Answers what a sandbox's slot asks of the host. A rejection reaches the program as EIO. */
 export function hostServices(context: Context, programs: Programs, sources: HostSources): HostServices {
@@ -23,6 +26,12 @@ export function hostServices(context: Context, programs: Programs, sources: Host
     tellCommand: commandService(context, sources.added.commands),
     listMounted: (folders) => context.mounts.list(folders),
     readMounted: (request) => context.mounts.read(request),
+    loadPlain(source: ByteString | Uint8Array): Promise<PlainOutcome> {
+      const wanted = (): boolean => context.link.slot !== undefined;
+      if (typeof source !== 'string') return loadPlainFile(source, wanted);
+      const asset = sources.added.plain.get(source);
+      return asset ? loadPlainAsset(asset, wanted).catch(reportFor(source)) : Promise.resolve(ENOENT);
+    },
     loadProgram: (name: string): Promise<WebAssembly.Module> => programs.compile(name).catch(reportFor(name)),
     loadSource: (source: Source, isDirectory: boolean): Promise<Loaded> =>
       source.kind === 'host'

@@ -1,4 +1,5 @@
 import type { PoolBudget } from '../abi/instance-pool.ts';
+import type { PlainProgram } from '../abi/plain/guest.ts';
 import type { ByteString } from '../fs/bytes.ts';
 import type { Errno } from '../fs/errno.ts';
 import type { Source } from '../fs/inode.ts';
@@ -97,6 +98,14 @@ export interface JobEvents {
   commandSkipped(errno: Errno): void;
 }
 
+/** A program's name starts with this if it is a plain WASI program of the option `programs`. */
+export const PLAIN_PREFIX = 'wasi:';
+export const MAX_PLAIN_BYTES = 128 * 1024 * 1024;
+export const TOO_LARGE = `it is larger than ${MAX_PLAIN_BYTES} bytes`;
+
+/** Text says why it cannot run. */
+export type PlainOutcome = PlainProgram | string | Errno;
+
 /** What a slot may ask of the host. A failure is an errno. */
 export interface HostServices {
   /** Answers once the host has dealt with all that came before. */
@@ -106,6 +115,8 @@ export interface HostServices {
   serveGateway(socket: number): Promise<void>;
   /** Answers with what the command then asks for. */
   tellCommand(pid: number, event: CommandEvent): Promise<readonly CommandRequest[]>;
+  /** Takes a name from the option `programs`, or the bytes of a file. */
+  loadPlain(source: ByteString | Uint8Array): Promise<PlainOutcome>;
   loadProgram(name: ByteString): Promise<WebAssembly.Module | Errno>;
   loadSource(source: Source, isDirectory: boolean): Promise<Loaded>;
   listMounted(folders: readonly MountSource[]): Promise<Listings | Errno>;

@@ -11,7 +11,7 @@ const MAX_TRANSFER = 64 * 1024 * 1024;
 /** Several buffers pass through this one, so that the kernel sees a single transfer. */
 const joined = new Uint8Array(128 * 1024);
 
-type Transfer = (
+export type Transfer = (
   guest: Guest,
   fd: number,
   bytes: Uint8Array,
@@ -32,7 +32,7 @@ function copyJoined(memory: GuestMemory, iovs: Pointer, count: number, toGuest: 
 }
 
 /** A large list gets a short transfer of its first buffer, and the program comes back for the rest. */
-function vectored(
+export function vectored(
   guest: Guest,
   transfer: Transfer,
   reading: boolean,

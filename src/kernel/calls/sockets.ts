@@ -30,7 +30,7 @@ const SOCK_TYPE_MASK = 0xf;
 const CREATION_FLAGS = O_NONBLOCK | O_CLOEXEC;
 const SOMAXCONN = 4096;
 const Shut = { read: 0, write: 1, both: 2 } as const;
-const Message = { urgent: 1, peek: 2, dontWait: 0x40, waitAll: 0x100, noSignal: 0x4000 } as const;
+export const Message = { urgent: 1, peek: 2, dontWait: 0x40, waitAll: 0x100, noSignal: 0x4000 } as const;
 
 function withSocket<T>(process: Process, fd: number, use: (socket: Socket) => T): T | Errno {
   const file = process.descriptors.get(fd);

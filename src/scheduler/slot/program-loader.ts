@@ -6,10 +6,11 @@ import { type Calls, calls } from '../../kernel/calls/index.ts';
 import type { Process } from '../../kernel/process.ts';
 import type { Executable, Launch, Loader } from '../../kernel/task.ts';
 import { COMMAND_PREFIX } from '../command-protocol.ts';
-import type { JobSpec } from '../protocol.ts';
+import { type JobSpec, PLAIN_PREFIX } from '../protocol.ts';
 import { RemoteShellTask } from '../shell/remote-shell-task.ts';
 import { commandLaunch } from './command-task.ts';
 import type { HostedSandbox } from './hosted-sandbox.ts';
+import { PlainLoader } from './plain-loader.ts';
 
 /** Turns what a sandbox executes into tasks, and fetches programs from the host on first use. */
 export class ProgramLoader implements Loader, PortContext {
@@ -18,16 +19,21 @@ export class ProgramLoader implements Loader, PortContext {
   /** The first processes of jobs, until they have their program. */
   readonly starting = new Map<Process, JobSpec>();
 
-  constructor(readonly sandbox: HostedSandbox) {}
+  readonly #plain: PlainLoader;
+
+  constructor(readonly sandbox: HostedSandbox) {
+    this.#plain = new PlainLoader(sandbox);
+  }
 
   get pool(): PortContext['pool'] {
     return this.sandbox.slot.pool;
   }
 
   prepare(process: Process, executable: Executable): Launch | Errno {
-    if (!('program' in executable)) return ENOEXEC;
+    if (!('program' in executable)) return this.#plain.file(process, executable.file);
     const { program } = executable;
     if (program.startsWith(COMMAND_PREFIX)) return commandLaunch(this.sandbox, program.slice(COMMAND_PREFIX.length));
+    if (program.startsWith(PLAIN_PREFIX)) return this.#plain.named(process, program.slice(PLAIN_PREFIX.length));
     return this.#preparePort(process, program);
   }
 

@@ -1,0 +1,102 @@
+import type { HostImports, Prepared, ProgramExports } from '../../instrument/contract.ts';
+import { calls } from '../../kernel/calls/index.ts';
+import { SIGABRT, SIGKILL, SIGSEGV } from '../../kernel/constants.ts';
+import type { Process } from '../../kernel/process.ts';
+import { Guest } from '../guest.ts';
+import { GuestMemory, PAGE_BYTES } from '../guest-memory.ts';
+import { Handles } from './handles.ts';
+import { WorkingDirectory } from './working-directory.ts';
+
+/** A WASI command from elsewhere, after our pass. */
+export interface PlainProgram extends Prepared {
+  readonly module: WebAssembly.Module;
+}
+
+const FIRST_FRAME_WORDS = 1024;
+/** Eight times Linux's stack, since a saved frame can be larger than a native one. */
+const MAX_FRAME_BYTES = 64 * 1024 * 1024;
+
+export const startingBytes = ({ memoryPages }: PlainProgram): number =>
+  memoryPages * PAGE_BYTES + 4 * FIRST_FRAME_WORDS;
+
+/** A plain WASI program. Nothing is known of its memory, so it has an instance of its own for as long as it lives. */
+export class PlainGuest extends Guest implements Pick<HostImports, 'push' | 'commit' | 'pop' | 'grow'> {
+  handles!: Handles;
+  readonly workingDirectory = new WorkingDirectory(this);
+  #frames = new Int32Array(FIRST_FRAME_WORDS);
+  #committed = 0;
+  #top = 0;
+
+  constructor(
+    process: Process,
+    readonly program: PlainProgram,
+    readonly imports: WebAssembly.Imports,
+  ) {
+    super(process, calls);
+  }
+
+  push(word: number): void {
+    if (this.#top === this.#frames.length) this.#growFrames();
+    this.#frames[this.#top++] = word;
+  }
+
+  commit(): void {
+    const frames = this.#frames;
+    for (let low = this.#committed, high = this.#top - 1; low < high; low++, high--) {
+      const word = frames[low];
+      frames[low] = frames[high];
+      frames[high] = word;
+    }
+    this.#committed = this.#top;
+  }
+
+  pop(): number {
+    this.#committed = --this.#top;
+    return this.#frames[this.#top];
+  }
+
+  grow(pages: number): number {
+    const { process, memory } = this;
+    const before = process.memoryBytes;
+    const oldPages = memory.size / PAGE_BYTES;
+    if (pages === 0) return oldPages;
+    if (calls.useMemory(process, before + (pages >>> 0) * PAGE_BYTES)) return -1;
+    if (memory.grow(pages >>> 0)) return oldPages;
+    calls.useMemory(process, before);
+    return -1;
+  }
+
+  protected attach(): boolean {
+    if (this.exports) return true;
+    try {
+      this.exports = new WebAssembly.Instance(this.program.module, this.imports).exports as unknown as ProgramExports;
+    } catch (error) {
+      calls.crash(this.process, error instanceof RangeError ? SIGKILL : SIGSEGV, (error as Error).message);
+      return false;
+    }
+    this.memory = new GuestMemory(this.exports.memory);
+    this.handles = new Handles(this.process);
+    if (this.program.isGo) this.workingDirectory.putInEnvironment();
+    return true;
+  }
+
+  protected detach(): void {}
+
+  /** It can set no handler. */
+  protected announceSignal(): void {}
+
+  /** That instruction is how `abort` and a Rust panic end. */
+  protected override signalForTrap(reason: string): number {
+    return /unreachable/i.test(reason) ? SIGABRT : SIGSEGV;
+  }
+
+  #growFrames(): void {
+    const { process } = this;
+    const { byteLength } = this.#frames;
+    if (byteLength >= MAX_FRAME_BYTES || calls.useMemory(process, process.memoryBytes + byteLength))
+      throw new RangeError('its stack overflowed');
+    const grown = new Int32Array(2 * this.#frames.length);
+    grown.set(this.#frames);
+    this.#frames = grown;
+  }
+}

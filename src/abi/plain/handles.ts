@@ -1,0 +1,106 @@
+import type { ByteString } from '../../fs/bytes.ts';
+import { EBADF, type Errno, ESPIPE } from '../../fs/errno.ts';
+import { type Inode, R_OK, S_IFCHR } from '../../fs/inode.ts';
+import { O_APPEND, O_NONBLOCK, O_PATH, O_RDONLY, SEEK_CUR } from '../../kernel/constants.ts';
+import type { OpenFile } from '../../kernel/files/open-file.ts';
+import { DirectoryFile } from '../../kernel/files/volume-file.ts';
+import type { Process } from '../../kernel/process.ts';
+import { ALL_RIGHTS, ENOTCAPABLE, Right, rightsFor } from './rights.ts';
+
+export const FdFlag = { append: 1, dsync: 2, nonblock: 4, rsync: 8, sync: 16 } as const;
+export const ALL_FD_FLAGS = 31;
+
+/** What a WASI descriptor stands for. */
+export interface Handle {
+  /** The kernel's descriptor. */
+  readonly fd: number;
+  readonly file: OpenFile;
+  rights: number;
+  inheriting: number;
+  /** Its own. Go makes its standard streams non-blocking, which must not reach the processes that share them. */
+  flags: number;
+  readonly preopen?: ByteString;
+}
+
+const FIRST_PREOPEN = 3;
+/**
+ * Zig takes the first for the working directory, and Go picks "/" for everything. wasi-libc sees three equal names and
+ * picks the last, both for relative and for absolute paths: WorkingDirectory sorts those out.
+ */
+const PREOPENS = ['.', '/', './'] as const;
+export const LIBC_PREOPEN = PREOPENS[2];
+
+function inheritedRights(file: OpenFile): number {
+  const { type } = file.inode;
+  // wasi-libc's isatty looks for a character device that cannot seek.
+  const isTerminal = type === S_IFCHR && file.seek(0, SEEK_CUR) === ESPIPE;
+  const lacking = (file.readable ? 0 : Right.read) | (file.writable ? 0 : Right.write);
+  return rightsFor(type) & ~lacking & ~(isTerminal ? Right.seek | Right.tell : 0);
+}
+
+/** A plain program's descriptors. They are numbered apart from the kernel's, since preopens must start at 3. */
+export class Handles {
+  readonly #table: (Handle | undefined)[] = [];
+
+  constructor(readonly process: Process) {
+    const { descriptors, volume } = process;
+    for (const fd of descriptors.numbers()) {
+      const file = descriptors.get(fd) as OpenFile;
+      const flags = (file.flags & O_APPEND ? FdFlag.append : 0) | (file.flags & O_NONBLOCK ? FdFlag.nonblock : 0);
+      const inheriting = file.inode.isDirectory ? ALL_RIGHTS : 0;
+      this.#table[fd] = { fd, file, rights: inheritedRights(file), inheriting, flags };
+    }
+    for (const [at, preopen] of PREOPENS.entries()) {
+      const folder: Inode = preopen === '/' ? volume.root : process.cwd;
+      const file = new DirectoryFile(folder.allows(process.uid, R_OK) ? O_RDONLY : O_PATH, volume, folder);
+      const fd = descriptors.put(descriptors.free(Infinity, FIRST_PREOPEN), file, true);
+      const rights = rightsFor(folder.type);
+      this.#table[FIRST_PREOPEN + at] = { fd, file, rights, inheriting: ALL_RIGHTS, flags: 0, preopen };
+    }
+  }
+
+  /** The handle, if it has all of `rights`. */
+  get(number: number, rights = 0): Handle | Errno {
+    const handle = this.#table[number >>> 0];
+    if (!handle) return EBADF;
+    const held = handle.rights | (handle.rights & Right.seek ? Right.tell : 0);
+    return (held & rights) === rights ? handle : ENOTCAPABLE;
+  }
+
+  /** Gives one of the kernel's descriptors the lowest free number, and those of `rights` that apply to it. */
+  add(fd: number, rights: number, inheriting: number, flags: number): number {
+    const file = this.process.descriptors.get(fd) as OpenFile;
+    let number = 0;
+    while (this.#table[number]) number++;
+    this.#table[number] = { fd, file, rights: rights & inheritedRights(file), inheriting, flags };
+    return number;
+  }
+
+  close(number: number): Errno {
+    const handle = this.get(number);
+    if (typeof handle === 'number') return handle;
+    this.#table[number] = undefined;
+    return this.process.descriptors.close(handle.fd);
+  }
+
+  renumber(from: number, to: number): Errno {
+    const handle = this.get(from);
+    if (typeof handle === 'number' || from === to) return typeof handle === 'number' ? handle : 0;
+    const refusal = this.close(to);
+    if (refusal) return refusal;
+    this.#table[to] = handle;
+    this.#table[from] = undefined;
+    return 0;
+  }
+}
+
+/** Makes a call that waits, or does not, as the handle's own flag says. */
+export function withOwnBlocking<T>({ file, flags }: Handle, call: () => T): T {
+  const shared = file.flags;
+  file.flags = flags & FdFlag.nonblock ? shared | O_NONBLOCK : shared & ~O_NONBLOCK;
+  try {
+    return call();
+  } finally {
+    file.flags = shared;
+  }
+}

@@ -1,0 +1,74 @@
+import type { ByteString } from '../../fs/bytes.ts';
+import { BLOCKED, type Errno } from '../../fs/errno.ts';
+import type { Inode } from '../../fs/inode.ts';
+import { existing, locate, PATH_MAX, pathOf } from '../../fs/locate.ts';
+import type { HostImports } from '../../instrument/contract.ts';
+import type { Guest } from '../guest.ts';
+import type { Pointer } from '../guest-memory.ts';
+
+const SLASH = 0x2f;
+
+const asLibcPassesIt = (path: ByteString): ByteString => path.replace(/^\/+/, '') || '.';
+
+/** Gives a plain program its working directory, of which WASI has no notion. */
+export class WorkingDirectory implements Pick<HostImports, 'notePath' | 'cwdSize' | 'putCwd'> {
+  /** The last two paths that wasi-libc was given, the older first. */
+  #noted: ByteString[] = [];
+  #pathsAreAbsolute = false;
+  #path: ByteString | undefined;
+
+  constructor(readonly guest: Guest) {}
+
+  get path(): ByteString {
+    const { process } = this.guest;
+    this.#path ??= pathOf(process.volume, process.cwd) ?? '/proc/self/cwd';
+    return this.#path;
+  }
+
+  /** For Go, which joins relative paths to PWD. That may be missing or stale, as after `env -C`. */
+  putInEnvironment(): void {
+    const { process } = this.guest;
+    process.env = [...process.env.filter((variable) => !variable.startsWith('PWD=')), `PWD=${this.path}`];
+  }
+
+  cwdSize(): number {
+    return this.path.length + 1;
+  }
+
+  putCwd(buffer: Pointer, makesPathsAbsolute: number): Pointer {
+    this.guest.memory.setCString(buffer, this.path);
+    this.#pathsAreAbsolute = makesPathsAbsolute !== 0;
+    return buffer;
+  }
+
+  notePath(pointer: Pointer): void {
+    const path = pointer === 0 ? '' : this.guest.memory.cString(pointer, PATH_MAX);
+    if (path !== this.#noted.at(-1)) this.#noted = [...this.#noted.slice(-1), path];
+  }
+
+  /** Puts back the leading slash that wasi-libc took off a path, if it had one. */
+  restore(path: ByteString, pointer: Pointer, isFirstOfTwo: boolean): ByteString | Errno {
+    if (this.#pathsAreAbsolute) return `/${path}`;
+    const matches = this.#noted.filter((noted) => asLibcPassesIt(noted) === path);
+    const noted = matches.at(isFirstOfTwo ? 0 : -1);
+    if (noted !== undefined) return noted;
+
+    // The program has no names to hook by. The path is taken to start where more of it exists.
+    const { process, memory } = this.guest;
+    const [here, atRoot] = [process.cwd, process.volume.root].map((start) => this.#namesThatExist(start, path));
+    if (here === BLOCKED || atRoot === BLOCKED) return BLOCKED;
+    // Unless it has been copied, an absolute path still has its slash before it.
+    const followsSlash = memory.bytes[(pointer >>> 0) - 1] === SLASH;
+    return !/^\.\.?(\/|$)/.test(path) && (atRoot > here || (atRoot === here && followsSlash)) ? `/${path}` : path;
+  }
+
+  #namesThatExist(start: Inode, path: ByteString): number | Errno {
+    const names = path.split('/').filter(Boolean);
+    let inode: Inode | Errno = start;
+    for (const [count, name] of names.entries()) {
+      inode = existing(locate(this.guest.process, inode, name, count === names.length - 1 ? 'never' : 'always'));
+      if (typeof inode === 'number') return inode === BLOCKED ? inode : count;
+    }
+    return names.length;
+  }
+}

@@ -1,0 +1,106 @@
+import { UnsupportedModuleError } from './binary.ts';
+import { binary, type Code, flatten, get, getGlobal, i32, isCall, op, setGlobal, tee } from './code.ts';
+import { HOST_MODULE } from './contract.ts';
+import { hostFrameStore } from './frame-store.ts';
+import type { Lowered } from './lower.ts';
+import { addLocal, type Func, type Module, signature, signatureKey } from './module.ts';
+import { I32, Op } from './opcodes.ts';
+import { Runtime } from './runtime.ts';
+
+/** What the pass does only to programs that it does not trust. */
+
+/** Tables are allocated when a module is instantiated, outside the memory that a sandbox counts. */
+const MAX_TABLE_ENTRIES = 1_000_000;
+/** A function that may run more instructions than this without a loop burns fuel when it is called. */
+const MAX_UNMETERED_INSTRUCTIONS = 5000;
+const BULK_OPCODES: readonly number[] = [Op.memoryInit, Op.memoryCopy, Op.memoryFill];
+const BULK_BYTES_PER_FUEL_LOG = 8;
+/** The pass's time and memory for a function grow as the products in `checkEffort`. */
+const MAX_EFFORT = 200_000_000;
+const MAX_LOOP_DEPTH = 200;
+
+export function preparePlain(module: Module): Runtime {
+  if (module.tables.reduce((total, table) => total + table.size, 0) > MAX_TABLE_ENTRIES) {
+    throw new UnsupportedModuleError(`its tables have more than ${MAX_TABLE_ENTRIES} entries`);
+  }
+  const grow = module.addImport(HOST_MODULE, 'grow', signature([I32], I32));
+  // The runtime tells a port from a plain program by the exports.
+  module.exports = new Map([...module.exports].filter(([name]) => name === 'memory'));
+  const own = [...module.functions];
+  const runtime = new Runtime(module, hostFrameStore(module), (yieldNow) => yieldNow);
+  for (const func of own) {
+    if (!func.code.some(({ op }) => op === Op.memoryGrow || BULK_OPCODES.includes(op))) continue;
+    const length = addLocal(func, I32);
+    const cost = binary(get(length), Op.shrU, i32(BULK_BYTES_PER_FUEL_LOG));
+    const burn = [tee(length), setGlobal(runtime.fuel, binary(getGlobal(runtime.fuel), Op.sub, cost))];
+    func.code = flatten(
+      func.code.map((instruction): Code => {
+        if (instruction.op === Op.memoryGrow) return op(Op.call, grow);
+        return BULK_OPCODES.includes(instruction.op) ? [burn, instruction] : instruction;
+      }),
+    );
+  }
+  return runtime;
+}
+
+/**
+ * Functions that call functions that call functions can run for years with no loop and no recursion. These are the
+ * ones that must burn fuel to stop that, besides `metered`, which breaks every cycle of calls.
+ */
+export function costlyFunctions(module: Module, metered: ReadonlySet<number>): number[] {
+  const keys = module.types.map(signatureKey);
+  const inTables = new Map<string, number[]>(keys.map((key) => [key, []]));
+  for (const func of new Set(module.elements.flatMap((element) => element.functions)))
+    inTables.get(keys[module.functions[func].type])?.push(func);
+
+  /** A function, or a signature, which stands for the dearest function that a table has of it. */
+  type Callee = number | string;
+  const calleesOf = (callee: Callee): Callee[] =>
+    typeof callee === 'string'
+      ? (inTables.get(callee) as number[])
+      : module.functions[callee].code.filter(isCall).map(({ op, value }) => (op === Op.call ? value : keys[value]));
+
+  const costs = new Map<Callee, number>([...metered].map((func) => [func, 0]));
+  const costly: number[] = [];
+  const pending: Callee[] = [...module.functions.keys()];
+  while (pending.length > 0) {
+    const next = pending.pop() as Callee;
+    if (costs.has(next)) continue;
+    const callees = calleesOf(next);
+    const unknown = callees.filter((callee) => !costs.has(callee));
+    if (unknown.length > 0) {
+      pending.push(next);
+      for (const callee of unknown) pending.push(callee);
+      continue;
+    }
+    const known = callees.map((callee) => costs.get(callee) as number);
+    const cost =
+      typeof next === 'string'
+        ? known.reduce((most, one) => Math.max(most, one), 0)
+        : known.reduce((sum, one) => sum + one, module.functions[next].code.length);
+    if (cost > MAX_UNMETERED_INSTRUCTIONS) costly.push(next as number);
+    costs.set(next, cost > MAX_UNMETERED_INSTRUCTIONS ? 0 : cost);
+  }
+  return costly;
+}
+
+const tooComplex = (): UnsupportedModuleError =>
+  new UnsupportedModuleError('one of its functions has too many locals, calls and loops');
+
+/** Refuses a function whose loops are nested beyond reason. Returns how deep they go. */
+export function checkLoopDepth({ code }: Pick<Func, 'code'>): number {
+  let deepest = 0;
+  let depth = 0;
+  for (const { op, label } of code) {
+    if (op === Op.loop) deepest = Math.max(deepest, ++depth);
+    else if (op === Op.end && label?.op === Op.loop) depth--;
+  }
+  if (deepest > MAX_LOOP_DEPTH) throw tooComplex();
+  return deepest;
+}
+
+/** Refuses a function that would hold the pass up for many seconds. */
+export function checkEffort({ locals }: Func, lowered: Lowered): void {
+  const liveness = lowered.code.length * (locals.length / 256) * (checkLoopDepth(lowered) + 1);
+  if (liveness + lowered.sites.size * locals.length > MAX_EFFORT) throw tooComplex();
+}

@@ -1,0 +1,100 @@
+import { UnsupportedModuleError, Writer } from './binary.ts';
+import { HOST_MODULE, PREPARED_FORMAT, PREPARED_SECTION, type Prepared, WASI_MODULE } from './contract.ts';
+import { instrumentInSteps } from './instrument.ts';
+import type { Module } from './module.ts';
+import { decodeModule, encodeModule } from './module-codec.ts';
+import { I32, I64 } from './opcodes.ts';
+
+/** The parameters of each function of WASI preview 1: `i` is an i32 and `I` an i64. */
+const PARAMETERS: Readonly<Record<string, string>> = {
+  args_get: 'ii',
+  args_sizes_get: 'ii',
+  environ_get: 'ii',
+  environ_sizes_get: 'ii',
+  clock_res_get: 'ii',
+  clock_time_get: 'iIi',
+  fd_advise: 'iIIi',
+  fd_allocate: 'iII',
+  fd_close: 'i',
+  fd_datasync: 'i',
+  fd_fdstat_get: 'ii',
+  fd_fdstat_set_flags: 'ii',
+  fd_fdstat_set_rights: 'iII',
+  fd_filestat_get: 'ii',
+  fd_filestat_set_size: 'iI',
+  fd_filestat_set_times: 'iIIi',
+  fd_pread: 'iiiIi',
+  fd_prestat_get: 'ii',
+  fd_prestat_dir_name: 'iii',
+  fd_pwrite: 'iiiIi',
+  fd_read: 'iiii',
+  fd_readdir: 'iiiIi',
+  fd_renumber: 'ii',
+  fd_seek: 'iIii',
+  fd_sync: 'i',
+  fd_tell: 'ii',
+  fd_write: 'iiii',
+  path_create_directory: 'iii',
+  path_filestat_get: 'iiiii',
+  path_filestat_set_times: 'iiiiIIi',
+  path_link: 'iiiiiii',
+  path_open: 'iiiiiIIii',
+  path_readlink: 'iiiiii',
+  path_remove_directory: 'iii',
+  path_rename: 'iiiiii',
+  path_symlink: 'iiiii',
+  path_unlink_file: 'iii',
+  poll_oneoff: 'iiii',
+  proc_exit: 'i',
+  proc_raise: 'i',
+  sched_yield: '',
+  random_get: 'ii',
+  sock_accept: 'iii',
+  sock_recv: 'iiiiii',
+  sock_send: 'iiiii',
+  sock_shutdown: 'ii',
+};
+
+/** The pass holds about a hundred times this in memory. */
+const MAX_CODE_BYTES = 16 * 1024 * 1024;
+
+const letters = (types: readonly number[]): string =>
+  types.map((type) => (type === I32 ? 'i' : type === I64 ? 'I' : '?')).join('');
+
+/** A function that preview 1 lacks may be imported from its module all the same, and fails with ENOSYS. */
+function checkImports(module: Module): void {
+  for (const { from, type } of module.functions) {
+    if (!from) continue;
+    const name = `${from.module}.${from.name}`;
+    if (from.module === HOST_MODULE)
+      throw new UnsupportedModuleError('it has been prepared, and so can be given only in the option programs');
+    if (from.module !== WASI_MODULE)
+      throw new UnsupportedModuleError(`it imports ${name}, which is not WASI preview 1`);
+    const { params, results } = module.types[type];
+    const known = Object.hasOwn(PARAMETERS, from.name);
+    if (
+      letters(results) !== (from.name === 'proc_exit' ? '' : 'i') ||
+      (known && letters(params) !== PARAMETERS[from.name])
+    )
+      throw new UnsupportedModuleError(`it imports ${name} with the wrong type`);
+  }
+}
+
+/**
+ * Makes a valid WASI command ready to run, or throws UnsupportedModuleError. It yields after each function, for a
+ * caller that has other things to do.
+ */
+export function* prepareInSteps(bytes: Uint8Array, isGo: boolean): Generator<void, Uint8Array<ArrayBuffer>, void> {
+  const module = decodeModule(bytes, MAX_CODE_BYTES);
+  checkImports(module);
+  yield* instrumentInSteps(module, {});
+  const prepared: Prepared = { format: PREPARED_FORMAT, memoryPages: module.memoryPages, isGo };
+  const file = new Writer();
+  file.append(encodeModule(module, false));
+  file.byte(0);
+  file.sized((section) => {
+    section.name(PREPARED_SECTION);
+    section.append(new TextEncoder().encode(JSON.stringify(prepared)));
+  });
+  return file.bytes.slice();
+}

@@ -1,0 +1,116 @@
+import CRC32 from 'crc-32';
+import { platform } from '#platform';
+import type { PlainProgram } from '../abi/plain/guest.ts';
+import { decodeText } from '../fs/bytes.ts';
+import { PREPARED_FORMAT, PREPARED_SECTION, type Prepared } from '../instrument/contract.ts';
+import type { Asset } from '../platform/types.ts';
+import { resolveAsset } from '../scheduler/packages.ts';
+import { MAX_PLAIN_BYTES, TOO_LARGE } from '../scheduler/protocol.ts';
+import * as is from './checks.ts';
+import { ownBytes } from './data.ts';
+import { invalid, messageOf } from './errors.ts';
+
+/** The pass lets the host's timers and messages in this often. */
+const SLICE_MS = 10;
+const MAX_CACHED_BYTES = 64 * 1024 * 1024;
+const MAX_CACHED_PROGRAMS = 64;
+
+/** Programs that have been through the pass, by their original bytes. The most recently used is last. */
+const cache: { readonly checksum: number; readonly bytes: Uint8Array; readonly program: PlainProgram }[] = [];
+
+async function compile(bytes: Uint8Array): Promise<WebAssembly.Module> {
+  if (bytes.length > MAX_PLAIN_BYTES) throw new Error(TOO_LARGE);
+  try {
+    return await WebAssembly.compile(bytes as BufferSource);
+  } catch (cause) {
+    const reason = messageOf(cause).replace(/^WebAssembly\.compile\(\): /, '');
+    throw new Error(
+      WebAssembly.validate(bytes as BufferSource)
+        ? `this host cannot compile WebAssembly (${reason}); use hermitsh prepare, and give the module in programs`
+        : `it is not valid WebAssembly: ${reason}`,
+    );
+  }
+}
+
+/** Undefined unless the module says that it has been prepared. */
+function asPrepared(module: WebAssembly.Module): PlainProgram | undefined {
+  const [section] = WebAssembly.Module.customSections(module, PREPARED_SECTION);
+  const prepared: Prepared | undefined = section && JSON.parse(decodeText(new Uint8Array(section)));
+  if (prepared && prepared.format !== PREPARED_FORMAT)
+    throw new Error('it was prepared by another release of hermitsh; prepare it again');
+  return prepared && { ...prepared, module };
+}
+
+/** `original` is `bytes` compiled, which shows that they are valid. */
+async function runPass(
+  bytes: Uint8Array,
+  original: WebAssembly.Module,
+  wanted = (): boolean => true,
+): Promise<Uint8Array> {
+  const { prepareInSteps } = await import('../instrument/prepare.ts');
+  const { loop } = platform;
+  const steps = prepareInSteps(bytes, WebAssembly.Module.customSections(original, 'go:buildid').length > 0);
+  for (let endsAt = loop.preciseNow() + SLICE_MS; ; ) {
+    const step = steps.next();
+    if (step.done) return step.value;
+    if (loop.preciseNow() < endsAt) continue;
+    await new Promise<void>((resolve) => loop.soon(resolve, true));
+    if (!wanted()) throw new Error('the sandbox has been disposed');
+    endsAt = loop.preciseNow() + SLICE_MS;
+  }
+}
+
+/** Readies a WASI preview 1 command ahead of time, for the option `programs`. */
+export async function prepareProgram(program: ArrayBufferView | ArrayBuffer): Promise<Uint8Array> {
+  is.check('the program', program, ['bytes', is.isBytes]);
+  const bytes = ownBytes(program);
+  try {
+    const original = await compile(bytes);
+    if (asPrepared(original)) return bytes;
+    const prepared = await runPass(bytes, original);
+    await compile(prepared);
+    return prepared;
+  } catch (error) {
+    throw invalid(`cannot prepare the program: ${messageOf(error)}`);
+  }
+}
+
+/** With `trusted`, bytes that say they have been prepared are taken at their word. */
+async function fromBytes(bytes: Uint8Array, trusted: boolean, wanted: () => boolean): Promise<PlainProgram> {
+  const checksum = CRC32.buf(bytes);
+  const at = cache.findIndex(
+    (entry) =>
+      entry.checksum === checksum &&
+      entry.bytes.length === bytes.length &&
+      entry.bytes.every((byte, index) => byte === bytes[index]),
+  );
+  if (at >= 0) {
+    cache.push(...cache.splice(at, 1));
+    return cache[cache.length - 1].program;
+  }
+  const original = await compile(bytes);
+  const ready = trusted ? asPrepared(original) : undefined;
+  if (ready) return ready;
+  const prepared = await runPass(bytes, original, wanted);
+  // The pass drops the original's custom sections, so this reads only its own.
+  const program = asPrepared(await WebAssembly.compile(prepared as BufferSource)) as PlainProgram;
+  cache.push({ checksum, bytes, program });
+  const cachedBytes = (): number => cache.reduce((total, entry) => total + entry.bytes.length, 0);
+  while (cache.length > MAX_CACHED_PROGRAMS || cachedBytes() > MAX_CACHED_BYTES) cache.shift();
+  return program;
+}
+
+/** A file from inside a sandbox. Gives the program, or why it cannot run. */
+export const loadPlainFile = (bytes: Uint8Array, wanted: () => boolean): Promise<PlainProgram | string> =>
+  fromBytes(bytes, false, wanted).catch(messageOf);
+
+/** One of the option `programs`. It rejects only if the asset cannot be fetched. */
+export async function loadPlainAsset(asset: Asset, wanted: () => boolean): Promise<PlainProgram | string> {
+  const found = await resolveAsset(platform, asset);
+  try {
+    if (is.isBytes(found)) return await fromBytes(ownBytes(found), true, wanted);
+    return asPrepared(found) ?? 'it was compiled without being prepared; give its bytes, or use hermitsh prepare';
+  } catch (error) {
+    return messageOf(error);
+  }
+}
