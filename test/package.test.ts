@@ -53,11 +53,10 @@ describe('the tarball', () => {
   });
 
   test.each([
-    ['nodenext', 'nodenext'],
-    ['esnext', 'bundler'],
-  ])('has types for module %s, and `await using` works', async (module, resolution) => {
-    const flags = `--strict --target es2022 --types node --module ${module} --moduleResolution ${resolution}`;
-    await here(ownTool('tsc'), ...flags.split(' '), '--typeRoots', join(ROOT, 'node_modules/@types'), 'typed.ts');
+    ['Node', `--module nodenext --lib es2022 --skipLibCheck --types node --typeRoots ${ROOT}node_modules/@types`],
+    ['a bundler', '--module esnext --moduleResolution bundler --skipDefaultLibCheck'],
+  ])('has types for %s, its entry points load with no peers, and `await using` works', async (_, flags) => {
+    await here(ownTool('tsc'), '--strict', '--target', 'es2022', ...flags.split(' '), 'typed.ts');
     expect(await here('node', 'typed.js')).toBe('3\ntrue\n');
   });
 });

@@ -1,6 +1,11 @@
 import { type ExecResult, Sandbox } from 'hermitsh';
 import sed from 'hermitsh/programs/sed';
 
+export { SimpleBox } from 'hermitsh/box';
+export * as server from 'hermitsh/server';
+export { execTool } from 'hermitsh/tools';
+export { Topics } from 'hermitsh/topics';
+
 let disposed = false;
 {
   await using sandbox = await Sandbox.create({ programs: { sed } });
