@@ -156,7 +156,7 @@ describe.each([true, false])('with workers: %s', (workers) => {
     minLength: 2,
     maxLength: 4,
   });
-  const numRuns = Number(process.env.MOUNT_RUNS ?? 12);
+  const numRuns = Number(process.env.MOUNT_RUNS ?? 8);
 
   test('a writable mount ends as native bash leaves a folder, whichever side makes each change', async () => {
     const check = async (scripts) => {

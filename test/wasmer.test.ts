@@ -3,6 +3,7 @@ import { Sandbox } from 'hermitsh';
 import { wasmerCommand } from 'hermitsh/wasmer';
 import { expect, test } from 'vitest';
 import loadWabt from 'wabt';
+import { webcOf } from './wasmer/webc.ts';
 
 const source = readFileSync('test/wasmer/copy.wat', 'utf8');
 const module = (await loadWabt()).parseWat('copy.wat', source).toBinary({}).buffer;
@@ -16,6 +17,13 @@ test('a WASIX module takes part in a pipeline, with its arguments, files and exi
     stderr: 'from a file\n',
     exitCode: 0,
   });
+});
+
+test('a .webc package runs its entry point, or the command that is named', async () => {
+  const webc = webcOf(module, { one: ['a'], three: ['a', 'b', 'c'] });
+  const commands = { first: wasmerCommand(webc), other: wasmerCommand(webc, { command: 'three' }) };
+  await using sandbox = await Sandbox.create({ files, commands });
+  expect((await sandbox.exec('echo hi | first; echo $?; other d; echo $?')).stdout).toBe('hi\n1\n4\n');
 });
 
 test('it can be killed', async () => {

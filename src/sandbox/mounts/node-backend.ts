@@ -1,4 +1,3 @@
-import type MachineFs from 'node:fs';
 import { type ByteString, byteStringToText, fromByteString, textToByteString } from '../../fs/bytes.ts';
 import { S_IFDIR, S_IFLNK, S_IFMT, S_IFREG } from '../../fs/inode.ts';
 import type { Block } from '../../kernel/mounts/messages.ts';
@@ -41,8 +40,16 @@ interface NodeCalls {
 
 type Methods = Record<string, ((...args: unknown[]) => unknown) & { native?: (...args: unknown[]) => unknown }>;
 
-/** `node:fs` itself, in Node. */
-export const machineFs = (): typeof MachineFs | undefined => globalThis.process?.getBuiltinModule?.('fs');
+/** What is used of `node:fs` itself. */
+interface MachineFs {
+  readonly promises: object;
+  readonly constants: Readonly<Record<'O_NOFOLLOW' | 'O_NONBLOCK', number>>;
+  openSync(path: string, flags: number): number;
+  readSync(fd: number, into: Uint8Array, at: number, count: number, position: number): number;
+  closeSync(fd: number): void;
+}
+
+export const machineFs = (): MachineFs | undefined => globalThis.process?.getBuiltinModule?.('fs');
 
 const queues = new WeakMap<object, CallQueue>();
 
@@ -57,7 +64,7 @@ export class NodeBackend implements Backend {
   readonly queue: CallQueue;
   readonly #fs: Methods;
   readonly #promises: Methods;
-  readonly #machine: typeof MachineFs | undefined;
+  readonly #machine: MachineFs | undefined;
   #root: ByteString = '';
   onWindows = false;
 
