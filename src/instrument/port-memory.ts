@@ -19,13 +19,14 @@ export function exportLayout(module: Module): void {
   const address = (name: string): number =>
     module.globals[requireExport(module, name, ExportKind.global)].init[0].value;
   const stackEnd = address('__stack_pointer');
-  const data = module.data[module.data.length - 1];
-  const dataStart = data.offset?.[0].value as number;
+  // The constants come first. Variables follow, in one segment and one more for each section that the source names.
+  const variables = module.data.slice(module.data.length > 1 ? 1 : 0);
+  const starts = variables.map(({ offset }) => offset?.[0].value as number);
   const layout: Layout = {
     framesEnd: Math.floor((stackEnd * FRAMES_SHARE) / 16) * 16,
     stackEnd,
-    dataStart,
-    dataEnd: dataStart + data.bytes.length,
+    dataStart: starts[0],
+    dataEnd: starts[starts.length - 1] + variables[variables.length - 1].bytes.length,
     heapStart: address('__heap_base'),
     signalFlag: address('__hermitsh_signal_due'),
   };
