@@ -1,0 +1,47 @@
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { installTarball, newProject, ROOT, run } from './package/consumer.ts';
+import { ENGINES, startEngine } from './support/engines.ts';
+
+const NAMES = ['python', 'sqlite'];
+const SCRIPT = `sqlite3 t.db 'create table t as select 6 a'
+  python3 -c 'import json, sqlite3; print(json.dumps(sqlite3.connect("t.db").execute("select a * 7 from t").fetchall()))'`;
+const OUTPUT = '[[42]]\n';
+
+const project = newProject();
+const uses = join(project, 'uses.js');
+
+beforeAll(async () => {
+  await installTarball(project);
+  const folders = NAMES.map((name) => join(ROOT, 'packages', name));
+  const tarballs = await run(project, 'npm', 'pack', '--ignore-scripts', '--silent', ...folders);
+  await run(project, 'npm', 'install', '--ignore-scripts', '--no-audit', '--offline', ...tarballs.trim().split('\n'));
+  writeFileSync(
+    uses,
+    `import { Sandbox } from 'hermitsh';
+    ${NAMES.map((name) => `import ${name} from '@hermitsh/${name}';`).join('\n')}
+    export async function exec(script) {
+      const sandbox = await Sandbox.create({ programs: { ${NAMES} } });
+      return sandbox.exec(script).finally(() => sandbox.dispose());
+    }`,
+  );
+}, 900_000);
+afterAll(() => rmSync(project, { recursive: true }));
+
+test('the command line finds the packages that are installed, and those in a checkout', async () => {
+  expect(await run(project, 'node_modules/.bin/hermitsh', '-c', SCRIPT)).toBe(OUTPUT);
+  expect(await run(ROOT, 'node', 'dist/cli.js', '-c', SCRIPT)).toBe(OUTPUT);
+});
+
+test.each(NAMES)('@hermitsh/%s carries its licences', (name) => {
+  const notices = readFileSync(join(project, 'node_modules/@hermitsh', name, 'dist/COPYRIGHT'), 'utf8');
+  for (const source of ['sqlite3', 'readline', 'musl']) expect(notices).toContain(`==== ${source}: `);
+});
+
+test.each(ENGINES.filter((name) => name !== 'node'))('the installed packages run in %s', async (name) => {
+  const engine = await startEngine(name, pathToFileURL(uses));
+  onTestFinished(() => engine.close());
+  expect(await engine.call('exec', SCRIPT)).toEqual({ stdout: OUTPUT, stderr: '', exitCode: 0 });
+});

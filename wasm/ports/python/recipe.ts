@@ -1,0 +1,65 @@
+import { inBin, type Port } from '../../driver/port.ts';
+import bzip2 from '../bzip2/recipe.ts';
+import libpython, { BUILD_PYTHON } from '../libpython/recipe.ts';
+import readline from '../readline/recipe.ts';
+import sqlite from '../sqlite/recipe.ts';
+import xz from '../xz/recipe.ts';
+import zlib from '../zlib/recipe.ts';
+
+const LIBRARY = '/usr/lib/python3.11';
+
+/** Each is loaded when first entered. `__pycache__` has the bytecode of the modules that are in no package. */
+const FOLDERS = `__pycache__ asyncio collections concurrent dbm email encodings html http importlib json logging
+  multiprocessing pydoc_data re sqlite3 tomllib unittest urllib venv wsgiref xml xmlrpc zoneinfo`.split(/\s+/);
+
+/** What libpython's `configure` would have found, had it been shown these libraries. */
+const FOUND = `PY_SQLITE_HAVE_SERIALIZE HAVE_ZLIB_COPY HAVE_RL_APPEND_HISTORY HAVE_RL_CATCH_SIGNAL
+  HAVE_RL_COMPLETION_APPEND_CHARACTER HAVE_RL_COMPLETION_DISPLAY_MATCHES_HOOK HAVE_RL_COMPLETION_MATCHES
+  HAVE_RL_COMPLETION_SUPPRESS_APPEND HAVE_RL_PRE_INPUT_HOOK HAVE_RL_RESIZE_TERMINAL`.replace(/\s*(\S+)/g, ' -D$1');
+
+const freeze = (name: string, file: string): string =>
+  `${BUILD_PYTHON} Programs/_freeze_module.py ${name} Lib/encodings/${file}.py Programs/${name}.h`;
+
+const INTERPRETER = [
+  freeze('encodings', '__init__'),
+  freeze('encodings.aliases', 'aliases'),
+  freeze('encodings.utf_8', 'utf_8'),
+  // libpython's copy would call sem_unlink's wrapper, which is left out with sem_open.
+  '$CC -DNDEBUG -DPOSIX_SEMAPHORES_NOT_ENABLED -c Modules/_multiprocessing/multiprocessing.c',
+  `$CC -DNDEBUG -fwrapv -DPy_BUILD_CORE_BUILTIN ${FOUND} \
+    Programs/python.c Modules/_bz2module.c Modules/_lzmamodule.c Modules/_sqlite/*.c Modules/readline.c \
+    Modules/zlibmodule.c multiprocessing.o \
+    -lpython3.11 -lmpdec -lexpat -lbz2 -llzma -lsqlite3 -lreadline -ltinfo -lz -o python3.11`,
+];
+
+const STANDARD_LIBRARY = [
+  `mkdir -p trees/stdlib/lib-dynload; cp LICENSE trees/stdlib/LICENSE.txt
+  cd Lib; rm -r turtle.py unittest/test; mkdir -p __pycache__; cp -r *.py ${FOLDERS.join(' ')} ../trees/stdlib`,
+  `sed -E "s|[^ '=]*/libpython-configure-[0-9a-f]+|/usr/src/python|g" "$PORT_libpython"/build/*/_sysconfigdata*.py \
+    > trees/stdlib/_sysconfigdata__.py`,
+  // Root owns the files, so the bytecode never needs checking against them.
+  `PYTHONHASHSEED=0 ${BUILD_PYTHON} -m compileall -q -j0 --invalidation-mode unchecked-hash -d ${LIBRARY} trees/stdlib`,
+  `cd trees/stdlib; mv ${FOLDERS.join(' ')} ..`,
+];
+
+export default {
+  name: 'python',
+  source: libpython.source,
+  optional: true,
+  libraries: [libpython, bzip2, readline, sqlite, xz, zlib],
+  patches: [
+    '0001-link-the-remaining-modules.patch',
+    '0002-run-asyncio-without-threads.patch',
+    '0003-serve-without-threads.patch',
+    '0004-reach-the-network-through-the-gateway.patch',
+    '0005-derive-keys-without-a-warning.patch',
+  ],
+  build: [...INTERPRETER, ...STANDARD_LIBRARY],
+  stackBytes: 6 << 20,
+  programs: inBin('python3.11', 'python3.11'),
+  links: inBin('python3 python', 'python3.11'),
+  trees: {
+    [LIBRARY]: 'trees/stdlib',
+    ...Object.fromEntries(FOLDERS.map((name: string): string[] => [`${LIBRARY}/${name}`, `trees/${name}`])),
+  },
+} satisfies Port;
