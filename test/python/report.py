@@ -9,6 +9,7 @@ import json
 import os
 import random
 import sys
+import threading
 import unittest
 from test import support
 
@@ -19,11 +20,14 @@ wanted = set(json.load(open(sys.argv[2]))) if len(sys.argv) > 2 else None
 started_threads = []
 
 
+def start_noted_thread(*args, start=threading._start_new_thread):
+    started_threads.append(True)
+    return start(*args)
+
+
 def watch(event, args):
-    """Notes new threads, and keeps every test on loopback."""
-    if event == "_thread.start_new_thread":
-        started_threads.append(event)
-    elif event in ("socket.connect", "socket.sendto") and isinstance(args[1], tuple):
+    """Keeps every test on loopback."""
+    if event in ("socket.connect", "socket.sendto") and isinstance(args[1], tuple):
         require_loopback(args[1][0])
     elif event in ("socket.getaddrinfo", "socket.gethostbyname"):
         require_loopback(args[0])
@@ -75,6 +79,7 @@ def run(*suites):
 
 
 sys.addaudithook(watch)
+threading._start_new_thread = start_noted_thread
 support.use_resources = []
 support.verbose = False
 # Debian's library leaves out unittest/test.

@@ -26,9 +26,11 @@ const INTERPRETER = [
   freeze('encodings.utf_8', 'utf_8'),
   // libpython's copy would call sem_unlink's wrapper, which is left out with sem_open.
   '$CC -DNDEBUG -DPOSIX_SEMAPHORES_NOT_ENABLED -c Modules/_multiprocessing/multiprocessing.c',
+  // As on Debian. CPython's tests of other modules import it.
+  '$CC -c Modules/_testcapimodule.c',
   `$CC -DNDEBUG -fwrapv -DPy_BUILD_CORE_BUILTIN ${FOUND} \
     Programs/python.c Modules/_bz2module.c Modules/_lzmamodule.c Modules/_sqlite/*.c Modules/readline.c \
-    Modules/zlibmodule.c multiprocessing.o \
+    Modules/zlibmodule.c multiprocessing.o _testcapimodule.o \
     -lpython3.11 -lmpdec -lexpat -lbz2 -llzma -lsqlite3 -lreadline -ltinfo -lz -o python3.11`,
 ];
 
