@@ -1,0 +1,25 @@
+import { besideRecipe } from '../../driver/own-files.ts';
+import type { Port } from '../../driver/port.ts';
+
+const SOURCES = 'engine.c dtoa.c libregexp.c libunicode.c cutils.c';
+const FLAGS = `-fwrapv -DNDEBUG -D_GNU_SOURCE -DCONFIG_VERSION="\\"$(cat VERSION)\\""`;
+
+export default {
+  name: 'quickjs',
+  source: { debian: 'quickjs', version: '2025.04.26', suite: 'trixie' },
+  optional: true,
+  patches: [
+    '0001-suit-wasm.patch',
+    '0002-report-errors-as-v8-does.patch',
+    '0003-accept-newer-module-syntax.patch',
+    '0004-pass-on-a-modules-failure.patch',
+    '0005-await-the-closing-of-an-async-iterator.patch',
+  ],
+  ownFiles: [besideRecipe('quickjs', ['engine.c', 'engine.h', 'precompile.c'])],
+  build: [
+    `$CC ${FLAGS} -c ${SOURCES}`,
+    '$AR rcs libquickjs.a *.o',
+    `$CC_FOR_BUILD ${FLAGS} -w -o precompile precompile.c ${SOURCES} -lm -lpthread`,
+  ],
+  provides: { headers: ['.'], archives: ['.'] },
+} satisfies Port;
