@@ -1,0 +1,1 @@
+export const { isDeepStrictEqual }: Loose = require('assert/build/internal/util/comparisons.js');

@@ -1,0 +1,1 @@
+export const { parseArgs }: Loose = require('@pkgjs/parseargs');

@@ -1,0 +1,1 @@
+export default require('node:assert').strict;

@@ -1,0 +1,3 @@
+import { clientFor } from '../http/client.ts';
+
+export default clientFor('https:');

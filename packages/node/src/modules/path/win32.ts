@@ -1,0 +1,1 @@
+export default require('node:path').win32;

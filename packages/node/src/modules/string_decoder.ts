@@ -1,0 +1,1 @@
+export default require('string_decoder/lib/string_decoder.js');

@@ -1,0 +1,4 @@
+#include <stdlib.h>
+#include "engine.h"
+
+JSValue system_calls(JSContext *ctx);
