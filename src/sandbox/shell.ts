@@ -114,6 +114,9 @@ export class Shell {
         started: (_pid, failure) => {
           if (failure) return this.#fail(launchError(spec, failure));
           context.loadFailureListeners.delete(failToStart);
+          const bash = link.programs.installation.programs.findLast(([path]) => path === BASH)?.[1] as string;
+          // It has been compiled by now, unless one of `commands` stands in for it, which needs no shell worker.
+          if (remote && link.programs.ports.has(bash)) void link.programs.compile(bash).then(remote.open);
           subscriptions = [
             terminal?.onData?.((keys) => this.#running && this.write(keys)),
             terminal?.onBinary?.((bytes) => this.#running && this.write(fromByteString(bytes))),

@@ -139,4 +139,4 @@ export type Order =
   | readonly [kind: 'open', sandbox: number, opening: Opening]
   | readonly [kind: 'call', sandbox: number, request: number, name: string, args: unknown[]]
   | readonly [kind: 'close', sandbox: number]
-  | readonly [kind: 'shell', port: MessagePort];
+  | readonly [kind: 'shell', port: MessagePort, bash: WebAssembly.Module];

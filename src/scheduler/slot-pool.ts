@@ -4,6 +4,16 @@ import { SlotHandle } from './slot-handle.ts';
 /** Moving a sandbox that costs less than this is always worth it. */
 const FREE_MOVE_MS = 1;
 
+export interface ShellLine {
+  readonly port: MessagePort;
+  /**
+   * The module cannot go over the port. Chromium refuses that on a page opened from disk, and Firefox drops one that is
+   * sent while the other end is changing threads.
+   */
+  open(bash: WebAssembly.Module): void;
+  disconnect(): void;
+}
+
 /** A runtime's workers: the slots, started on demand, and the shell worker. */
 export class SlotPool {
   readonly inWorkers: boolean;
@@ -27,14 +37,17 @@ export class SlotPool {
   }
 
   /** A line to the shell worker, whose other end a slot can be given. */
-  connectShell(lost: (reason: string) => void): { readonly port: MessagePort; disconnect(): void } {
+  connectShell(lost: (reason: string) => void): ShellLine {
     if (!this.#shellWorker?.alive) this.#shellWorker = this.#start();
     const worker = this.#shellWorker;
     const { port1, port2 } = new MessageChannel();
     const id = this.#nextShell++;
     worker.tenants.set(id, { update: () => {}, workerLost: lost });
-    worker.post(['shell', port1], [port1]);
-    return { port: port2, disconnect: () => void worker.tenants.delete(id) };
+    return {
+      port: port2,
+      open: (bash) => worker.tenants.has(id) && worker.post(['shell', port1, bash], [port1]),
+      disconnect: () => void worker.tenants.delete(id),
+    };
   }
 
   /** Where a sandbox that has no slot should go. Making one starts no worker if there is any. */

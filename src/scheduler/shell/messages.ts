@@ -3,7 +3,7 @@ import type { Calls } from '../../kernel/calls/index.ts';
 /** The messages between an interactive bash in the shell worker and its sandbox's kernel. */
 
 export type ToShell =
-  | readonly [kind: 'start', key: string, module: WebAssembly.Module, memoryLimit: number]
+  | readonly [kind: 'start', key: string, memoryLimit: number]
   /** `bytes` are what a read gave. */
   | readonly [kind: 'result', value: unknown, bytes: Uint8Array | undefined, handlerDue: boolean]
   | readonly [kind: 'signal']
@@ -11,10 +11,6 @@ export type ToShell =
 
 /** A read sends its count in place of a buffer, a write only the bytes that it writes, and a fork the child's image. */
 export type FromShell = readonly [name: keyof Calls, args: unknown[]];
-
-/** Firefox drops a module that is sent while the port's other end is changing threads. The shell then asks again. */
-export const START_LOST = 'start lost';
-export const MAX_STARTS = 10;
 
 /** The calls whose second to fourth arguments are a buffer, an offset and a count. */
 export const READS: readonly string[] = ['read', 'readLine', 'pread', 'recv'];

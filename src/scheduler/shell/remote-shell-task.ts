@@ -6,13 +6,12 @@ import { SIGKILL } from '../../kernel/constants.ts';
 import type { Process } from '../../kernel/process.ts';
 import type { Task } from '../../kernel/task.ts';
 import type { HostedSandbox } from '../slot/hosted-sandbox.ts';
-import { type FromShell, MAX_STARTS, READS, START_LOST, type ToShell, UNANSWERED } from './messages.ts';
+import { type FromShell, READS, type ToShell, UNANSWERED } from './messages.ts';
 
 /** Stands in the kernel for a bash that runs in the shell worker, and makes that bash's system calls. */
 export class RemoteShellTask implements Task {
   readonly #waiting: FromShell[] = [];
   #disposed = false;
-  #starts = 0;
 
   constructor(
     readonly sandbox: HostedSandbox,
@@ -21,17 +20,16 @@ export class RemoteShellTask implements Task {
     readonly channel: MessagePort,
   ) {
     sandbox.remoteShells++;
-    channel.onmessage = ({ data }: MessageEvent<FromShell | typeof START_LOST>): void =>
+    channel.onmessage = ({ data }: MessageEvent<FromShell>): void =>
       sandbox.turn(() => {
         if (this.#disposed) return;
-        if (data === START_LOST) return this.#start();
         this.#waiting.push(data);
         // A key press should not wait behind a busy process's turn.
         if (process.stopped) return;
         process.wake();
         this.run(0);
       });
-    this.#start();
+    this.#send(['start', port.name, sandbox.kernel.limits.memoryBytes]);
   }
 
   run(fuel: number): number {
@@ -52,12 +50,6 @@ export class RemoteShellTask implements Task {
     this.sandbox.remoteShells--;
     this.#send(['end']);
     this.channel.close();
-  }
-
-  #start(): void {
-    const { port, sandbox } = this;
-    if (this.#starts++ < MAX_STARTS) this.#send(['start', port.name, port.module, sandbox.kernel.limits.memoryBytes]);
-    else calls.crash(this.process, SIGKILL, 'the shell worker could not be sent its program');
   }
 
   /** Returns false if the call has to wait. */

@@ -4,7 +4,7 @@ import { BLOCKED, ENOMEM } from '../../fs/errno.ts';
 import { type Calls, calls } from '../../kernel/calls/index.ts';
 import { type Process, RATION } from '../../kernel/process.ts';
 import type { Slot } from '../slot/slot.ts';
-import { type FromShell, READS, START_LOST, type ToShell, UNANSWERED, WRITES } from './messages.ts';
+import { type FromShell, READS, type ToShell, UNANSWERED, WRITES } from './messages.ts';
 
 const RATIONS_PER_TURN = 32;
 const MAX_READ_BYTES = 1024 * 1024;
@@ -24,6 +24,7 @@ class ShellRunner implements Pick<Process, 'attention' | 'handlerDue' | 'runnabl
   constructor(
     readonly slot: Slot,
     readonly channel: MessagePort,
+    readonly module: WebAssembly.Module,
   ) {}
 
   endCall(): void {}
@@ -31,9 +32,9 @@ class ShellRunner implements Pick<Process, 'attention' | 'handlerDue' | 'runnabl
   receive(message: ToShell): void {
     switch (message[0]) {
       case 'start': {
-        const [, key, module, memoryLimit] = message;
+        const [, key, memoryLimit] = message;
         const { ports, pool } = this.slot;
-        if (!ports.has(key)) ports.set(key, new Port(key, module));
+        if (!ports.has(key)) ports.set(key, new Port(key, this.module));
         this.#memoryLimit = memoryLimit;
         this.#guest = new PortGuest(
           this as unknown as Process,
@@ -95,9 +96,8 @@ const remoteCalls = Object.fromEntries(
   ]),
 ) as unknown as Calls;
 
-export function runShell(slot: Slot, channel: MessagePort): void {
-  const runner = new ShellRunner(slot, channel);
+export function runShell(slot: Slot, channel: MessagePort, bash: WebAssembly.Module): void {
+  const runner = new ShellRunner(slot, channel, bash);
   channel.onmessage = ({ data }: MessageEvent<ToShell>): void => runner.receive(data);
-  channel.onmessageerror = (): void => channel.postMessage(START_LOST);
   channel.addEventListener('close', () => runner.receive(['end']));
 }

@@ -52,7 +52,7 @@ export class Slot {
         this.sandboxes.delete(order[1]);
         break;
       case 'shell':
-        runShell(this, order[1]);
+        runShell(this, order[1], order[2]);
     }
   }
 
