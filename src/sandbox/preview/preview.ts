@@ -75,9 +75,12 @@ export class Preview {
   }
 
   #requestFor(path: string, base: string): RelayedRequest {
-    const { port } = this.#relay;
-    if (URL.canParse(path, base) && isOnPort(new URL(path, base), port)) return getRequest(new URL(path, base).href);
-    throw invalid(`${JSON.stringify(path)} is not a path on the previewed port, ${port}`);
+    if (this.#isOurs(path, base)) return getRequest(new URL(path, base).href);
+    throw invalid(`${JSON.stringify(path)} is not a path on the previewed port, ${this.#relay.port}`);
+  }
+
+  #isOurs(reference: string, base?: string): boolean {
+    return URL.canParse(reference, base) && isOnPort(new URL(reference, base), this.#relay.port);
   }
 
   #show(page: RelayedRequest): void {
@@ -99,7 +102,7 @@ export class Preview {
     this.#hangUp();
     this.#line = line;
     line.onmessage = ({ data: message, ports: [reply] }: MessageEvent<FrameMessage | null>): void => {
-      if (message?.kind === 'navigate' && URL.canParse(message.request?.url)) this.#show(message.request);
+      if (message?.kind === 'navigate' && this.#isOurs(message.request?.url)) this.#show(message.request);
       else if (message?.kind === 'fetch' && reply) void this.#relay.answer(message.request, reply);
       else if (message?.kind === 'page' && reply) void this.#sendPage(reply);
     };
@@ -114,6 +117,6 @@ export class Preview {
     const url = new URL((await this.#relay.answer(request, reply)) ?? asked);
     if (this.#page !== reloaded || shown.get(this.#iframe) !== this) return;
     this.#page = getRequest(url.href);
-    if (isOnPort(url, this.#relay.port)) this.#options.onNavigate?.(url.pathname + url.search + url.hash);
+    this.#options.onNavigate?.(url.pathname + url.search + url.hash);
   }
 }

@@ -7,7 +7,7 @@ export default {
   cflags: ['-Dlinux', '-D_GNU_SOURCE'],
   build: [
     // Browsers refuse modules that come with another type.
-    String.raw`printf 'mjs\ttext/javascript\nwasm\tapplication/wasm\n' >>mime_types.txt`,
+    String.raw`printf 'mjs\ttext/javascript\njson\tapplication/json\nwasm\tapplication/wasm\n' >>mime_types.txt`,
     'make mime_encodings.h mime_types.h',
     '$CC -o mini_httpd mini_httpd.c match.c tdate_parse.c',
   ],
