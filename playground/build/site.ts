@@ -70,8 +70,8 @@ const page = (style: string, script: string): string =>
     .replace('<!--style-->', () => style)
     .replace('<!--script-->', () => script);
 
-/** Writes the static site, and the page that holds all of it. Returns the names of its program packages. */
-export async function buildSite(site: string): Promise<string[]> {
+/** Writes the static site, and the page that holds all of it. */
+export async function buildSite(site: string): Promise<void> {
   const assets = new Assets(site);
   const catalogue: CatalogueEntry[] = [];
   for (const pack of await findPackages()) catalogue.push(await assets.addPackage(pack));
@@ -97,5 +97,4 @@ export async function buildSite(site: string): Promise<string[]> {
   const inline = `<script type="module">${inlineScript.replaceAll('<!--', '\\x3c!--')}</script>`;
   writeFileSync(join(site, SINGLE_FILE_NAME), page(style, embedded.join('') + inline));
   assets.removeOthers();
-  return catalogue.map(({ manifest }: CatalogueEntry): string => manifest.name);
 }

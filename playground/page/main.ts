@@ -70,7 +70,6 @@ async function main(): Promise<void> {
   followFiles(sandbox);
   offerExec(sandbox);
   offerPreview(sandbox);
-  byId('loading').hidden = true;
   terminal.focus();
   await keepForOffline();
 }

@@ -12,7 +12,6 @@ async function install(): Promise<void> {
   const { active, installing } = await navigator.serviceWorker.register('service-worker.js');
   if (active) return;
   await new Promise<void>((resolve, reject) => {
-    void navigator.serviceWorker.ready.then(() => resolve());
     navigator.serviceWorker.oncontrollerchange = () => resolve();
     installing?.addEventListener('statechange', () => {
       if (installing.state === 'redundant') reject(new Error('not every file could be stored; reload to try again'));

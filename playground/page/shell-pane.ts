@@ -7,6 +7,8 @@ import { hasCommand } from './programs.ts';
 
 /** Ctrl-E and Ctrl-U put a half-typed line aside, from where Ctrl-Y brings it back. */
 const CLEAR_LINE = '\x05\x15';
+const LEAVE_FULL_SCREEN = '\x1b[?1049l';
+const RESET_MODES = '\x1b[!p';
 
 /** What a phone's keyboard lacks. */
 const KEYS: readonly (readonly [label: string, name: string, keys: string])[] = [
@@ -53,7 +55,8 @@ export async function runShell(sandbox: Sandbox, terminal: Terminal): Promise<vo
     shell = await sandbox.startShell({ terminal });
     void shell.closed.then(({ exitCode, error }) => {
       const reason = error?.message.replace(/\p{Cc}/gu, ' ') ?? `bash exited with status ${exitCode}`;
-      terminal.write(`\x1b[?1049l\x1b[!p\r\n\x1b[2m${reason}. Press a key for a new shell.\x1b[0m\r\n`);
+      if (terminal.buffer.active.type === 'alternate') terminal.write(LEAVE_FULL_SCREEN);
+      terminal.write(`${RESET_MODES}\r\n\x1b[2m${reason}. Press a key for a new shell.\x1b[0m\r\n`);
     });
   };
   const ensureRunning = async (): Promise<void> => {
@@ -70,6 +73,12 @@ export async function runShell(sandbox: Sandbox, terminal: Terminal): Promise<vo
     terminal.scrollToBottom();
     terminal.focus();
   };
+  const uncover = (): void => {
+    byId('loading').hidden = true;
+  };
+  terminal.onWriteParsed(uncover);
+  // A .bashrc may hang before bash has written anything.
+  terminal.textarea?.addEventListener('keydown', uncover);
   await start();
   terminal.onData(() => void ensureRunning().catch(complain));
   for (const { label, command } of EXAMPLES.filter(({ needs }) => hasCommand(needs))) {

@@ -63,14 +63,27 @@ export class Workspace implements Store {
   }
 
   async append(record: Uint8Array): Promise<void> {
-    await this.database.add(RECORDS, record, [this.number, this.#nextPosition]);
+    await this.#saving(this.database.add(RECORDS, record, [this.number, this.#nextPosition]));
     this.#nextPosition++;
   }
 
   async replace(record: Uint8Array): Promise<void> {
     const { store, done } = this.database.transaction(RECORDS, 'readwrite');
-    await Promise.all([store.delete(recordsOf(this.number)), store.add(record, [this.number, 0]), done]);
+    await this.#saving(Promise.all([store.delete(recordsOf(this.number)), store.add(record, [this.number, 0]), done]));
     this.#nextPosition = 1;
+  }
+
+  /** What the shell changes has no call to fail, so the page itself must say that it was not saved. */
+  async #saving(write: Promise<unknown>): Promise<void> {
+    const warning = byId('unsaved');
+    try {
+      await write;
+      warning.hidden = true;
+    } catch (error) {
+      warning.textContent = `Changes are not being saved. Delete or download large files. (${error})`;
+      warning.hidden = false;
+      throw error;
+    }
   }
 
   erase(): Promise<void> {
