@@ -117,6 +117,7 @@ describe.each(BROWSERS)('showPreview in %s', (name) => {
       await reaches('home');
     };
     const click = (id: string) => inFrame(`void setTimeout(() => document.getElementById('${id}').click())`);
+    const historyLength = await tab.evaluate('history.length');
     await inFrame('cancelled.click(); down.click()');
     await eventually(() => inFrame(`document.querySelector(':target')?.id`)).toBe('end');
     await click('next');
@@ -132,6 +133,7 @@ describe.each(BROWSERS)('showPreview in %s', (name) => {
     await reaches('GET');
     const visited = ['/', '/folder/?x=1', '/', '/form.cgi?q=a+b%26c&by=get', '/', '/form.cgi', '/form.cgi'];
     expect(await tab.evaluate('paths')).toEqual(visited);
+    expect(await tab.evaluate('history.length')).toBe(historyLength);
   });
 
   test('the page reaches neither the embedding page, nor another port, nor the network', async () => {

@@ -71,7 +71,7 @@ export class Preview {
     shown.delete(this.#iframe);
     this.#window.removeEventListener('message', this.#greeted);
     this.#hangUp();
-    this.#iframe.srcdoc = '';
+    this.#load('');
   }
 
   #requestFor(path: string, base: string): RelayedRequest {
@@ -88,7 +88,18 @@ export class Preview {
     this.#hangUp();
     this.#page = page;
     this.#iframe.setAttribute('sandbox', PERMISSIONS);
-    this.#iframe.srcdoc = frameMarkup();
+    this.#load(frameMarkup());
+  }
+
+  /** Unlike a navigation, putting the frame back in adds nothing to the embedding page's history. */
+  #load(markup: string): void {
+    const iframe = this.#iframe;
+    const { parentNode, nextSibling } = iframe;
+    const focused = iframe.ownerDocument.activeElement === iframe;
+    iframe.remove();
+    iframe.srcdoc = markup;
+    parentNode?.insertBefore(iframe, nextSibling);
+    if (focused) iframe.focus({ preventScroll: true });
   }
 
   #hangUp(): void {
