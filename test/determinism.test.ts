@@ -8,10 +8,10 @@ const SCRIPTS = [
    mktemp; mktemp -d; cat /proc/sys/kernel/random/uuid; gawk 'BEGIN { srand(); print rand() }'; seq 9 | sort -R`,
   `for job in a b c; do (for i in {1..1500}; do ((i % 100)) || echo $job$i $BASHPID $EPOCHREALTIME | tee -a log; done) & done
    for zone in Europe/Paris Asia/Tokyo; do stat -c %h /usr/share/zoneinfo; TZ=$zone date +%T.%N; done &
-   file -b log & which bash & seq 20000 | gzip | zcat | sed s/1/x/ | cksum & wait; times; date +%N`,
+   file -b log & which bash & seq 20000 | gzip | copy | zcat | sed s/1/x/ | cksum & wait; times; date +%N`,
   `touch z y x; mkdir d; ls -fi . d; stat -c '%i %y' * /tmp; readlink /proc/self/fd/0 < <(:); find /usr/share -maxdepth 2 -printf '%i %n %b\\n' | cksum
    (sleep 5; echo late $EPOCHREALTIME >>log) &>/dev/null & seq 8 | xargs -P3 -n1 sh -c 'echo $0 $$'; time tar -cf all.tar log`,
-  `sleep 10; tail -n1 log; wait; ps -eo pid,etimes,time,comm; echo $SECONDS $RANDOM $EPOCHREALTIME`,
+  `sleep 10; tail -n1 log | copy; wait; ps -eo pid,etimes,time,comm; echo $SECONDS $RANDOM $EPOCHREALTIME`,
   ...Array(2).fill('nc -nvl 127.0.0.1 7000 & sleep 1; echo hello >/dev/tcp/127.0.0.1/7000; wait; ls -l /proc/self/fd'),
 ];
 
@@ -31,7 +31,10 @@ async function transcript(first: Sandbox, between = async (sandbox: Sandbox) => 
 }
 
 describe('the same seed and calls give the same bytes', async () => {
-  const options: SandboxOptions = { deterministic: { seed: 7 } };
+  const options: SandboxOptions = {
+    deterministic: { seed: 7 },
+    commands: { copy: ({ stdin, stdout }) => stdin.pipeTo(stdout) },
+  };
   const expected = (async () => {
     await using runtime = new Runtime({ slots: 1 });
     return [await transcript(await runtime.create(options)), await transcript(await runtime.create(options))];

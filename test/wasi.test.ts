@@ -48,6 +48,14 @@ describe('a C program does as on Linux', () => {
     'timeout 0.1 $TOOL sleep 100; echo $?; { $TOOL abort; } 2>&-',
   ])('%s', (script) => expectAsNative(`ulimit -c 0; ${script}`));
 
+  test('with setjmp', async () => {
+    const [program, native] = await Promise.all([
+      wasiC('jumps.c', 'jump-helpers.c', '-mllvm', '-wasm-enable-sjlj'),
+      nativeC('jumps.c'),
+    ]);
+    await expectAsNative('$TOOL', program, native);
+  });
+
   test('on a terminal', async () => {
     await using sandbox = await Sandbox.create({ programs: { tool } });
     expect((await sandbox.exec('tool tty', { terminal: { write() {} } })).stdout).toBe('0 1\n');
@@ -121,6 +129,11 @@ describe('a program from inside the sandbox', () => {
     const mebibytes = Number((await runFile(tool, './program hog', { limits })).stdout);
     expect(mebibytes).toBeGreaterThan(20);
     expect(mebibytes).toBeLessThan(32);
+    const long = command('nop '.repeat(40_000));
+    expect((await runFile(long)).exitCode).toBe(0);
+    expect((await runFile(long, undefined, { limits: { memoryBytes: 2 ** 21 } })).stderr).toMatch(
+      '32768 bytes of code',
+    );
     expect((await runFile(command('', '', 1000), undefined, { limits })).stderr).toMatch('Cannot allocate memory');
   });
 
@@ -151,6 +164,14 @@ describe('a program from inside the sandbox', () => {
     ],
     ['tables have more than', () => command('', '(table 2000000 funcref)')],
     ['too many locals, calls and loops', () => nestedLoops(300)],
+    [
+      'too many locals, calls and loops',
+      () =>
+        command(
+          `${'(i32.const 0)'.repeat(3000)} ${'(call $f)'.repeat(3000)} ${'drop '.repeat(3000)}`,
+          '(func $f (loop))',
+        ),
+    ],
     ['has been prepared', () => prepareProgram(tool)],
     ['imports hermitsh.', () => readFileSync('dist/programs/sed/sed.wasm')],
   ])('gives 126 if it is no WASI command: %s', async (cause, make) => {

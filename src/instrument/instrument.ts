@@ -1,6 +1,7 @@
 import { UnsupportedModuleError } from './binary.ts';
 import { binary, type Code, call, getGlobal, i32, setGlobal } from './code.ts';
 import { NEVER_SUSPENDS, RED_ZONE } from './contract.ts';
+import { checkGrowth, checkShape } from './effort.ts';
 import { lowerExceptions } from './exceptions.ts';
 import { memoryFrameStore } from './frame-store.ts';
 import { loopsToMeter, meter } from './fuel.ts';
@@ -10,7 +11,7 @@ import { adaptLooseCalls } from './loose-calls.ts';
 import { ExportKind, type Module, signature } from './module.ts';
 import { decodeModule, encodeModule } from './module-codec.ts';
 import { Op } from './opcodes.ts';
-import { checkLoopDepth, costlyFunctions, preparePlain } from './plain.ts';
+import { costlyFunctions, preparePlain } from './plain.ts';
 import { exportLayout, markLowestStack, requireExport } from './port-memory.ts';
 import { makeResumable } from './resumable.ts';
 import { Runtime } from './runtime.ts';
@@ -40,7 +41,7 @@ export function* instrumentInSteps(module: Module, { port }: InstrumentOptions):
     from && !NEVER_SUSPENDS.has(`${from.module}.${from.name}`) ? [index] : [],
   );
   const entry = addEntry(module, port ? [] : hookLibcPaths(module));
-  if (!port) module.functions.forEach(checkLoopDepth);
+  if (!port) checkShape(module);
   lowerExceptions(module, entry);
   const { runtime, jumps } = port ? preparePort(module) : { runtime: preparePlain(module), jumps: undefined };
   const leaves = new Set([...blocking, runtime.yield]);
@@ -48,14 +49,18 @@ export function* instrumentInSteps(module: Module, { port }: InstrumentOptions):
   const suspension = new Suspension(module);
   suspension.add(leaves);
   const metered = module.functions.map((_, index) => loopsToMeter(index, suspension, port !== undefined));
-  const meteredAtEntry = suspension.cycleBreakers();
+  const meteredAtEntry = suspension.cycleBreakers(!port);
   if (!port) for (const func of costlyFunctions(module, meteredAtEntry)) meteredAtEntry.add(func);
   suspension.add([...meteredAtEntry, ...metered.flatMap((loops, index) => (loops.length > 0 ? [index] : []))]);
 
+  const originalSize = module.functions.reduce((total, { code }) => total + code.length, 0);
+  let rewrittenSize = 0;
   for (const [index, func] of module.functions.entries()) {
     if (!suspension.has(index) || leaves.has(index)) continue;
     meter(func, metered[index], meteredAtEntry.has(index), suspension, runtime);
     makeResumable(index, suspension, runtime, jumps);
+    rewrittenSize += func.code.length;
+    if (!port) checkGrowth(originalSize, rewrittenSize);
     yield;
   }
   runtime.finish(entry);

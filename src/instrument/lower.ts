@@ -1,4 +1,5 @@
 import { br, end, get, type Instruction, i32, isCall, newBlock, op, opensBlock, set, toLabel } from './code.ts';
+import { checkGrowth } from './effort.ts';
 import type { Jumps } from './jumps.ts';
 import type { Func, Module } from './module.ts';
 import { I32, Op, type Shape, shapes, type ValueType, VOID } from './opcodes.ts';
@@ -72,6 +73,7 @@ class Lowering {
       else if (label || instruction.labels) this.#branch(instruction);
       else if (isCall(instruction)) this.#call(instruction, this.func.code[at + 1]?.op === Op.return);
       else this.#plain(instruction);
+      checkGrowth(this.func.code.length, this.#code.length);
       if (UNREACHABLE_NEXT.includes(opcode)) this.#reachable = false;
     }
     if (this.#reachable) this.#plain(op(Op.return));

@@ -2,8 +2,7 @@ import { UnsupportedModuleError } from './binary.ts';
 import { binary, type Code, flatten, get, getGlobal, i32, isCall, op, setGlobal, tee } from './code.ts';
 import { HOST_MODULE } from './contract.ts';
 import { hostFrameStore } from './frame-store.ts';
-import type { Lowered } from './lower.ts';
-import { addLocal, type Func, type Module, signature, signatureKey } from './module.ts';
+import { addLocal, type Module, signature, signatureKey } from './module.ts';
 import { I32, Op } from './opcodes.ts';
 import { Runtime } from './runtime.ts';
 
@@ -15,9 +14,6 @@ const MAX_TABLE_ENTRIES = 1_000_000;
 const MAX_UNMETERED_INSTRUCTIONS = 5000;
 const BULK_OPCODES: readonly number[] = [Op.memoryInit, Op.memoryCopy, Op.memoryFill];
 const BULK_BYTES_PER_FUEL_LOG = 8;
-/** The pass's time and memory for a function grow as the products in `checkEffort`. */
-const MAX_EFFORT = 200_000_000;
-const MAX_LOOP_DEPTH = 200;
 
 export function preparePlain(module: Module): Runtime {
   if (module.tables.reduce((total, table) => total + table.size, 0) > MAX_TABLE_ENTRIES) {
@@ -82,25 +78,4 @@ export function costlyFunctions(module: Module, metered: ReadonlySet<number>): n
     costs.set(next, cost > MAX_UNMETERED_INSTRUCTIONS ? 0 : cost);
   }
   return costly;
-}
-
-const tooComplex = (): UnsupportedModuleError =>
-  new UnsupportedModuleError('one of its functions has too many locals, calls and loops');
-
-/** Refuses a function whose loops are nested beyond reason. Returns how deep they go. */
-export function checkLoopDepth({ code }: Pick<Func, 'code'>): number {
-  let deepest = 0;
-  let depth = 0;
-  for (const { op, label } of code) {
-    if (op === Op.loop) deepest = Math.max(deepest, ++depth);
-    else if (op === Op.end && label?.op === Op.loop) depth--;
-  }
-  if (deepest > MAX_LOOP_DEPTH) throw tooComplex();
-  return deepest;
-}
-
-/** Refuses a function that would hold the pass up for many seconds. */
-export function checkEffort({ locals }: Func, lowered: Lowered): void {
-  const liveness = lowered.code.length * (locals.length / 256) * (checkLoopDepth(lowered) + 1);
-  if (liveness + lowered.sites.size * locals.length > MAX_EFFORT) throw tooComplex();
 }

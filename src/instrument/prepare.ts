@@ -55,9 +55,6 @@ const PARAMETERS: Readonly<Record<string, string>> = {
   sock_shutdown: 'ii',
 };
 
-/** The pass holds about a hundred times this in memory. */
-const MAX_CODE_BYTES = 16 * 1024 * 1024;
-
 const letters = (types: readonly number[]): string =>
   types.map((type) => (type === I32 ? 'i' : type === I64 ? 'I' : '?')).join('');
 
@@ -84,8 +81,12 @@ function checkImports(module: Module): void {
  * Makes a valid WASI command ready to run, or throws UnsupportedModuleError. It yields after each function, for a
  * caller that has other things to do.
  */
-export function* prepareInSteps(bytes: Uint8Array, isGo: boolean): Generator<void, Uint8Array<ArrayBuffer>, void> {
-  const module = decodeModule(bytes, MAX_CODE_BYTES);
+export function* prepareInSteps(
+  bytes: Uint8Array,
+  isGo: boolean,
+  maxCodeBytes: number,
+): Generator<void, Uint8Array<ArrayBuffer>, void> {
+  const module = decodeModule(bytes, maxCodeBytes);
   checkImports(module);
   yield* instrumentInSteps(module, {});
   const prepared: Prepared = { format: PREPARED_FORMAT, memoryPages: module.memoryPages, isGo };

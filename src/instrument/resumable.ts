@@ -18,12 +18,12 @@ import {
   when,
   zero,
 } from './code.ts';
+import { checkSavedLocals, checkSetWork } from './effort.ts';
 import type { Jumps, SavedLocal } from './jumps.ts';
 import { type Locals, liveAtLabels, members, only } from './liveness.ts';
 import { type Lowered, lower, type Site } from './lower.ts';
 import { addLocal, type Func } from './module.ts';
 import { I32, Op, type ValueType } from './opcodes.ts';
-import { checkEffort } from './plain.ts';
 import { findRegions, type Region } from './regions.ts';
 import type { Runtime } from './runtime.ts';
 import { SaveTree } from './save-tree.ts';
@@ -37,7 +37,7 @@ import type { Suspension } from './suspension.ts';
 export function makeResumable(index: number, suspension: Suspension, runtime: Runtime, jumps?: Jumps): void {
   const func = runtime.module.functions[index];
   const lowered = lower(func, suspension, jumps);
-  if (!jumps) checkEffort(func, lowered);
+  if (!jumps) checkSetWork(lowered.code, func.locals.length, lowered.sites.size);
   func.code = lowered.sites.size > 0 ? new Rewrite(index, lowered, runtime, jumps).code() : closeBlocks(lowered);
 }
 
@@ -78,12 +78,13 @@ class Rewrite {
     const always = this.#serial === undefined ? 0n : only(this.#serial);
     const liveAt = (site: Site): Locals => (live.get(site.label) as Locals) | always;
     this.#body.plan(1, liveAt);
+    let savedInAll = 0;
     sites.forEach((site, at) => {
+      const saved = members(liveAt(site)).filter((local) => !site.results.includes(local));
       this.#numbers.set(site, at + 1);
-      this.#saved.set(
-        site,
-        members(liveAt(site)).filter((local) => !site.results.includes(local)),
-      );
+      this.#saved.set(site, saved);
+      savedInAll += saved.length;
+      if (!jumps) checkSavedLocals(savedInAll);
     });
     this.#assignSlots();
   }

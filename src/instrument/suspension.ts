@@ -41,27 +41,33 @@ export class Suspension {
     }
   }
 
-  /** Functions of which every cycle of calls contains at least one: the targets of a depth-first search's back edges. */
-  cycleBreakers(): Set<number> {
+  /**
+   * Functions of which every cycle of calls contains at least one: an end of each back edge of a depth-first search.
+   * `inLinearTime` passes through each signature once, and not once for each function that has it, but finds more.
+   */
+  cycleBreakers(inLinearTime: boolean): Set<number> {
+    type Node = number | string;
     const breakers = new Set<number>();
-    const seen = new Set<number>();
-    const onPath = new Set<number>();
-    const path: { func: number; callers: Iterator<number> }[] = [];
-    const enter = (func: number): void => {
-      seen.add(func);
-      onPath.add(func);
-      const callers = this.#namesOf(func).flatMap((name) => [...(this.#callers.get(name) ?? [])]);
-      path.push({ func, callers: callers.values() });
+    const seen = new Set<Node>();
+    const onPath = new Set<Node>();
+    const path: { node: Node; callers: Iterator<Node> }[] = [];
+    const callersOf = (name: Node): Node[] => [...(this.#callers.get(name) ?? [])];
+    const enter = (node: Node): void => {
+      seen.add(node);
+      onPath.add(node);
+      const signatures = typeof node === 'number' ? this.#namesOf(node).slice(1) : [];
+      const indirect = inLinearTime ? signatures : signatures.flatMap(callersOf);
+      path.push({ node, callers: callersOf(node).concat(indirect).values() });
     };
     for (const root of this.module.functions.keys()) {
       if (!seen.has(root)) enter(root);
       while (path.length > 0) {
-        const { func, callers } = path[path.length - 1];
+        const { node, callers } = path[path.length - 1];
         const next = callers.next();
         if (next.done) {
-          onPath.delete(func);
+          onPath.delete(node);
           path.pop();
-        } else if (onPath.has(next.value)) breakers.add(next.value);
+        } else if (onPath.has(next.value)) breakers.add(typeof next.value === 'number' ? next.value : (node as number));
         else if (!seen.has(next.value)) enter(next.value);
       }
     }

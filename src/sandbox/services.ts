@@ -28,7 +28,7 @@ export function hostServices(context: Context, programs: Programs, sources: Host
     readMounted: (request) => context.mounts.read(request),
     loadPlain(source: ByteString | Uint8Array): Promise<PlainOutcome> {
       const wanted = (): boolean => context.link.slot !== undefined;
-      if (typeof source !== 'string') return loadPlainFile(source, wanted);
+      if (typeof source !== 'string') return loadPlainFile(source, context.link.settings.limits.memoryBytes, wanted);
       const asset = sources.added.plain.get(source);
       return asset ? loadPlainAsset(asset, wanted).catch(reportFor(source)) : Promise.resolve(ENOENT);
     },

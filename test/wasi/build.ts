@@ -9,15 +9,16 @@ import { installPackages } from '../../wasm/driver/debian.ts';
 /** Programs built by Debian's own compilers, which know nothing of hermitsh. They are kept in the build cache. */
 
 async function compiled(name: string, packages: string[], [compiler, ...flags]: string[]) {
-  const source = fileURLToPath(new URL(name, import.meta.url));
+  const here = fileURLToPath(new URL('.', import.meta.url));
+  const sources = [name, ...flags.filter((flag) => flag.endsWith('.c'))];
   const built = stage({
     owner: 'test',
     step: basename(name),
-    inputs: [contentOf(source), compiler, flags],
+    inputs: [sources.map((source) => contentOf(join(here, source))), compiler, flags],
     brief: true,
     async run(folder) {
       await installPackages(packages);
-      execFileSync(compiler, [source, ...flags, '-o', join(folder, 'program')], { stdio: 'inherit' });
+      execFileSync(compiler, [name, ...flags, '-o', join(folder, 'program')], { cwd: here, stdio: 'inherit' });
     },
   });
   await built.ready();

@@ -40,13 +40,14 @@ export class PlainLoader {
     return this.#named.get(name) ?? this.#load(process, `plain ${name}`, () => name, keep);
   }
 
-  file(process: Process, { ino, ctime, data: contents }: Inode): Launch | Errno {
+  file(process: Process, { ctime, data: contents }: Inode): Launch | Errno {
     const data = contents as FileData;
     const known = this.#files.get(data);
     if (known?.ctime === ctime) return known.launch;
     if (data.size > MAX_PLAIN_BYTES) return launchOf(TOO_LARGE);
     const bytes = (): Uint8Array => this.sandbox.outbox.handOver(data.toBytes());
-    return this.#load(process, `plain file ${ino}`, bytes, (launch) => this.#files.set(data, { ctime, launch }));
+    // All files share a key, so they go one at a time, however many processes want theirs.
+    return this.#load(process, 'a plain file', bytes, (launch) => this.#files.set(data, { ctime, launch }));
   }
 
   #load(process: Process, key: string, source: () => ByteString | Uint8Array, keep: (launch: Launch) => void): Errno {
