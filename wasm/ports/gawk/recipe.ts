@@ -1,16 +1,34 @@
+import { besideRecipe } from '../../driver/own-files.ts';
 import { inBin, type Port } from '../../driver/port.ts';
 import coreutils from '../coreutils/recipe.ts';
+
+const EXTENSIONS = 'filefuncs fnmatch fork inplace intdiv ordchr readdir readfile revoutput revtwoway rwarray time';
+/** What the extensions' own `configure` would find. */
+const FOUND = `CONFIG_H DECL_DIRFD DIRENT_H DIRFD FDOPENDIR FNMATCH FNMATCH_H GETDTABLESIZE GETTIMEOFDAY LIMITS_H
+  NANOSLEEP SELECT STATVFS SYS_STATVFS_H SYS_SYSMACROS_H`;
+const COMPILE = `$CC -I. -Iextension ${FOUND.replace(/(\w+)\s*/g, '-DHAVE_$1 ')}-c`;
 
 export default {
   name: 'gawk',
   source: { debian: 'gawk', version: '5.2.1' },
   answersFrom: coreutils,
   configure: ['--disable-extensions', '--disable-pma', '--disable-mpfr', '--without-readline'],
-  // Its `configure` finds these only by running a program.
-  cflags: ['-DPRINTF_HAS_A_FORMAT', '-DPRINTF_HAS_F_FORMAT'],
-  build: ['make -C support', 'make gawk'],
+  // Its `configure` finds the last two only by running a program.
+  cflags: ['-DDYNAMIC', '-DPRINTF_HAS_A_FORMAT', '-DPRINTF_HAS_F_FORMAT'],
+  ownFiles: [besideRecipe('gawk', ['built-in-extensions.c'])],
+  build: [
+    `mkdir linked found; for name in ${EXTENSIONS}; do
+      ${COMPILE} -Ddl_load=load_$name -Dplugin_is_GPL_compatible=gpl_$name extension/$name.c -o linked/$name.o
+      echo "EXTENSION($name)" >>extensions.def; echo 'This extension is linked into gawk.' >found/$name.so
+    done`,
+    `for name in built-in-extensions extension/stack extension/gawkfts; do ${COMPILE} $name.c -o linked/\${name#*/}.o; done`,
+    'make -C support',
+    'make gawk GAWKLIBEXT=so LDFLAGS="$(echo linked/*.o)"',
+    'mkdir library; cp awklib/eg/lib/*.awk library',
+  ],
   stackBytes: 4 << 20,
   looseFunctionPointers: true,
   programs: inBin('gawk', 'gawk'),
   links: inBin('awk nawk', 'gawk'),
+  trees: { '/usr/lib/gawk': 'found', '/usr/share/awk': 'library' },
 } satisfies Port;
