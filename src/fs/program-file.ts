@@ -17,6 +17,10 @@ export function programFile(program: ByteString): Uint8Array {
   return fromByteString(HEADER + String.fromCharCode(0x80 | (size & 0x7f), size >> 7) + LABEL + program);
 }
 
+/** One of several commands in a program is told by its name. A copy or a link has another, so the file keeps it. */
+export const withSelector = (program: ByteString, path: ByteString, selector: ByteString | undefined): ByteString =>
+  selector === undefined ? program : [program, path.slice(path.lastIndexOf('/') + 1), selector].join('\0');
+
 /** The program that a file names, given its first bytes. */
 export function programNamedBy(head: ByteString): ByteString | undefined {
   const labelStart = HEADER.length + SIZE_BYTES;

@@ -19,7 +19,15 @@ export const HOME = '/home/user';
 export const HOSTNAME = 'hermitsh';
 
 /** Linux's numbers for the devices in /dev. */
-export const Device = { null: 0x103, zero: 0x105, full: 0x107, random: 0x108, urandom: 0x109, tty: 0x500 } as const;
+export const Device = {
+  null: 0x103,
+  zero: 0x105,
+  full: 0x107,
+  random: 0x108,
+  urandom: 0x109,
+  tty: 0x500,
+  ptmx: 0x502,
+} as const;
 
 /** What programs add to the image, by absolute path. Plain data. */
 export interface Installation {

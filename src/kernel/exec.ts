@@ -25,6 +25,7 @@ export function checkArgumentSize(argv: readonly ByteString[], env: readonly Byt
 interface Resolved {
   readonly launch: Launch;
   readonly argv: readonly ByteString[];
+  readonly selection: readonly ByteString[] | undefined;
   readonly location: Location;
 }
 
@@ -38,9 +39,11 @@ function resolve(process: Process, path: ByteString, argv: readonly ByteString[]
 
   const head = headOf(file.data);
   if (head.startsWith(WASM_MAGIC)) {
-    const program = programNamedBy(head);
+    const [program, command, selector] = programNamedBy(head)?.split('\0') ?? [];
     const launch = process.kernel.loader.prepare(process, program === undefined ? { file } : { program });
-    return typeof launch === 'number' ? launch : { launch, argv, location: location as Location };
+    const isRenamed = selector !== undefined && argv[0] !== command && !argv[0].endsWith(`/${command}`);
+    const selection = isRenamed ? [program, selector] : undefined;
+    return typeof launch === 'number' ? launch : { launch, argv, selection, location: location as Location };
   }
   const [, interpreter, rest] = SHEBANG.exec(head.slice(0, MAX_SHEBANG_LENGTH)) ?? [];
   if (!interpreter) return ENOEXEC;
@@ -64,6 +67,7 @@ export function execute(
   process.name = path.slice(path.lastIndexOf('/') + 1).slice(0, 15);
   process.executablePath = `${pathOf(process.volume, location.directory)}/${location.name}`;
   process.argv = resolved.argv;
+  process.selection = resolved.selection;
   process.env = env;
   process.hasExecuted = process.attention = true;
   process.descriptors.closeForExec();

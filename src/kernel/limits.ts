@@ -1,4 +1,13 @@
-import { RLIMIT_CORE, RLIMIT_NOFILE, RLIMIT_NPROC, RLIMIT_STACK } from './constants.ts';
+import {
+  RLIMIT_CORE,
+  RLIMIT_MEMLOCK,
+  RLIMIT_MSGQUEUE,
+  RLIMIT_NICE,
+  RLIMIT_NOFILE,
+  RLIMIT_NPROC,
+  RLIMIT_RTPRIO,
+  RLIMIT_STACK,
+} from './constants.ts';
 
 export interface KernelLimits {
   readonly memoryBytes: number;
@@ -24,6 +33,9 @@ export function initialResourceLimits({ processes }: KernelLimits): ResourceLimi
   limits[RLIMIT_CORE] = { soft: 0, hard: Infinity };
   limits[RLIMIT_NPROC] = { soft: processes, hard: processes };
   limits[RLIMIT_NOFILE] = { soft: 1024, hard: MAX_DESCRIPTORS };
+  limits[RLIMIT_MEMLOCK] = { soft: 8 * 1024 * 1024, hard: 8 * 1024 * 1024 };
+  limits[RLIMIT_MSGQUEUE] = { soft: 819_200, hard: 819_200 };
+  limits[RLIMIT_NICE] = limits[RLIMIT_RTPRIO] = { soft: 0, hard: 0 };
   return limits;
 }
 

@@ -43,6 +43,8 @@ export class Process implements Actor, Sleeper {
   name: ByteString = '';
   executablePath: ByteString = '';
   argv: readonly ByteString[] = [];
+  /** Arguments before those, which only the program sees: they pick a command that was run by another name. */
+  selection: readonly ByteString[] | undefined = undefined;
   env: readonly ByteString[] = [];
   hasExecuted = false;
   umask = 0o022;

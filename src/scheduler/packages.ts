@@ -1,6 +1,7 @@
 import { unpackTar } from 'modern-tar';
 import { type ByteString, textToByteString } from '../fs/bytes.ts';
 import { S_IFDIR, S_IFLNK, S_IFREG, type Source } from '../fs/inode.ts';
+import { withSelector } from '../fs/program-file.ts';
 import { type Installation, type LoadedEntry, SystemImage } from '../fs/system-image.ts';
 import type { Asset, Platform, ProgramPackage } from '../platform/types.ts';
 import { hintsFor, hintsPackage } from './hints.ts';
@@ -59,7 +60,7 @@ export class Programs implements Toolset {
         return `${manifest.name}/${asset}`;
       };
       for (const [path, asset] of Object.entries(manifest.programs)) {
-        programs.push([path, nameOf(asset)]);
+        programs.push([path, withSelector(nameOf(asset), path, manifest.selectors?.[path])]);
         this.ports.set(nameOf(asset), `${idOf(pack)}/${asset}`);
       }
       links.push(...Object.entries(manifest.links));

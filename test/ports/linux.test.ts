@@ -18,6 +18,11 @@ const assumptions = {
   'programs that start programs': sh`mkdir d; touch d/{a,b}; find d -type f -execdir echo {} + | wc -w; seq 6 | xargs -P3 -I{} sh -c 'echo {}' | sort
     echo 1 | xargs sh -c 'exit 255'; echo $?; awk 'BEGIN{print system("exit 3"); print "a" |& "cat"; close("cat", "to"); "cat" |& getline x; print x}'
     seq 4 | split -l2 --filter='wc -l'; tar czf - d | tar tz | sort; printf 'a: b c\nb c:\n\t@$(MAKE) -s d\nd:;' >Makefile; make -sj3; echo $?`,
+  'commands under other names': sh`cp /bin/cat c; echo a | ./c; ln -s /bin/echo l; ./l b; cp /bin/install i; ./i -d d; (exec -a x cat /proc/self/cmdline nope)
+    cp '/bin/[' t; ./t a ]; echo $?; /bin/ls nope; /usr/bin/grep a nope; /usr/bin/find nope; /usr/bin/diff nope d`,
+  'a working folder that was removed': sh`mkdir -p a/b; cd a/b; rmdir ../b; ls; touch f ../g; ls ..; cd ..; pwd`,
+  'pseudo-terminals': sh`seq 3 | awk 'BEGIN{c = "[ -t 0 ] && sed s/^/+/ </dev/tty"; PROCINFO[c, "pty"] = 1} {print |& c; c |& getline; print} END{print close(c)}' | head -n3
+    awk 'BEGIN{c = "seq 30000"; PROCINFO[c, "pty"] = 1; while ((c |& getline) > 0) sum += $1; print sum}'; exec 3<>/dev/ptmx; [ -t 3 ]`,
   stdbuf: sh`seq 2 >f; for o in L 0 8192; do stdbuf -o$o awk '{print; print "e" >"/dev/stderr"}' f 2>&1; stdbuf -o$o sed -n 'p;w /dev/stderr' f 2>&1; done
     seq 3 | { stdbuf -i0 sed 1q; cat; }; stdbuf -oX true; stdbuf -oL nope`,
   'tail -f': sh`: >f; mkfifo p; tail -f f >p & exec 3<p; for x in a b; do echo $x >>f; read -ru3 y; echo $y; done; kill $!`,

@@ -33,6 +33,8 @@ export const toolScripts = {
   grep: sh`printf 'foo12\nbär\n' >f; grep -oP '(?<=o)\d+|\p{Ll}{3}$' f; egrep -ci 'BÄR|x' f; fgrep -n o f; rgrep -l foo .; grep -P '(' f`,
   sed: sh`seq 5 >f; sed -i -E '2{N;s/\n/+/};$s/(.)/\1\1/' f; cat f; echo 'echo é' | sed 'e' | sed 's/.*/\U&/'`,
   gawk: sh`awk 'BEGIN{"echo a" | getline x; print x; system("echo b"); print "2\n1" | "sort"; close("sort"); n=split("c a b",v); asort(v); print v[1] gensub(/(.)/,"<\\1>",2,"xyz"); print 1/(n-3)}'`,
+  "gawk's extensions": sh`seq 2 >f; awk -i inplace -i join '{v[1] = v[2] = $1; print join(v, 1, 2)}' f; cat f
+    awk -l ordchr -l readfile '@load "filefuncs"; BEGIN{stat("f", s); print ord("a"), readfile("f"), s["size"]}'; awk -l nope 1`,
   findutils: sh`mkdir -p a/b; touch a/b/{x,y}; find a -type f -exec echo {} \; | sort; find a -regex '.*/x' -printf '%P %m\n'; seq 4 | xargs -P2 -n2 echo | sort; find a -delete; ls`,
   'diffutils and patch': sh`seq 9 >a; sed s/5/x/ a >b; sed s/8/y/ a >c; diff -u --label a --label b a b | tee p; cmp a b; diff3 -m b a c; sdiff -w20 a b; patch a p; cmp a b`,
   tar: sh`mkdir d; echo x >d/f; ln -s f d/l; for z in z j J -zstd; do tar --sort=name --mtime=@0 --owner=u:1 --group=g:1 -$z -cf t d; tar tvf t; done; rm -r d; tar xf t; cat d/l`,

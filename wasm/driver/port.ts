@@ -48,6 +48,8 @@ export interface Port {
   readonly provides?: { readonly headers: readonly string[]; readonly archives: readonly string[] };
   /** Sandbox path to built executable. */
   readonly programs?: Readonly<Record<string, string>>;
+  /** Sandbox path to the first argument that selects its command, in an executable that holds many. */
+  readonly selectors?: Readonly<Record<string, string>>;
   /** Sandbox path to link target. */
   readonly links?: Readonly<Record<string, string>>;
   /** Sandbox path to built file. One that starts with `#!` is executable. */

@@ -21,7 +21,9 @@ const IOCTL_STRUCT_BYTES = new Map<number, number>([
     (request) => [request, TERMIOS_BYTES] as const,
   ),
   ...[Tty.getSize, Tty.setSize].map((request) => [request, 8] as const),
-  ...[Tty.getForeground, Tty.setForeground, Tty.getSession, FIONREAD, FIONBIO].map((request) => [request, 4] as const),
+  ...[Tty.getForeground, Tty.setForeground, Tty.getSession, Tty.getNumber, Tty.setLock, FIONREAD, FIONBIO].map(
+    (request) => [request, 4] as const,
+  ),
 ]);
 
 function lockRecord({ calls, process, memory }: Guest, fd: number, command: number, at: Pointer): Errno {

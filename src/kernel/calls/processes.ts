@@ -71,7 +71,7 @@ export const processCalls = {
   },
 
   commandLine(process: Process): { readonly argv: readonly ByteString[]; readonly env: readonly ByteString[] } {
-    return { argv: process.argv, env: process.env };
+    return { argv: process.selection?.concat(process.argv) ?? process.argv, env: process.env };
   },
 
   getid(process: Process, which: number): number {

@@ -2,6 +2,7 @@ import { ENOSPC, ENXIO, type Errno } from '../../fs/errno.ts';
 import type { Inode } from '../../fs/inode.ts';
 import { Device } from '../../fs/system-image.ts';
 import type { Process } from '../process.ts';
+import { MasterFile } from '../terminal/master-file.ts';
 import { OpenFile } from './open-file.ts';
 
 /** One read of random bytes is kept short, so that it cannot hold the slot. */
@@ -38,6 +39,7 @@ class MemoryDevice extends OpenFile {
 }
 
 export function openDevice(opener: Process, inode: Inode, flags: number): OpenFile | Errno {
+  if (inode.rdev === Device.ptmx) return MasterFile.open(opener.kernel, flags);
   if (inode.rdev !== Device.tty) return new MemoryDevice(flags, inode);
   return opener.session.terminal?.open(flags) ?? ENXIO;
 }

@@ -21,6 +21,8 @@ export const Tty = {
   getSize: 0x5413,
   setSize: 0x5414,
   getSession: 0x5429,
+  getNumber: 0x80045430 | 0,
+  setLock: 0x40045431,
 } as const;
 const FLUSH_OUTPUT_ONLY = 1;
 const Flow = { stop: 0, start: 1 } as const;

@@ -23,7 +23,7 @@ export interface WindowSize {
   readonly rows: number;
 }
 
-/** A pseudo-terminal whose other side is the host. */
+/** A pseudo-terminal whose other side is the host, or a MasterFile. */
 export class Terminal {
   readonly number: number;
   readonly inode: Inode;
@@ -35,7 +35,10 @@ export class Terminal {
   foreground = 0;
   outputStopped = false;
   hungUp = false;
+  /** A program holds the other side, so it lasts until that closes. */
+  hasMaster = false;
   #openFiles = 0;
+  #wasOpened = false;
   readonly #outputEnd: OpenFile;
 
   /** Without `hasKeyboard`, reading gives end of file and output passes unchanged. */
@@ -67,14 +70,21 @@ export class Terminal {
     return this.output.hasRoom && !this.outputStopped;
   }
 
+  get isDeserted(): boolean {
+    return this.hungUp || (this.#wasOpened && this.#openFiles === 0);
+  }
+
   open(flags: number): OpenFile | Errno {
     if (this.hungUp) return EIO;
     this.#openFiles++;
+    this.#wasOpened = true;
     return new TerminalFile(flags, this);
   }
 
   fileClosed(): void {
-    if (--this.#openFiles === 0 && !this.session) this.hangUp();
+    if (--this.#openFiles > 0) return;
+    if (this.hasMaster) this.changed.wakeAll();
+    else if (!this.session) this.hangUp();
   }
 
   control(leader: Process): void {
@@ -132,7 +142,10 @@ export class Terminal {
     const { discipline, termios } = this;
     const least = discipline.canonical ? 0 : Math.min(count, termios.character(Key.min));
     const tenths = discipline.canonical ? 0 : termios.character(Key.time);
-    if (discipline.readable && (discipline.available >= least || tenths > 0)) return discipline.read(target, at, count);
+    if (discipline.readable && (discipline.available >= least || tenths > 0)) {
+      if (this.hasMaster) this.changed.wakeAll();
+      return discipline.read(target, at, count);
+    }
     if (discipline.canonical || least > 0) return EAGAIN;
     const deadline = reader.deadlineAfter(100 * tenths);
     return this.kernel.clock.monotonic() >= deadline ? 0 : reader.block(this.changed, deadline);

@@ -1,4 +1,5 @@
 /* From the kernel's first call to `main`, and back. */
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -55,6 +56,14 @@ static void load_strings(void) {
   __argv[argc] = __environ[envc] = 0;
 }
 
+/* Programs bring gnulib's error(), which drops the folder from their name. glibc's keeps it. */
+extern weak void (*error_print_progname)(void);
+
+static void print_full_name(void) {
+  fputs(__progname_full, stderr);
+  fputs(": ", stderr);
+}
+
 void _start(void) {
   static size_t no_auxiliary_vector[2];
   libc.auxv = no_auxiliary_vector;
@@ -62,6 +71,7 @@ void _start(void) {
   __progname_full = __argc ? __argv[0] : "";
   char *slash = strrchr(__progname_full, '/');
   __progname = slash ? slash + 1 : __progname_full;
+  if (slash && &error_print_progname) error_print_progname = print_full_name;
   __obey_stdbuf();
   __wasm_call_ctors();
   exit(__main_void());

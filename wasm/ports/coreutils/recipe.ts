@@ -34,5 +34,11 @@ export default {
     'echo "stdbuf looks for this file. Its work is done by the libc." >libstdbuf.so',
   ],
   programs: { ...inBin(COMMANDS, 'src/coreutils'), ...fromFolder('src', SEPARATE) },
+  selectors: Object.assign(
+    {},
+    ...COMMANDS.split(/\s+/).map((name: string): object =>
+      inBin(name, `--coreutils-prog-shebang=${name.replace('install', 'ginstall')}`),
+    ),
+  ),
   files: { '/usr/libexec/coreutils/libstdbuf.so': 'libstdbuf.so' },
 } satisfies Port;

@@ -6,7 +6,8 @@ const EXTENSIONS = 'filefuncs fnmatch fork inplace intdiv ordchr readdir readfil
 /** What the extensions' own `configure` would find. */
 const FOUND = `CONFIG_H DECL_DIRFD DIRENT_H DIRFD FDOPENDIR FNMATCH FNMATCH_H GETDTABLESIZE GETTIMEOFDAY LIMITS_H
   NANOSLEEP SELECT STATVFS SYS_STATVFS_H SYS_SYSMACROS_H`;
-const COMPILE = `$CC -I. -Iextension ${FOUND.replace(/(\w+)\s*/g, '-DHAVE_$1 ')}-c`;
+/** gawk has a `stack_top` of its own. */
+const COMPILE = `$CC -I. -Iextension -Dstack_top=extension_stack_top ${FOUND.replace(/(\w+)\s*/g, '-DHAVE_$1 ')}-c`;
 
 export default {
   name: 'gawk',
@@ -23,7 +24,7 @@ export default {
     done`,
     `for name in built-in-extensions extension/stack extension/gawkfts; do ${COMPILE} $name.c -o linked/\${name#*/}.o; done`,
     'make -C support',
-    'make gawk GAWKLIBEXT=so LDFLAGS="$(echo linked/*.o)"',
+    'make gawk GAWKLIBEXT=so LIBS="$(echo linked/*.o)"',
     'mkdir library; cp awklib/eg/lib/*.awk library',
   ],
   stackBytes: 4 << 20,

@@ -9,5 +9,5 @@ export default {
   build: ['make less'],
   looseFunctionPointers: true,
   programs: inBin('less', 'less'),
-  links: inBin('pager', 'less'),
+  links: inBin('more pager', 'less'),
 } satisfies Port;

@@ -1,0 +1,75 @@
+import { EAGAIN, EIO, ENOSPC, type Errno } from '../../fs/errno.ts';
+import { POLLHUP, POLLIN, POLLOUT } from '../constants.ts';
+import { ByteRing, RING_BYTES } from '../files/byte-ring.ts';
+import { HostOutput } from '../files/host-streams.ts';
+import type { Kernel } from '../kernel.ts';
+import type { Process } from '../process.ts';
+import { Terminal } from './terminal.ts';
+import { TerminalFile, Tty } from './terminal-file.ts';
+
+/** As on Linux. */
+const MAX_UNREAD_KEYS = 4096;
+/** Leaves room in the ring for one more write, which may double as newlines become CR LF. */
+const OUTPUT_CREDIT = RING_BYTES / 4;
+
+/** What /dev/ptmx gives: the keyboard and screen of a new terminal, for a program to work. */
+export class MasterFile extends TerminalFile {
+  readonly #screen: ByteRing;
+
+  static open(kernel: Kernel, flags: number): MasterFile | Errno {
+    return kernel.memory.reserve(RING_BYTES) ? new MasterFile(kernel, flags) : ENOSPC;
+  }
+
+  private constructor(kernel: Kernel, flags: number) {
+    const screen = new ByteRing();
+    const receive = (source: Uint8Array, at: number, count: number): void => {
+      screen.push(source, at, count);
+      output.setCredit(OUTPUT_CREDIT - screen.length);
+    };
+    const output = new HostOutput(kernel, { receive, ended(): void {} }, OUTPUT_CREDIT);
+    super(flags, new Terminal(kernel, output, { cols: 0, rows: 0 }, true));
+    this.terminal.hasMaster = true;
+    this.#screen = screen;
+  }
+
+  override get available(): number {
+    return this.#screen.length;
+  }
+
+  override read(_reader: Process, target: Uint8Array, at: number, count: number): number | Errno {
+    if (this.#screen.length === 0) return this.terminal.isDeserted ? EIO : EAGAIN;
+    const read = this.#screen.shift(target, at, count);
+    this.terminal.output.setCredit(OUTPUT_CREDIT - this.#screen.length);
+    return read;
+  }
+
+  override write(_writer: Process, source: Uint8Array, at: number, wanted: number): number | Errno {
+    if (!this.#takesKeys) return EAGAIN;
+    const count = Math.min(wanted, MAX_UNREAD_KEYS);
+    return this.terminal.type(source.subarray(at, at + count)) ? count : EIO;
+  }
+
+  override poll(): number {
+    const forReader = (this.#screen.length > 0 ? POLLIN : 0) | (this.terminal.isDeserted ? POLLHUP : 0);
+    return forReader | (this.#takesKeys ? POLLOUT : 0);
+  }
+
+  override ioctl(caller: Process, request: number, argument: Uint8Array): Errno {
+    if (request === Tty.getNumber)
+      new DataView(argument.buffer, argument.byteOffset).setInt32(0, this.terminal.number, true);
+    // Terminals start unlocked.
+    else if (request !== Tty.setLock || argument.some(Boolean)) return super.ioctl(caller, request, argument);
+    return 0;
+  }
+
+  get #takesKeys(): boolean {
+    const { discipline } = this.terminal;
+    return !discipline.readable || discipline.heldBytes < MAX_UNREAD_KEYS;
+  }
+
+  protected override close(): void {
+    this.terminal.hangUp();
+    this.#screen.clear();
+    this.terminal.kernel.memory.release(RING_BYTES);
+  }
+}
