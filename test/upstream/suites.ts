@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { dejaGnuTests } from './dejagnu.ts';
 import type { Helpers } from './helpers.ts';
 
 export interface UpstreamTest {
@@ -137,7 +138,10 @@ const jq: Suite = {
   ],
 };
 
-const findutils = gnulib('.', 'tests/local.mk', 'all_tests', 'find xargs', { paths: ['tests', 'init.cfg'] });
+const DEJAGNU_FOLDERS = ['find/testsuite', 'xargs/testsuite'];
+const findutils = gnulib('.', 'tests/local.mk', 'all_tests', 'find xargs', {
+  paths: ['tests', 'init.cfg', ...DEJAGNU_FOLDERS],
+});
 
 export const SUITES: Record<string, Suite> = {
   bash,
@@ -159,14 +163,7 @@ export const SUITES: Record<string, Suite> = {
   gawk,
   findutils: {
     ...findutils,
-    tests: (tree) => [
-      ...findutils.tests(tree),
-      ...['find', 'xargs'].flatMap((program) =>
-        readdirSync(join(tree, program, 'testsuite'), { recursive: true, encoding: 'utf8' })
-          .filter((name) => /\..*\/.*\.exp$/.test(name))
-          .map((name) => ({ name, script: '', excluded: 'needs DejaGnu' })),
-      ),
-    ],
+    tests: (tree) => [...findutils.tests(tree), ...DEJAGNU_FOLDERS.flatMap((folder) => dejaGnuTests(tree, folder))],
   },
   diffutils: gnulib('tests', 'tests/Makefile.am', 'TESTS', 'cmp diff diff3 sdiff', { paths: ['tests'] }),
   tar,
