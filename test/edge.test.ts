@@ -1,4 +1,4 @@
-import { Sandbox } from 'hermitsh';
+import { Runtime, Sandbox } from 'hermitsh';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { startWorkerd, type WorkerdOptions } from './support/workerd.ts';
 
@@ -99,4 +99,9 @@ test.each([
     stderr: expect.stringMatching(`^bash: line 1: ${command}: command not found\nhermitsh: .* @hermitsh/${name},`),
     exitCode: 127,
   });
+});
+
+test('a location that is not a URL is refused', () => {
+  expect(() => new Runtime({ assetsUrl: 'programs' })).toThrow(/assetsUrl .* absolute outside a browser, not programs/);
+  expect(() => new Runtime({ workerUrl: 7 as never })).toThrow(/workerUrl of Runtime must be a URL/);
 });

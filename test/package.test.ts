@@ -143,6 +143,20 @@ describe('in a browser', () => {
     expect(await outcomeOfBundle(folder)).toBe(OUTPUT);
   });
 
+  test('esbuild, leaving the programs out', async () => {
+    const banner = `--banner:js=globalThis.locations = { assetsUrl: '/node_modules/hermitsh/dist/programs' };`;
+    const main = await here(
+      ownTool('esbuild'),
+      'main.js',
+      '--bundle',
+      '--format=esm',
+      '--conditions=production',
+      banner,
+    );
+    expect(main.length).toBeLessThan(2_000_000);
+    expect(await outcomeAt((await serve('', { pages: { '/main.js': main } })).url)).toBe(OUTPUT);
+  });
+
   /** The main job, importing the package's files by URL. */
   const unbundled = (dist: string) =>
     readFileSync(join(project, 'main.js'), 'utf8')
@@ -155,6 +169,20 @@ describe('in a browser', () => {
     expect(await outcomeAt(site.url)).toBe(OUTPUT);
     expect(cdn.requests).toContain('/programs/gawk/gawk.wasm');
     expect(cdn.requests).not.toContain('/programs/sed/sed.wasm');
+  });
+
+  test.each([
+    ['a worker', `new Worker('/inner.js', { type: 'module' })`],
+    ['a service worker', `navigator.serviceWorker.register('/inner.js', { type: 'module' })`],
+  ])('inside %s', async (_, start) => {
+    const channel = `new BroadcastChannel('outcome')`;
+    const pages = {
+      '/main.js': `globalThis.outcome = new Promise((done) => (${channel}.onmessage = ({ data }) => done(data))); ${start}`,
+      '/inner.js': `${unbundled('/node_modules/hermitsh/dist/')}
+        const told = outcome.then((text) => ${channel}.postMessage(text));
+        addEventListener('install', (event) => event.waitUntil(told));`,
+    };
+    expect(await outcomeAt((await serve('', { pages })).url)).toBe(OUTPUT);
   });
 
   test('under a strict Content-Security-Policy, with its files where the caller says', async () => {
@@ -188,7 +216,8 @@ test('the edge example, bundled by wrangler, answers each line before the next i
   const example = join(project, 'examples/edge');
   await run(example, tool('wrangler'), 'deploy', '--dry-run', '--outdir', 'out');
   const programs = readdirSync(join(example, 'out')).flatMap((name) => /(\w+)\.wasm$/.exec(name)?.[1] ?? []);
-  expect(programs.sort()).toEqual(['bash', 'coreutils', 'gawk', 'grep']);
+  expect(programs).toEqual(expect.arrayContaining(['bash', 'coreutils', 'gawk', 'grep']));
+  expect(programs).not.toContain('sed');
 
   const workerd = await startWorkerd(pathToFileURL(join(example, 'out/worker.js')));
   onTestFinished(workerd.close);

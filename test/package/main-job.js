@@ -8,7 +8,7 @@ async function main() {
   let text = '';
   for (const workers of [true, false]) {
     const runtime = new Runtime({ workers, ...globalThis.locations });
-    const sandbox = await Sandbox.create({ runtime, programs: workers ? {} : { jq } });
+    const sandbox = await Sandbox.create({ runtime, programs: workers || globalThis.locations ? {} : { jq } });
     const { stdout, stderr } = await sandbox.exec(SCRIPT);
     text += stdout + stderr;
   }
