@@ -5,6 +5,7 @@ import { BoxRuntime, SimpleBox } from 'hermitsh/box';
 import { execTool } from 'hermitsh/tools';
 import { Topics } from 'hermitsh/topics';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { fuzzSettings } from './support/fuzz.ts';
 
 describe('hermitsh/box', () => {
   test('a SimpleBox runs a program with exact arguments, and a failure is a result', async () => {
@@ -154,6 +155,6 @@ describe('execTool on a Runtime', () => {
       const line = `printf '<%s>' x${parts.join('')}`;
       expect((await run(line)).stdout).toBe(execFileSync('bash', ['-c', line], { encoding: 'utf8' }));
     };
-    await fc.assert(fc.asyncProperty(fc.array(part, { maxLength: 12 }), check), { seed: 1, numRuns: 40 });
+    await fc.assert(fc.asyncProperty(fc.array(part, { maxLength: 12 }), check), fuzzSettings(40));
   });
 });

@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
-import { cpSync, mkdtempSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
+import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { generateText, stepCountIs } from 'ai';
@@ -100,6 +100,10 @@ test('without the optional peers the tools work, and what needs a peer names it'
   cpSync('dist', join(home, 'dist'), { recursive: true, filter: (path) => !path.includes('programs') });
   cpSync('package.json', join(home, 'package.json'));
   symlinkSync(resolve('dist/programs'), join(home, 'dist/programs'));
+  for (const name of Object.keys(JSON.parse(readFileSync('package.json', 'utf8')).dependencies)) {
+    mkdirSync(dirname(join(home, 'node_modules', name)), { recursive: true });
+    symlinkSync(resolve('node_modules', name), join(home, 'node_modules', name));
+  }
   const node = (...args) => spawnSync(process.execPath, args, { cwd: home, encoding: 'utf8' });
   expect(node('dist/cli.js', 'mcp').stderr).toContain('npm install @modelcontextprotocol/sdk');
   const program = `

@@ -8,6 +8,7 @@ import { Runtime, Sandbox } from 'hermitsh';
 import { memfs, Volume } from 'memfs';
 import { afterAll, describe, expect, test } from 'vitest';
 import { startEngine } from './support/engines.ts';
+import { FUZZ_TIMEOUT, fuzzSettings } from './support/fuzz.ts';
 
 const scratch = fs.mkdtempSync(join(tmpdir(), 'mounts-'));
 afterAll(() => fs.rmSync(scratch, { recursive: true, force: true }));
@@ -68,7 +69,7 @@ describe('reading', () => {
   test('only what is used is read, and many files are read in batches', async () => {
     const many = Object.fromEntries(Array.from({ length: 500 }, (_, at) => [`/many/${at}`, `${at}\n`]));
     const host = watched({ '/a': 'one\n', '/b': '', ...many });
-    await using sandbox = await Sandbox.create({ mounts: { '/m': { fs: host.fs } } });
+    await using sandbox = await Sandbox.create({ mounts: { '/m': { fs: host.fs } }, deterministic: true });
     expect(host.calls).toHaveLength(2);
     await sandbox.exec('cat /m/a');
     expect(host.calls.filter((call) => call.startsWith('read'))).toEqual(['readdir /', 'readFile /a']);
@@ -149,14 +150,13 @@ describe.each([true, false])('with workers: %s', (workers) => {
         `chmod 750 ${a}`,
         `sed -i s/o/0/ ${a}`,
         `cat ${a}; ls`,
-        `mv -T ${a} /tmp/$$ && mv -T /tmp/$$ ${a}`.replaceAll('/tmp/$$', '"$ELSEWHERE"'),
+        `mv -T ${a} "$ELSEWHERE" && mv -T "$ELSEWHERE" ${a}`,
       ].at(kind),
     );
   const rounds = fc.array(fc.tuple(fc.boolean(), fc.array(step, { minLength: 1, maxLength: 5 })), {
     minLength: 2,
     maxLength: 4,
   });
-  const numRuns = Number(process.env.MOUNT_RUNS ?? 8);
 
   test('a writable mount ends as native bash leaves a folder, whichever side makes each change', async () => {
     const check = async (scripts) => {
@@ -171,8 +171,8 @@ describe.each([true, false])('with workers: %s', (workers) => {
       }
       expect(await output(sandbox, DESCRIBE)).toBe(native(twin, DESCRIBE));
     };
-    await fc.assert(fc.asyncProperty(rounds, check), { seed: Number(workers), numRuns });
-  }, 600_000);
+    await fc.assert(fc.asyncProperty(rounds, check), fuzzSettings(8));
+  }, FUZZ_TIMEOUT);
 
   test('any other mount does too, and the host is untouched', async () => {
     const check = async (scripts) => {
@@ -185,8 +185,8 @@ describe.each([true, false])('with workers: %s', (workers) => {
       expect(await output(sandbox, DESCRIBE)).toBe(native(twin, DESCRIBE));
       expect(native(root, DESCRIBE)).toBe(before);
     };
-    await fc.assert(fc.asyncProperty(rounds, check), { seed: Number(workers), numRuns });
-  }, 600_000);
+    await fc.assert(fc.asyncProperty(rounds, check), fuzzSettings(8));
+  }, FUZZ_TIMEOUT);
 
   test.each([false, true])('changes() lists the net effect, with writable: %s', async (writable) => {
     await using sandbox = await mounted(folder({ ...FILES, same: '', tool: '', 'old/x': '' }), writable, { runtime });
@@ -254,6 +254,14 @@ describe('a writable mount', () => {
     host.refuse = () => false;
     await sandbox.exec('touch a');
     expect(host.vol.toJSON()).toEqual({ '/a': 'one\ntwo\n', '/d/b': '' });
+  });
+
+  test('takes what git writes, in a form that native git accepts', async () => {
+    const root = folder(FILES);
+    native(root, 'git init -q; git config user.name A; git config user.email a@example.com; git add .; git commit -qm one; git gc -q');
+    await using sandbox = await mounted(root, true);
+    expect(await output(sandbox, 'git status -s; git mv d e; echo x >> a; git commit -qam two; git gc -q')).toBe('');
+    expect(native(root, 'git fsck 2>&1; git status -s; git log --format=%s')).toBe('two\none\n');
   });
 
   test("a fork's writes are its own, and a snapshot needs no mount", async () => {

@@ -2,7 +2,7 @@ import { spawn, spawnSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
-import { createServer } from 'node:http';
+import { createServer, request as httpRequest } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
@@ -171,7 +171,12 @@ describe.each([
   });
 
   test('a body past the limit gets 413', async () => {
-    expect((await client.json('PUT', '/main/file?path=big', new Uint8Array(MAX_BODY + 1))).status).toBe(413);
+    const headers = { authorization: `Bearer ${token}`, 'content-length': MAX_BODY + 1 };
+    const upload = httpRequest(`${server.url}sandboxes/main/file?path=big`, { method: 'PUT', headers });
+    upload.write('the answer does not wait for the rest');
+    const [{ statusCode }] = await once(upload, 'response');
+    upload.on('error', () => {}).destroy();
+    expect(statusCode).toBe(413);
   });
 });
 

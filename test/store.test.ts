@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { Runtime, Sandbox } from 'hermitsh';
 import { describe, expect, test } from 'vitest';
+import { fuzzSettings } from './support/fuzz.ts';
 
 function memoryStore(records: Uint8Array[] = []) {
   const store = {
@@ -60,7 +61,7 @@ describe.each([true, false])('with workers: %s', (workers) => {
         await using again = await Sandbox.create({ runtime, store: memoryStore(store.records), files: { no: '' } });
         expect(Buffer.from(await again.snapshot()).equals(await sandbox.snapshot())).toBe(true);
       }),
-      { seed: 1, numRuns: 15 },
+      fuzzSettings(15),
     );
   });
 });

@@ -66,7 +66,13 @@ export function createHandler(options: HandlerOptions): Handler {
   const tooLarge = (): never => {
     throw new Refusal(413, 'LIMIT', `a request's body may have at most ${maxBodyBytes} bytes`);
   };
-  app.use(bodyLimit({ maxSize: maxBodyBytes, onError: tooLarge }));
+  const limitBody = bodyLimit({ maxSize: maxBodyBytes, onError: tooLarge });
+  app.use((context, next) => {
+    // The middleware looks at the body's stream first, which Node's adapter would then have to make.
+    const { req } = context;
+    const fits = Number(req.header('content-length')) <= maxBodyBytes && !req.header('transfer-encoding');
+    return fits ? next() : limitBody(context, next);
+  });
 
   if (objects) addForwardingRoutes(app, objects, Math.min(maxSandboxes, Number.MAX_SAFE_INTEGER), maxTimeoutMs);
   else {
