@@ -158,35 +158,43 @@ describe.each([true, false])('with workers: %s', (workers) => {
     maxLength: 4,
   });
 
-  test('a writable mount ends as native bash leaves a folder, whichever side makes each change', async () => {
-    const check = async (scripts) => {
-      const [root, twin] = [folder(FILES), folder(FILES)];
-      await using sandbox = await mounted(root, true, { runtime, env: { ELSEWHERE: '/tmp/x' } });
-      for (const [onHost, steps] of scripts) {
-        const natively = (where) => native(where, `ELSEWHERE=${where}.x; ${steps.join('\n')}`);
-        natively(twin);
-        if (onHost) natively(root);
-        else await sandbox.exec(steps.join('\n'));
-        expect(native(root, DESCRIBE)).toBe(native(twin, DESCRIBE));
-      }
-      expect(await output(sandbox, DESCRIBE)).toBe(native(twin, DESCRIBE));
-    };
-    await fc.assert(fc.asyncProperty(rounds, check), fuzzSettings(8));
-  }, FUZZ_TIMEOUT);
+  test(
+    'a writable mount ends as native bash leaves a folder, whichever side makes each change',
+    async () => {
+      const check = async (scripts) => {
+        const [root, twin] = [folder(FILES), folder(FILES)];
+        await using sandbox = await mounted(root, true, { runtime, env: { ELSEWHERE: '/tmp/x' } });
+        for (const [onHost, steps] of scripts) {
+          const natively = (where) => native(where, `ELSEWHERE=${where}.x; ${steps.join('\n')}`);
+          natively(twin);
+          if (onHost) natively(root);
+          else await sandbox.exec(steps.join('\n'));
+          expect(native(root, DESCRIBE)).toBe(native(twin, DESCRIBE));
+        }
+        expect(await output(sandbox, DESCRIBE)).toBe(native(twin, DESCRIBE));
+      };
+      await fc.assert(fc.asyncProperty(rounds, check), fuzzSettings(8));
+    },
+    FUZZ_TIMEOUT,
+  );
 
-  test('any other mount does too, and the host is untouched', async () => {
-    const check = async (scripts) => {
-      const [root, twin] = [folder(FILES), folder(FILES)];
-      const before = native(root, DESCRIBE);
-      await using sandbox = await mounted(root, false, { runtime, env: { ELSEWHERE: '/tmp/x' } });
-      const all = scripts.map(([, steps]) => steps.join('\n'));
-      for (const script of all) await sandbox.exec(script);
-      native(twin, `ELSEWHERE=${twin}.x; ${all.join('\n')}`);
-      expect(await output(sandbox, DESCRIBE)).toBe(native(twin, DESCRIBE));
-      expect(native(root, DESCRIBE)).toBe(before);
-    };
-    await fc.assert(fc.asyncProperty(rounds, check), fuzzSettings(8));
-  }, FUZZ_TIMEOUT);
+  test(
+    'any other mount does too, and the host is untouched',
+    async () => {
+      const check = async (scripts) => {
+        const [root, twin] = [folder(FILES), folder(FILES)];
+        const before = native(root, DESCRIBE);
+        await using sandbox = await mounted(root, false, { runtime, env: { ELSEWHERE: '/tmp/x' } });
+        const all = scripts.map(([, steps]) => steps.join('\n'));
+        for (const script of all) await sandbox.exec(script);
+        native(twin, `ELSEWHERE=${twin}.x; ${all.join('\n')}`);
+        expect(await output(sandbox, DESCRIBE)).toBe(native(twin, DESCRIBE));
+        expect(native(root, DESCRIBE)).toBe(before);
+      };
+      await fc.assert(fc.asyncProperty(rounds, check), fuzzSettings(8));
+    },
+    FUZZ_TIMEOUT,
+  );
 
   test.each([false, true])('changes() lists the net effect, with writable: %s', async (writable) => {
     await using sandbox = await mounted(folder({ ...FILES, same: '', tool: '', 'old/x': '' }), writable, { runtime });
@@ -258,7 +266,10 @@ describe('a writable mount', () => {
 
   test('takes what git writes, in a form that native git accepts', async () => {
     const root = folder(FILES);
-    native(root, 'git init -q; git config user.name A; git config user.email a@example.com; git add .; git commit -qm one; git gc -q');
+    native(
+      root,
+      'git init -q; git config user.name A; git config user.email a@example.com; git add .; git commit -qm one; git gc -q',
+    );
     await using sandbox = await mounted(root, true);
     expect(await output(sandbox, 'git status -s; git mv d e; echo x >> a; git commit -qam two; git gc -q')).toBe('');
     expect(native(root, 'git fsck 2>&1; git status -s; git log --format=%s')).toBe('two\none\n');
