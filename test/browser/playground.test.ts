@@ -28,7 +28,7 @@ async function run(tab: Tab, script: string) {
   return { status, stdout, stderr };
 }
 
-describe.each(BROWSERS)('the playground in %s', (name) => {
+describe.each(BROWSERS)('the playground in %s', { timeout: 300_000 }, (name) => {
   const open = useBrowser(name);
 
   /** Each server is a new origin, with nothing stored. */
