@@ -5,10 +5,11 @@ import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { installTarball, newProject, ROOT, run } from './package/consumer.ts';
 import { ENGINES, startEngine } from './support/engines.ts';
 
-const NAMES = ['python', 'sqlite'];
+const NAMES = ['node', 'python', 'sqlite'];
 const SCRIPT = `sqlite3 t.db 'create table t as select 6 a'
-  python3 -c 'import json, sqlite3; print(json.dumps(sqlite3.connect("t.db").execute("select a * 7 from t").fetchall()))'`;
-const OUTPUT = '[[42]]\n';
+  python3 -c 'import json, sqlite3; print(json.dumps(sqlite3.connect("t.db").execute("select a * 7 from t").fetchall()))' |
+  node -p 'JSON.parse(fs.readFileSync(0)).flat()'`;
+const OUTPUT = '[ 42 ]\n';
 
 const project = newProject();
 const uses = join(project, 'uses.js');
@@ -37,7 +38,8 @@ test('the command line finds the packages that are installed, and those in a che
 
 test.each(NAMES)('@hermitsh/%s carries its licences', (name) => {
   const notices = readFileSync(join(project, 'node_modules/@hermitsh', name, 'dist/COPYRIGHT'), 'utf8');
-  for (const source of ['sqlite3', 'readline', 'musl']) expect(notices).toContain(`==== ${source}: `);
+  const sources = name === 'node' ? ['quickjs'] : ['sqlite3', 'readline'];
+  for (const source of [...sources, 'musl']) expect(notices).toContain(`==== ${source}: `);
 });
 
 test.each(ENGINES.filter((name) => name !== 'node'))('the installed packages run in %s', async (name) => {

@@ -174,6 +174,16 @@ test('a package cannot write outside its folder', async () => {
   );
 });
 
+test('a lock file cannot place a package outside the project', async () => {
+  await using sandbox = await project({ dependencies: { leaf: '1' } });
+  const resolved = `${registry.url}leaf/-/leaf-1.0.0.tgz`;
+  for (const place of ['../tmp/node_modules/leaf', 'node_modules/../../tmp/leaf', '/tmp/node_modules/leaf']) {
+    const packages = { 'node_modules/leaf': { link: true, resolved: place }, [place]: { version: '1.0.0', resolved } };
+    await sandbox.fs.writeFile('/app/package-lock.json', JSON.stringify({ packages }));
+    expect((await sandbox.exec('npm install -s; ls /tmp')).stdout, place).toBe('');
+  }
+});
+
 test('install scripts run in the sandbox, unless they are turned off', async () => {
   await using sandbox = await project({ dependencies: { built: '1' } });
   const script = 'npm i -s --ignore-scripts; ls node_modules/built; npm ci -s; cat node_modules/built/arch';

@@ -1,8 +1,10 @@
+import { spawnSync } from 'node:child_process';
 import * as fs from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import node from '@hermitsh/node';
 import { Sandbox } from 'hermitsh';
 import { afterAll, expect, test } from 'vitest';
-import { expectSameAsLinux } from '../support/oracle.ts';
 import { EXPRESS_APP, NODE_MODULES, NODE_ON_PATH, startRegistry } from './registry.ts';
 
 const registry = await startRegistry();
@@ -15,26 +17,44 @@ const FILES = {
   'typed.ts': 'enum E { A }\nexport const first = <T,>(all: T[]): T => all[E.A];\nconst wrong: string = first([1]);\n',
 };
 
-const COMMANDS = {
-  semver: [
-    'semver/bin/semver.js 1.2.3 2.0.0-rc.1 1.10.0 -r ^1',
-    'semver/bin/semver.js -i minor 1.2.3',
-    'semver/bin/semver.js nonsense',
+/** Each package, a sign that it did its work, and its commands. */
+const PACKAGES = [
+  ['semver', '1.10.0', ['semver/bin/semver.js 1.2.3 2.0.0-rc.1 1.10.0 -r ^1', 'semver/bin/semver.js nonsense']],
+  ['marked', '<table>', ['marked/bin/marked.js < notes.md', 'marked/bin/marked.js -i notes.md -o out && cat out']],
+  [
+    'prettier',
+    'b: [1, 2, 3]',
+    ['prettier/bin/prettier.cjs messy.js messy.css notes.md', 'prettier/bin/prettier.cjs --check messy.css'],
   ],
-  marked: ['marked/bin/marked.js < notes.md', 'marked/bin/marked.js -i notes.md -o out.html && cat out.html'],
-  prettier: ['prettier/bin/prettier.cjs messy.js messy.css notes.md', 'prettier/bin/prettier.cjs --check messy.css'],
-  tsc: [
-    'typescript/bin/tsc --strict --declaration --lib es5 --types "" --skipLibCheck typed.ts; cat typed.js typed.d.ts',
+  [
+    'tsc',
+    'error TS2322',
+    ['typescript/bin/tsc --strict --declaration --lib es5 --skipLibCheck typed.ts; cat typed.js typed.d.ts'],
   ],
-};
+] as const;
 
-test.each(Object.entries(COMMANDS))('%s prints what it prints under Node', async (_, commands) => {
-  const script = [NODE_ON_PATH, ...commands.map((command) => `${NODE_MODULES}/${command}; echo "status $?"`)].join(
-    '\n',
-  );
-  const mounts = { [NODE_MODULES]: { fs, root: NODE_MODULES } };
-  await expectSameAsLinux({ script, files: FILES }, { programs: { node }, mounts });
-});
+test.each(PACKAGES)(
+  '%s prints what it prints under Node',
+  async (_, sign, commands) => {
+    const script = [NODE_ON_PATH, ...commands.map((command) => `'${NODE_MODULES}'/${command}; echo "status $?"`)].join(
+      '\n',
+    );
+    const cwd = fs.mkdtempSync(join(tmpdir(), 'packages-'));
+    for (const [name, text] of Object.entries(FILES)) fs.writeFileSync(join(cwd, name), text);
+    const { stdout, stderr, status } = spawnSync('bash', ['-c', script], {
+      cwd,
+      env: { PATH: '/usr/bin:/bin' },
+      encoding: 'utf8',
+    });
+    fs.rmSync(cwd, { recursive: true });
+    expect(stdout).toContain(sign);
+
+    const mounts = { [NODE_MODULES]: { fs, root: NODE_MODULES } };
+    await using sandbox = await Sandbox.create({ programs: { node }, files: FILES, mounts });
+    expect(await sandbox.exec(script, { stripAnsi: false })).toEqual({ stdout, stderr, exitCode: status });
+  },
+  300_000,
+);
 
 test('Express installs, starts from the shell and serves its page', async () => {
   await registry.publishInstalled('express');

@@ -6,7 +6,7 @@ const depth = (n) => (n ? depth(n - 1) + 1 : 0);
 console.log(depth(5000));
 class Mine extends Error {}
 function thrower() { return new Mine('boom'); }
-console.log(thrower().stack.split('\n').slice(0, 2).map((line) => line.replace(/:\d+\)/, ')')));
+console.log(thrower().stack.split('\n').slice(0, 2).map((line) => line.replace(/:\d+\)/, ')')).join());
 const holder = {};
 (function outer() { (function inner() { Error.captureStackTrace(holder, inner); })(); })();
 console.log(/at (\w+)/.exec(holder.stack)[1]);

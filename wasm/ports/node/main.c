@@ -7,8 +7,8 @@
 #include "bridge.h"
 
 #define LIBRARY "/usr/lib/node/"
-/* Well inside the recipe's `stackBytes`, which also holds the frames of a suspended process. */
-#define SCRIPT_STACK_BYTES (3 << 20)
+/* A third of the recipe's `stackBytes` holds suspended frames, which in the parser are several times the C stack. */
+#define SCRIPT_STACK_BYTES (2 << 20)
 #define FIRST_COLLECTION_BYTES (8 << 20)
 
 extern char **environ;

@@ -13,7 +13,7 @@ export default {
     `$CC -DCONFIG_VERSION="\\"$(cat VERSION)\\"" -o node main.c system-calls.c -lquickjs`,
     'cd runtime && $PORT_quickjs/precompile $(find * -type f ! -name LICENSES)',
   ],
-  stackBytes: 12 << 20,
+  stackBytes: 24 << 20,
   programs: inBin('node npm npx', 'node'),
   links: inBin('nodejs', 'node'),
   trees: { '/usr/lib/node': 'runtime' },

@@ -1,4 +1,5 @@
 /* QuickJS, with the few functions that need to see inside it. packages/node/src/core/native.ts describes them. */
+#include <sched.h>
 #include "quickjs.c"
 
 #include "engine.h"
@@ -6,8 +7,29 @@
 #define MAX_FRAMES 200
 #define HOOK_STACK_BYTES (64 << 10)
 #define REPLACEMENT 0xfffd
+/* About forty calls of a small function. */
+#define UNWIND_EVERY_BYTES (12 << 10)
+#define EVALUATED "eval at "
 
 JSValue stack_hook;
+
+/* Yielding moves a process's frames from the engine's stack into its memory, and they come back only one at a time. */
+static inline void note_stack_depth(uintptr_t sp) {
+  static uintptr_t shallowest;
+  if (sp > shallowest) shallowest = sp;
+  else if (unlikely(shallowest - sp > UNWIND_EVERY_BYTES)) shallowest = sp, sched_yield();
+}
+
+char *name_evaluated(JSContext *ctx) {
+  JSFunctionBytecode *code = NULL;
+  for (JSStackFrame *frame = ctx->rt->current_stack_frame; frame && !code; frame = frame->prev_frame)
+    code = JS_GetFunctionBytecode(frame->cur_func);
+  const char *file = code && code->has_debug ? JS_AtomToCString(ctx, code->debug.filename) : NULL;
+  char *name = NULL;
+  if (file && asprintf(&name, "%s%s", strstart(file, EVALUATED, NULL) ? "" : EVALUATED, file) < 0) name = NULL;
+  JS_FreeCString(ctx, file);
+  return name;
+}
 
 static void push_frame(JSContext *ctx, JSValue frames, int at, JSValueConst function, JSValue file, int line, int column) {
   const char *name = get_func_name(ctx, function);

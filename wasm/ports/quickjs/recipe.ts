@@ -14,6 +14,8 @@ export default {
     '0003-accept-newer-module-syntax.patch',
     '0004-pass-on-a-modules-failure.patch',
     '0005-await-the-closing-of-an-async-iterator.patch',
+    '0006-unwind-as-calls-deepen.patch',
+    '0007-name-evaluated-code-after-its-caller.patch',
   ],
   ownFiles: [besideRecipe('quickjs', ['engine.c', 'engine.h', 'precompile.c'])],
   build: [

@@ -5,6 +5,7 @@ const DNS = `Resolver getDefaultResultOrder getServers lookupService resolve res
 /** The functions and classes of Node's modules that are not here. Each throws an error with its name. */
 export const LACKING: Readonly<Record<string, string>> = {
   assert: 'CallTracker',
+  'assert/strict': 'CallTracker',
   async_hooks: 'AsyncLocalStorage createHook executionAsyncId executionAsyncResource triggerAsyncId',
   buffer: 'resolveObjectURL transcode',
   console: 'context createTask profile profileEnd timeStamp',
@@ -27,6 +28,7 @@ export const LACKING: Readonly<Record<string, string>> = {
     setDefaultAutoSelectFamily setDefaultAutoSelectFamilyAttemptTimeout`,
   os: 'getPriority setPriority',
   path: 'matchesGlob',
+  'path/win32': 'matchesGlob',
   perf_hooks: `Performance PerformanceEntry PerformanceMark PerformanceMeasure PerformanceObserver
     PerformanceObserverEntryList PerformanceResourceTiming createHistogram monitorEventLoopDelay`,
   process: `assert availableMemory binding constrainedMemory dlopen getActiveResourcesInfo

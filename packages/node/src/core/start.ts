@@ -10,7 +10,8 @@ const IGNORE = -2;
 native.sys.onsignal(SIGPIPE, IGNORE);
 
 const modules = (): typeof import('../loader/modules.ts') => require('../loader/modules.ts');
-native.onResolve = (specifier: string, parent: string): string => modules().resolveImport(specifier, parent);
+native.onResolve = (specifier: string, parent: string): string =>
+  modules().resolveImport(specifier, parent.replace(/^eval at /, ''));
 native.onLoad = (url: string): string => modules().sourceOf(url);
 native.onMeta = (meta: object, url: string): void => modules().fillMeta(meta, url);
 

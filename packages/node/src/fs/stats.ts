@@ -72,12 +72,13 @@ export class Stats extends Typed {
 
   constructor(options?: { bigint?: boolean }) {
     super();
-    if (options?.bigint) for (const name of Object.keys(this)) this[name] = BigInt(this[name]);
+    const fields = this as Record<string, Loose>;
+    if (options?.bigint) for (const name of Object.keys(this)) fields[name] = BigInt(fields[name]);
     for (const [name, at] of Object.entries(TIMES)) {
       const milliseconds = wide(at) * 1e3 + word(at + 8) / 1e6;
-      this[`${name}Ms`] = options?.bigint ? BigInt(Math.floor(milliseconds)) : milliseconds;
-      if (options?.bigint) this[`${name}Ns`] = BigInt(wide(at)) * 1_000_000_000n + BigInt(word(at + 8));
-      this[name] = new Date(Math.round(milliseconds));
+      fields[`${name}Ms`] = options?.bigint ? BigInt(Math.floor(milliseconds)) : milliseconds;
+      if (options?.bigint) fields[`${name}Ns`] = BigInt(wide(at)) * 1_000_000_000n + BigInt(word(at + 8));
+      fields[name] = new Date(Math.round(milliseconds));
     }
   }
 

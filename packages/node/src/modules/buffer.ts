@@ -55,10 +55,11 @@ Buffer.prototype.write = function writeText(this: Uint8Array, text: string, ...r
 };
 
 for (const name of ['utf8', 'latin1', 'ascii', 'hex', 'base64', 'ucs2']) {
-  Buffer.prototype[`${name}Slice`] = function slice(start?: number, end?: number): string {
-    return this.toString(name, start, end);
+  Buffer.prototype[`${name}Slice`] = function slice(this: Buffer, start?: number, end?: number): string {
+    return this.toString(name as BufferEncoding, start, end);
   };
   Buffer.prototype[`${name}Write`] = function put(
+    this: Loose,
     text: string,
     offset: number = 0,
     length: number = this.length - offset,

@@ -21,7 +21,7 @@ function readEnvironment(): Record<string, string> {
     if (at > 0) variables[entry.slice(0, at)] = entry.slice(at + 1);
   }
   return new Proxy(variables, {
-    set: (target: object, name: string, value: unknown): boolean => Reflect.set(target, name, `${value}`),
+    set: (target: typeof variables, name: string, value: unknown): boolean => Reflect.set(target, name, `${value}`),
   });
 }
 

@@ -116,7 +116,7 @@ export async function layOut(
   const fresh = wanted.filter((location: string): boolean => !levelsOf(location).filter(isInstalled).every(isCurrent));
   const kept = new Set(wanted);
   const stale = [...before].flatMap(([location, { inBundle }]: [string, Entry]): string[] =>
-    isInstalled(location) && !location.startsWith('../') && !inBundle && !kept.has(location) ? [location] : [],
+    isInstalled(location) && !inBundle && !kept.has(location) ? [location] : [],
   );
 
   // Everything is fetched and unpacked before anything is touched.

@@ -1,8 +1,9 @@
 import { existsSync } from 'node:fs';
+import { normalize } from 'node:path';
 import { nodeError } from '../core/errors.ts';
 import { readJson } from './config.ts';
 import { complain } from './report.ts';
-import { type Entry, isInstalled, type Tree } from './tree.ts';
+import type { Entry, Tree } from './tree.ts';
 
 /** npm writes these first, then the other keys in order, and objects after plain values. */
 const KEY_ORDER = [
@@ -21,8 +22,11 @@ export function readLock(path: string): Tree {
   const { packages } = existsSync(path) ? readJson(path) : { packages: {} };
   if (!packages) complain('warn', `${path} has the format of npm 6, so its versions are chosen again`);
   for (const location of Object.keys(packages ?? {})) {
-    if (isInstalled(location) && !location.startsWith('../') && /(^|\/)\.{0,2}(\/|$)/.test(location)) {
-      throw nodeError('EINVALIDLOCK', `${path} places a package at ${JSON.stringify(location)}, outside node_modules`);
+    if (location && (normalize(location) !== location || /^\/|\/$/.test(location))) {
+      throw nodeError(
+        'EINVALIDLOCK',
+        `${path} places a package at ${JSON.stringify(location)}, which is not a plain relative path`,
+      );
     }
   }
   return new Map(Object.entries<Entry>(packages ?? {}));

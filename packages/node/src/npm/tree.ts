@@ -31,8 +31,9 @@ const NAME = /^(@[^/.][^/]*\/)?[^/.@][^/]*$/;
 
 export const INSTALL_EVENTS = ['preinstall', 'install', 'postinstall'];
 
+/** Whether it is in one of the project's node_modules, and not a folder that a link leads to. */
 export function isInstalled(location: string): boolean {
-  return /(^|\/)node_modules\//.test(location);
+  return !location.startsWith('../') && /(^|\/)node_modules\//.test(location);
 }
 
 export function nameAt(location: string): string {
