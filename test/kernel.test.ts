@@ -13,6 +13,8 @@ const SCRIPTS: Record<string, string> = {
     'mkfifo p; (sleep .05; echo first; echo late > p) & cat p; timeout .05 cat p; echo $?; dd of=p oflag=nonblock </dev/null',
   'read takes one line from a pipe and no more':
     "printf 'a\\\\\\nb\\n\\303\\nc:d\\né\\0f\\nrest\\n' | { read x; read -r y; read -d : z; read -n1 w; read -d '' v; declare -p x y z w v; cat; }; seq 2000 | paste -s | { read l; echo ${#l}; }",
+  'read takes one line from a file and no more':
+    "printf 'a b\\\\\\nc\\001d\\177e\\\\ f\\r\\n%2000s\\nx:y\\nrest' z > f; { read a b; read -r c; IFS= read -d : d; declare -p a b c d; cat; } < f; read e < .; echo $?",
   'descriptors share an offset':
     'seq 5 > f; exec 3<f 4<&3; read a <&3; (read b <&4); read c <&3; echo $a $c; cat /dev/fd/3 | wc -l',
   'an open file outlives its name':

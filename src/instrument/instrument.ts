@@ -1,10 +1,11 @@
 import { UnsupportedModuleError } from './binary.ts';
 import { binary, type Code, call, getGlobal, i32, setGlobal } from './code.ts';
 import { NEVER_SUSPENDS, RED_ZONE } from './contract.ts';
+import { bailOutAfter, findDeadEnds } from './dead-ends.ts';
 import { checkGrowth, checkShape } from './effort.ts';
 import { lowerExceptions } from './exceptions.ts';
 import { memoryFrameStore } from './frame-store.ts';
-import { loopsToMeter, meter } from './fuel.ts';
+import { loopsToMeter, meter, tally } from './fuel.ts';
 import { Jumps } from './jumps.ts';
 import { hookLibcPaths } from './libc-paths.ts';
 import { adaptLooseCalls } from './loose-calls.ts';
@@ -43,20 +44,32 @@ export function* instrumentInSteps(module: Module, { port }: InstrumentOptions):
   const entry = addEntry(module, port ? [] : hookLibcPaths(module));
   if (!port) checkShape(module);
   lowerExceptions(module, entry);
+  const ownFunctions = module.functions.length;
   const { runtime, jumps } = port ? preparePort(module) : { runtime: preparePlain(module), jumps: undefined };
   const leaves = new Set([...blocking, runtime.yield]);
 
-  const suspension = new Suspension(module);
+  const returning = module.functions.flatMap(({ from }, index) => (from || leaves.has(index) ? [index] : []));
+  const suspension = new Suspension(module, port ? findDeadEnds(module, returning) : []);
   suspension.add(leaves);
   const metered = module.functions.map((_, index) => loopsToMeter(index, suspension, port !== undefined));
   const meteredAtEntry = suspension.cycleBreakers(!port);
   if (!port) for (const func of costlyFunctions(module, meteredAtEntry)) meteredAtEntry.add(func);
-  suspension.add([...meteredAtEntry, ...metered.flatMap((loops, index) => (loops.length > 0 ? [index] : []))]);
+  const yielding = [...meteredAtEntry, ...metered.flatMap((loops, index) => (loops.length > 0 ? [index] : []))];
+  suspension.add(yielding);
+  const unwinding = port ? new Suspension(module) : suspension;
+  unwinding.add([...leaves, ...yielding]);
 
   const originalSize = module.functions.reduce((total, { code }) => total + code.length, 0);
   let rewrittenSize = 0;
   for (const [index, func] of module.functions.entries()) {
-    if (!suspension.has(index) || leaves.has(index)) continue;
+    if (leaves.has(index)) continue;
+    const unsaved = new Set(func.code.filter((call) => unwinding.isSite(call) && !suspension.isSite(call)));
+    // A frame that a jump may land in is needed even if nothing returns to it.
+    if (func.code.some(({ op, value }) => op === Op.call && value === jumps?.setjmp))
+      for (const call of unsaved) suspension.makeSite(call);
+    else bailOutAfter(func, unsaved, runtime);
+    if (index < ownFunctions) tally(func, metered[index], suspension, runtime);
+    if (!suspension.has(index)) continue;
     meter(func, metered[index], meteredAtEntry.has(index), suspension, runtime);
     makeResumable(index, suspension, runtime, jumps);
     rewrittenSize += func.code.length;

@@ -1,8 +1,8 @@
 import { UnsupportedModuleError } from './binary.ts';
-import { binary, type Code, flatten, get, getGlobal, i32, isCall, op, setGlobal, tee } from './code.ts';
+import { isCall, op } from './code.ts';
 import { HOST_MODULE } from './contract.ts';
 import { hostFrameStore } from './frame-store.ts';
-import { addLocal, type Module, signature, signatureKey } from './module.ts';
+import { type Module, signature, signatureKey } from './module.ts';
 import { I32, Op } from './opcodes.ts';
 import { Runtime } from './runtime.ts';
 
@@ -12,8 +12,6 @@ import { Runtime } from './runtime.ts';
 const MAX_TABLE_ENTRIES = 1_000_000;
 /** A function that may run more instructions than this without a loop burns fuel when it is called. */
 const MAX_UNMETERED_INSTRUCTIONS = 5000;
-const BULK_OPCODES: readonly number[] = [Op.memoryInit, Op.memoryCopy, Op.memoryFill];
-const BULK_BYTES_PER_FUEL_LOG = 8;
 
 export function preparePlain(module: Module): Runtime {
   if (module.tables.reduce((total, table) => total + table.size, 0) > MAX_TABLE_ENTRIES) {
@@ -22,21 +20,10 @@ export function preparePlain(module: Module): Runtime {
   const grow = module.addImport(HOST_MODULE, 'grow', signature([I32], I32));
   // The runtime tells a port from a plain program by the exports.
   module.exports = new Map([...module.exports].filter(([name]) => name === 'memory'));
-  const own = [...module.functions];
-  const runtime = new Runtime(module, hostFrameStore(module), (yieldNow) => yieldNow);
-  for (const func of own) {
-    if (!func.code.some(({ op }) => op === Op.memoryGrow || BULK_OPCODES.includes(op))) continue;
-    const length = addLocal(func, I32);
-    const cost = binary(get(length), Op.shrU, i32(BULK_BYTES_PER_FUEL_LOG));
-    const burn = [tee(length), setGlobal(runtime.fuel, binary(getGlobal(runtime.fuel), Op.sub, cost))];
-    func.code = flatten(
-      func.code.map((instruction): Code => {
-        if (instruction.op === Op.memoryGrow) return op(Op.call, grow);
-        return BULK_OPCODES.includes(instruction.op) ? [burn, instruction] : instruction;
-      }),
-    );
+  for (const func of module.functions) {
+    func.code = func.code.map((instruction) => (instruction.op === Op.memoryGrow ? op(Op.call, grow) : instruction));
   }
-  return runtime;
+  return new Runtime(module, hostFrameStore(module), (yieldNow) => yieldNow);
 }
 
 /**

@@ -11,7 +11,14 @@ export class Suspension {
   readonly #inTables: Set<number>;
   readonly #keys: string[];
 
-  constructor(readonly module: Module) {
+  /** Calls that are sites, or are not, whatever they call. */
+  readonly #decided = new Map<Instruction, boolean>();
+
+  constructor(
+    readonly module: Module,
+    ignoredCalls: Iterable<Instruction> = [],
+  ) {
+    for (const call of ignoredCalls) this.#decided.set(call, false);
     this.#keys = module.types.map(signatureKey);
     this.#inTables = new Set(module.elements.flatMap((element) => element.functions));
     module.functions.forEach((func, caller) => {
@@ -25,8 +32,16 @@ export class Suspension {
     return this.#functions.has(func);
   }
 
-  isSite({ op, value }: Instruction): boolean {
-    return op === Op.call ? this.has(value) : op === Op.callIndirect && this.#signatures.has(this.#keys[value]);
+  isSite(instruction: Instruction): boolean {
+    if (!isCall(instruction)) return false;
+    const { op, value } = instruction;
+    return (
+      this.#decided.get(instruction) ?? (op === Op.call ? this.has(value) : this.#signatures.has(this.#keys[value]))
+    );
+  }
+
+  makeSite(call: Instruction): void {
+    this.#decided.set(call, true);
   }
 
   /** Marks these functions and all that can reach them. */
@@ -80,6 +95,8 @@ export class Suspension {
   }
 
   #callees(func: Func): (number | string)[] {
-    return func.code.filter(isCall).map(({ op, value }) => (op === Op.call ? value : this.#keys[value]));
+    return func.code
+      .filter((instruction) => isCall(instruction) && !this.#decided.has(instruction))
+      .map(({ op, value }) => (op === Op.call ? value : this.#keys[value]));
   }
 }

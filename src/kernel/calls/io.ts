@@ -73,7 +73,7 @@ export const ioCalls = {
     return written;
   },
 
-  /** Takes what is waiting in a pipe, up to and including `delimiter`. It never waits. */
+  /** Takes what is waiting in a pipe or a file, up to and including `delimiter`. It waits for no writer. */
   readLine(
     process: Process,
     fd: number,
@@ -84,6 +84,12 @@ export const ioCalls = {
   ): number | Errno {
     const file = process.descriptors.get(fd);
     if (!file?.readable) return EBADF;
+    if (file instanceof RegularFile) {
+      const read = readFrom(process, file, false, target, at, count);
+      const length = target.subarray(at, at + Math.max(0, read)).indexOf(delimiter) + 1 || read;
+      file.offset -= read - length;
+      return length;
+    }
     if (!(file instanceof ChannelEnd) || file.available === 0 || count === 0) return 0;
     return readFrom(process, file, false, target, at, file.channel.lineLength(delimiter, count));
   },

@@ -29,7 +29,7 @@ export default {
     '0001-run-sessions.patch',
     '0002-hint-at-missing-programs.patch',
     '0003-start-from-a-checkpoint.patch',
-    '0004-read-pipes-by-the-line.patch',
+    '0004-read-by-the-line.patch',
     '0005-search-special-variables-by-halves.patch',
   ],
   build: ['make bash'],
