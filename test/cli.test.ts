@@ -109,6 +109,13 @@ test('on a real terminal it is a shell, and restores the terminal', async () => 
   await shows(/status=5\s+restored/);
 });
 
+test.each([true, false])('a call that waits keeps Node running, with workers: %s', (workers) => {
+  const program = `import { Runtime } from 'hermitsh';
+    const sandbox = await new Runtime({ workers: ${workers} }).create();
+    console.log(await sandbox.exec('kill -STOP $$', { signal: AbortSignal.timeout(1000) }).catch(({ code }) => code));`;
+  expect(spawnSync('node', ['--input-type=module', '-e', program], { encoding: 'utf8' }).stdout).toBe('ABORTED\n');
+});
+
 test.each([true, false])('an idle runtime lets Node exit, with workers: %s', (workers) => {
   const program = `import { Runtime } from 'hermitsh';
     const sandbox = await new Runtime({ workers: ${workers} }).create();

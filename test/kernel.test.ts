@@ -38,7 +38,7 @@ const SCRIPTS: Record<string, string> = {
   'ignored signals stay ignored across exec':
     'trap "" INT; bash -c "kill -INT \\$\\$; echo alive"; env --block-signal=TERM bash -c "kill \\$\\$; echo blocked"',
   'stop and continue':
-    'set -m; sleep 9 & kill -STOP $!; wait $! 2>/dev/null; echo $?; kill $!; kill -CONT $!; sleep .1; kill -0 $! 2>/dev/null || echo gone',
+    'exec 2>&-; set -m; sleep 9 & kill -STOP $!; wait $! 2>/dev/null; echo $?; kill $!; kill -CONT $!; sleep .1; kill -0 $! 2>/dev/null || echo gone',
   'process groups':
     'timeout .1 bash -c "sleep 9 & sleep 9"; echo $?; setsid -w bash -c "trap \\"echo group\\" TERM; kill 0"; echo outside',
   'the devices':

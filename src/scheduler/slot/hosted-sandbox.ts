@@ -254,7 +254,9 @@ export class HostedSandbox implements KernelHost {
 
   #armTimer(): void {
     const { kernel } = this;
-    const deadline = kernel.deterministic || this.#waitingForHost ? Infinity : kernel.timers.nextDeadline;
+    const next = kernel.deterministic || this.#waitingForHost ? Infinity : kernel.timers.nextDeadline;
+    // On the caller's thread, only a timer keeps Node running while a call waits for something else.
+    const deadline = this.awaited > 0 && !this.slot.inWorker ? Math.min(next, Number.MAX_VALUE) : next;
     const keepAlive = this.#keepsAlive;
     if (deadline === (this.#timer?.deadline ?? Infinity) && (!this.#timer || keepAlive === this.#timer.keepAlive))
       return;
