@@ -202,7 +202,7 @@ export class HostedSandbox implements KernelHost {
     this.#flush(more);
     this.#state = before;
     if (more) this.workArrived();
-    else this.#armTimer();
+    this.#armTimer(more);
   }
 
   close(): void {
@@ -252,11 +252,12 @@ export class HostedSandbox implements KernelHost {
     });
   }
 
-  #armTimer(): void {
+  /** A sandbox that is busy needs no timer, since each turn looks at the clock. */
+  #armTimer(busy: boolean): void {
     const { kernel } = this;
-    const next = kernel.deterministic || this.#waitingForHost ? Infinity : kernel.timers.nextDeadline;
+    const next = busy || kernel.deterministic || this.#waitingForHost ? Infinity : kernel.timers.nextDeadline;
     // On the caller's thread, only a timer keeps Node running while a call waits for something else.
-    const deadline = this.awaited > 0 && !this.slot.inWorker ? Math.min(next, Number.MAX_VALUE) : next;
+    const deadline = !busy && this.awaited > 0 && !this.slot.inWorker ? Math.min(next, Number.MAX_VALUE) : next;
     const keepAlive = this.#keepsAlive;
     if (deadline === (this.#timer?.deadline ?? Infinity) && (!this.#timer || keepAlive === this.#timer.keepAlive))
       return;
