@@ -21,6 +21,7 @@ export interface PlaceOptions {
 export const placeRules: is.Rules<PlaceOptions> = { env: is.variables, cwd: is.name };
 
 export const BASH = '/usr/bin/bash';
+export const BASH_PROGRAM = 'bash/bash.wasm';
 
 const BASE_VARIABLES: Variables = {
   HOME,

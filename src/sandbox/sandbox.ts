@@ -7,7 +7,7 @@ import { AddedPrograms } from './added-programs.ts';
 import { CallQueue } from './call-queue.ts';
 import { type ChangeListener, followChanges } from './change-feed.ts';
 import * as is from './checks.ts';
-import { Context, type PlaceOptions } from './context.ts';
+import { BASH_PROGRAM, Context, type PlaceOptions } from './context.ts';
 import { type ExecResult, invalid, rethrow, SandboxError, unsavedError } from './errors.ts';
 import { runScript } from './exec.ts';
 import { Execution, type SpawnOptions } from './execution.ts';
@@ -76,6 +76,8 @@ export class Sandbox {
     const sandbox = new Sandbox(core, context, sources, options.concurrency ?? 1);
     try {
       const opened = context.link.request('ping', []);
+      // bash loads while the worker starts. If that fails, the call that needs it will say why.
+      programs.compile(BASH_PROGRAM).catch(() => {});
       await Promise.all([opened, options.cwd === undefined || context.checkCwd()]);
       if (store) await store.attach(context.link);
     } catch (error) {

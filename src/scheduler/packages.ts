@@ -12,8 +12,8 @@ const MAX_KEPT_TOOLSETS = 64;
 
 const packageIds = new WeakMap<ProgramPackage, number>();
 let nextPackageId = 1;
-/** Only finished work is shared between sandboxes: on edge runtimes one request may not wait on another's promise. */
-const compiled = new WeakMap<ProgramPackage, Map<string, WebAssembly.Module>>();
+/** On edge runtimes modules are imported, so these settle within the request that asked, and no other waits for it. */
+const compiled = new WeakMap<ProgramPackage, Map<string, Promise<WebAssembly.Module>>>();
 const kept = new Map<string, Programs>();
 
 function idOf(pack: ProgramPackage): number {
@@ -88,16 +88,18 @@ export class Programs implements Toolset {
     return this.#image;
   }
 
-  async compile(name: ByteString): Promise<WebAssembly.Module> {
+  compile(name: ByteString): Promise<WebAssembly.Module> {
     const [pack, asset] = this.#assets.get(name) as readonly [ProgramPackage, string];
     if (!compiled.has(pack)) compiled.set(pack, new Map());
-    const modules = compiled.get(pack) as Map<string, WebAssembly.Module>;
+    const modules = compiled.get(pack) as Map<string, Promise<WebAssembly.Module>>;
     if (!modules.has(asset)) {
-      const found = await resolveAsset(this.platform, pack.assets[asset]);
-      const module = found instanceof Uint8Array ? await WebAssembly.compile(found as BufferSource) : found;
-      if (!modules.has(asset)) modules.set(asset, module);
+      const module = resolveAsset(this.platform, pack.assets[asset]).then((found) =>
+        found instanceof Uint8Array ? WebAssembly.compile(found as BufferSource) : found,
+      );
+      modules.set(asset, module);
+      module.catch(() => modules.delete(asset));
     }
-    return modules.get(asset) as WebAssembly.Module;
+    return modules.get(asset) as Promise<WebAssembly.Module>;
   }
 
   async load(name: string, isDirectory: boolean): Promise<Uint8Array | LoadedEntry[]> {
