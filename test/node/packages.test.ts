@@ -41,7 +41,7 @@ test.each(PACKAGES)(
     );
     const cwd = fs.mkdtempSync(join(tmpdir(), 'packages-'));
     for (const [name, text] of Object.entries(FILES)) fs.writeFileSync(join(cwd, name), text);
-    const { stdout, stderr, status } = spawnSync('bash', ['-c', script], {
+    const { stdout, stderr, status } = spawnSync('bash', ['--norc', '-c', script], {
       cwd,
       env: { PATH: '/usr/bin:/bin' },
       encoding: 'utf8',
