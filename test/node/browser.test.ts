@@ -43,6 +43,8 @@ test('in Chromium, npm installs Express and the preview shows its page', { timeo
   );
   expect(installed).toMatchObject({ stdout: expect.stringMatching(/added \d+ packages/), exitCode: 0 });
   expect(recursion.stdout).toBe('RangeError\n');
-  expect(await page.frameLocator('iframe').locator('h1').textContent({ timeout: 120_000 })).toBe('Hello from Express');
+  expect(await page.frameLocator('iframe').frameLocator('iframe').locator('h1').textContent({ timeout: 120_000 })).toBe(
+    'Hello from Express',
+  );
   expect(await page.locator('#terminal').textContent()).toMatch(/added \d+ packages.*node server\.js/);
 });
