@@ -11,7 +11,7 @@ const wordsOf = (text: string) =>
     ([, braced, quoted, bare]) => braced ?? (quoted ?? bare).replace(/\\(.)/gs, (_, next) => ESCAPES[next] ?? next),
   );
 const inBash = (words: string[]) =>
-  words.map((word) => (/^[<>|]$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)).join(' ');
+  words.map((word) => (/^([<>|]|2>\/dev\/null)$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)).join(' ');
 
 /** Checks as the suite's own find_start and xargs_start do. */
 const CHECKS = `expected() { cat "$base.$1" 2>/dev/null; }

@@ -104,7 +104,8 @@ const gawk: Suite = {
 };
 
 const tar: Suite = {
-  paths: ['tests/testsuite', 'tests/atlocal.in', 'tests/star'],
+  paths: ['tests/testsuite', 'tests/atlocal.in', 'tests/star', 'build-aux/install-sh'],
+  prepare: 'cp build-aux/install-sh harness',
   helpers: {
     programs: ['tests/genfile', 'tests/checkseekhole', 'tests/ckmtime'],
     build: ['make -C tests genfile checkseekhole ckmtime'],
@@ -117,7 +118,7 @@ const tar: Suite = {
         script: `tests=$PWD/tests; cd "$TMPDIR"; sed '/^PATH=/d' "$tests/atlocal.in" >atlocal
         printf '%s\\n' at_testdir=. abs_builddir=$PWD {at_,abs_}srcdir=$tests {at_,abs_}top_srcdir=$tests/.. >atconfig
         bash "$tests/testsuite" ${number} >log; status=$?; cat log testsuite.dir/*/testsuite.log 2>/dev/null
-        grep -q '^1 test was skipped' log && { echo 'skipped test: needs root, ACLs, SELinux or a download'; exit 77; }
+        grep -q '^1 test was skipped' log && exit 77
         exit $status`,
       }),
     ),

@@ -27,7 +27,11 @@ export default {
     // `tail -f` polls instead.
     'ac_cv_func_inotify_init=no',
   ],
-  patches: ['0001-count-digits-as-x86.patch', '0002-follow-files-promptly.patch'],
+  patches: [
+    '0001-count-digits-as-x86.patch',
+    '0002-follow-files-promptly.patch',
+    '0003-fail-in-the-words-of-debian.patch',
+  ],
   build: [
     MAKE_GENERATED,
     `make src/coreutils ${SEPARATE.replace(/\w+/g, 'src/$&')} IGNORE_UNUSED_LIBRARIES_CFLAGS=`,

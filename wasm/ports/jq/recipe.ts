@@ -11,7 +11,7 @@ export default {
   // LTO, as its values are read through tiny functions in another file. musl lacks gamma, an old name for lgamma.
   cflags: ['-flto', '-DHAVE_GAMMA', '-Dgamma(x)=lgamma(x)'],
   build: [MAKE_GENERATED, 'make jq'],
-  stackBytes: 4 << 20,
+  stackBytes: 8 << 20,
   // Its table of builtins holds functions of every arity, and oniguruma's hash tables are as loose.
   looseFunctionPointers: true,
   programs: inBin('jq', 'jq'),
