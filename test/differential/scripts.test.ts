@@ -38,7 +38,7 @@ const { list } = fc.letrec<{ statement: string; list: string }>((tie) => ({
         'trap -p',
       ),
       command`trap ${oneOf("'echo trap $?'", "''", '-')} ${fc.oneof(signal, oneOf('EXIT', 'ERR'))}`,
-      command`(trap 'echo caught' ${signal}; kill -${signal} $BASHPID; echo after) 2>/dev/null`.map(
+      command`(trap 'echo caught' ${signal}; kill -${signal} "$BASHPID"; echo after) 2>/dev/null`.map(
         (text) => `{ ${text}; } 2>/dev/null`,
       ),
       command`exec ${oneOf('3>f', '3>>g', '3<>f', '3>&-', '<f', '<<<text')}`,
@@ -48,7 +48,7 @@ const { list } = fc.letrec<{ statement: string; list: string }>((tie) => ({
     command`{ ${tie('list')}; } | ${filter}`,
     command`v=$( ${tie('list')} ); echo "$v"`,
     command`tac <( ${tie('list')} )`,
-    command`{ ${tie('list')}; } & wait $!; echo $?`,
+    command`{ ${tie('list')}; } & wait "$!"; echo $?`,
     command`{ ${tie('list')}; } ${oneOf('&&', '||')} { ${tie('list')}; }`,
     command`for v in ${word}; do ${tie('list')}; done`,
   ),

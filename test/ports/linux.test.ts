@@ -23,6 +23,7 @@ const assumptions = {
   'a working folder that was removed': sh`mkdir -p a/b; cd a/b; rmdir ../b; ls; touch f ../g; ls ..; cd ..; pwd`,
   'pseudo-terminals': sh`seq 3 | awk 'BEGIN{c = "[ -t 0 ] && sed s/^/+/ </dev/tty"; PROCINFO[c, "pty"] = 1} {print |& c; c |& getline; print} END{print close(c)}' | head -n3
     awk 'BEGIN{c = "seq 30000"; PROCINFO[c, "pty"] = 1; while ((c |& getline) > 0) sum += $1; print sum}'; exec 3<>/dev/ptmx; [ -t 3 ]`,
+  'creating a name that ends in a slash': sh`ln -s l l; ln -s no/such m; : >l/; : >m/; : >n/; : >no/such/`,
   stdbuf: sh`seq 2 >f; for o in L 0 8192; do stdbuf -o$o awk '{print; print "e" >"/dev/stderr"}' f 2>&1; stdbuf -o$o sed -n 'p;w /dev/stderr' f 2>&1; done
     seq 3 | { stdbuf -i0 sed 1q; cat; }; stdbuf -oX true; stdbuf -oL nope`,
   'tail -f': sh`: >f; mkfifo p; tail -f f >p & exec 3<p; for x in a b; do echo $x >>f; read -ru3 y; echo $y; done; kill $!`,

@@ -110,12 +110,13 @@ export const pathCalls = {
   openat(process: Process, dirfd: number, path: ByteString, flags: number, mode: number): number | Errno {
     const fd = process.descriptors.free(process.limits[RLIMIT_NOFILE].soft);
     if (fd < 0) return fd;
-    const exclusive = flags & O_CREAT && flags & O_EXCL;
+    // A name that ends in a slash cannot be created, whatever it leads to.
+    const keepsLink = flags & O_CREAT && (flags & O_EXCL || path.endsWith('/'));
     const location = locateAt(
       process,
       dirfd,
       path,
-      exclusive ? 'never' : flags & O_NOFOLLOW ? 'beforeSlash' : 'always',
+      keepsLink ? 'never' : flags & O_NOFOLLOW ? 'beforeSlash' : 'always',
     );
     if (typeof location === 'number') return location;
     const file = openLocation(process, location, flags, mode);
