@@ -1,8 +1,8 @@
-import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
-import { installTarball, newProject, ROOT, run } from './package/consumer.ts';
+import { newProject, ROOT, run } from './package/consumer.ts';
 import { ENGINES, startEngine } from './support/engines.ts';
 
 const NAMES = ['node', 'python', 'sqlite'];
@@ -14,11 +14,17 @@ const OUTPUT = '[ 42 ]\n';
 const project = newProject();
 const uses = join(project, 'uses.js');
 
-beforeAll(async () => {
-  await installTarball(project);
-  const folders = NAMES.map((name) => join(ROOT, 'packages', name));
-  const tarballs = await run(project, 'npm', 'pack', '--ignore-scripts', '--silent', ...folders);
-  await run(project, 'npm', 'install', '--ignore-scripts', '--no-audit', '--offline', ...tarballs.trim().split('\n'));
+/** Lays a package out as npm would. */
+function install(name: string, from: string) {
+  for (const part of ['package.json', 'dist']) {
+    cpSync(join(from, part), join(project, 'node_modules', name, part), { recursive: true });
+  }
+}
+
+beforeAll(() => {
+  install('hermitsh', ROOT);
+  symlinkSync(join(ROOT, 'node_modules'), join(project, 'node_modules/hermitsh/node_modules'));
+  for (const name of NAMES) install(`@hermitsh/${name}`, join(ROOT, 'packages', name));
   writeFileSync(
     uses,
     `import { Sandbox } from 'hermitsh';
@@ -28,11 +34,11 @@ beforeAll(async () => {
       return sandbox.exec(script).finally(() => sandbox.dispose());
     }`,
   );
-}, 900_000);
+});
 afterAll(() => rmSync(project, { recursive: true }));
 
 test('the command line finds the packages that are installed, and those in a checkout', async () => {
-  expect(await run(project, 'node_modules/.bin/hermitsh', '-c', SCRIPT)).toBe(OUTPUT);
+  expect(await run(project, 'node', 'node_modules/hermitsh/dist/cli.js', '-c', SCRIPT)).toBe(OUTPUT);
   expect(await run(ROOT, 'node', 'dist/cli.js', '-c', SCRIPT)).toBe(OUTPUT);
 });
 

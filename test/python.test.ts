@@ -26,10 +26,10 @@ test.each(recordedCases('languages').filter(({ id }) => id.startsWith('python'))
 
 test.each(Object.keys(SCRIPTS))('as native: %s', (name) => expectSameAsLinux(SCRIPTS[name], { programs }));
 
-test.each(['csv', 'hashlib', 'sqlite3', 'zlib'])("CPython's own tests of %s", { timeout: 300_000 }, async (name) => {
+test.each(['pathlib', 're', 'sqlite3'])("CPython's own tests of %s", { timeout: 300_000 }, async (name) => {
   const { counted, failures } = await runModule(`test_${name}`, create);
-  expect(counted).toBeGreaterThan(40);
-  expect(failures.size, [...failures].join('\n')).toBeLessThanOrEqual(0.05 * counted);
+  expect(counted).toBeGreaterThan(100);
+  expect([...failures]).toEqual([]);
 });
 
 test('a script on stdin, and `python script.py`', async () => {
