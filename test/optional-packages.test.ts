@@ -4,6 +4,7 @@ import { pathToFileURL } from 'node:url';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { newProject, ROOT, run } from './package/consumer.ts';
 import { ENGINES, startEngine } from './support/engines.ts';
+import { serveFolder } from './support/static-server.ts';
 
 const NAMES = ['node', 'python', 'sqlite'];
 const SCRIPT = `sqlite3 t.db 'create table t as select 6 a'
@@ -12,7 +13,6 @@ const SCRIPT = `sqlite3 t.db 'create table t as select 6 a'
 const OUTPUT = '[ 42 ]\n';
 
 const project = newProject();
-const uses = join(project, 'uses.js');
 
 /** Lays a package out as npm would. */
 function install(name: string, from: string) {
@@ -25,15 +25,6 @@ beforeAll(() => {
   install('hermitsh', ROOT);
   symlinkSync(join(ROOT, 'node_modules'), join(project, 'node_modules/hermitsh/node_modules'));
   for (const name of NAMES) install(`@hermitsh/${name}`, join(ROOT, 'packages', name));
-  writeFileSync(
-    uses,
-    `import { Sandbox } from 'hermitsh';
-    ${NAMES.map((name) => `import ${name} from '@hermitsh/${name}';`).join('\n')}
-    export async function exec(script) {
-      const sandbox = await Sandbox.create({ programs: { ${NAMES} } });
-      return sandbox.exec(script).finally(() => sandbox.dispose());
-    }`,
-  );
 });
 afterAll(() => rmSync(project, { recursive: true }));
 
@@ -49,6 +40,21 @@ test.each(NAMES)('@hermitsh/%s carries its licences', (name) => {
 });
 
 test.each(ENGINES.filter((name) => name !== 'node'))('the installed packages run in %s', async (name) => {
+  const headers = { 'access-control-allow-origin': '*' };
+  const server = await serveFolder(join(project, 'node_modules/@hermitsh'), { headers });
+  onTestFinished(() => server.close());
+  // A browser takes them from another origin, as from a CDN.
+  const from = (pack: string) => (name === 'workerd' ? `@hermitsh/${pack}` : `${server.url}${pack}/dist/index.js`);
+  const uses = join(project, `${name}.js`);
+  writeFileSync(
+    uses,
+    `import { Sandbox } from 'hermitsh';
+    ${NAMES.map((pack) => `import ${pack} from '${from(pack)}';`).join('\n')}
+    export async function exec(script) {
+      const sandbox = await Sandbox.create({ programs: { ${NAMES} } });
+      return sandbox.exec(script).finally(() => sandbox.dispose());
+    }`,
+  );
   const engine = await startEngine(name, pathToFileURL(uses));
   onTestFinished(() => engine.close());
   expect(await engine.call('exec', SCRIPT)).toEqual({ stdout: OUTPUT, stderr: '', exitCode: 0 });
