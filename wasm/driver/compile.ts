@@ -8,7 +8,7 @@ import type { OwnFiles, Port } from './port.ts';
 import { TARGET_FLAGS, WASM } from './toolchain.ts';
 
 const SITE = join(WASM, 'driver/config.site');
-const CONFIGURE = ['dash', './configure', '--host=wasm32-unknown-linux-gnu', '--prefix=/usr', '--sysconfdir=/etc'];
+const CONFIGURE = ['sh', './configure', '--host=wasm32-unknown-linux-gnu', '--prefix=/usr', '--sysconfdir=/etc'];
 
 /** Answers that depend on the system alone, so that one package's hold for another. */
 const SHARED_ANSWER = /^(ac_cv_(func|header|have_decl|member|type|sizeof)_|gl_cv_|gt_cv_|am_cv_(func|langinfo))/;
@@ -32,7 +32,7 @@ const TOOLS = {
   STRIP: ':',
   CC_FOR_BUILD: 'gcc',
   PKG_CONFIG: 'false',
-  CONFIG_SHELL: '/bin/dash',
+  CONFIG_SHELL: '/bin/sh',
 };
 
 /** A port's libraries, and theirs. */

@@ -34,7 +34,7 @@ export default {
   ],
   build: [
     MAKE_GENERATED,
-    `make src/coreutils ${SEPARATE.replace(/\w+/g, 'src/$&')} IGNORE_UNUSED_LIBRARIES_CFLAGS=`,
+    `make src/coreutils ${SEPARATE.replace(/\w+/g, 'src/$&')}`,
     'echo "stdbuf looks for this file. Its work is done by the libc." >libstdbuf.so',
   ],
   programs: { ...inBin(COMMANDS, 'src/coreutils'), ...fromFolder('src', SEPARATE) },

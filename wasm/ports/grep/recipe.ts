@@ -10,7 +10,7 @@ export default {
   configure: ['PCRE_CFLAGS=-DPCRE2_STATIC', 'PCRE_LIBS=-lpcre2-8'],
   // gnulib's stack overflow handler takes any Linux for one on a processor that it knows.
   cflags: ['-U__linux__'],
-  build: ['make -C lib', 'make -C src SHELL=/bin/sh'],
+  build: ['make -C lib', 'make -C src'],
   programs: inBin('grep', 'src/grep'),
   files: { ...fromFolder('src', 'egrep fgrep'), ...fromFolder('debian', 'rgrep') },
 } satisfies Port;

@@ -9,7 +9,7 @@ export default {
   answersFrom: coreutils,
   configure: ['ac_cv_path_GREP=grep'],
   cflags: ['-DUNALIGNED_OK'],
-  build: [MAKE_GENERATED, 'make -C lib', `make SHELL=/bin/sh IGNORE_UNUSED_LIBRARIES_CFLAGS= gzip ${SCRIPTS}`],
+  build: [MAKE_GENERATED, 'make -C lib', `make gzip ${SCRIPTS}`],
   programs: inBin('gzip', 'gzip'),
   files: { ...fromFolder('.', SCRIPTS), ...inBin('uncompress', 'gunzip') },
 } satisfies Port;
