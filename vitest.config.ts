@@ -14,6 +14,7 @@ export default defineConfig({
   oxc: { target: 'es2022' },
   test: {
     include: ['test/**/*.test.ts'],
+    globalSetup: 'test/support/install-oracle.ts',
     testTimeout: 120_000,
     hookTimeout: 300_000,
     server: { deps: { external: [/\/dist\//] } },

@@ -2,15 +2,13 @@ import python from '@hermitsh/python';
 import sqlite from '@hermitsh/sqlite';
 import { Terminal } from '@xterm/headless';
 import { Sandbox, type SandboxOptions } from 'hermitsh';
-import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { installPackages } from '../wasm/driver/debian.ts';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { SCRIPTS } from './python/scripts.ts';
 import { runModule } from './python/suite.ts';
 import { expectSameAsLinux, onOurKernel, recordedCases } from './support/oracle.ts';
 import { failureOf } from './support/runtimes.ts';
 
 const programs = { python, sqlite };
-beforeAll(() => installPackages(['python3', 'sqlite3', 'tzdata']));
 
 async function create(options: SandboxOptions = {}) {
   const sandbox = await Sandbox.create({ programs, ...options });

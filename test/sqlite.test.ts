@@ -5,13 +5,11 @@ import { join } from 'node:path';
 import sqlite from '@hermitsh/sqlite';
 import fc from 'fast-check';
 import { Sandbox } from 'hermitsh';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { installPackages } from '../wasm/driver/debian.ts';
+import { afterAll, describe, expect, test } from 'vitest';
 import { expectSameAsLinux, onOurKernel, recordedCases } from './support/oracle.ts';
 
 const options = { programs: { sqlite } };
 const folder = mkdtempSync(join(tmpdir(), 'sqlite-'));
-beforeAll(() => installPackages(['sqlite3']));
 afterAll(() => rmSync(folder, { recursive: true }));
 
 const native = (...args) => execFileSync('/usr/bin/sqlite3', args, { cwd: folder, encoding: 'utf8' });

@@ -6,8 +6,7 @@ import { promisify } from 'node:util';
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { Sandbox } from 'hermitsh';
-import { beforeAll, describe, expect, test } from 'vitest';
-import { installPackages } from '../../wasm/driver/debian.ts';
+import { describe, expect, test } from 'vitest';
 import { FUZZ_TIMEOUT, fuzzSettings } from '../support/fuzz.ts';
 import { listening, serve } from './servers.ts';
 
@@ -178,8 +177,6 @@ describe("the owner's fetch", () => {
 });
 
 describe('curl', () => {
-  beforeAll(() => installPackages(['curl']));
-
   test('prints what native curl prints', async () => {
     await using server = await serve(async (request, response) => {
       const body = Buffer.concat(await request.toArray()).toString();

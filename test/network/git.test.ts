@@ -3,8 +3,7 @@ import * as fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Sandbox } from 'hermitsh';
-import { afterEach, beforeAll, beforeEach, expect, test } from 'vitest';
-import { installPackages } from '../../wasm/driver/debian.ts';
+import { afterEach, beforeEach, expect, test } from 'vitest';
 import { onLinux, onOurKernel } from '../support/oracle.ts';
 import { listening, serve } from './servers.ts';
 
@@ -32,7 +31,6 @@ const native = (script: string) =>
     encoding: 'utf8',
   });
 
-beforeAll(() => installPackages(['git']));
 beforeEach(() => {
   folder = fs.mkdtempSync(join(tmpdir(), 'git-'));
 });

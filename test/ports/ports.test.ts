@@ -1,11 +1,7 @@
 import fc from 'fast-check';
-import { beforeAll, describe, test } from 'vitest';
-import { installPackages } from '../../wasm/driver/debian.ts';
+import { describe, test } from 'vitest';
 import { expectSameAsLinux } from '../support/oracle.ts';
 import { libcScripts, toolScripts } from './scripts.ts';
-
-const NATIVE_TWINS = 'bc bsdextrautils bzip2 file gawk jq less make nano procps tree tzdata unzip xxd zip zstd';
-beforeAll(() => installPackages(NATIVE_TWINS.split(' ')), 300_000);
 
 describe('the libc behaves as glibc', () => {
   test.each(Object.entries(libcScripts))('%s', (_, script) => expectSameAsLinux(script));
