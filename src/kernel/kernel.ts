@@ -3,6 +3,7 @@ import type { SystemImage } from '../fs/system-image.ts';
 import type { Volume } from '../fs/volume.ts';
 import type { Clock } from './clock.ts';
 import { SIGKILL } from './constants.ts';
+import type { CreateHash } from './files/digest.ts';
 import type { KernelVirtual } from './files/open-file.ts';
 import type { Pipe } from './files/pipe.ts';
 import type { Job } from './job.ts';
@@ -34,6 +35,7 @@ export interface KernelOptions {
   readonly loader: Loader;
   readonly clock: Clock;
   readonly random: Random;
+  readonly createHash?: CreateHash;
   readonly limits: KernelLimits;
   readonly deterministic: boolean;
 }
@@ -51,6 +53,7 @@ export class Kernel {
   readonly loader: Loader;
   readonly clock: Clock;
   readonly random: Random;
+  readonly createHash: CreateHash | undefined;
   readonly limits: KernelLimits;
   readonly resourceLimits: readonly ResourceLimit[];
   readonly deterministic: boolean;
@@ -76,6 +79,7 @@ export class Kernel {
     this.loader = options.loader;
     this.clock = options.clock;
     this.random = options.random;
+    this.createHash = options.createHash;
     this.limits = options.limits;
     this.deterministic = options.deterministic;
     this.resourceLimits = initialResourceLimits(this.limits);

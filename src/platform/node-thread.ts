@@ -1,6 +1,8 @@
 import { performance } from 'node:perf_hooks';
 import { clearTimeout, setImmediate, setTimeout } from 'node:timers';
 import { parentPort, type TransferListItem } from 'node:worker_threads';
+import type { CreateHash } from '../kernel/files/digest.ts';
+import { Lingering } from './node-lingering.ts';
 import type { EventLoop, Listen } from './types.ts';
 
 const { timeOrigin } = performance;
@@ -21,7 +23,26 @@ export const loop: EventLoop = {
   preciseNow: (): number => timeOrigin + performance.now(),
 };
 
+export const createHash: CreateHash = (algorithm) => {
+  try {
+    // Importing it would slow every start.
+    return process.getBuiltinModule('node:crypto').createHash(algorithm);
+  } catch {
+    return undefined;
+  }
+};
+
+/** Long enough for a caller who awaits one call and makes the next. */
+const NEXT_CALL_MS = 0.25;
+
 export const listen: Listen = (receive) => {
-  parentPort?.on('message', receive);
-  return (message, transfer) => parentPort?.postMessage(message, transfer as TransferListItem[] | undefined);
+  const lingering = new Lingering(NEXT_CALL_MS);
+  parentPort?.on('message', (message: unknown) => {
+    lingering.heard();
+    receive(message);
+  });
+  return (message, transfer) => {
+    parentPort?.postMessage(message, transfer as TransferListItem[] | undefined);
+    lingering.expect();
+  };
 };

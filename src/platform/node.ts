@@ -4,11 +4,16 @@ import { readFile } from 'node:fs/promises';
 import { availableParallelism } from 'node:os';
 import { type TransferListItem, Worker } from 'node:worker_threads';
 import { fetchBytes } from './fetch-bytes.ts';
-import { loop } from './node-thread.ts';
+import { Lingering } from './node-lingering.ts';
+import { createHash, loop } from './node-thread.ts';
 import { type Platform, RETAINED_BYTES, ROOMY_LIMITS, type WorkerHandle } from './types.ts';
+
+/** Long enough for a short pipeline. */
+const SHORT_CALL_MS = 1;
 
 export const platform: Platform = {
   loop,
+  createHash,
   cores: availableParallelism(),
   packages,
   defaultLimits: ROOMY_LIMITS,
@@ -17,13 +22,20 @@ export const platform: Platform = {
     // The host's flags and variables, such as a loader or --input-type, are not meant for the worker.
     const worker = new Worker(workerSource, { eval: true, execArgv: [], env: {} });
     let cause = 'it exited';
-    worker.on('message', receive);
+    const lingering = new Lingering(SHORT_CALL_MS);
+    worker.on('message', (message: unknown) => {
+      lingering.heard();
+      receive(message);
+    });
     worker.on('error', (error: Error) => {
       cause = error.message;
     });
     worker.on('exit', () => lost(cause));
     return {
-      post: (message, transfer) => worker.postMessage(message, transfer as TransferListItem[] | undefined),
+      post: (message, transfer) => {
+        worker.postMessage(message, transfer as TransferListItem[] | undefined);
+        lingering.expect();
+      },
       keepAlive: (keep) => (keep ? worker.ref() : worker.unref()),
       terminate: () => void worker.terminate(),
     };

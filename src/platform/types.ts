@@ -1,5 +1,6 @@
 import type { PoolBudget } from '../abi/instance-pool.ts';
 import type { PortManifest } from '../abi/manifest.ts';
+import type { CreateHash } from '../kernel/files/digest.ts';
 import type { KernelLimits } from '../kernel/limits.ts';
 
 /** A file of a program package: where it is, what it holds, or a function that says either. */
@@ -52,6 +53,7 @@ export interface FetchTraits {
 export interface Platform {
   readonly fetchTraits?: FetchTraits;
   readonly loop: EventLoop;
+  readonly createHash?: CreateHash;
   readonly cores: number;
   /** The programs that every sandbox has. */
   readonly packages: readonly ProgramPackage[];

@@ -1,3 +1,4 @@
+import type { CreateHash } from '../kernel/files/digest.ts';
 import type { EventLoop, Listen } from './types.ts';
 
 const waiting: (() => void)[] = [];
@@ -21,6 +22,9 @@ export const loop: EventLoop = {
 
   preciseNow: (): number => performance.timeOrigin + performance.now(),
 };
+
+/** Web Crypto hashes only whole messages, and answers later. */
+export const createHash: CreateHash | undefined = undefined;
 
 export const listen: Listen = (receive) => {
   addEventListener('message', ({ data }: MessageEvent) => receive(data));

@@ -15,7 +15,7 @@ const inlineSlots = new WeakMap<EventLoop, Slot>();
 
 /** The same messages, passed on the caller's thread. Each arrives as a microtask, so that neither side is re-entered. */
 function connectInline(platform: Platform, receive: (message: unknown) => void): WorkerHandle {
-  const slot = inlineSlots.get(platform.loop) ?? new Slot(platform.loop, false);
+  const slot = inlineSlots.get(platform.loop) ?? new Slot(platform.loop, false, platform.createHash);
   inlineSlots.set(platform.loop, slot);
   const later = (callback: () => void): void => void Promise.resolve().then(callback);
   const answer: Post = (message) => later(() => receive(message));

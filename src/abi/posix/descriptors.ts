@@ -13,6 +13,7 @@ const DIRENT_NAME_AT = 19;
 /** The header, the NUL and the most padding that an entry can need. */
 const DIRENT_OVERHEAD = DIRENT_NAME_AT + 8;
 const POLLFD_BYTES = 8;
+const MAX_ALGORITHM_LENGTH = 64;
 const LOCK_COMMANDS: readonly number[] = Object.values(LockCommand);
 
 /** The size of what each request's argument points to. The others take a number, or nothing. */
@@ -89,6 +90,9 @@ export const posixDescriptors = {
     if (size) struct.set(answer);
     return 0;
   },
+
+  open_digest: ({ calls, process, memory }: Guest, algorithm: Pointer): number =>
+    calls.openDigest(process, memory.cString(algorithm, MAX_ALGORITHM_LENGTH)),
 
   pipe2(guest: Guest, out: Pointer, flags: number): Errno {
     guest.memory.check(out, 8);

@@ -1,4 +1,5 @@
 import { descriptorCalls } from './descriptors.ts';
+import { digestCalls } from './digests.ts';
 import { ioCalls } from './io.ts';
 import { pathCalls } from './paths.ts';
 import { pollCalls } from './poll.ts';
@@ -16,6 +17,7 @@ export const calls = {
   ...pathCalls,
   ...ioCalls,
   ...descriptorCalls,
+  ...digestCalls,
   ...pollCalls,
   ...signalCalls,
   ...processCalls,

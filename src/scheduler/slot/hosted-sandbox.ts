@@ -82,6 +82,7 @@ export class HostedSandbox implements KernelHost {
         ? new VirtualClock(deterministic.epoch, carried?.elapsed ?? headStart(deterministic.seed))
         : new HostClock(slot.loop.preciseNow, settings.startedAt),
       random: deterministic ? new SeededRandom(deterministic.seed, carried?.drawn) : cryptoRandom,
+      createHash: slot.createHash,
     });
     if (carried) this.kernel.counters = { ...carried.counters };
   }

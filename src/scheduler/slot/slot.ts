@@ -3,6 +3,7 @@ import { portImports } from '../../abi/port-imports.ts';
 import type { Port } from '../../abi/port-instance.ts';
 import { SystemImage } from '../../fs/system-image.ts';
 import { Volume } from '../../fs/volume.ts';
+import type { CreateHash } from '../../kernel/files/digest.ts';
 import type { EventLoop, Post } from '../../platform/types.ts';
 import type { Opening, Order, Toolset } from '../protocol.ts';
 import { runShell } from '../shell/shell-runner.ts';
@@ -25,6 +26,7 @@ export class Slot {
     readonly loop: EventLoop,
     /** On the caller's thread, work that nobody waits for must not keep Node running. */
     readonly inWorker: boolean,
+    readonly createHash?: CreateHash,
   ) {}
 
   /** `post` leads back to whoever sent the order. */

@@ -1,0 +1,22 @@
+import type { ByteString } from '../../fs/bytes.ts';
+import { ENOMEM, ENOSYS, type Errno } from '../../fs/errno.ts';
+import { O_CLOEXEC } from '../constants.ts';
+import { DigestFile } from '../files/digest.ts';
+import type { Process } from '../process.ts';
+import { installAll } from './descriptors.ts';
+
+const ALGORITHMS: ReadonlySet<string> = new Set(['md5', 'sha1', 'sha224', 'sha256', 'sha384', 'sha512']);
+const DIGEST_FILE_BYTES = 1024;
+
+export const digestCalls = {
+  openDigest(process: Process, algorithm: ByteString): number | Errno {
+    const { kernel } = process;
+    // A deterministic sandbox must burn the same fuel on platforms that have no hashes to lend.
+    const hash = !kernel.deterministic && ALGORITHMS.has(algorithm) ? kernel.createHash?.(algorithm) : undefined;
+    if (!hash) return ENOSYS;
+    const file = new DigestFile(kernel, hash);
+    if (!file.holdMemory(kernel.memory, DIGEST_FILE_BYTES)) return ENOMEM;
+    const fds = installAll(process, [file], O_CLOEXEC);
+    return typeof fds === 'number' ? fds : fds[0];
+  },
+};

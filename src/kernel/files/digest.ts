@@ -1,0 +1,45 @@
+import { EINVAL, type Errno } from '../../fs/errno.ts';
+import { type Inode, S_IFSOCK } from '../../fs/inode.ts';
+import { O_RDWR } from '../constants.ts';
+import type { Kernel } from '../kernel.ts';
+import type { Process } from '../process.ts';
+import { OpenFile } from './open-file.ts';
+
+/** A longer write would hold the slot for too long. */
+const MAX_WRITE_BYTES = 1024 * 1024;
+const BYTES_PER_FUEL = 4;
+
+export interface Hash {
+  update(bytes: Uint8Array): unknown;
+  digest(): Uint8Array;
+}
+
+/** The platform's own hashes, which use instructions that wasm lacks. Gives nothing for one that it does not have. */
+export type CreateHash = (algorithm: string) => Hash | undefined;
+
+/** Works as an AF_ALG socket does on Linux: writes are hashed, and one read gives the digest. */
+export class DigestFile extends OpenFile {
+  readonly inode: Inode;
+  #hash: Hash | undefined;
+
+  constructor(kernel: Kernel, hash: Hash) {
+    super(O_RDWR);
+    this.inode = kernel.anonymousInode(S_IFSOCK | 0o600, {});
+    this.#hash = hash;
+  }
+
+  override write(writer: Process, source: Uint8Array, at: number, count: number): number | Errno {
+    if (!this.#hash || count > MAX_WRITE_BYTES) return EINVAL;
+    this.#hash.update(source.subarray(at, at + count));
+    writer.charge(Math.ceil(count / BYTES_PER_FUEL));
+    return count;
+  }
+
+  override read(_reader: Process, target: Uint8Array, at: number, count: number): number {
+    if (!this.#hash) return 0;
+    const digest = this.#hash.digest().subarray(0, count);
+    this.#hash = undefined;
+    target.set(digest, at);
+    return digest.length;
+  }
+}
