@@ -1,3 +1,4 @@
+import { besideRecipe } from '../../driver/own-files.ts';
 import { fromFolder, inBin, MAKE_GENERATED, type Port } from '../../driver/port.ts';
 
 const COMMANDS = `[ arch b2sum base32 base64 basename basenc cat chgrp chmod chown cksum comm cp csplit cut date dd df dir
@@ -23,6 +24,8 @@ export default {
     '--without-selinux',
     '--without-openssl',
     '--without-libgmp',
+    '--with-linux-crypto',
+    'gl_cv_header_linux_if_alg_salg=yes',
     'fu_cv_sys_stat_statvfs=yes',
     // `tail -f` polls instead.
     'ac_cv_func_inotify_init=no',
@@ -31,8 +34,12 @@ export default {
     '0001-count-digits-as-x86.patch',
     '0002-follow-files-promptly.patch',
     '0003-fail-in-the-words-of-debian.patch',
+    '0004-sort-by-bytes.patch',
+    '0005-pass-over-lines-in-one-step.patch',
   ],
+  ownFiles: [besideRecipe('coreutils', ['af_alg.c'])],
   build: [
+    'mv af_alg.c lib',
     MAKE_GENERATED,
     `make src/coreutils ${SEPARATE.replace(/\w+/g, 'src/$&')}`,
     'echo "stdbuf looks for this file. Its work is done by the libc." >libstdbuf.so',
