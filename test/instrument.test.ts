@@ -57,7 +57,7 @@ test('a random program computes the same however often it is suspended', { timeo
     };
     const bytes = assemble(randomModule(below));
     const expected = runAsItIs(bytes);
-    const module = new WebAssembly.Module(instrument(bytes));
+    const module = new WebAssembly.Module(instrument(bytes, { hasTwin: () => below(2) === 0 }));
     for (const [calls, fuel] of [
       [1, 1],
       [7, 30],

@@ -1,13 +1,28 @@
-import { binary, type Code, get, getGlobal, i32, load, op, set, setGlobal, store, tee, when, withRaw } from './code.ts';
+import {
+  binary,
+  type Code,
+  call,
+  get,
+  getGlobal,
+  i32,
+  load,
+  op,
+  set,
+  setGlobal,
+  store,
+  tee,
+  when,
+  withRaw,
+} from './code.ts';
 import { HOST_MODULE, Register, SCRATCH_START } from './contract.ts';
 import { type Module, signature } from './module.ts';
 import { I32, Op } from './opcodes.ts';
 
-/** The functions that keep suspended frames. HostImports in contract.ts describes them. */
+/** The code that keeps suspended frames. HostImports in contract.ts describes them. */
 export interface FrameStore {
-  readonly push: number;
+  push(word: Code): Code;
   readonly commit: number;
-  readonly pop: number;
+  readonly pop: Code;
   /** Runs each time that the host enters the module, and when it leaves. */
   readonly onEnter: Code;
   readonly onLeave: Code;
@@ -21,10 +36,11 @@ export const pushMark = (address: number, comparison: number, value: Code): Code
   when(binary(value, comparison, readRegister(address)), writeRegister(address, value));
 
 export function hostFrameStore(module: Module): FrameStore {
+  const push = module.addImport(HOST_MODULE, 'push', signature([I32]));
   return {
-    push: module.addImport(HOST_MODULE, 'push', signature([I32])),
+    push: (word) => call(push, word),
     commit: module.addImport(HOST_MODULE, 'commit', signature([])),
-    pop: module.addImport(HOST_MODULE, 'pop', signature([], I32)),
+    pop: call(module.addImport(HOST_MODULE, 'pop', signature([], I32))),
     onEnter: [],
     onLeave: [],
   };
@@ -47,9 +63,9 @@ export function memoryFrameStore(module: Module, stackPointer: number): FrameSto
     setGlobal(scratch, i32(SCRATCH_START)),
   ];
   return {
-    push: module.addFunction('push', signature([I32]), [store(getGlobal(scratch), 0, get(0)), advance(scratch)]),
+    push: (word) => [store(getGlobal(scratch), 0, word), advance(scratch)],
     commit: module.addFunction('commit', signature([]), commit, [I32, I32]),
-    pop: module.addFunction('pop', signature([], I32), [load(getGlobal(top), 0), advance(top)]),
+    pop: [load(getGlobal(top), 0), advance(top)],
     onEnter: [
       setGlobal(scratch, i32(SCRATCH_START)),
       setGlobal(top, readRegister(Register.framePointer)),

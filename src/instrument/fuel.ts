@@ -15,6 +15,7 @@ import {
   set,
   setGlobal,
   tee,
+  when,
 } from './code.ts';
 import { addLocal, type Func } from './module.ts';
 import { I32, Op } from './opcodes.ts';
@@ -25,6 +26,7 @@ import type { Suspension } from './suspension.ts';
 const RECURSION_COST = 8;
 
 const BULK_OPCODES: readonly number[] = [Op.memoryInit, Op.memoryCopy, Op.memoryFill];
+const BRANCH_OPCODES: readonly number[] = [Op.br, Op.brIf, Op.brTable, Op.return, Op.unreachable];
 const TURNS_PER_FUEL_LOG = 4;
 const BYTES_PER_TURN_LOG = 3;
 
@@ -117,18 +119,26 @@ export function tally(func: Func, metered: readonly Instruction[], suspension: S
   const [turns, length] = [addLocal(func, I32), addLocal(func, I32)];
   const add = (amount: Code): Code => [binary(get(turns), Op.add, amount), set(turns)];
   const owed = binary(get(turns), Op.shrU, i32(TURNS_PER_FUEL_LOG));
-  const pay = setGlobal(runtime.fuel, binary(getGlobal(runtime.fuel), Op.sub, owed));
+  // Most calls owe nothing, and a test is cheaper than a store that the next one waits for.
+  const pay = when(owed, setGlobal(runtime.fuel, binary(getGlobal(runtime.fuel), Op.sub, owed)), i32(0), set(turns));
   const code = func.code.map((instruction): Code => {
     if (instruction.op === Op.return) return [pay, instruction];
     if (BULK_OPCODES.includes(instruction.op))
       return [tee(length), add(binary(get(length), Op.shrU, i32(BYTES_PER_TURN_LOG))), instruction];
     if (instruction.op !== Op.loop) return instruction;
-    return [
-      instruction,
-      !paying.has(instruction) ? add(i32(1)) : aroundWork.has(instruction) ? [pay, i32(0), set(turns)] : [],
-    ];
+    return [instruction, !paying.has(instruction) ? add(i32(1)) : aroundWork.has(instruction) ? pay : []];
   });
   func.code = flatten([code, pay]);
+}
+
+/** Whether each turn of the loop that opens at `start` begins a turn of another in `metered`. `goto` nests loops so. */
+function leadsToMetered(code: readonly Instruction[], start: number, metered: ReadonlySet<Instruction>): boolean {
+  for (let at = start + 1, conditions = 0; ; at++) {
+    const { op, label } = code[at];
+    if (op === Op.loop) return conditions === 0 && metered.has(code[at]);
+    if (BRANCH_OPCODES.includes(op) || label === code[start]) return false;
+    conditions += Number(op === Op.if) - Number(op === Op.end && label?.op === Op.if);
+  }
 }
 
 /** Makes `loops`, every loop that can suspend and, if asked, the function's entry count down and yield at zero. */
@@ -153,8 +163,9 @@ export function meter(
   };
   const metered = new Set(loops);
   for (const loop of findLoops(func, suspension)) if (loop.suspends) metered.add(loop.label);
-  const code = func.code.map((instruction) =>
-    metered.has(instruction) ? [instruction, burn(1, op(Op.dispatch))] : instruction,
-  );
+  const code = func.code.map((instruction, at): Code => {
+    if (!metered.has(instruction)) return instruction;
+    return [instruction, leadsToMetered(func.code, at, metered) ? op(Op.dispatch) : burn(1, op(Op.dispatch))];
+  });
   func.code = flatten([atEntry ? burn(RECURSION_COST, []) : [], code]);
 }

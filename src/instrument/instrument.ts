@@ -26,6 +26,8 @@ export interface InstrumentOptions {
     /** Keeps function names, for profiles. */
     readonly keepNames?: boolean;
   };
+  /** Picks by name the large, hot functions that are worth a second copy. See resumable.ts. */
+  readonly hasTwin?: (name: string) => boolean;
 }
 
 /** Rewrites a valid WASI command so that it can be suspended in any import and whenever its fuel runs out. */
@@ -36,7 +38,7 @@ export function instrument(bytes: Uint8Array, options: InstrumentOptions = {}): 
 }
 
 /** Yields after each function. */
-export function* instrumentInSteps(module: Module, { port }: InstrumentOptions): Generator<void, void, void> {
+export function* instrumentInSteps(module: Module, { port, hasTwin }: InstrumentOptions): Generator<void, void, void> {
   if (port?.looseFunctionPointers) adaptLooseCalls(module);
   const blocking = module.functions.flatMap(({ from }, index) =>
     from && !NEVER_SUSPENDS.has(`${from.module}.${from.name}`) ? [index] : [],
@@ -61,7 +63,7 @@ export function* instrumentInSteps(module: Module, { port }: InstrumentOptions):
 
   const originalSize = module.functions.reduce((total, { code }) => total + code.length, 0);
   let rewrittenSize = 0;
-  for (const [index, func] of module.functions.entries()) {
+  for (const [index, func] of [...module.functions.entries()]) {
     if (leaves.has(index)) continue;
     const unsaved = new Set(func.code.filter((call) => unwinding.isSite(call) && !suspension.isSite(call)));
     // A frame that a jump may land in is needed even if nothing returns to it.
@@ -71,7 +73,7 @@ export function* instrumentInSteps(module: Module, { port }: InstrumentOptions):
     if (index < ownFunctions) tally(func, metered[index], suspension, runtime);
     if (!suspension.has(index)) continue;
     meter(func, metered[index], meteredAtEntry.has(index), suspension, runtime);
-    makeResumable(index, suspension, runtime, jumps);
+    makeResumable(index, suspension, runtime, jumps, hasTwin?.(func.name) ?? false);
     rewrittenSize += func.code.length;
     if (!port) checkGrowth(originalSize, rewrittenSize);
     yield;

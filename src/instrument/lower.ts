@@ -14,6 +14,8 @@ export interface Site {
   readonly results: readonly number[];
   /** For `setjmp`, the local that points to its buffer. */
   readonly jumpBuffer?: number;
+  /** The function that was called, unless that was through a pointer. */
+  readonly callee?: number;
 }
 
 /**
@@ -200,7 +202,8 @@ class Lowering {
     const jumpBuffer = direct && instruction.value === this.jumps?.setjmp ? stack.local('jump buffer', I32) : undefined;
     if (jumpBuffer === undefined) this.#code.push(instruction);
     else this.#code.push(set(jumpBuffer), toLabel(Op.saveJump, label), i32(0));
-    const site = { label, jumpBuffer, results: this.#localsFor('returned', results) };
+    const callee = direct ? instruction.value : undefined;
+    const site = { label, jumpBuffer, callee, results: this.#localsFor('returned', results) };
     this.#sites.set(label, site);
     this.#code.push(...site.results.toReversed().map(set), end(label));
     stack.pushFrom(site.results);

@@ -52,7 +52,7 @@ export function findRegions({ code, sites, open }: Lowered): [Region, Map<Instru
       path.pop();
       const outer = path[path.length - 1];
       outer.assigned |= region.assigned;
-      if (region.sites.length === 0) continue;
+      if (region.sites.length + region.loops.length === 0) continue;
       byLoop.set(label, region);
       outer.loops.push(region);
       outer.blocks.push(region.entry);

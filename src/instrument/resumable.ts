@@ -1,6 +1,7 @@
 import {
   binary,
   br,
+  branchOn,
   brIf,
   brTable,
   type Code,
@@ -12,6 +13,7 @@ import {
   type Instruction,
   i32,
   loop,
+  newBlock,
   op,
   set,
   setGlobal,
@@ -33,12 +35,31 @@ import type { Suspension } from './suspension.ts';
 /**
  * Rewrites a function so that it can save its frame after any call that may suspend, and later go on from there.
  * While nothing is suspended, that costs one test at its entry and one after each such call.
+ *
+ * Each way back in also hampers the engine's use of registers, which an interpreter with hundreds of calls feels. So
+ * `withTwin`, a copy of the function does the resuming, and hands back to it at the top of the next loop.
  */
-export function makeResumable(index: number, suspension: Suspension, runtime: Runtime, jumps?: Jumps): void {
+export function makeResumable(
+  index: number,
+  suspension: Suspension,
+  runtime: Runtime,
+  jumps: Jumps | undefined,
+  withTwin: boolean,
+): void {
   const func = runtime.module.functions[index];
   const lowered = lower(func, suspension, jumps);
   if (!jumps) checkSetWork(lowered.code, func.locals.length, lowered.sites.size);
-  func.code = lowered.sites.size > 0 ? new Rewrite(index, lowered, runtime, jumps).code() : closeBlocks(lowered);
+  if (lowered.sites.size === 0) {
+    func.code = closeBlocks(lowered);
+    return;
+  }
+  const rewrite = new Rewrite(index, lowered, runtime, jumps);
+  if (!withTwin) {
+    func.code = rewrite.code({});
+    return;
+  }
+  const twin = { ...func, name: `${func.name} resumed`, code: rewrite.code({ handsBack: true }) };
+  func.code = rewrite.code({ twin: runtime.module.functions.push(twin) - 1 });
 }
 
 /** For a function whose only sites were unreachable. */
@@ -47,6 +68,13 @@ function closeBlocks({ code, open }: Lowered): Instruction[] {
     op === Op.end && open.has(label as Instruction) ? [label as Instruction] : [],
   );
   return [...starts.reverse(), ...code, op(Op.unreachable)];
+}
+
+/** What a copy of a function does besides its work. With neither, it is the only copy. */
+interface Role {
+  /** The copy that resumes in its place, except at the top of a loop or after `setjmp`. */
+  readonly twin?: number;
+  readonly handsBack?: boolean;
 }
 
 class Rewrite {
@@ -59,7 +87,9 @@ class Rewrite {
   /** The global through which each local is saved or, for a call's result, handed over. */
   readonly #slots = new Map<number, number>();
   readonly #slotCounts = new Map<ValueType, number>();
-  readonly #saves = new SaveTree();
+  readonly #liveAt: (site: Site) => Locals;
+  #saves = new SaveTree();
+  #role: Role = {};
   /** In a function that calls `setjmp`, the local that tells this activation from others. */
   readonly #serial: number | undefined;
 
@@ -76,11 +106,10 @@ class Rewrite {
 
     const live = liveAtLabels(lowered.code);
     const always = this.#serial === undefined ? 0n : only(this.#serial);
-    const liveAt = (site: Site): Locals => (live.get(site.label) as Locals) | always;
-    this.#body.plan(1, liveAt);
+    this.#liveAt = (site) => (live.get(site.label) as Locals) | always;
     let savedInAll = 0;
     sites.forEach((site, at) => {
-      const saved = members(liveAt(site)).filter((local) => !site.results.includes(local));
+      const saved = members(this.#liveAt(site)).filter((local) => !site.results.includes(local));
       this.#numbers.set(site, at + 1);
       this.#saved.set(site, saved);
       savedInAll += saved.length;
@@ -89,14 +118,17 @@ class Rewrite {
     this.#assignSlots();
   }
 
-  code(): Instruction[] {
+  code(role: Role): Instruction[] {
     const { runtime, jumps } = this;
+    this.#role = role;
+    this.#saves = new SaveTree();
+    this.#body.plan(1, (site) => (this.#resumesAt(site) ? this.#liveAt(site) : 0n));
     const path = [this.#body];
     const body = [
       this.#body.blocks.toReversed(),
       this.#dispatch(this.#body),
       this.#serial === undefined ? [] : (jumps as Jumps).takeSerial(this.#serial),
-      this.lowered.code.map((instruction) => this.#expand(instruction, path)),
+      this.lowered.code.map((instruction, at) => this.#handBack(at) ?? this.#expand(instruction, path)),
       op(Op.unreachable),
     ];
     this.#saves.labelFor([]);
@@ -146,17 +178,48 @@ class Rewrite {
     }));
   }
 
+  #resumesAt({ callee, jumpBuffer }: Site): boolean {
+    return this.#role.twin === undefined || callee === this.runtime.preempt || jumpBuffer !== undefined;
+  }
+
+  #returnThrough(func: number): Code {
+    return [call(func, this.runtime.module.types[this.#func.type].params.map(zero)), op(Op.return)];
+  }
+
+  /** Makes a twin always take a loop's path for lack of fuel, and there resume the function in place of yielding. */
+  #handBack(at: number): Code | undefined {
+    const { code, sites } = this.lowered;
+    const next = code[at + 1];
+    if (!this.#role.handsBack || !next) return undefined;
+    if (code[at].op === Op.brIf && next.op === Op.dispatch) return op(Op.drop);
+    const site = next.op === Op.end ? sites.get(next.label as Instruction) : undefined;
+    if (site?.callee !== this.runtime.preempt) return undefined;
+    return [
+      this.#savedAt(site).map(({ local, slot }) => setGlobal(slot, get(local))),
+      call(this.runtime.aim, i32(this.#numbers.get(site) as number)),
+      this.#returnThrough(this.index),
+    ];
+  }
+
   #dispatch(region: Region): Code {
     const { runtime } = this;
+    const { twin } = this.#role;
+    const twinOrNot = (): number[] => [-1, ...region.allSites.map((site) => (this.#resumesAt(site) ? -1 : 0))];
+    const never = newBlock();
     const targets = [
-      ...region.sites.map((site) => site.label),
+      ...region.sites.map((site) => (this.#resumesAt(site) ? site.label : never)),
       ...region.loops.flatMap((inner) => inner.allSites.map(() => inner.entry)),
     ];
     return when(
       getGlobal(runtime.site),
+      twin !== undefined && region === this.#body
+        ? branchOn(getGlobal(runtime.site), [this.#returnThrough(twin)], twinOrNot())
+        : [],
+      twin === undefined ? [] : never,
       members(region.restores).map((local) => [getGlobal(this.#slots.get(local) as number), set(local)]),
       binary(call(runtime.arrive, i32(region.firstSite + region.sites.length - 1)), Op.sub, i32(region.firstSite)),
       brTable(targets),
+      twin === undefined ? [] : [end(never), op(Op.unreachable)],
     );
   }
 

@@ -104,7 +104,7 @@ export class Runtime {
     const { module, store } = this;
     const saving = (...body: Code[]): Code => when(this.isUnwinding(Unwind.suspend), body);
     module.functions[this.saveFrame].code = flatten(
-      saving(call(store.push, get(1)), call(store.push, get(0)), call(this.locals.addSaver(I32, store), get(2))),
+      saving(store.push(get(1)), store.push(get(0)), call(this.locals.addSaver(I32, store), get(2))),
     );
     module.functions[this.saveRareSlots].code = flatten(
       saving(RARE_TYPES.map((type, at) => call(this.locals.addSaver(type, store), get(at)))),
@@ -114,7 +114,7 @@ export class Runtime {
     const enter = (fuel: Code): Code => [store.onEnter, this.startUnwinding(0), setGlobal(this.fuel, fuel)];
     this.#export('hermitsh_start', signature([I32], I32), [
       enter(get(0)),
-      call(store.push, i32(BOTTOM_FRAME)),
+      store.push(i32(BOTTOM_FRAME)),
       call(store.commit),
       call(entry),
       call(drive),
@@ -155,11 +155,11 @@ export class Runtime {
       when(this.isUnwinding(Unwind.suspend), call(store.commit), store.onLeave, fuelLeft, op(Op.return)),
       when(this.isUnwinding(Unwind.abandon), fuelLeft, op(Op.return)),
       when(
-        binary([call(store.pop), tee(kind)], Op.eq, i32(BOTTOM_FRAME)),
+        binary([store.pop, tee(kind)], Op.eq, i32(BOTTOM_FRAME)),
         when(this.isUnwinding(Unwind.jump), op(Op.unreachable)),
         [i32(FINISHED), op(Op.return)],
       ),
-      call(this.aim, call(store.pop)),
+      call(this.aim, store.pop),
       call(this.locals.addRestorer(I32, store)),
       when(
         binary(get(kind), Op.and, i32(1)),

@@ -1,18 +1,4 @@
-import {
-  binary,
-  byteSize,
-  type Code,
-  call,
-  get,
-  getGlobal,
-  i32,
-  op,
-  set,
-  setGlobal,
-  when,
-  withRaw,
-  zero,
-} from './code.ts';
+import { binary, byteSize, type Code, get, getGlobal, i32, op, set, setGlobal, when, withRaw, zero } from './code.ts';
 import type { FrameStore } from './frame-store.ts';
 import { type Module, signature } from './module.ts';
 import { F32, F64, I32, I64, Op, V128, type ValueType } from './opcodes.ts';
@@ -55,16 +41,14 @@ export class Slots {
 
   /** Adds a function that pushes its argument, and then that many slots. Call it once all slots exist. */
   addSaver(type: ValueType, store: FrameStore): number {
-    const body = this.#upToCount(type, (global) =>
-      toWords(type, getGlobal(global)).map((word) => call(store.push, word)),
-    );
-    return this.module.addFunction('saveSlots', signature([I32]), [call(store.push, get(0)), body]);
+    const body = this.#upToCount(type, (global) => toWords(type, getGlobal(global)).map((word) => store.push(word)));
+    return this.module.addFunction('saveSlots', signature([I32]), [store.push(get(0)), body]);
   }
 
   /** Adds the function that undoes a saver's work. */
   addRestorer(type: ValueType, store: FrameStore): number {
-    const body = this.#upToCount(type, (global) => setGlobal(global, fromWords(type, call(store.pop))));
-    return this.module.addFunction('restoreSlots', signature([]), [call(store.pop), set(0), body], [I32]);
+    const body = this.#upToCount(type, (global) => setGlobal(global, fromWords(type, store.pop)));
+    return this.module.addFunction('restoreSlots', signature([]), [store.pop, set(0), body], [I32]);
   }
 
   #upToCount(type: ValueType, move: (global: number) => Code): Code {

@@ -119,6 +119,7 @@ export function packaged(port: Port, { keepNames }: PackageOptions): Stage {
       programs.key,
       INSTRUMENT_VERSION,
       options,
+      port.twinned,
       port.programs,
       port.links,
       port.files,
@@ -131,11 +132,14 @@ export function packaged(port: Port, { keepNames }: PackageOptions): Stage {
     brief: true,
     async run(folder: string, log: Log): Promise<void> {
       const { instrument } = await import('../../src/instrument/instrument.ts');
+      const unseen = new Set(port.twinned);
+      const hasTwin = (name: string): boolean => unseen.delete(name);
       for (const asset of programsOf(port).map(programAsset)) {
-        const program = instrument(readFileSync(join(programs.path, asset)), options);
+        const program = instrument(readFileSync(join(programs.path, asset)), { ...options, hasTwin });
         if (!WebAssembly.validate(program)) throw new Error(`${asset} is not valid after src/instrument`);
         writeFileSync(join(folder, asset), program);
       }
+      if (unseen.size > 0) throw new Error(`twinned names no function that can suspend: ${[...unseen]}`);
       const trees = mapValues(port.trees, (built: string): string => `${basename(built)}.tree${DATA_SUFFIX}`);
       for (const [path, built] of Object.entries(port.trees ?? {})) {
         const archive = `tar ${ARCHIVE_FLAGS} --hard-dereference -I 'gzip -9n' -cf "$ARCHIVE" *`;

@@ -43,6 +43,8 @@ export interface Port {
   readonly stackBytes?: number;
   /** For C that calls functions through pointers of another type, which traps in wasm. */
   readonly looseFunctionPointers?: boolean;
+  /** Large, hot functions, such as an interpreter's loop, that src/instrument makes faster by copying them. */
+  readonly twinned?: readonly string[];
 
   /** Makes it a library: the folders that hold its headers and its archives. */
   readonly provides?: { readonly headers: readonly string[]; readonly archives: readonly string[] };

@@ -14,6 +14,7 @@ export default {
     'cd runtime && $PORT_quickjs/precompile $(find * -type f ! -name LICENSES)',
   ],
   stackBytes: 24 << 20,
+  twinned: ['JS_CallInternal'],
   programs: inBin('node npm npx', 'node'),
   links: inBin('nodejs', 'node'),
   trees: { '/usr/lib/node': 'runtime' },

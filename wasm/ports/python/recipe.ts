@@ -58,6 +58,7 @@ export default {
   ],
   build: [...INTERPRETER, ...STANDARD_LIBRARY],
   stackBytes: 6 << 20,
+  twinned: ['_PyEval_EvalFrameDefault'],
   programs: inBin('python3.11', 'python3.11'),
   links: inBin('python3 python', 'python3.11'),
   trees: {

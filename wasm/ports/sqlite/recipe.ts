@@ -33,5 +33,6 @@ export default {
     'mkdir include; cp sqlite3.h include',
   ],
   provides: { headers: ['include'], archives: ['.'] },
+  twinned: ['sqlite3VdbeExec'],
   programs: inBin('sqlite3', 'sqlite3'),
 } satisfies Port;
