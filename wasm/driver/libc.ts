@@ -100,9 +100,26 @@ const characterTables = stage({
   },
 });
 
-const GLIBC_INCLUDES = ['.', 'malloc', 'posix', 'include'].map(
-  (folder: string): string => `-idirafter${join(treeOf(glibc), folder)}`,
-);
+const REGEX_PATCH = join(LIBC, 'borrowed/regex.patch');
+const patchedRegex = stage({
+  owner: 'libc',
+  step: 'patch',
+  inputs: [glibc.key, contentOf(REGEX_PATCH)],
+  needs: [glibc],
+  brief: true,
+  run: (folder: string, log: Log): Promise<void> =>
+    log.shell(['mkdir posix', 'cp "$GLIBC"/posix/reg*.[ch] posix', 'patch -p1 --fuzz=0 -i "$PATCH"'], folder, {
+      GLIBC: treeOf(glibc),
+      PATCH: REGEX_PATCH,
+    }),
+});
+
+const GLIBC_INCLUDES = [
+  patchedRegex.path,
+  ...['.', 'malloc', 'posix', 'include'].map((folder: string): string => join(treeOf(glibc), folder)),
+].map((folder: string): string => `-idirafter${folder}`);
+const generated = [characterTables, patchedRegex];
+const keyOf = ({ key }: Stage): string => key;
 const OWN_HEADERS = contentOf(join(LIBC, 'include'));
 
 /** Files in `borrowed` compile upstream code that expects an ordinary system, so they see only public headers. */
@@ -130,8 +147,8 @@ function ownObject(name: string): Stage {
   return stage({
     owner: 'libc',
     step: basename(name, '.c'),
-    inputs: [contentOf(join(LIBC, name)), own, libcTree.key, flags, LIBC_SOURCES, characterTables.key],
-    needs: [libcTree, dlmalloc, characterTables],
+    inputs: [contentOf(join(LIBC, name)), own, libcTree.key, flags, LIBC_SOURCES, generated.map(keyOf)],
+    needs: [libcTree, dlmalloc, ...generated],
     brief: true,
     run: (folder: string, log: Log): Promise<void> =>
       log.run(['clang-19', ...flags, ...includes, '-c', join(LIBC, name), '-o', 'object.o'], folder),
@@ -147,7 +164,7 @@ const ALWAYS_LINKED = /^(start|syscall)-/;
 export const libc: Stage = stage({
   owner: 'libc',
   step: 'archive',
-  inputs: [muslArchive.key, ownObjects.map((object: Stage): string => object.key), ownSources],
+  inputs: [muslArchive.key, ownObjects.map(keyOf), ownSources],
   needs: [muslArchive, ...ownObjects],
   brief: true,
   async run(folder: string, log: Log): Promise<void> {

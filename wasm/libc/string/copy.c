@@ -3,7 +3,7 @@
 #include <string.h>
 #include <wasm_simd128.h>
 
-#define LONG_BLOCK 256
+#define LONG_BLOCK 512
 #define BULK __attribute__((target("bulk-memory"), noinline))
 
 typedef uint64_t __attribute__((aligned(1), may_alias)) loose64;

@@ -31,10 +31,12 @@ export default {
     '0003-start-from-a-checkpoint.patch',
     '0004-read-by-the-line.patch',
     '0005-search-special-variables-by-halves.patch',
+    '0006-spare-repeated-work.patch',
   ],
   build: ['make bash'],
   stackBytes: 5 << 20,
   looseFunctionPointers: true,
+  twinned: ['read_builtin'],
   programs: inBin('bash', 'bash'),
   links: inBin('sh rbash', 'bash'),
 } satisfies Port;

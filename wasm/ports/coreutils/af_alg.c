@@ -8,6 +8,7 @@ __attribute__((import_module("hermitsh"), import_name("open_digest"))) int open_
 int afalg_stream(FILE *stream, const char *algorithm, void *digest, ssize_t digest_size) {
   int fd = open_digest(algorithm);
   if (fd < 0) return -EAFNOSUPPORT;
+  if (fd == fileno(stream)) return close(fd), -EAFNOSUPPORT; /* standard input was closed */
   char block[32768]; /* as much as gnulib reads at once */
   _Bool sent = 1;
   while (sent && !feof(stream) && !ferror(stream)) {

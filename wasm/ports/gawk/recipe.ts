@@ -16,6 +16,7 @@ export default {
   configure: ['--disable-extensions', '--disable-pma', '--disable-mpfr', '--without-readline'],
   // Its `configure` finds the last two only by running a program.
   cflags: ['-DDYNAMIC', '-DPRINTF_HAS_A_FORMAT', '-DPRINTF_HAS_F_FORMAT'],
+  patches: ['0001-hash-and-find-records-faster.patch'],
   ownFiles: [besideRecipe('gawk', ['built-in-extensions.c'])],
   build: [
     `mkdir linked found; for name in ${EXTENSIONS}; do
@@ -28,7 +29,7 @@ export default {
     'mkdir library; cp awklib/eg/lib/*.awk library',
   ],
   stackBytes: 4 << 20,
-  looseFunctionPointers: true,
+  twinned: ['r_interpret'],
   programs: inBin('gawk', 'gawk'),
   links: inBin('awk nawk', 'gawk'),
   trees: { '/usr/lib/gawk': 'found', '/usr/share/awk': 'library' },

@@ -8,6 +8,7 @@ export default {
   source: { debian: 'gzip', version: '1.12' },
   answersFrom: coreutils,
   configure: ['ac_cv_path_GREP=grep'],
+  patches: ['0001-sum-eight-bytes-at-a-time.patch'],
   cflags: ['-DUNALIGNED_OK'],
   build: [MAKE_GENERATED, 'make -C lib', `make gzip ${SCRIPTS}`],
   programs: inBin('gzip', 'gzip'),

@@ -1,0 +1,85 @@
+import fc from 'fast-check';
+import { describe, test } from 'vitest';
+import { sh } from '../support/commands.ts';
+import { expectSameAsLinux } from '../support/oracle.ts';
+
+const sample = <T>(arbitrary: fc.Arbitrary<T>, numRuns: number) => fc.sample(arbitrary, { seed: 1, numRuns });
+const joined = (pieces: string[], maxLength: number) =>
+  fc.array(fc.constantFrom(...pieces), { maxLength, size: 'max' }).map((chosen) => chosen.join(''));
+const bytesOf = (latin1: string) => Buffer.from(latin1, 'latin1');
+
+/** Several buffers long, with an é, a stray byte, an encoded surrogate and no final newline. */
+const PIECES = [...'aAbz019  ,,\0-', '\xc3\xa9', '\xff', '\xed\xa0\x80'];
+const text = bytesOf([...sample(joined(PIECES, 12), 3000), 'a,b '.repeat(3000), 'a,b,c'].join('\n'));
+
+describe('the patches for speed change no result', () => {
+  test('cut', () =>
+    expectSameAsLinux({
+      files: { text },
+      script: sh`for list in 1 2 1,3 2- -2 3-4; do for more in '' -s -z --complement '-s --complement' --output-delimiter=:; do
+        for delimiter in , ' ' '' $'\n'; do cut -d"$delimiter" -f$list $more text | cksum; done
+        cut -b$list \${more#-s} text | cksum; done; done; cut -d '' -s --complement -f1- text | cksum`,
+    }));
+
+  test('sort, and the programs that read lines as uniq does', () =>
+    expectSameAsLinux({
+      files: { text },
+      script: sh`for flags in '' -r -u -f -d -i -fd -b -z -s\ -k2 -t,\ -k2,2 -k1.2,1.3f\ -k2n -R\ --random-source=text; do sort $flags text | cksum; done
+        sort text >sorted; sort -c sorted; uniq -c sorted | cksum; uniq -z text | cksum; nl text | cksum; comm sorted <(sed 1~2d sorted) | cksum`,
+    }));
+
+  test('ranges in regular expressions', () => {
+    const atoms = [
+      '[0-9]',
+      '[a-z]',
+      '[^a-z]',
+      '[a-z0-9,]+',
+      '[0-1é]',
+      '[[:alpha:]0-9]',
+      '.',
+      'é',
+      '([a-b]*)',
+      '\\b',
+      ' ?',
+    ];
+    const patterns = sample(joined(atoms, 3), 200).filter(Boolean);
+    return expectSameAsLinux({
+      files: { text: text.subarray(0, 3000) },
+      stdin: `${patterns.join('\n')}\n`,
+      script: sh`while IFS= read -r pattern; do sed -E "s/$pattern/<&>/g" text | cksum; grep -aoE "$pattern" text | cksum; done`,
+    });
+  });
+
+  test('a pattern that bash has just matched', () =>
+    expectSameAsLinux(sh`try() { [[ $1 =~ $2 ]]; echo $? "\${BASH_REMATCH[@]}"; }
+      try ab '(a)b'; try Ab '(a)b'; shopt -s nocasematch; try Ab '(a)b'; try a '('; try a '('; try '' ''; try b ''
+      try é '^.$'; LC_ALL=C; try é '^.$'; (try e '^.$'); try e '^.$'`));
+
+  test('variables in arithmetic', () =>
+    expectSameAsLinux(sh`for v in 0 7 007 08 0x1f 2#11 -3 ' 4' '4 ' 1+2 1a 999999999999999999 9223372036854775808 99999999999999999999 v; do
+      (a=(5 6); echo $((v * 2)) $((a[v > 0]++, v++, v)) \${a[@]}); done; n=1; f='n++ < 1022 ? f : n'; echo $((f)); n=0; echo $((f))`));
+
+  test("each of jq's builtins, alone", () =>
+    expectSameAsLinux(sh`jq -rn 'builtins | sort[] | split("/") | .[0] + ([range(.[1] | tonumber) | "."] | if . == [] then "" else "(\(join(";")))" end)' |
+      while read -r call; do jq -n "if 0 then 0 else $call end" >/dev/null || echo "$call"; done
+      echo '{"a":["x y"]}' | jq -c '.b = 1, .a[0] |= sub(" "; "-"), [..], (.c += 1), @base64, "\(.a)", (label $out | 1, break $out), -(1), 1 != 2'
+      echo 'def twice: map(., .);' >.jq; jq -nc '[1] | twice'; echo 'def m: add;' >m.jq; jq -L. -n 'import "m" as m; [1, 2] | m::m'; jq -n nope`));
+
+  test("gzip's checksum and awk's records", () =>
+    expectSameAsLinux({
+      files: { text },
+      script: sh`for size in 0 8191 8192 8199 40001; do head -c $size text | gzip -n | tee packed | cksum; gzip -t packed; done
+        LC_ALL=C awk '{n[$1]++} END {for (key in n) print key, n[key]; print NR}' text | cksum; LC_ALL=C awk -v RS=, 'END {print NR}' text`,
+    }));
+
+  test.each([false, true])('digests, with deterministic: %s', (deterministic) =>
+    expectSameAsLinux(
+      {
+        files: { text },
+        script: sh`for sum in md5sum sha{1,224,256,384,512}sum; do for size in 0 1 32768 32769; do head -c $size text | $sum; done; $sum text . nope; done
+          { read -r _; cksum -a sha256; } <text; sha1sum text | sha1sum -c; (ulimit -n 4; md5sum text); md5sum <&-`,
+      },
+      { deterministic },
+    ),
+  );
+});
