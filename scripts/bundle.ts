@@ -18,7 +18,8 @@ const common: BuildOptions = {
   target: 'es2022',
   logLevel: 'warning',
 };
-const node: BuildOptions = { ...common, platform: 'node' };
+/** Less text to parse at start-up, and still with names in stack traces. */
+const node: BuildOptions = { ...common, platform: 'node', minifyWhitespace: true, minifySyntax: true };
 const web: BuildOptions = {
   ...common,
   platform: 'browser',
@@ -85,7 +86,7 @@ async function bundleWithWorker(name: string, target: BuildOptions, ports: reado
     ...target,
     entryPoints: ['src/scheduler/worker.ts'],
     format: 'iife',
-    minifyWhitespace: true,
+    minify: true,
     write: false,
   });
   const worker = { 'hermitsh:worker': exporting(outputFiles[0].text) };

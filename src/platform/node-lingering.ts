@@ -5,34 +5,34 @@ import { setImmediate } from 'node:timers';
 /** Taken now, as a test that later stops the clock would keep the loop turning for ever. */
 const now = performance.now.bind(performance);
 const hasSpareCore = availableParallelism() > 1;
+const QUICK_MS = 0.6;
+/** One slow message ends the lingering, as it may mean that others need the cores. So many quick ones begin it. */
+const STREAK = 8;
 
 /**
- * Waking a thread takes several times as long as a short call. So while answers have been coming quickly, a thread that
- * expects one keeps its event loop turning for a moment instead of sleeping. The loop's other work goes on as usual.
+ * Waking a thread takes several times as long as a short call. So while messages follow one another quickly, a thread
+ * that expects the next keeps its event loop turning for a moment instead of sleeping. The loop's other work goes on.
  */
 export class Lingering {
-  #expectedSince: number | undefined;
-  #wasQuick = false;
+  #patientUntil = 0;
+  #quickInARow = 0;
+  #expecting = false;
   #turning = false;
 
-  constructor(readonly patienceMs: number) {}
-
   expect(): void {
-    this.#expectedSince = now();
-    if (hasSpareCore && this.#wasQuick && !this.#turning) this.#turn();
+    this.#expecting = hasSpareCore && this.#quickInARow >= STREAK;
+    if (!this.#turning) this.#turn();
   }
 
   heard(): void {
-    if (this.#expectedSince !== undefined) this.#wasQuick = this.#isPatient;
-    this.#expectedSince = undefined;
-  }
-
-  get #isPatient(): boolean {
-    return this.#expectedSince !== undefined && now() - this.#expectedSince < this.patienceMs;
+    const time = now();
+    this.#quickInARow = time < this.#patientUntil ? this.#quickInARow + 1 : 0;
+    this.#patientUntil = time + QUICK_MS;
+    this.#expecting = false;
   }
 
   readonly #turn = (): void => {
-    this.#turning = this.#isPatient;
+    this.#turning = this.#expecting && now() < this.#patientUntil;
     if (this.#turning) setImmediate(this.#turn);
   };
 }

@@ -32,11 +32,8 @@ export const createHash: CreateHash = (algorithm) => {
   }
 };
 
-/** Long enough for a caller who awaits one call and makes the next. */
-const NEXT_CALL_MS = 0.25;
-
 export const listen: Listen = (receive) => {
-  const lingering = new Lingering(NEXT_CALL_MS);
+  const lingering = new Lingering();
   parentPort?.on('message', (message: unknown) => {
     lingering.heard();
     receive(message);

@@ -8,8 +8,8 @@ import { Lingering } from './node-lingering.ts';
 import { createHash, loop } from './node-thread.ts';
 import { type Platform, RETAINED_BYTES, ROOMY_LIMITS, type WorkerHandle } from './types.ts';
 
-/** Long enough for a short pipeline. */
-const SHORT_CALL_MS = 1;
+/** Node would parse the source twice if it were given as the script. */
+const BOOT = "require('node:vm').runInThisContext(require('node:worker_threads').workerData)(require)";
 
 export const platform: Platform = {
   loop,
@@ -20,9 +20,9 @@ export const platform: Platform = {
 
   startWorker(receive: (message: unknown) => void, lost: (reason: string) => void): WorkerHandle {
     // The host's flags and variables, such as a loader or --input-type, are not meant for the worker.
-    const worker = new Worker(workerSource, { eval: true, execArgv: [], env: {} });
+    const worker = new Worker(BOOT, { eval: true, workerData: `require => {${workerSource}}`, execArgv: [], env: {} });
     let cause = 'it exited';
-    const lingering = new Lingering(SHORT_CALL_MS);
+    const lingering = new Lingering();
     worker.on('message', (message: unknown) => {
       lingering.heard();
       receive(message);
