@@ -110,7 +110,7 @@ export class GuestMemory {
     let end = start;
     while (end < last && bytes[end] !== 0) end++;
     if (pointer === 0 || end === this.size) throw MEMORY_FAULT;
-    return end === start ? '' : toByteString(bytes.subarray(start, end));
+    return toByteString(bytes, start, end);
   }
 
   setString(pointer: Pointer, text: ByteString): void {

@@ -14,11 +14,13 @@ export const NO_BYTES: Uint8Array = new Uint8Array(0);
 export const encodeText = (text: string): Uint8Array => encoder.encode(text);
 export const decodeText = (bytes: Uint8Array): string => decoder.decode(bytes);
 
-export function toByteString(bytes: Uint8Array): ByteString {
+export function toByteString(bytes: Uint8Array, start = 0, end = bytes.length): ByteString {
   let result = '';
-  for (let at = 0; at < bytes.length; at += ARGUMENTS_PER_CALL) {
-    const part = bytes.length <= ARGUMENTS_PER_CALL ? bytes : bytes.subarray(at, at + ARGUMENTS_PER_CALL);
-    result += Reflect.apply(String.fromCharCode, undefined, part);
+  for (let at = start; at < end; at += ARGUMENTS_PER_CALL) {
+    // Engines spread a plain array several times faster than a view.
+    const codes = new Array<number>(Math.min(end - at, ARGUMENTS_PER_CALL));
+    for (let index = 0; index < codes.length; index++) codes[index] = bytes[at + index];
+    result += String.fromCharCode.apply(undefined, codes);
   }
   return result;
 }

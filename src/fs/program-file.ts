@@ -33,4 +33,4 @@ const headBuffer = new Uint8Array(512);
 
 /** Enough of a file for a `#!` line or a program's name. */
 export const headOf = (data: FileData): ByteString =>
-  toByteString(headBuffer.subarray(0, data.read(0, headBuffer, 0, headBuffer.length)));
+  toByteString(headBuffer, 0, data.read(0, headBuffer, 0, headBuffer.length));

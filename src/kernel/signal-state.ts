@@ -84,9 +84,7 @@ export class SignalState {
   }
 
   setAction(signal: number, action: SignalAction): void {
-    if (!this.#ownsActions) this.#actions = this.#actions.slice();
-    this.#ownsActions = true;
-    (this.#actions as SignalAction[])[signal] = action;
+    this.#ownActions()[signal] = action;
     if (this.pending.length > 0 && this.disposition(signal) === 'ignore') this.discard((other) => other === signal);
   }
 
@@ -139,10 +137,17 @@ export class SignalState {
   }
 
   resetForExec(): void {
-    const ignores = ({ handler }: SignalAction): boolean => handler === SIG_IGN;
-    this.#ownsActions = this.#actions.some(ignores);
-    this.#actions = this.#ownsActions
-      ? this.#actions.map((action) => (ignores(action) ? IGNORE_ACTION : DEFAULT_ACTION))
-      : ALL_DEFAULT;
+    const before = this.#actions;
+    this.#actions = ALL_DEFAULT;
+    this.#ownsActions = false;
+    for (let signal = 1; before !== ALL_DEFAULT && signal <= LAST_SIGNAL; signal++) {
+      if (before[signal].handler === SIG_IGN) this.#ownActions()[signal] = IGNORE_ACTION;
+    }
+  }
+
+  #ownActions(): SignalAction[] {
+    if (!this.#ownsActions) this.#actions = this.#actions.slice();
+    this.#ownsActions = true;
+    return this.#actions as SignalAction[];
   }
 }
