@@ -1,4 +1,4 @@
-/** Usage: npx tsx --tsconfig bench/tsconfig.json bench/mounts.ts */
+/** Times `grep -r` over a folder of this machine, mounted by us and by just-bash. */
 import fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';

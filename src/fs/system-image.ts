@@ -1,3 +1,4 @@
+import { GROUP_FILE, HOME, PASSWD_FILE } from './accounts.ts';
 import { type ByteString, encodeText } from './bytes.ts';
 import { FileData } from './file-data.ts';
 import {
@@ -15,7 +16,6 @@ import {
 import { programFile } from './program-file.ts';
 import { ROOT_INO } from './volume.ts';
 
-export const HOME = '/home/user';
 export const HOSTNAME = 'hermitsh';
 
 /** Linux's numbers for the devices in /dev. */
@@ -85,8 +85,8 @@ const LINKS: Readonly<Record<string, string>> = {
 };
 
 const TEXT_FILES: Readonly<Record<string, string>> = {
-  '/etc/passwd': `root:x:0:0:root:/root:/bin/bash\nnobody:x:65534:65534:nobody:/nonexistent:/usr/sbin/nologin\nuser:x:${USER_ID}:${USER_ID}:user:${HOME}:/bin/bash\n`,
-  '/etc/group': `root:x:0:\nnogroup:x:65534:\nuser:x:${USER_ID}:\n`,
+  '/etc/passwd': PASSWD_FILE,
+  '/etc/group': GROUP_FILE,
   '/etc/bash.bashrc': `[ -z "$PS1" ] && return
 PS1='\\u@\\h:\\w\\$ '
 if [ "$TERM" != dumb ]; then

@@ -1,6 +1,6 @@
+import { HOME } from '../fs/accounts.ts';
 import { type ByteString, byteStringToText, textToByteString } from '../fs/bytes.ts';
 import { describeErrno, ENOENT } from '../fs/errno.ts';
-import { HOME } from '../fs/system-image.ts';
 import type { Command, LaunchFailure } from '../kernel/launch.ts';
 import type { SandboxLink } from '../scheduler/sandbox-link.ts';
 import * as is from './checks.ts';

@@ -14,7 +14,7 @@ const assumptions = {
   'umask and times': sh`umask 027; touch f; mkdir d; stat -c %a f d; umask -S; { times; time :; } 2>&1 | tr 0-9 0`,
   locks: sh`exec 3>l 4>l; flock -s 3; flock -sn 4; echo $?; flock -n l true; echo $?; flock -w .05 -E 7 l true; echo $?; exec 3>&- 4>&-; flock -n l echo free`,
   'sparse files': sh`truncate -s 1G f; echo x >>f; cp f g; stat -c %s g; [ $(du -k g | cut -f1) -lt 99 ] && echo sparse; tar Scf t f; [ $(wc -c <t) -lt 99999 ] && echo small`,
-  users: sh`echo ~root ~nobody ~nope; id root; id -un 65534; stat -c '%U %G' /usr; chown root .; [ "$(whoami)" = "$(id -un)" ]`,
+  users: sh`echo ~root ~nobody ~nope; id root www-data; id -un 65534; getent passwd daemon 33; getent group sys 50; stat -c '%U %G' /usr; chown root .; [ "$(whoami)" = "$(id -un)" ]`,
   'programs that start programs': sh`mkdir d; touch d/{a,b}; find d -type f -execdir echo {} + | wc -w; seq 6 | xargs -P3 -I{} sh -c 'echo {}' | sort
     echo 1 | xargs sh -c 'exit 255'; echo $?; awk 'BEGIN{print system("exit 3"); print "a" |& "cat"; close("cat", "to"); "cat" |& getline x; print x}'
     seq 4 | split -l2 --filter='wc -l'; tar czf - d | tar tz | sort; printf 'a: b c\nb c:\n\t@$(MAKE) -s d\nd:;' >Makefile; make -sj3; echo $?`,

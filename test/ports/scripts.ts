@@ -24,6 +24,7 @@ export const libcScripts = {
   times: sh`for TZ in UTC Europe/Paris Asia/Kolkata America/New_York EST5EDT '<+0330>-3:30' Foo/Bar; do export TZ
     date -d @1625000000; date -d '2021-11-07 01:30' +%s%z; printf '%(%-d %^b %k %P %Z %s %G)T\n' 1640000000; done
     TZ=UTC; jq -nc '"2021-03-04 05:06:07 +0100" | strptime("%F %T %z") | ., mktime, todate'; awk 'BEGIN{print strftime("%c %_5j", mktime("2020 14 1 0 0 0"))}'`,
+  'a variable with no name': sh`env -i =a b=c =d env`,
   'scripts without #!': sh`echo 'echo ran $1' >s; chmod +x s; env ./s 1; echo 2 | PATH=.:$PATH xargs s; env nope; timeout .05 sleep 5; echo $?`,
 };
 

@@ -15,7 +15,7 @@ import { asUser } from '../support/native.ts';
 const REPORTER = join(import.meta.dirname, 'report.py');
 const FOLDERS = ['test', 'unittest/test'];
 /** A test that takes longer has hung. */
-const PATIENCE_MS = 90_000;
+const PATIENCE_MS = 20_000;
 
 interface Result {
   outcome: 'started' | 'passed' | 'failed' | 'threaded';

@@ -52,6 +52,9 @@ const englishLocale = stage({
   run: (folder, log) => log.shell(['localedef -i en_US -f UTF-8 ./en_US.UTF-8'], folder),
 });
 
+/** One of jq's tests prints gigabytes. */
+const KEEP_LOG = "sh -c 'head -c 16M; exec cat >/dev/null'";
+
 export async function onLinux(name: string) {
   await installPackages(['gawk', 'jq', 'locales', 'make', 'perl']);
   await englishLocale.ready();
@@ -70,7 +73,7 @@ export async function onLinux(name: string) {
     handOver(scratch);
     const log = openSync(`${scratch}.log`, 'w');
     // `timeout` ends the whole process group. The pipe is for tests that reopen /dev/stderr.
-    const wrapper = `umask 022; set -o pipefail; timeout -s KILL ${TIMEOUT_MS / 1000} bash -c "$0" 2>&1 | timeout ${TIMEOUT_MS / 1000} cat`;
+    const wrapper = `umask 022; set -o pipefail; timeout -s KILL ${TIMEOUT_MS / 1000} bash -c "$0" 2>&1 | timeout ${TIMEOUT_MS / 1000} ${KEEP_LOG}`;
     const env = { ...environmentOf(top, scratch), LOCPATH: `${top}/locales` };
     const child = spawn('bash', ['-c', wrapper, script], {
       cwd: top,
