@@ -12,6 +12,9 @@ export type Linkage = 'url' | 'inline' | 'workerd';
 
 const MODULE_NAMES: Readonly<Record<Linkage, string>> = { url: 'index.js', inline: 'inline.js', workerd: 'workerd.js' };
 
+/** A module that exports a file's bytes. If the file itself were imported late, esbuild would make a getter for each byte. */
+const wrapperOf = (file: string): string => `${file}.js`;
+
 function assetsOf({ programs, files, trees }: PortManifest): string[] {
   const data = Object.values(files).map(({ asset }): string => asset);
   return [...new Set([...Object.values(programs), ...data, ...Object.values(trees)])];
@@ -24,14 +27,15 @@ function describe(
   folderOf: (port: PortManifest) => string,
 ): { imports: string; packages: string[] } {
   const imports: string[] = [];
-  const refer = (path: string): string => {
+  const refer = (file: string): string => {
+    const path = JSON.stringify(linkage === 'inline' ? wrapperOf(file) : file);
     if (linkage === 'url') return `() => new URL(${path}, import.meta.url)`;
-    if (linkage === 'inline') return `async () => (await import(${path}, { with: { type: 'bytes' } })).default`;
+    if (linkage === 'inline') return `async () => (await import(${path})).default`;
     return `asset${imports.push(`import asset${imports.length + 1} from ${path};\n`)}`;
   };
   const packages = ports.map((port: PortManifest): string => {
     const assets = assetsOf(port).map(
-      (asset: string): string => `${JSON.stringify(asset)}: ${refer(JSON.stringify(`${folderOf(port)}/${asset}`))}`,
+      (asset: string): string => `${JSON.stringify(asset)}: ${refer(`${folderOf(port)}/${asset}`)}`,
     );
     return `{ manifest: ${JSON.stringify(port)}, assets: { ${assets.join(', ')} } }`;
   });
@@ -58,5 +62,9 @@ export function writeProgramModules(folder: string, port: PortManifest): void {
   for (const [linkage, name] of Object.entries(MODULE_NAMES)) {
     const { imports, packages } = describe([port], linkage as Linkage, (): string => '.');
     writeFileSync(join(folder, name), `${imports}export default ${packages[0]};\n`);
+  }
+  for (const asset of assetsOf(port)) {
+    const source = `export { default } from ${JSON.stringify(`./${asset}`)} with { type: 'bytes' };\n`;
+    writeFileSync(join(folder, wrapperOf(asset)), source);
   }
 }

@@ -141,6 +141,8 @@ describe('in a browser', () => {
     const folder = `esbuild${flags.length}`;
     await here(ownTool('esbuild'), 'main.js', '--bundle', `--outdir=${folder}`, ...flags);
     expect(await outcomeOfBundle(folder)).toBe(OUTPUT);
+    // esbuild would give a file that it wraps as CommonJS a getter for each byte.
+    expect(readFileSync(join(project, folder, 'main.js'), 'utf8').includes('exports = Uint8Array')).toBe(false);
   });
 
   test('esbuild, leaving the programs out', async () => {
