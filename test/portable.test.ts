@@ -80,6 +80,13 @@ describe.each(ENGINES)('%s', (name) => {
       expect(await engine.call('exceed', { outputBytes: 1000 }, 'yes')).toBe('LIMIT');
     });
 
+    test('500 processes of several programs live at once', async () => {
+      const script = `for i in {1..125}; do sleep 99 | grep x | sed p | awk 1 & done
+        sleep 0; set -- /proc/[0-9]*; echo $#; kill $(jobs -p); wait`;
+      const limits = { processes: 1024, memoryBytes: 512 << 20 };
+      expect(await engine.call('run', { script }, { limits })).toEqual({ stdout: '501\n', stderr: '', exitCode: 0 });
+    });
+
     test('a spawned program converses, and is killed', async () => {
       const killed = { exitCode: 143, errorMessage: 'killed by SIGTERM' };
       expect(await engine.call('converse')).toEqual([['got one', 'got two'], killed, null]);

@@ -37,7 +37,7 @@ export async function interfaces(): Promise<Record<string, number>> {
 
 /** Returns how many were alive at once, and how long it all took. */
 export async function manyProcesses(count: number): Promise<[alive: number, milliseconds: number]> {
-  await using sandbox = await runtime.create({ limits: { memoryBytes: Infinity } });
+  await using sandbox = await runtime.create({ limits: { memoryBytes: Infinity, processes: 2 * count } });
   const start = performance.now();
   const { stdout } = await sandbox.exec(
     `for i in {1..${count}}; do sleep 99 & done; sleep 0; set -- /proc/[0-9]*; echo $#; kill $(jobs -p); wait`,

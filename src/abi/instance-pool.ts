@@ -16,6 +16,7 @@ export interface Holder {
 
 /** Growth up to this size is not worth counting. */
 const ORDINARY_GROWTH = 1024 * 1024;
+const SPARE_SHARE = 1 / 4;
 
 /** One thread's wasm instances, shared by its sandboxes. Reusing a memory is ten times faster than making one. */
 export class InstancePool {
@@ -33,7 +34,10 @@ export class InstancePool {
 
   /** An instance that shows nothing of any other tenant. With `mayPark`, another process gives way if need be. */
   acquire(port: Port, tenant: object, holder: Holder, mayPark: boolean): PortInstance | undefined {
-    const instance = this.#takeIdle(port, tenant) ?? this.#create(port) ?? (mayPark ? this.#evict(port) : undefined);
+    const instance =
+      this.#takeIdle(port, tenant) ??
+      (this.#isCrowdedWith(port) ? undefined : this.#create(port)) ??
+      (mayPark ? this.#evict(port) : undefined);
     if (!instance) return undefined;
     if (instance.tenant && instance.tenant !== tenant) instance.scrub();
     instance.tenant = tenant;
@@ -62,6 +66,13 @@ export class InstancePool {
     }
     if (found < 0) return undefined;
     return found === idle.length - 1 ? idle.pop() : idle.splice(found, 1)[0];
+  }
+
+  /** Then taking turns with its own kind is cheaper than dropping an instance that will soon be wanted again. */
+  #isCrowdedWith(port: Port): boolean {
+    const { instances } = this.budget;
+    if (this.#held.size + this.#idle.length < instances || this.#idle.length > instances * SPARE_SHARE) return false;
+    return [...this.#held.keys()].some((instance) => instance.port === port);
   }
 
   #create(port: Port): PortInstance | undefined {

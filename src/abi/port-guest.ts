@@ -58,6 +58,8 @@ export class PortGuest extends Guest implements Holder {
   park(): void {
     this.#parked = detachImage((this.#instance as PortInstance).image());
     this.#instance = undefined;
+    // Browsers count a memory for as long as anything refers to it.
+    this.memory = this.exports = undefined as never;
   }
 
   /** Only a suspended process can be copied. */
