@@ -101,8 +101,19 @@ export function describeWhole(inode: Inode, base: Inode | undefined): InodeChang
 
 export const blankInode = ({ ino, mode, uid, mtime }: InodeChange): Inode => new Inode(ino, mode, uid, mtime);
 
-export function applyChange(inode: Inode, { entries, contents, ino: _, ...attributes }: InodeChange): void {
-  Object.assign(inode, attributes);
+export function applyChange(inode: Inode, change: InodeChange): void {
+  const { entries, contents } = change;
+  inode.mode = change.mode;
+  inode.nlink = change.nlink;
+  inode.uid = change.uid;
+  inode.gid = change.gid;
+  inode.atime = change.atime;
+  inode.mtime = change.mtime;
+  inode.ctime = change.ctime;
+  inode.parent = change.parent;
+  inode.name = change.name;
+  inode.target = change.target;
+  inode.source = change.source;
   for (const [name, ino] of entries ?? []) {
     if (ino === 0) inode.entries?.delete(name);
     else inode.entries?.set(name, ino);

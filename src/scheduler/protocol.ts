@@ -3,7 +3,6 @@ import type { PlainProgram } from '../abi/plain/guest.ts';
 import type { ByteString } from '../fs/bytes.ts';
 import type { Errno } from '../fs/errno.ts';
 import type { Source } from '../fs/inode.ts';
-import type { Journal } from '../fs/journal.ts';
 import type { MountSource } from '../fs/mounted.ts';
 import type { Installation } from '../fs/system-image.ts';
 import type { Kernel } from '../kernel/kernel.ts';
@@ -13,6 +12,7 @@ import type { Loaded } from '../kernel/sources.ts';
 import type { WindowSize } from '../kernel/terminal/terminal.ts';
 import type { Limits } from '../platform/types.ts';
 import type { CommandEvent, CommandRequest } from './command-protocol.ts';
+import type { FlatJournal } from './flat-journal.ts';
 
 /** The messages between the host and its workers. All are plain data, apart from compiled modules and ports. */
 
@@ -52,7 +52,7 @@ export interface Opening {
   readonly settings: SandboxSettings;
   /** A number is the key of a toolset that this worker has been sent before. */
   readonly toolset: number | { readonly key: number | undefined; readonly value: Toolset };
-  readonly files: Journal;
+  readonly files: FlatJournal;
   readonly carried: Carried | undefined;
 }
 
@@ -131,7 +131,7 @@ export type HostEvent =
   | readonly [kind: 'broke', reason: string];
 
 /** From a slot. The journal applies first, so that whatever an event reports is in the host's copy by then. */
-export type Update = readonly [sandbox: number, events: readonly HostEvent[], journal?: Journal, quiet?: Carried];
+export type Update = readonly [sandbox: number, events: readonly HostEvent[], journal?: FlatJournal, quiet?: Carried];
 
 /** To a worker. A request number of zero asks for no reply. */
 export type Order =

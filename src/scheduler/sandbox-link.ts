@@ -1,6 +1,7 @@
 import { EIO } from '../fs/errno.ts';
 import type { Journal } from '../fs/journal.ts';
 import { Volume } from '../fs/volume.ts';
+import { flattenJournal, restoreJournal } from './flat-journal.ts';
 import type { Programs } from './packages.ts';
 import type { Carried, HostEvent, HostServices, JobEvents, JobSpec, SandboxSettings, Update } from './protocol.ts';
 import { SaveGate } from './save-gate.ts';
@@ -172,9 +173,10 @@ export class SandboxLink implements Tenant {
 
   update(update: Update): void {
     this.saves.pass(() => {
-      const [placement, , journal] = update;
+      const [placement, , flat] = update;
       const { files } = this;
-      if (journal && files && placement === this.#placement) {
+      if (flat && files && placement === this.#placement) {
+        const journal = restoreJournal(flat);
         files.apply(journal);
         for (const listener of this.journalListeners) listener(journal, files);
         this.saves.save(journal, () => this.#deliver(update));
@@ -253,7 +255,7 @@ export class SandboxLink implements Tenant {
     const opening = {
       settings,
       toolset: slot.describe(this.programs),
-      files: (this.files as Volume).wholeJournal(),
+      files: flattenJournal((this.files as Volume).wholeJournal()),
       carried: this.#carried,
     };
     slot.post(['open', this.#placement, opening]);

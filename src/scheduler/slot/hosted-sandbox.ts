@@ -12,6 +12,7 @@ import { HostAgent } from '../../kernel/routines.ts';
 import type { Loaded } from '../../kernel/sources.ts';
 import type { Routine } from '../../kernel/task.ts';
 import type { Post } from '../../platform/types.ts';
+import { flattenJournal } from '../flat-journal.ts';
 import type { Carried, HostEvent, HostServices, SandboxSettings, Update } from '../protocol.ts';
 import { HostSockets } from './host-sockets.ts';
 import type { HostedJob } from './hosted-job.ts';
@@ -242,7 +243,10 @@ export class HostedSandbox implements KernelHost {
     this.#reportedQuiet = quiet;
     if (outbox.sentBytes > MAX_UNREAD_BYTES && !this.#waitingForHost && !quiet) this.#letHostCatchUp();
     const [events, transfer] = outbox.take(journal);
-    this.post([this.id, events, journal, quiet ? this.carried : undefined] satisfies Update, transfer);
+    this.post(
+      [this.id, events, journal && flattenJournal(journal), quiet ? this.carried : undefined] satisfies Update,
+      transfer,
+    );
   }
 
   #letHostCatchUp(): void {

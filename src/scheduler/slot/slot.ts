@@ -5,6 +5,7 @@ import { SystemImage } from '../../fs/system-image.ts';
 import { Volume } from '../../fs/volume.ts';
 import type { CreateHash } from '../../kernel/files/digest.ts';
 import type { EventLoop, Post } from '../../platform/types.ts';
+import { restoreJournal } from '../flat-journal.ts';
 import type { Opening, Order, Toolset } from '../protocol.ts';
 import { runShell } from '../shell/shell-runner.ts';
 import { BashCheckpoints } from './bash-checkpoints.ts';
@@ -64,7 +65,7 @@ export class Slot {
         ? (this.#toolsets.get(toolset) as Installed)
         : this.#install(toolset.key, toolset.value);
     const volume = new Volume(installed.image.inodes);
-    volume.apply(files);
+    volume.apply(restoreJournal(files));
     this.sandboxes.set(id, new HostedSandbox(this, id, post, settings, installed, volume, carried));
   }
 
