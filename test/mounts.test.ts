@@ -77,6 +77,16 @@ describe('reading', () => {
     expect(host.calls.filter((call) => call === 'realpath /many/').length).toBeLessThan(20);
   });
 
+  test('folders that are listed ahead take no part of what a script changes meanwhile', async () => {
+    const root = folder(
+      Object.fromEntries(Array.from({ length: 600 }, (_, at) => [`d${100 + (at >> 1)}/${at}`, `${at}`])),
+    );
+    await using sandbox = await mounted(root);
+    const script = `for at in {100..399}; do cat d$at/*; next=d$((at + 20))
+      case $at in *[01]) rm -r $next;; *2) mv $next moved$at;; *3) echo new >$next/new;; esac; done 2>&1; ${DESCRIBE}`;
+    expect(await output(sandbox, script)).toBe(native(root, `export LANG=C.UTF-8; ${script}`));
+  });
+
   test('a tree and a file larger than fsBytes can be read', async () => {
     const root = folder();
     execFileSync('bash', ['-c', 'seq 900000 > big; split -l 20000 big part-; : > empty'], { cwd: root });

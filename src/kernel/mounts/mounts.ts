@@ -23,6 +23,9 @@ export class Mounts {
   /** For each folder, the epoch in which it was last listed. */
   readonly #listed = new Map<number, number>();
   readonly #guessed = new Set<number>();
+  readonly #onTheirWay = new Set<number>();
+  /** When the first of the latest guesses is used, the folders after the last are asked for. */
+  #latest: readonly Inode[] = [];
   readonly #window = new GuessWindow(PATH_LENGTH, MAX_FOLDERS);
   readonly #readAhead: ReadAhead;
 
@@ -45,7 +48,12 @@ export class Mounts {
   load(process: Process, inode: Inode, source: MountSource): Errno {
     if (!inode.isDirectory) return inode.data ? this.#takeOver(process, inode, source) : 0;
     const isFresh = source.version !== undefined && (this.#listed.get(inode.ino) ?? -1) >= this.#horizon(process);
-    if (this.#guessed.delete(inode.ino) && isFresh) this.#window.used();
+    if (this.#guessed.delete(inode.ino) && isFresh) {
+      this.#window.used();
+      // When an answer that nobody waits for arrives is a matter of timing, which a writable mount's journals rely on.
+      if (inode.ino === this.#latest[0]?.ino && !source.writable && !this.kernel.deterministic)
+        this.#listAhead(process, source);
+    }
     return isFresh || inode.nlink === 0 ? 0 : this.#list(process, inode, source);
   }
 
@@ -98,26 +106,49 @@ export class Mounts {
   }
 
   #list(process: Process, folder: Inode, source: MountSource): Errno {
+    return this.#askAbout(process, folder, source, (answered, epoch) => {
+      const guesses = this.#onTheirWay.has(folder.ino) ? [] : this.#foldersAfter(folder, source, epoch);
+      this.#askForListings(process, folder, guesses, epoch, answered);
+    });
+  }
+
+  /** The host lists the next folders while the program works on the last ones. */
+  #listAhead(process: Process, source: MountSource): void {
+    const { epoch } = this;
+    const guesses = this.#foldersAfter(this.#latest.at(-1) as Inode, source, epoch);
+    if (guesses.length > 0) this.#askForListings(process, undefined, guesses, epoch, (apply) => apply());
+  }
+
+  #askForListings(
+    process: Process,
+    needed: Inode | undefined,
+    guesses: readonly Inode[],
+    epoch: number,
+    answered: (apply: () => Errno) => void,
+  ): void {
     const { volume, host } = this.kernel;
     const askedAt = process.now();
-    return this.#askAbout(process, folder, source, (answered, epoch) => {
-      const folders = [folder, ...this.#foldersAfter(folder, source, epoch)];
-      const sources = folders.map(mountSourceOf) as MountSource[];
-      const merge = (listing: Listing | Errno, at: number): Errno => {
-        if (typeof listing === 'number') return listing;
-        const present: Inode | undefined = volume.get(folders[at].ino);
-        // It has been removed meanwhile, or another answer has come first.
-        if (!present?.nlink || present.source !== sources[at]) return 0;
-        if (at > 0 && !volume.hasRoomFor(volume.usage.files + listing.entries.length, 0)) return 0;
-        const failure = new Merge(volume, sources[at], listing, askedAt).into(present);
-        if (failure) return failure;
-        this.#listed.set(present.ino, epoch);
-        if (at > 0) this.#guessed.add(present.ino);
-        return 0;
-      };
-      host.listMounted(sources, (listings) =>
-        answered(() => (typeof listings === 'number' ? listings : listings.map(merge)[0])),
-      );
+    const folders = needed ? [needed, ...guesses] : guesses;
+    const sources = folders.map(mountSourceOf) as MountSource[];
+    const merge = (listing: Listing | Errno, at: number): Errno => {
+      if (typeof listing === 'number') return listing;
+      const present: Inode | undefined = volume.get(folders[at].ino);
+      // It has been removed meanwhile, or another answer has come first.
+      if (!present?.nlink || present.source !== sources[at]) return 0;
+      const isGuess = folders[at] !== needed;
+      if (isGuess && !volume.hasRoomFor(volume.usage.files + listing.entries.length, 0)) return 0;
+      const failure = new Merge(volume, sources[at], listing, askedAt).into(present);
+      if (failure) return failure;
+      this.#listed.set(present.ino, epoch);
+      if (isGuess) this.#guessed.add(present.ino);
+      return 0;
+    };
+    for (const { ino } of guesses) this.#onTheirWay.add(ino);
+    host.listMounted(sources, (listings) => {
+      for (const { ino } of guesses) this.#onTheirWay.delete(ino);
+      if (typeof listings !== 'number' && guesses.length > 0)
+        this.#latest = folders.slice(needed ? 1 : 0, listings.length);
+      answered(() => (typeof listings === 'number' ? listings : listings.map(merge)[0]));
     });
   }
 
@@ -127,7 +158,8 @@ export class Mounts {
     const found: Inode[] = [];
     for (let ino = folder.ino + 1; found.length < wanted && ino < folder.ino + INODES_SEARCHED; ino++) {
       const next: Inode | undefined = this.kernel.volume.get(ino);
-      if (next?.entries && mountSourceOf(next)?.mount === mount && this.#listed.get(ino) !== epoch) found.push(next);
+      if (!next?.entries || mountSourceOf(next)?.mount !== mount) continue;
+      if (this.#listed.get(ino) !== epoch && !this.#onTheirWay.has(ino)) found.push(next);
     }
     this.#window.guessed(found.length);
     return found;
