@@ -16,6 +16,8 @@ export interface PortContext {
   readonly pool: InstancePool;
   readonly tenant: object;
   readonly calls: Calls;
+  /** Programs read memory that they never wrote, as `shuf` does. So that must not depend on which instance they get. */
+  readonly repeatable?: boolean;
   /** Given only where a program is run in order to be copied. */
   checkpoint?(image: ProcessImage): void;
 }
@@ -56,7 +58,7 @@ export class PortGuest extends Guest implements Holder {
   }
 
   park(): void {
-    this.#parked = detachImage((this.#instance as PortInstance).image());
+    this.#parked = detachImage((this.#instance as PortInstance).image(this.context.repeatable));
     this.#instance = undefined;
     // Browsers count a memory for as long as anything refers to it.
     this.memory = this.exports = undefined as never;
@@ -78,6 +80,7 @@ export class PortGuest extends Guest implements Holder {
   setHeapEnd(heapEnd: number): Errno {
     const instance = this.#instance as PortInstance;
     if (heapEnd < instance.layout.heapStart) return ENOMEM;
+    if (this.context.repeatable) this.memory.bytes.fill(0, heapEnd, instance.heapEnd);
     const refusal = this.calls.useMemory(this.process, this.#bytesWith(heapEnd));
     if (refusal || instance.setHeapEnd(heapEnd)) return refusal;
     this.calls.useMemory(this.process, this.#bytesWith(instance.heapEnd));
@@ -118,6 +121,7 @@ export class PortGuest extends Guest implements Holder {
     const { pool, tenant } = this.context;
     const instance = pool.acquire(this.port, tenant, this, mayPark);
     if (!instance) return false;
+    if (this.context.repeatable) instance.wipe();
     if (!image) instance.reset();
     else if (!instance.load(image)) {
       pool.release(instance, true);

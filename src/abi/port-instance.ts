@@ -97,14 +97,17 @@ export class PortInstance {
     return true;
   }
 
-  /** The suspended process, as views of this instance's memory. */
-  image(): ProcessImage {
+  /** The suspended process, as views of this instance's memory. `withSpentStack` adds what returned calls left behind. */
+  image(withSpentStack = false): ProcessImage {
     const { memory, layout, heapEnd } = this;
     const framePointer = clamp(memory.i32(Register.framePointer), SCRATCH_START, layout.framesEnd);
     const stackPointer = clamp(memory.i32(Register.stackPointer), layout.framesEnd, layout.stackEnd);
+    const stackStart = withSpentStack
+      ? clamp(memory.i32(Register.lowestStack), layout.framesEnd, stackPointer)
+      : stackPointer;
     const parts = [
       memory.bytes.subarray(framePointer, layout.framesEnd),
-      memory.bytes.subarray(stackPointer, layout.stackEnd),
+      memory.bytes.subarray(stackStart, layout.stackEnd),
       memory.bytes.subarray(layout.dataStart, heapEnd),
     ];
     return { framePointer, stackPointer, jumpSerial: memory.i32(Register.jumpSerial), heapEnd, parts };
@@ -114,28 +117,34 @@ export class PortInstance {
   load({ framePointer, stackPointer, jumpSerial, heapEnd, parts }: ProcessImage): boolean {
     if (!this.setHeapEnd(heapEnd)) return false;
     const { memory } = this;
+    const stackStart = this.layout.stackEnd - parts[1].length;
     memory.bytes.set(parts[0], framePointer);
-    memory.bytes.set(parts[1], stackPointer);
+    memory.bytes.set(parts[1], stackStart);
     memory.bytes.set(parts[2], this.layout.dataStart);
     this.#setRegisters(framePointer, stackPointer, jumpSerial);
     memory.set32(Register.lowestFrame, Math.min(framePointer, memory.i32(Register.lowestFrame)));
-    memory.set32(Register.lowestStack, Math.min(stackPointer, memory.i32(Register.lowestStack)));
+    memory.set32(Register.lowestStack, Math.min(stackStart, memory.i32(Register.lowestStack)));
     return true;
   }
 
   /** Erases all that its last tenant wrote, and restores the constants, which wasm cannot protect. */
   scrub(): void {
+    this.wipe();
+    this.memory.bytes.set(this.port.initialData as Uint8Array, this.layout.stackEnd);
+    this.exports.hermitsh_scrub();
+    this.tenant = undefined;
+  }
+
+  /** Zeroes the stacks and the heap, as far as they have been used. */
+  wipe(): void {
     const { memory, layout } = this;
     const mark = (register: number, from: number, to: number): number => clamp(memory.i32(register), from, to);
     memory.bytes.fill(0, mark(Register.lowestFrame, SCRATCH_START, layout.framesEnd), layout.framesEnd);
     memory.bytes.fill(0, mark(Register.lowestStack, layout.framesEnd, layout.stackEnd) - RED_ZONE, layout.stackEnd);
     memory.bytes.fill(0, 0, mark(Register.highestScratch, SCRATCH_START, layout.framesEnd));
-    memory.bytes.set(this.port.initialData as Uint8Array, layout.stackEnd);
     memory.bytes.fill(0, layout.dataEnd, this.#highestHeapEnd);
-    this.exports.hermitsh_scrub();
     this.#highestHeapEnd = layout.heapStart;
     this.#resetMarks();
-    this.tenant = undefined;
   }
 
   #resetMarks(): void {

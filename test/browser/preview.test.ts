@@ -19,7 +19,7 @@ const server = await serveFolder('dist', {
         port1.onmessage = ({ data }) => resolve(data);
         frame.contentWindow[0]?.postMessage(code, '*', [port2]);
         // A page that is still loading does not answer.
-        if (code === 'document.title') setTimeout(resolve, 2000);
+        if (code.endsWith('document.title')) setTimeout(resolve, 2000);
       });
       window.sandbox = await Sandbox.create({ files: { site: await (await fetch('site.json')).json() } });
       window.show = () => new Promise((resolve) => {
@@ -44,9 +44,9 @@ describe.each(BROWSERS)('showPreview in %s', (name) => {
     shared ??= await open(server.url, { shared: true });
     const tab = shared;
     const inFrame = (code: string) => tab.evaluate(`window.inFrame?.(${JSON.stringify(code)})`);
-    const reaches = (title: string) => eventually(() => inFrame('document.title')).toBe(title);
+    const reaches = (title: string) =>
+      eventually(() => inFrame(`document.readyState === 'complete' && document.title`)).toBe(title);
     await reaches('home');
-    await eventually(() => inFrame('document.readyState')).toBe('complete');
     return { tab, inFrame, reaches };
   }
 

@@ -16,6 +16,8 @@ done
 wait
 # More processes than some platforms have wasm instances for.
 for sleeper in {1..25}; do { sleep "0.$RANDOM" && date "+$sleeper:%N"; } & done | tr '\n' ' '
+# These read memory that they never wrote, after other programs have used it.
+for round in {1..9}; do seq "$round"000 | sort -r | tac | shuf -n1 && shuf -i1-99 -n3 && seq 5 | sort -R; done | xargs
 ulimit -u
 df .
 sleep 3600

@@ -29,6 +29,10 @@ export class ProgramLoader implements Loader, PortContext {
     return this.sandbox.slot.pool;
   }
 
+  get repeatable(): boolean {
+    return this.sandbox.kernel.deterministic;
+  }
+
   prepare(process: Process, executable: Executable): Launch | Errno {
     if (!('program' in executable)) return this.#plain.file(process, executable.file);
     const { program } = executable;
