@@ -110,6 +110,7 @@ const WIDER = [
   ['large', 'awk-words', 'awk \'{ for (i = 1; i <= NF; i++) n[$i]++ } END { print n["café"] }\' prose.txt'],
   ['large', 'sort-lines', 'sort prose.txt | tail -n 1'],
   ['large', 'sort-keys', 'sort -k10,10n -k1,1 big.log | tail -n 1'],
+  ['large', 'wc-words', 'wc -w < prose.txt'],
   ['large', 'tr', 'tr a-z A-Z < big.log | tail -n 1'],
   ['large', 'gzip', 'gzip -c big.log | gzip -d | wc -c'],
   ['large', 'jq', "jq '[.[] | select(.price > 500) | .id] | length' big.json"],

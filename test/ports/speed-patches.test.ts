@@ -28,6 +28,12 @@ describe('the patches for speed change no result', () => {
         sort text >sorted; sort -c sorted; uniq -c sorted | cksum; uniq -z text | cksum; nl text | cksum; comm sorted <(sed 1~2d sorted) | cksum`,
     }));
 
+  test('wc', () =>
+    expectSameAsLinux({
+      files: { text },
+      script: sh`wc -lwmL text; for flags in '-d \n' '-d \0\200-\377' ', \t' 'z \177'; do tr $flags <text | wc -lwmL; done`,
+    }));
+
   test('ranges in regular expressions', () => {
     const atoms = [
       '[0-9]',

@@ -49,7 +49,16 @@ size_t __mbrtowc(wchar_t *restrict out, const char *restrict text, size_t size, 
   if (!out) out = &ignored;
   if (size == 0) return INCOMPLETE;
   if (*text >= 0 && !state->__opaque1) return (*out = *text) != 0;
-  return CURRENT_UTF8 ? __mb_decode_utf8(out, (const unsigned char *)text, size, state) : refuse();
+  if (!CURRENT_UTF8) return refuse();
+  const unsigned char *bytes = (const unsigned char *)text;
+  /* Whole characters of two and three bytes are most of any text that is not ASCII. */
+  if (!state->__opaque1 && size >= 3 && bytes[0] >= 0xc2 && (bytes[1] & 0xc0) == 0x80) {
+    unsigned two = (bytes[0] & 0x1f) << 6 | (bytes[1] & 0x3f);
+    if (bytes[0] < 0xe0) return *out = two, 2;
+    unsigned three = two << 6 | (bytes[2] & 0x3f);
+    if (bytes[0] < 0xf0 && (bytes[2] & 0xc0) == 0x80 && three >= 0x800 && !IS_SURROGATE(three)) return *out = three, 3;
+  }
+  return __mb_decode_utf8(out, bytes, size, state);
 }
 weak_alias(__mbrtowc, mbrtowc);
 

@@ -36,6 +36,7 @@ export default {
     '0003-fail-in-the-words-of-debian.patch',
     '0004-sort-by-bytes.patch',
     '0005-pass-over-lines-in-one-step.patch',
+    '0006-count-plain-text-in-blocks.patch',
   ],
   ownFiles: [besideRecipe('coreutils', ['af_alg.c'])],
   build: [
