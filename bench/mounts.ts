@@ -7,7 +7,7 @@ import { Bash, OverlayFs } from 'just-bash';
 import { figure, median, printTable, timeOnce } from './support/timing.ts';
 
 const FILES = 10_000;
-const ROUNDS = 3;
+const ROUNDS = 5;
 const SCRIPT = 'grep -r needle . | wc -l';
 const NEEDLES = FILES / 100;
 

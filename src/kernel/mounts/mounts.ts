@@ -146,8 +146,10 @@ export class Mounts {
     for (const { ino } of guesses) this.#onTheirWay.add(ino);
     host.listMounted(sources, (listings) => {
       for (const { ino } of guesses) this.#onTheirWay.delete(ino);
-      if (typeof listings !== 'number' && guesses.length > 0)
-        this.#latest = folders.slice(needed ? 1 : 0, listings.length);
+      // The host may leave out the last guesses.
+      const given = typeof listings === 'number' ? [] : folders.slice(needed ? 1 : 0, listings.length);
+      this.#window.guessed(given.length);
+      if (given.length > 0) this.#latest = given;
       answered(() => (typeof listings === 'number' ? listings : listings.map(merge)[0]));
     });
   }
@@ -161,7 +163,6 @@ export class Mounts {
       if (!next?.entries || mountSourceOf(next)?.mount !== mount) continue;
       if (this.#listed.get(ino) !== epoch && !this.#onTheirWay.has(ino)) found.push(next);
     }
-    this.#window.guessed(found.length);
     return found;
   }
 
