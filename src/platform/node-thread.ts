@@ -1,8 +1,8 @@
 import { performance } from 'node:perf_hooks';
 import { clearTimeout, setImmediate, setTimeout } from 'node:timers';
-import { parentPort, type TransferListItem } from 'node:worker_threads';
+import { type MessagePort, parentPort } from 'node:worker_threads';
 import type { CreateHash } from '../kernel/files/digest.ts';
-import { Lingering } from './node-lingering.ts';
+import { connectLingering } from './node-lingering.ts';
 import type { EventLoop, Listen } from './types.ts';
 
 const { timeOrigin } = performance;
@@ -32,14 +32,4 @@ export const createHash: CreateHash = (algorithm) => {
   }
 };
 
-export const listen: Listen = (receive) => {
-  const lingering = new Lingering();
-  parentPort?.on('message', (message: unknown) => {
-    lingering.heard();
-    receive(message);
-  });
-  return (message, transfer) => {
-    parentPort?.postMessage(message, transfer as TransferListItem[] | undefined);
-    lingering.expect();
-  };
-};
+export const listen: Listen = (receive) => connectLingering(parentPort as MessagePort, receive);

@@ -2,9 +2,9 @@ import packages from 'hermitsh:programs';
 import workerSource from 'hermitsh:worker';
 import { readFile } from 'node:fs/promises';
 import { availableParallelism } from 'node:os';
-import { type TransferListItem, Worker } from 'node:worker_threads';
+import { Worker } from 'node:worker_threads';
 import { fetchBytes } from './fetch-bytes.ts';
-import { Lingering } from './node-lingering.ts';
+import { connectLingering } from './node-lingering.ts';
 import { createHash, loop } from './node-thread.ts';
 import { type Platform, RETAINED_BYTES, ROOMY_LIMITS, type WorkerHandle } from './types.ts';
 
@@ -22,20 +22,12 @@ export const platform: Platform = {
     // The host's flags and variables, such as a loader or --input-type, are not meant for the worker.
     const worker = new Worker(BOOT, { eval: true, workerData: `require => {${workerSource}}`, execArgv: [], env: {} });
     let cause = 'it exited';
-    const lingering = new Lingering();
-    worker.on('message', (message: unknown) => {
-      lingering.heard();
-      receive(message);
-    });
     worker.on('error', (error: Error) => {
       cause = error.message;
     });
     worker.on('exit', () => lost(cause));
     return {
-      post: (message, transfer) => {
-        worker.postMessage(message, transfer as TransferListItem[] | undefined);
-        lingering.expect();
-      },
+      post: connectLingering(worker, receive),
       keepAlive: (keep) => (keep ? worker.ref() : worker.unref()),
       terminate: () => void worker.terminate(),
     };
