@@ -3,7 +3,6 @@
 export const CONTINUED_STATUS = 0xffff;
 export const exitedStatus = (code: number): number => (code & 0xff) << 8;
 export const stoppedStatus = (signal: number): number => (signal << 8) | 0x7f;
-export const isStoppedStatus = (status: number): boolean => (status & 0xff) === 0x7f;
 
 /** The signal that ended a process, or zero. */
 export const fatalSignal = (status: number): number => status & 0x7f;

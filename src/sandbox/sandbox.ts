@@ -48,8 +48,6 @@ export class Sandbox {
     const core = coreOf(options.runtime);
     const { pool } = core;
     const { platform } = pool;
-    // A first worker starts while the rest is made ready.
-    pool.choose();
     // Programs can see their limits, so a run that must repeat has the same ones on every platform.
     const limits = limitsOf(options, options.deterministic ? ROOMY_LIMITS : platform.defaultLimits);
     const context = new Context({ env: { ...options.env }, cwd: options.cwd }, new Policy(options.network));
