@@ -5,7 +5,8 @@ import { sourceStage, treeOf } from './debian.ts';
 import { LIBC_HEADERS, LIBC_INTERFACE, LIBC_LINK_INPUTS, libc, libcTree, SYSROOT } from './libc.ts';
 import type { Log } from './log.ts';
 import type { OwnFiles, Port } from './port.ts';
-import { TARGET_FLAGS, WASM } from './toolchain.ts';
+import { patchRegex, REGEX_PATCHES_KEY } from './regex-patches.ts';
+import { BITCODE_FLAGS, MERGE_FLAGS, TARGET_FLAGS, WASM } from './toolchain.ts';
 
 const SITE = join(WASM, 'driver/config.site');
 const CONFIGURE = ['sh', './configure', '--host=wasm32-unknown-linux-gnu', '--prefix=/usr', '--sysconfdir=/etc'];
@@ -40,11 +41,15 @@ export function librariesOf(port: Port): Port[] {
   return [...new Set((port.libraries ?? []).flatMap((library: Port): Port[] => [library, ...librariesOf(library)]))];
 }
 
+export function providedFolders(port: Port, kind: 'headers' | 'archives'): string[] {
+  return librariesOf(port).flatMap((library: Port): string[] =>
+    (library.provides?.[kind] ?? []).map((folder: string): string => join(compiled(library).path, folder)),
+  );
+}
+
 function environment(port: Port, cflags: readonly string[], ldflags: readonly string[]): NodeJS.ProcessEnv {
   const searched = (flag: string, kind: 'headers' | 'archives'): string[] =>
-    librariesOf(port).flatMap((library: Port): string[] =>
-      (library.provides?.[kind] ?? []).map((folder: string): string => flag + join(compiled(library).path, folder)),
-    );
+    providedFolders(port, kind).map((folder: string): string => flag + folder);
   return {
     ...TOOLS,
     ...Object.fromEntries(
@@ -98,12 +103,16 @@ function configured(port: Port): Stage {
   });
 }
 
-/** The tree after `make`. Each executable in it is one relocatable object, which still lacks the libc. */
+/**
+ * The tree after `make`. Each executable in it is one relocatable object, which still lacks the libc. That of a trained
+ * port is not optimised, and only the bitcode beside it is used.
+ */
 export function compiled(port: Port): Stage {
   const start = configured(port);
   const libraries = librariesOf(port).map(compiled);
   const patches = (port.patches ?? []).map((name: string): string => join(WASM, 'ports', port.name, name));
-  const cflags = [...OPTIMISE, ...(port.cflags ?? [])];
+  const cflags = [...OPTIMISE, ...(port.training ? BITCODE_FLAGS : []), ...(port.cflags ?? [])];
+  const ldflags = ['-r', '--fatal-warnings', ...(port.training ? MERGE_FLAGS : [])];
   return stage({
     owner: port.name,
     step: 'compile',
@@ -111,6 +120,7 @@ export function compiled(port: Port): Stage {
       [start.key, port.build, patches.map((path: string): string => contentOf(path))],
       libraries.map((library: Stage): string => library.key),
       [LIBC_HEADERS, PORT_FLAGS, cflags, contentOf(join(WASM, 'bin'))],
+      ...(port.ownRegex ? [port.ownRegex, REGEX_PATCHES_KEY] : []),
       ...(port.ownFiles ?? []).map((files: OwnFiles): unknown => files.inputs()),
     ],
     needs: [start, libcTree, ...libraries],
@@ -118,8 +128,9 @@ export function compiled(port: Port): Stage {
     async run(folder: string, log: Log): Promise<void> {
       await log.run(['cp', '-a', `${start.path}/.`, '.'], folder);
       for (const patch of patches) await log.run(['patch', '-p1', '--fuzz=0', '-i', patch], folder);
+      if (port.ownRegex) await patchRegex(join(folder, port.ownRegex), log);
       for (const files of port.ownFiles ?? []) await files.write(folder);
-      const building = environment(port, [...cflags, `-ffile-prefix-map=${folder}=.`], ['-Wl,-r,--fatal-warnings']);
+      const building = environment(port, [...cflags, `-ffile-prefix-map=${folder}=.`], [`-Wl,${ldflags}`]);
       await log.shell(port.build, folder, { ...building, MAKEFLAGS: `-j${CORES}` });
     },
   });

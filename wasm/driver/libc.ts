@@ -4,7 +4,8 @@ import { CORES, contentOf, digest, filesIn, type Stage, stage } from './cache.ts
 import { sourceStage, treeOf } from './debian.ts';
 import type { Log } from './log.ts';
 import type { Source } from './port.ts';
-import { BUILTINS, TARGET_FLAGS, WASM } from './toolchain.ts';
+import { patchRegex, REGEX_PATCHES_KEY } from './regex-patches.ts';
+import { BITCODE_FLAGS, BUILTINS, TARGET_FLAGS, WASM } from './toolchain.ts';
 
 export const LIBC_SOURCES = {
   musl: { debian: 'musl', version: '1.2.3' },
@@ -62,7 +63,8 @@ export const libcTree: Stage = stage({
 
 export const SYSROOT: string = join(libcTree.path, 'sysroot');
 
-const FLAGS = [...TARGET_FLAGS, '-O2', '-std=gnu11', '-ffreestanding'];
+const HOSTED_FLAGS = [...TARGET_FLAGS, '-O2', '-std=gnu11'];
+const FLAGS = [...HOSTED_FLAGS, '-ffreestanding'];
 const INTERNAL_FOLDERS = ['arch/wasm32', 'arch/generic', 'obj/include', 'src/include', 'src/internal', 'include'];
 const INTERNAL_INCLUDES = [
   '-D__HERMITSH_LIBC__',
@@ -100,18 +102,16 @@ const characterTables = stage({
   },
 });
 
-const REGEX_PATCH = join(LIBC, 'borrowed/regex.patch');
 const patchedRegex = stage({
   owner: 'libc',
   step: 'patch',
-  inputs: [glibc.key, contentOf(REGEX_PATCH)],
+  inputs: [glibc.key, REGEX_PATCHES_KEY],
   needs: [glibc],
   brief: true,
-  run: (folder: string, log: Log): Promise<void> =>
-    log.shell(['mkdir posix', 'cp "$GLIBC"/posix/reg*.[ch] posix', 'patch -p1 --fuzz=0 -i "$PATCH"'], folder, {
-      GLIBC: treeOf(glibc),
-      PATCH: REGEX_PATCH,
-    }),
+  async run(folder: string, log: Log): Promise<void> {
+    await log.shell(['mkdir posix', 'cp "$GLIBC"/posix/reg*.[ch] posix'], folder, { GLIBC: treeOf(glibc) });
+    await patchRegex(join(folder, 'posix'), log);
+  },
 });
 
 const GLIBC_INCLUDES = [
@@ -123,13 +123,13 @@ const keyOf = ({ key }: Stage): string => key;
 const OWN_HEADERS = contentOf(join(LIBC, 'include'));
 
 /** Files in `borrowed` compile upstream code that expects an ordinary system, so they see only public headers. */
-function ownObject(name: string): Stage {
+function ownObject(name: string, baseFlags: readonly string[]): Stage {
   const borrowed = name.startsWith('borrowed/');
   const own = borrowed
     ? contentOf(join(LIBC, 'borrowed'), (file: string): boolean => file.endsWith('.h'))
     : OWN_HEADERS;
   const flags = [
-    ...FLAGS,
+    ...baseFlags,
     '-D_GNU_SOURCE',
     ...(borrowed
       ? ['-DNDEBUG', '-Wno-everything', '-Werror=implicit-function-declaration']
@@ -156,7 +156,7 @@ function ownObject(name: string): Stage {
 }
 
 const ownSources = filesIn(LIBC).filter((name: string): boolean => /^(?!generate).*\.c$/.test(name));
-const ownObjects = ownSources.map(ownObject);
+const ownObjects = ownSources.map((name: string): Stage => ownObject(name, FLAGS));
 
 /** Every program links all of `start` and `syscall`, and the linker drops what is unused. */
 const ALWAYS_LINKED = /^(start|syscall)-/;
@@ -179,6 +179,19 @@ export const libc: Stage = stage({
     await log.run(['llvm-ar-19', 'rcD', 'own.a', ...onDemand], folder);
   },
 });
+
+/** Optimised together with a trained program. They are compiled as hosted, or it could not inline them. */
+const BUSY_PARTS = [
+  'borrowed/malloc.c',
+  'borrowed/regex.c',
+  'locale/classes.c',
+  'locale/multibyte.c',
+  'src/qsort.c',
+  'string/scan.c',
+];
+export const libcBitcode: readonly Stage[] = BUSY_PARTS.map(
+  (name: string): Stage => ownObject(name, [...HOSTED_FLAGS, ...BITCODE_FLAGS]),
+);
 
 /** The first archive that defines a name supplies it, so ours replace musl's. */
 export const LIBC_LINK_INPUTS: readonly string[] = [

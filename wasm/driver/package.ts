@@ -1,12 +1,14 @@
-import { copyFileSync, existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { copyFileSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { PortManifest } from '../../src/abi/manifest.ts';
 import { contentOf, type Stage, stage } from './cache.ts';
 import { compiled, librariesOf } from './compile.ts';
 import { sourceStage, treeOf, versionOf } from './debian.ts';
-import { LIBC_LINK_INPUTS, LIBC_SOURCES, libc } from './libc.ts';
+import { LIBC_SOURCES, libc } from './libc.ts';
+import { link, linkFlags } from './link.ts';
 import type { Log } from './log.ts';
-import type { Port, Source } from './port.ts';
+import { optimised } from './optimise.ts';
+import { type Port, programsOf, type Source } from './port.ts';
 import { WASM } from './toolchain.ts';
 
 export interface PackageOptions {
@@ -14,23 +16,10 @@ export interface PackageOptions {
   readonly keepNames: boolean;
 }
 
-const DEFAULT_STACK_BYTES = (1024 + 512) << 10;
-const EXPORTS = ['__stack_pointer', '__heap_base', '__hermitsh_signal_due', '__hermitsh_run_handlers'];
-const LINK_FLAGS = [
-  '--fatal-warnings',
-  '--stack-first',
-  '--strip-debug',
-  '--table-base=2', // a function pointer must differ from SIG_IGN, which is 1
-  ...EXPORTS.map((name: string): string => `--export=${name}`),
-];
 const ARCHIVE_FLAGS = '--format=ustar --sort=name --mtime=@0 --owner=0 --group=0 --numeric-owner --mode=u=rwX,go=rX';
 /** Bundlers and development servers pass a file with this ending through as bytes. */
 const DATA_SUFFIX = '.bin';
 const INSTRUMENT_VERSION = contentOf(join(WASM, '../src/instrument'));
-
-function programsOf(port: Port): string[] {
-  return [...new Set(Object.values(port.programs ?? {}))];
-}
 
 function programAsset(built: string): string {
   return `${basename(built)}.wasm`;
@@ -45,27 +34,18 @@ function mapValues<From, To>(
   );
 }
 
-/** Points long double operations at wasm/libc/src/x87.c. LLVM's objcopy cannot rename symbols in wasm. */
-function withX87Arithmetic(object: Buffer): Buffer {
-  return Buffer.from(object.toString('latin1').replace(/__(add|sub|mul|div)tf3/g, '__$1xf3'), 'latin1');
-}
-
 /** The port's programs, linked with the libc and still with their names. */
 export function linked(port: Port): Stage {
-  const objects = compiled(port);
-  const flags = [...LINK_FLAGS, '-z', `stack-size=${port.stackBytes ?? DEFAULT_STACK_BYTES}`];
+  const objects = port.training ? optimised(port) : compiled(port);
   return stage({
     owner: port.name,
     step: 'link',
-    inputs: [objects.key, libc.key, flags, programsOf(port)],
+    inputs: [objects.key, libc.key, linkFlags(port), programsOf(port)],
     needs: [objects, libc],
     brief: true,
     async run(folder: string, log: Log): Promise<void> {
-      for (const built of programsOf(port)) {
-        writeFileSync(join(folder, 'program.o'), withX87Arithmetic(readFileSync(join(objects.path, built))));
-        await log.run(['wasm-ld-19', ...flags, 'program.o', ...LIBC_LINK_INPUTS, '-o', programAsset(built)], folder);
-        rmSync(join(folder, 'program.o'));
-      }
+      for (const built of programsOf(port))
+        await link(port, join(objects.path, built), join(folder, programAsset(built)), log);
     },
   });
 }

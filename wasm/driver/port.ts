@@ -34,6 +34,8 @@ export interface Port {
 
   /** Files beside the recipe, applied after `configure`. */
   readonly patches?: readonly string[];
+  /** The folder of its own copy of glibc's regex, which takes the same patches as the libc's. */
+  readonly ownRegex?: string;
   /** Put into the source tree before `build`. */
   readonly ownFiles?: readonly OwnFiles[];
   readonly cflags?: readonly string[];
@@ -45,6 +47,15 @@ export interface Port {
   readonly looseFunctionPointers?: boolean;
   /** Large, hot functions, such as an interpreter's loop, that src/instrument makes faster by copying them. */
   readonly twinned?: readonly string[];
+  /**
+   * Typical commands, on the files of samples.ts. The build counts what they do, and then optimises each program as a
+   * whole for that. Only this port is installed when they run.
+   */
+  readonly training?: readonly (readonly string[])[];
+  /** Makes the code that the training finds idle small rather than fast. */
+  readonly compact?: boolean;
+  /** Functions of a trained port that must not grow. Node 20 compiles one badly once it is very large. */
+  readonly keptSmall?: readonly string[];
 
   /** Makes it a library: the folders that hold its headers and its archives. */
   readonly provides?: { readonly headers: readonly string[]; readonly archives: readonly string[] };
@@ -58,6 +69,11 @@ export interface Port {
   readonly files?: Readonly<Record<string, string>>;
   /** Sandbox path to built folder. */
   readonly trees?: Readonly<Record<string, string>>;
+}
+
+/** The built executables, each once. */
+export function programsOf(port: Port): string[] {
+  return [...new Set(Object.values(port.programs ?? {}))];
 }
 
 /** Places commands in /usr/bin, all with the same value: a program to run or a link's target. */

@@ -31,3 +31,10 @@ export const TARGET_FLAGS: readonly string[] = [
   '-D__linux__',
   '-D__unix__',
 ];
+
+/** Makes objects of bitcode that no pass has touched. */
+export const BITCODE_FLAGS: readonly string[] = ['-flto', '-Xclang=-disable-llvm-passes'];
+
+/** Makes the linker leave all the bitcode that it took, as one module, in a file named by `mergedBitcode`. */
+export const MERGE_FLAGS: readonly string[] = ['--save-temps', '--lto-O0', '--lto-CGO0'];
+export const mergedBitcode = (output: string): string => `${output}.0.0.preopt.bc`;

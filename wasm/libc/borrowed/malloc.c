@@ -33,7 +33,7 @@ static void *grow_for_malloc(intptr_t change) {
 #define CACHED_PER_SIZE 48
 
 /* Cached chunks still count as in use. Each holds the length of the list from itself on. */
-static struct cached {
+static struct __attribute__((may_alias)) cached {
   struct cached *next;
   size_t length;
 } *cache[LARGEST_CACHED_CHUNK / MALLOC_ALIGNMENT + 1];
@@ -44,11 +44,15 @@ static size_t checked(size_t size) { return size > __PTRDIFF_MAX__ ? MAX_SIZE_T 
 static __attribute__((noinline)) void *uncached_malloc(size_t size) { return dlmalloc(checked(size)); }
 static __attribute__((noinline)) void uncached_free(void *memory) { dlfree(memory); }
 
+/* A program may inline the next two, and its compiler must not then move its own use of a chunk past ours. */
+#define FENCE() __asm__ volatile("" ::: "memory")
+
 void *malloc(size_t size) {
   if (size <= LARGEST_CACHED_CHUNK - CHUNK_OVERHEAD) {
     struct cached **list = &cache[pad_request(size) / MALLOC_ALIGNMENT], *first = *list;
     if (first) {
       *list = first->next;
+      FENCE();
       return first;
     }
   }
@@ -57,6 +61,7 @@ void *malloc(size_t size) {
 
 void free(void *memory) {
   if (!memory) return;
+  FENCE();
   size_t size = chunksize(mem2chunk(memory));
   if (size <= LARGEST_CACHED_CHUNK) {
     struct cached **list = &cache[size / MALLOC_ALIGNMENT], *first = *list;
@@ -69,6 +74,9 @@ void free(void *memory) {
   }
   uncached_free(memory);
 }
+
+/* Inlined, the allocator's loops could be suspended, and a signal handler then find the heap half changed. */
+#pragma clang attribute push(__attribute__((noinline)), apply_to = function)
 
 void *calloc(size_t count, size_t size) {
   size_t total;
@@ -98,6 +106,8 @@ void *reallocarray(void *memory, size_t count, size_t size) {
 void *aligned_alloc(size_t alignment, size_t size) { return dlmemalign(alignment, size); }
 int posix_memalign(void **out, size_t alignment, size_t size) { return dlposix_memalign(out, alignment, size); }
 size_t malloc_usable_size(void *memory) { return dlmalloc_usable_size(memory); }
+
+#pragma clang attribute pop
 
 #define ALIAS(name, alias_name) extern __typeof(name) alias_name __attribute__((weak, alias(#name)))
 ALIAS(aligned_alloc, memalign);

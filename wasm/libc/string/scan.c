@@ -6,8 +6,16 @@
 
 #define FIRST(mask) __builtin_ctz(mask)
 
+/* A program may inline these. Its compiler would take a read of 16 bytes for proof that a shorter array is not meant. */
+static inline v128_t block_at(const void *at) {
+  __asm__ volatile("" : "+r"(at) : : "memory");
+  v128_t block = wasm_v128_load(at);
+  __asm__ volatile("" : : : "memory");
+  return block;
+}
+
 static inline unsigned matches(const void *at, v128_t wanted) {
-  return wasm_i8x16_bitmask(wasm_i8x16_eq(wasm_v128_load(at), wanted));
+  return wasm_i8x16_bitmask(wasm_i8x16_eq(block_at(at), wanted));
 }
 
 weak void *rawmemchr(const void *bytes, int byte) {
@@ -50,7 +58,7 @@ weak_alias(__memrchr, memrchr);
 char *__strchrnul(const char *text, int byte) {
   v128_t wanted = wasm_i8x16_splat(byte), zero = wasm_i8x16_const_splat(0);
   for (char *at = (char *)text;; at += 16) {
-    v128_t block = wasm_v128_load(at);
+    v128_t block = block_at(at);
     unsigned found = wasm_i8x16_bitmask(wasm_v128_or(wasm_i8x16_eq(block, wanted), wasm_i8x16_eq(block, zero)));
     if (found) return at + FIRST(found);
   }
@@ -68,15 +76,15 @@ static inline int difference(const void *left, const void *right, size_t at) {
 
 weak int memcmp(const void *left, const void *right, size_t size) {
   for (size_t at = 0; at < size; at += 16) {
-    unsigned found = matches((const char *)left + at, wasm_v128_load((const char *)right + at)) ^ 0xffff;
+    unsigned found = matches((const char *)left + at, block_at((const char *)right + at)) ^ 0xffff;
     if (found) return at + FIRST(found) < size ? difference(left, right, at + FIRST(found)) : 0;
   }
   return 0;
 }
 
 static inline unsigned ends_or_differs(const char *left, const char *right) {
-  v128_t block = wasm_v128_load(left);
-  v128_t same = wasm_v128_and(block, wasm_i8x16_eq(block, wasm_v128_load(right)));
+  v128_t block = block_at(left);
+  v128_t same = wasm_v128_and(block, wasm_i8x16_eq(block, block_at(right)));
   return wasm_i8x16_bitmask(wasm_i8x16_eq(same, wasm_i8x16_const_splat(0)));
 }
 

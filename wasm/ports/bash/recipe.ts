@@ -1,3 +1,5 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { inBin, type Port } from '../../driver/port.ts';
 import ncurses from '../ncurses/recipe.ts';
 
@@ -32,11 +34,17 @@ export default {
     '0004-read-by-the-line.patch',
     '0005-search-special-variables-by-halves.patch',
     '0006-spare-repeated-work.patch',
+    '0007-take-ascii-by-the-byte.patch',
+    '0008-spare-mostly-empty-tables.patch',
   ],
   build: ['make bash'],
   stackBytes: 5 << 20,
   looseFunctionPointers: true,
-  twinned: ['read_builtin'],
+  twinned: ['read_builtin', 'execute_function'],
+  training: [['bash', '-c', readFileSync(join(import.meta.dirname, 'training.sh'), 'utf8')]],
+  // Every sandbox fetches it first.
+  compact: true,
+  keptSmall: ['read_builtin'],
   programs: inBin('bash', 'bash'),
   links: inBin('sh rbash', 'bash'),
 } satisfies Port;

@@ -17,6 +17,7 @@ export default {
   // Its `configure` finds the last two only by running a program.
   cflags: ['-DDYNAMIC', '-DPRINTF_HAS_A_FORMAT', '-DPRINTF_HAS_F_FORMAT'],
   patches: ['0001-hash-and-find-records-faster.patch'],
+  ownRegex: 'support',
   ownFiles: [besideRecipe('gawk', ['built-in-extensions.c'])],
   build: [
     `mkdir linked found; for name in ${EXTENSIONS}; do
@@ -30,6 +31,25 @@ export default {
   ],
   stackBytes: 4 << 20,
   twinned: ['r_interpret'],
+  training: [
+    ['gawk', '{ print $2, $NF }'],
+    [
+      'gawk',
+      '-F,',
+      '$2 == "WARN" && $5 > 100 { bytes[$3] += $5; n++ } END { for (h in bytes) print h, bytes[h] / n }',
+      'csv',
+    ],
+    ['gawk', '/items\\/[1-3]/ || $3 ~ /^node-1/ { printf "%-8s %6d %.1f\\n", $2, NR, $5 / 7 }'],
+    ['gawk', '{ for (i = 1; i <= NF; i++) if (!seen[tolower($i)]++) size += length($i) } END { print size }', 'words'],
+    [
+      'gawk',
+      '{ sub(/T.*Z/, ""); gsub(/[aeiou]/, "_"); n = split($NF, part, "/"); $2 = substr($2, 1, 3) part[n]; print }',
+    ],
+    [
+      'gawk',
+      'function f(x) { return x * x % 11 - 1 } { k = 0; while (k < 8) sum = sum + f(k++) } index($0, "-2") { m++ }',
+    ],
+  ],
   programs: inBin('gawk', 'gawk'),
   links: inBin('awk nawk', 'gawk'),
   trees: { '/usr/lib/gawk': 'found', '/usr/share/awk': 'library' },

@@ -11,6 +11,15 @@ export default {
   // gnulib's stack overflow handler takes any Linux for one on a processor that it knows.
   cflags: ['-U__linux__'],
   build: ['make -C lib', 'make -C src'],
+  training: [
+    ['grep', 'INFO'],
+    ['grep', '-rn', 'node-', '.'],
+    ['grep', '-v', '^2023.*DEBUG'],
+    ['grep', '-ciE', '(warn|info) node-[0-9]+'],
+    ['grep', '-oE', '[0-9]{2,}'],
+    ['grep', '-vw', 'the', 'words'],
+    ['grep', '-vF', '-e', 'señor', '-e', 'build', 'words'],
+  ],
   programs: inBin('grep', 'src/grep'),
   files: { ...fromFolder('src', 'egrep fgrep'), ...fromFolder('debian', 'rgrep') },
 } satisfies Port;

@@ -1,0 +1,50 @@
+import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { providedFolders } from './compile.ts';
+import { LIBC_LINK_INPUTS } from './libc.ts';
+import type { Log } from './log.ts';
+import type { Port } from './port.ts';
+
+const DEFAULT_STACK_BYTES = (1024 + 512) << 10;
+const EXPORTS = ['__stack_pointer', '__heap_base', '__hermitsh_signal_due', '__hermitsh_run_handlers'];
+const LINK_FLAGS = [
+  '--fatal-warnings',
+  '--stack-first',
+  '--strip-debug',
+  '--table-base=2', // a function pointer must differ from SIG_IGN, which is 1
+  ...EXPORTS.map((name: string): string => `--export=${name}`),
+];
+
+export function linkFlags(port: Port): string[] {
+  return [...LINK_FLAGS, '-z', `stack-size=${port.stackBytes ?? DEFAULT_STACK_BYTES}`];
+}
+
+/** Points long double operations at wasm/libc/src/x87.c. LLVM's objcopy cannot rename symbols in wasm. */
+function withX87Arithmetic(object: Buffer): Buffer {
+  return Buffer.from(object.toString('latin1').replace(/__(add|sub|mul|div)tf3/g, '__$1xf3'), 'latin1');
+}
+
+/** The bitcode of a trained program holds only its own code. Any other has taken what it needs from its libraries. */
+function missingArchives(port: Port): string[] {
+  if (!port.training) return [];
+  return providedFolders(port, 'archives').flatMap((folder: string): string[] =>
+    readdirSync(folder)
+      .filter((name: string): boolean => name.endsWith('.a'))
+      .map((name: string): string => join(folder, name)),
+  );
+}
+
+/** Makes a program of one relocatable object and the libc. */
+export async function link(
+  port: Port,
+  object: string,
+  program: string,
+  log: Log,
+  moreFlags: readonly string[] = [],
+): Promise<void> {
+  const input = `${program}.o`;
+  writeFileSync(input, withX87Arithmetic(readFileSync(object)));
+  const inputs = [input, ...missingArchives(port), ...LIBC_LINK_INPUTS];
+  await log.run(['wasm-ld-19', ...linkFlags(port), ...moreFlags, ...inputs, '-o', program], dirname(program));
+  rmSync(input);
+}

@@ -1,0 +1,89 @@
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { contentOf, type Stage, stage } from './cache.ts';
+import { compiled } from './compile.ts';
+import { libc, libcBitcode } from './libc.ts';
+import { link } from './link.ts';
+import type { Log } from './log.ts';
+import { type Port, programsOf } from './port.ts';
+import { PROFILE_EXPORTS } from './raw-profile.ts';
+import { MERGE_FLAGS, mergedBitcode, TARGET_FLAGS } from './toolchain.ts';
+
+const SIMPLIFY = 'forceattrs,always-inline,function(lower-expect,simplifycfg,sroa,early-cse,simplifycfg)';
+
+/** A call is dear in wasm, so busy ones are inlined generously. */
+const TUNING = ['inline-enable-cost-benefit-analysis=false', 'hot-callsite-threshold=1000'];
+/** What the training never ran may be busy for others, so it must be no slower than without a profile. */
+const UNTRAINED_AS_USUAL = ['inline-cold-callsite-threshold=100', 'inlinecold-threshold=100', 'pgso=false'];
+const UNTRAINED_COMPACT = [
+  ...['inline', 'inlinehint', 'inline-cold-callsite', 'locally-hot-callsite'].map((name) => `${name}-threshold=0`),
+  'unroll-threshold=0',
+];
+
+const TRAINER = ['train.ts', 'samples.ts', 'raw-profile.ts'].map((name: string): string =>
+  contentOf(join(import.meta.dirname, name)),
+);
+
+/**
+ * Nothing can replace a weak function any more, so it may be inlined. Static ones count as used: LLVM would otherwise
+ * fold each into its only caller whatever its size, and so make functions too large for engines.
+ */
+function withLinkageForInlining(module: string): string {
+  const statics = [...module.matchAll(/^define internal [^@]*(@[^(]+)\(/gm)].map(([, name]): string => `ptr ${name}`);
+  const used = `@llvm.compiler.used = appending global [${statics.length} x ptr] [${statics}], section "llvm.metadata"`;
+  return `${module.replace(/^(define|@\w+ =) weak /gm, '$1 weak_odr ')}\n${used}\n`;
+}
+
+/** Leaves the program and the busy parts of the libc in whole.bc. */
+async function merge(port: Port, bitcode: string, folder: string, log: Log): Promise<void> {
+  const parts = libcBitcode.map(({ path }: Stage): string => join(path, 'object.o'));
+  await log.run(
+    ['wasm-ld-19', '-r', ...MERGE_FLAGS, bitcode, '--start-lib', ...parts, '--end-lib', '-o', 'all'],
+    folder,
+  );
+  await log.run(['llvm-dis-19', mergedBitcode('all'), '-o', 'all.ll'], folder);
+  const text = join(folder, 'all.ll');
+  writeFileSync(text, withLinkageForInlining(readFileSync(text, 'utf8')));
+  const small = (port.keptSmall ?? []).map((name: string): string => `-force-attribute=${name}:optsize`);
+  await log.run(['opt-19', `-passes=${SIMPLIFY}`, ...small, text, '-o', 'whole.bc'], folder);
+}
+
+/** Adds to whole.bc how often the training takes each branch. */
+async function annotate(port: Port, built: string, folder: string, log: Log): Promise<void> {
+  const count = ['-passes=pgo-instr-gen,instrprof', '-disable-vp'];
+  await log.run(['opt-19', ...count, 'whole.bc', '-o', 'counting.bc'], folder);
+  await log.run(['llc-19', '-O0', '-filetype=obj', 'counting.bc', '-o', 'counting.o'], folder);
+  const program = join(folder, 'counting.wasm');
+  const exports = PROFILE_EXPORTS.map((name: string): string => `--export=${name}`);
+  await link(port, join(folder, 'counting.o'), program, log, exports);
+  const { train } = await import('./train.ts');
+  writeFileSync(join(folder, 'raw'), train(port, built, readFileSync(program)));
+  await log.run(['llvm-profdata-19', 'merge', 'raw', '-o', 'profile'], folder);
+  const use = ['-passes=pgo-instr-use', '-disable-vp', '-pgo-test-profile-file=profile'];
+  await log.run(['opt-19', ...use, 'whole.bc', '-o', 'whole.bc'], folder);
+}
+
+/** A relocatable object for each executable of a port that has `training`, at the same path as in its tree. */
+export function optimised(port: Port): Stage {
+  const tree = compiled(port);
+  const options = [...TUNING, ...(port.compact ? UNTRAINED_COMPACT : UNTRAINED_AS_USUAL)];
+  const flags = [...TARGET_FLAGS, '-w', '-O2', ...options.map((option: string): string => `-mllvm=-${option}`)];
+  const parts = libcBitcode.map(({ key }: Stage): string => key);
+  return stage({
+    owner: port.name,
+    step: 'optimise',
+    inputs: [tree.key, parts, port.programs, port.training, port.keptSmall, TRAINER, SIMPLIFY, flags],
+    needs: [tree, libc, ...libcBitcode],
+    async run(folder: string, log: Log): Promise<void> {
+      const scratch = join(folder, 'scratch');
+      for (const built of programsOf(port)) {
+        const object = join(folder, built);
+        for (const needed of [scratch, dirname(object)]) mkdirSync(needed, { recursive: true });
+        await merge(port, mergedBitcode(join(tree.path, built)), scratch, log);
+        await annotate(port, built, scratch, log);
+        await log.run(['clang-19', ...flags, '-c', 'whole.bc', '-o', object], scratch);
+        rmSync(scratch, { recursive: true });
+      }
+    },
+  });
+}
