@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { describe, test } from 'vitest';
 import { sh } from '../support/commands.ts';
+import { FUZZ_TIMEOUT, fuzzSettings } from '../support/fuzz.ts';
 import { expectSameAsLinux } from '../support/oracle.ts';
 
 const sample = <T>(arbitrary: fc.Arbitrary<T>, numRuns: number) => fc.sample(arbitrary, { seed: 1, numRuns });
@@ -34,6 +35,16 @@ describe('the patches for speed change no result', () => {
       script: sh`wc -lwmL text; for flags in '-d \n' '-d \0\200-\377' ', \t' 'z \177'; do tr $flags <text | wc -lwmL; done`,
     }));
 
+  test('wc, counting only words', () => {
+    const spaces = ['\u00a0', '\u1680', '\u2003', '\u2007', '\u2028', '\u2060', '\u3000'];
+    const wide = [...spaces, ...'éя語あ©\u0085\u0378🌊'].map((character) => Buffer.from(character).toString('latin1'));
+    const words = bytesOf(sample(joined([...PIECES, ...wide, '\xe2', '\x80', '\xf0', '\t'], 40), 2000).join('\n'));
+    return expectSameAsLinux({
+      files: { words },
+      script: sh`wc -w words; wc words; POSIXLY_CORRECT=1 wc -w words; tr -d ' \n' <words | wc -w; split -l 100 words; wc -w x*`,
+    });
+  });
+
   test('ranges in regular expressions', () => {
     const atoms = [
       '[0-9]',
@@ -55,6 +66,44 @@ describe('the patches for speed change no result', () => {
       script: sh`while IFS= read -r pattern; do sed -E "s/$pattern/<&>/g" text | cksum; grep -aoE "$pattern" text | cksum; done`,
     });
   });
+
+  test('groups, anchors and runs in regular expressions', { timeout: FUZZ_TIMEOUT }, () => {
+    const atoms = [
+      '.*',
+      'a*',
+      '[^,]*',
+      '[a-z0-9]+',
+      '[[:space:]]*',
+      ' *',
+      ',',
+      'b?',
+      'é',
+      '.',
+      '$',
+      '^',
+      '\\<',
+      '\\w+',
+    ];
+    const piece = joined(atoms, 2).chain((inner) =>
+      fc.constantFrom(inner, `(${inner})`, `(${inner}|,)`, `(${inner},)*`, `(${inner})?`),
+    );
+    const pattern = fc.array(piece, { minLength: 1, maxLength: 3 }).map((pieces) => `()${pieces.join('')}()()`);
+    const { seed, numRuns } = fuzzSettings(60);
+    const runs = ['aaaaaa', 'ab, b', '   ', 'zA 019', ',,', 'é', '\t', ...PIECES.slice(-3)];
+    const lines = fc.sample(joined(runs, 9), { seed, numRuns: 40 }).map((line) => line.replaceAll('é', '\xc3\xa9'));
+    return expectSameAsLinux({
+      files: { text: bytesOf(lines.join('\n')) },
+      stdin: `${fc.sample(pattern, { seed, numRuns }).join('\n')}\n`,
+      script: sh`while IFS= read -r pattern; do echo "$pattern"; bare=\${pattern//'()'}
+        for flags in g Ig Mg; do sed -E "N; s/$pattern/<&|\2|\3>/$flags; s/\${bare:-a}/[&]/$flags" text | cksum; done
+        LC_ALL=C sed -E "s/$pattern/<&|\2|\3>/g" text | cksum
+        P=$pattern B=$bare awk '{ print gensub(ENVIRON["P"], "<&|\\2|\\3>", "g"), gsub(ENVIRON["B"], "-") }' text 2>&1 | cksum; done`,
+    });
+  });
+
+  test('words that mix ASCII with other bytes', () =>
+    expectSameAsLinux(sh`for s in '' 'a b' 'aé b' $'a\xffb\xc3' $'\x01a\x7f' $'é\x01 *'; do for IFS in ' ' '' é b; do
+      printf '<%s>' $s "$s" x$s"y z"é\ $s \${#s} "\${s:1:2}" "\${s: -1}" \${s:-a b} "\${s/b/é c}" "$(cat <<<"a\$ $s")"; echo; done; done | od -c`));
 
   test('a pattern that bash has just matched', () =>
     expectSameAsLinux(sh`try() { [[ $1 =~ $2 ]]; echo $? "\${BASH_REMATCH[@]}"; }
