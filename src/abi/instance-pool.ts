@@ -18,12 +18,20 @@ export interface Holder {
 const ORDINARY_GROWTH = 1024 * 1024;
 const SPARE_SHARE = 1 / 4;
 
+/** `splice` is several times slower, as it makes an array. */
+function removeAt<T>(list: T[], index: number): T {
+  const removed = list[index];
+  for (let at = index + 1; at < list.length; at++) list[at - 1] = list[at];
+  list.pop();
+  return removed;
+}
+
 /** One thread's wasm instances, shared by its sandboxes. Reusing a memory is ten times faster than making one. */
 export class InstancePool {
   /** The most recently used last. */
   readonly #idle: PortInstance[] = [];
-  /** The longest held first. */
-  readonly #held = new Map<PortInstance, Holder>();
+  /** The longest held first. A Map that changes this often would keep the garbage collector busy. */
+  readonly #held: { readonly instance: PortInstance; readonly holder: Holder }[] = [];
   readonly #retained = new Map<PortInstance, number>();
   #retainedBytes = 0;
 
@@ -41,12 +49,15 @@ export class InstancePool {
     if (!instance) return undefined;
     if (instance.tenant && instance.tenant !== tenant) instance.scrub();
     instance.tenant = tenant;
-    this.#held.set(instance, holder);
+    this.#held.push({ instance, holder });
     return instance;
   }
 
   release(instance: PortInstance, reusable: boolean): void {
-    this.#held.delete(instance);
+    removeAt(
+      this.#held,
+      this.#held.findLastIndex((held) => held.instance === instance),
+    );
     if (reusable && this.#retain(instance)) this.#idle.push(instance);
     else this.#drop(instance);
   }
@@ -64,20 +75,19 @@ export class InstancePool {
       if (found < 0 || idle[at].tenant === tenant) found = at;
       if (idle[at].tenant === tenant) break;
     }
-    if (found < 0) return undefined;
-    return found === idle.length - 1 ? idle.pop() : idle.splice(found, 1)[0];
+    return found < 0 ? undefined : removeAt(idle, found);
   }
 
   /** Then taking turns with its own kind is cheaper than dropping an instance that will soon be wanted again. */
   #isCrowdedWith(port: Port): boolean {
     const { instances } = this.budget;
-    if (this.#held.size + this.#idle.length < instances || this.#idle.length > instances * SPARE_SHARE) return false;
-    return [...this.#held.keys()].some((instance) => instance.port === port);
+    if (this.#held.length + this.#idle.length < instances || this.#idle.length > instances * SPARE_SHARE) return false;
+    return this.#held.some(({ instance }) => instance.port === port);
   }
 
   #create(port: Port): PortInstance | undefined {
-    if (this.#held.size >= this.budget.instances) return undefined;
-    if (this.#held.size + this.#idle.length >= this.budget.instances) this.#drop(this.#idle.shift() as PortInstance);
+    if (this.#held.length >= this.budget.instances) return undefined;
+    if (this.#held.length + this.#idle.length >= this.budget.instances) this.#drop(this.#idle.shift() as PortInstance);
     try {
       return new PortInstance(port, this.imports);
     } catch (error) {
@@ -87,11 +97,10 @@ export class InstancePool {
   }
 
   #evict(port: Port): PortInstance | undefined {
-    const instances = [...this.#held.keys()];
-    const victim = instances.find((instance) => instance.port === port) ?? instances[0];
-    if (!victim) return undefined;
-    this.#held.get(victim)?.park();
-    this.#held.delete(victim);
+    if (this.#held.length === 0) return undefined;
+    const alike = this.#held.findIndex(({ instance }) => instance.port === port);
+    const { instance: victim, holder } = removeAt(this.#held, Math.max(0, alike));
+    holder.park();
     if (victim.port === port && this.#retain(victim)) return victim;
     this.#drop(victim);
     return this.#create(port);
@@ -106,7 +115,7 @@ export class InstancePool {
     while (this.#retainedBytes > this.budget.retainedBytes && bytes <= this.budget.retainedBytes) {
       const oldest = this.#idle.findIndex((idle) => this.#retained.has(idle));
       if (oldest < 0) break;
-      this.#drop(this.#idle.splice(oldest, 1)[0]);
+      this.#drop(removeAt(this.#idle, oldest));
     }
     return this.#retainedBytes <= this.budget.retainedBytes;
   }

@@ -119,9 +119,9 @@ export function existing(location: Location | Errno): Inode | Errno {
 /** The absolute path of a folder, unless it has been removed. */
 export function pathOf(volume: Volume, directory: Inode): ByteString | undefined {
   if (directory.nlink === 0) return undefined;
-  const names: ByteString[] = [];
+  let path = '';
   for (let inode = directory; inode.name !== ''; inode = inode.virtual?.parent ?? volume.get(inode.parent)) {
-    names.push(inode.name);
+    path = `/${inode.name}${path}`;
   }
-  return `/${names.reverse().join('/')}`;
+  return path || '/';
 }

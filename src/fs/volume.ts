@@ -115,7 +115,7 @@ export class Volume {
   }
 
   hold(inode: Inode): void {
-    if (!inode.virtual) this.#holds.set(inode.ino, (this.#holds.get(inode.ino) ?? 0) + 1);
+    if (canVanish(inode)) this.#holds.set(inode.ino, (this.#holds.get(inode.ino) ?? 0) + 1);
   }
 
   isHeld(inode: Inode): boolean {
@@ -123,7 +123,7 @@ export class Volume {
   }
 
   release(inode: Inode): void {
-    if (inode.virtual) return;
+    if (!canVanish(inode)) return;
     const holds = (this.#holds.get(inode.ino) as number) - 1;
     if (holds > 0) this.#holds.set(inode.ino, holds);
     else {
@@ -225,6 +225,7 @@ export class Volume {
   }
 }
 
+const canVanish = (inode: Inode): boolean => !inode.virtual && inode.ino !== ROOT_INO;
 const merge = (newestFirst: readonly Layer[]): Layer =>
   new Map(newestFirst.toReversed().flatMap((layer) => [...layer]));
 const withoutHidden = (layer: Layer): Layer => new Map([...layer].filter(([, inode]) => inode !== null));

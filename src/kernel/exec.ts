@@ -1,12 +1,13 @@
 import type { ByteString } from '../fs/bytes.ts';
 import { E2BIG, EACCES, ELOOP, ENOEXEC, ENOMEM, type Errno } from '../fs/errno.ts';
-import { X_OK } from '../fs/inode.ts';
+import type { FileData } from '../fs/file-data.ts';
+import { type Inode, X_OK } from '../fs/inode.ts';
 import { existing, type Location, locate, pathOf } from '../fs/locate.ts';
 import { headOf, programNamedBy, WASM_MAGIC } from '../fs/program-file.ts';
 import { MAX_ARGUMENT_BYTES, MAX_ARGUMENT_LENGTH } from './limits.ts';
 import type { Process } from './process.ts';
 import { actOnSignals } from './signal-delivery.ts';
-import type { Launch } from './task.ts';
+import type { Executable, Launch } from './task.ts';
 
 const MAX_INTERPRETERS = 4;
 const MAX_SHEBANG_LENGTH = 255;
@@ -29,6 +30,33 @@ interface Resolved {
   readonly location: Location;
 }
 
+/** What a file's first bytes say of how to run it. */
+type Format =
+  | { readonly executable: Executable; readonly command?: ByteString; readonly selection?: readonly ByteString[] }
+  | { readonly interpreter: readonly ByteString[] };
+
+function readFormat(file: Inode): Format | Errno {
+  const head = headOf(file.data as FileData);
+  if (head.startsWith(WASM_MAGIC)) {
+    const [program, command, selector] = programNamedBy(head)?.split('\0') ?? [];
+    if (program === undefined) return { executable: { file } };
+    return { executable: { program }, command, selection: selector === undefined ? undefined : [program, selector] };
+  }
+  const [, interpreter, rest] = SHEBANG.exec(head.slice(0, MAX_SHEBANG_LENGTH)) ?? [];
+  if (!interpreter) return ENOEXEC;
+  const option = rest.replace(/[ \t]+$/, '');
+  return { interpreter: option ? [interpreter, option] : [interpreter] };
+}
+
+/** A file that no volume owns belongs to a system image, and never changes. */
+const installedFormats = new WeakMap<Inode, Format | Errno>();
+
+function formatOf(file: Inode): Format | Errno {
+  if (file.owner) return readFormat(file);
+  if (!installedFormats.has(file)) installedFormats.set(file, readFormat(file));
+  return installedFormats.get(file) as Format | Errno;
+}
+
 /** Follows `#!` lines to a program. */
 function resolve(process: Process, path: ByteString, argv: readonly ByteString[], depth: number): Resolved | Errno {
   const location = locate(process, process.cwd, path, 'always');
@@ -37,19 +65,18 @@ function resolve(process: Process, path: ByteString, argv: readonly ByteString[]
   if (!file.data || !file.allows(process.uid, X_OK)) return EACCES;
   if (file.source) return process.load(file);
 
-  const head = headOf(file.data);
-  if (head.startsWith(WASM_MAGIC)) {
-    const [program, command, selector] = programNamedBy(head)?.split('\0') ?? [];
-    const launch = process.kernel.loader.prepare(process, program === undefined ? { file } : { program });
-    const isRenamed = selector !== undefined && argv[0] !== command && !argv[0].endsWith(`/${command}`);
-    const selection = isRenamed ? [program, selector] : undefined;
-    return typeof launch === 'number' ? launch : { launch, argv, selection, location: location as Location };
+  const format = formatOf(file);
+  if (typeof format === 'number') return format;
+  if ('interpreter' in format) {
+    const { interpreter } = format;
+    if (depth === MAX_INTERPRETERS) return ELOOP;
+    return resolve(process, interpreter[0], [...interpreter, path, ...argv.slice(1)], depth + 1);
   }
-  const [, interpreter, rest] = SHEBANG.exec(head.slice(0, MAX_SHEBANG_LENGTH)) ?? [];
-  if (!interpreter) return ENOEXEC;
-  if (depth === MAX_INTERPRETERS) return ELOOP;
-  const option = rest.replace(/[ \t]+$/, '');
-  return resolve(process, interpreter, [interpreter, ...(option ? [option] : []), path, ...argv.slice(1)], depth + 1);
+  const { executable, command } = format;
+  const launch = process.kernel.loader.prepare(process, executable);
+  if (typeof launch === 'number') return launch;
+  const isRenamed = format.selection && argv[0] !== command && !argv[0].endsWith(`/${command}`);
+  return { launch, argv, selection: isRenamed ? format.selection : undefined, location: location as Location };
 }
 
 /** On success, the task that asked has been disposed of. */

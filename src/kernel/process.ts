@@ -94,7 +94,6 @@ export class Process implements Actor, Sleeper {
     this.pgid = pid;
     this.session = { id: pid, terminal: undefined };
     this.#cwd = this.volume.root;
-    this.volume.hold(this.#cwd);
   }
 
   get cwd(): Inode {
@@ -199,7 +198,6 @@ export class Process implements Actor, Sleeper {
     this.kernel.timers.cancel(this.alarm?.timer);
     this.descriptors.closeAll();
     this.cwd = this.volume.root;
-    this.volume.release(this.#cwd);
     this.task?.dispose();
     this.task = undefined;
     this.argv = this.env = [];
