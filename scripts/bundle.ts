@@ -75,7 +75,9 @@ function bundleCore(name: string, target: BuildOptions, own: Record<string, stri
   return bundle({
     ...target,
     stdin: { contents: CORE_ENTRY, resolveDir: '.' },
-    outfile: `dist/${name}.js`,
+    outdir: 'dist',
+    entryNames: name,
+    chunkNames: `${name}/[name]-[hash]`,
     plugins: [generated(modules)],
   });
 }
@@ -85,7 +87,8 @@ async function bundleWithWorker(name: string, target: BuildOptions, ports: reado
   const { outputFiles } = await build({
     ...target,
     entryPoints: ['src/scheduler/worker.ts'],
-    format: 'iife',
+    format: target.platform === 'node' ? 'cjs' : 'iife',
+    splitting: false,
     minify: true,
     write: false,
   });
@@ -118,12 +121,13 @@ async function bundleEntryPoints(): Promise<void> {
 }
 
 const ports = await corePorts();
-for (const stale of ['dist/cli', `${LIB}chunks`]) rmSync(stale, { recursive: true, force: true });
+for (const stale of ['dist/cli', 'dist/node', `${LIB}chunks`]) rmSync(stale, { recursive: true, force: true });
 for (const port of ports) writeProgramModules(`dist/programs/${port.name}`, port);
 copyFileSync('src/platform/program.d.ts', 'dist/programs/package.d.ts');
 
 await Promise.all([
-  bundleWithWorker('node', node, ports),
+  // Split, so that a new process does not parse a kernel that only its worker will run.
+  bundleWithWorker('node', { ...node, splitting: true }, ports),
   bundleWithWorker('browser', web, ports).then((source: string): void => writeFileSync('dist/worker.js', source)),
   bundleWorkerd(ports),
   bundleEntryPoints(),

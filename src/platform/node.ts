@@ -8,8 +8,8 @@ import { connectLingering } from './node-lingering.ts';
 import { createHash, loop } from './node-thread.ts';
 import { type Platform, RETAINED_BYTES, ROOMY_LIMITS, type WorkerHandle } from './types.ts';
 
-/** Node would parse the source twice if it were given as the script. */
-const BOOT = "require('node:vm').runInThisContext(require('node:worker_threads').workerData)(require)";
+/** The source would be parsed more than once if it were given as the script, or had a function around it. */
+const BOOT = "require('node:vm').compileFunction(require('node:worker_threads').workerData, ['require'])(require)";
 
 export const platform: Platform = {
   loop,
@@ -20,7 +20,7 @@ export const platform: Platform = {
 
   startWorker(receive: (message: unknown) => void, lost: (reason: string) => void): WorkerHandle {
     // The host's flags and variables, such as a loader or --input-type, are not meant for the worker.
-    const worker = new Worker(BOOT, { eval: true, workerData: `require => {${workerSource}}`, execArgv: [], env: {} });
+    const worker = new Worker(BOOT, { eval: true, workerData: workerSource, execArgv: [], env: {} });
     let cause = 'it exited';
     worker.on('error', (error: Error) => {
       cause = error.message;

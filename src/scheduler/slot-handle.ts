@@ -2,7 +2,7 @@ import type { PoolBudget } from '../abi/instance-pool.ts';
 import type { EventLoop, Platform, Post, WorkerHandle } from '../platform/types.ts';
 import type { Programs } from './packages.ts';
 import type { Opening, Order, Update } from './protocol.ts';
-import { Slot } from './slot/slot.ts';
+import type { Slot } from './slot/slot.ts';
 
 /** What a worker needs to know of whoever it serves. */
 export interface Tenant {
@@ -11,15 +11,20 @@ export interface Tenant {
 }
 
 /** All runtimes without workers share one slot, and so one budget of wasm instances. */
-const inlineSlots = new WeakMap<EventLoop, Slot>();
+const inlineSlots = new WeakMap<EventLoop, Promise<Slot>>();
 
 /** The same messages, passed on the caller's thread. Each arrives as a microtask, so that neither side is re-entered. */
-function connectInline(platform: Platform, receive: (message: unknown) => void): WorkerHandle {
-  const slot = inlineSlots.get(platform.loop) ?? new Slot(platform.loop, false, platform.createHash);
-  inlineSlots.set(platform.loop, slot);
-  const later = (callback: () => void): void => void Promise.resolve().then(callback);
-  const answer: Post = (message) => later(() => receive(message));
-  return { post: (order) => later(() => slot.obey(order as Order, answer)), keepAlive: () => {}, terminate: () => {} };
+function connectInline(
+  { loop, createHash }: Platform,
+  receive: (message: unknown) => void,
+  lost: (reason: string) => void,
+): WorkerHandle {
+  const slot = inlineSlots.get(loop) ?? import('./slot/slot.ts').then(({ Slot }) => new Slot(loop, false, createHash));
+  inlineSlots.set(loop, slot);
+  const failed = (error: Error): void => lost(error.message);
+  const answer: Post = (message) => void Promise.resolve(message).then(receive);
+  const post: Post = (order) => void slot.then((ready) => ready.obey(order as Order, answer), failed);
+  return { post, keepAlive: () => {}, terminate: () => {} };
 }
 
 /** The host's end of one worker. */
@@ -41,10 +46,9 @@ export class SlotHandle {
     budget: PoolBudget,
   ) {
     const receive = (update: unknown): void => this.tenants.get((update as Update)[0])?.update(update as Update);
+    const lost = (reason: string): void => this.end(reason);
     this.#worker =
-      inWorker && platform.startWorker
-        ? platform.startWorker(receive, (reason) => this.end(reason))
-        : connectInline(platform, receive);
+      inWorker && platform.startWorker ? platform.startWorker(receive, lost) : connectInline(platform, receive, lost);
     this.#worker.keepAlive(false);
     this.post(['setUp', budget]);
   }

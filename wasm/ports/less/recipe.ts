@@ -6,6 +6,7 @@ export default {
   source: { debian: 'less', version: '590' },
   libraries: [ncurses],
   configure: ['--with-regex=gnu', '--with-editor=/usr/bin/editor'],
+  cflags: ['-Oz'],
   build: ['make less'],
   looseFunctionPointers: true,
   programs: inBin('less', 'less'),

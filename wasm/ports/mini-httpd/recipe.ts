@@ -4,7 +4,7 @@ export default {
   name: 'mini-httpd',
   source: { debian: 'mini-httpd', version: '1.30' },
   patches: ['0001-do-without-sendfile-and-ipv6.patch', '0002-answer-posts-to-cgi.patch'],
-  cflags: ['-Dlinux', '-D_GNU_SOURCE'],
+  cflags: ['-Oz', '-Dlinux', '-D_GNU_SOURCE'],
   build: [
     // Browsers refuse modules that come with another type.
     String.raw`printf 'mjs\ttext/javascript\njson\tapplication/json\nwasm\tapplication/wasm\n' >>mime_types.txt`,

@@ -13,8 +13,8 @@ export default {
     'NCURSESW_CFLAGS=-D_GNU_SOURCE',
     'NCURSESW_LIBS=-lncursesw -ltinfo',
   ],
-  // It would include the header of Linux's console.
-  cflags: ['-U__linux__'],
+  // With __linux__, it would include the header of Linux's console.
+  cflags: ['-Oz', '-U__linux__'],
   build: ['make -C lib', 'make -C src'],
   programs: inBin('nano', 'src/nano'),
   links: inBin('editor', 'nano'),

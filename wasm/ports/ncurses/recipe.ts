@@ -21,6 +21,7 @@ export default {
     'cf_cv_working_poll=yes',
     'cf_cv_func_nanosleep=yes',
   ],
+  cflags: ['-Oz'],
   build: [
     'make -C include',
     'make -C ncurses libs',
