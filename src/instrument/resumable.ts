@@ -152,21 +152,29 @@ class Rewrite {
     return flatten([reentrant, op(Op.unreachable)]);
   }
 
+  /** Locals that no site saves together can share a slot, which keeps the frame of a large function small. */
   #assignSlots(): void {
     const { locals } = this.#func;
-    const uses = new Map<number, number>();
+    /** The slots of each type that a site fills, as bits. */
+    type Filled = Map<ValueType, bigint>;
+    const savers = new Map<number, Filled[]>();
     for (const [site, saved] of this.#saved) {
-      for (const local of saved) uses.set(local, (uses.get(local) ?? 0) + 1);
+      const filled: Filled = new Map();
+      for (const local of saved) savers.get(local)?.push(filled) ?? savers.set(local, [filled]);
       const globals = this.runtime.results.forValues(site.results.map((local) => locals[local]));
       for (const [at, local] of site.results.entries()) this.#slots.set(local, globals[at]);
     }
-    for (const saved of this.#saved.values()) {
-      saved.sort((a, b) => (uses.get(b) as number) - (uses.get(a) as number) || a - b);
-    }
-    for (const local of uses.keys()) {
-      const position = this.#slotCounts.get(locals[local]) ?? 0;
-      this.#slots.set(local, this.runtime.locals.at(locals[local], position));
-      this.#slotCounts.set(locals[local], position + 1);
+    const sitesOf = (local: number): Filled[] => savers.get(local) as Filled[];
+    const commonestFirst = (a: number, b: number): number => sitesOf(b).length - sitesOf(a).length || a - b;
+    for (const saved of this.#saved.values()) saved.sort(commonestFirst);
+    for (const local of [...savers.keys()].sort(commonestFirst)) {
+      const type = locals[local];
+      const taken = sitesOf(local).reduce((union, filled) => union | (filled.get(type) ?? 0n), 0n);
+      const lowestFree = ~taken & (taken + 1n);
+      for (const filled of sitesOf(local)) filled.set(type, (filled.get(type) ?? 0n) | lowestFree);
+      const position = lowestFree.toString(2).length - 1;
+      this.#slots.set(local, this.runtime.locals.at(type, position));
+      this.#slotCounts.set(type, Math.max(position + 1, this.#slotCounts.get(type) ?? 0));
     }
   }
 

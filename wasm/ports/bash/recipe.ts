@@ -38,7 +38,7 @@ export default {
     '0008-spare-mostly-empty-tables.patch',
   ],
   build: ['make bash'],
-  stackBytes: 5 << 20,
+  stackBytes: 8 << 20,
   looseFunctionPointers: true,
   twinned: ['read_builtin', 'execute_function'],
   training: [['bash', '-c', readFileSync(join(import.meta.dirname, 'training.sh'), 'utf8')]],

@@ -14,6 +14,7 @@ export default {
   source: { debian: 'file', version: '5.44' },
   answersFrom: coreutils,
   configure: ['--datadir=/usr/share', ...WITHOUT.map((name: string): string => `--disable-${name}`)],
+  cflags: ['-Oz'],
   build: ['make -C src magic.h', 'make -C src file', ...COMPILE_MAGIC],
   programs: inBin('file', 'src/file'),
   trees: { '/usr/share/misc': 'misc' },

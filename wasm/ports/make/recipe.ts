@@ -8,6 +8,7 @@ export default {
   tools: [...AUTORECONF.tools, 'pkgconf'],
   answersFrom: coreutils,
   configure: ['--without-guile', '--disable-load', '--disable-posix-spawn', 'make_cv_sys_gnu_glob=no'],
+  cflags: ['-Oz'],
   build: ['make -C lib', 'make make'],
   looseFunctionPointers: true,
   programs: inBin('make', 'make'),

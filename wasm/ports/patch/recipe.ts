@@ -6,6 +6,7 @@ export default {
   source: { debian: 'patch', version: '2.7.6' },
   answersFrom: coreutils,
   configure: ['--disable-xattr', 'ac_cv_path_ED=ed'],
+  cflags: ['-Oz'],
   build: ['make -C lib', 'make -C src'],
   programs: inBin('patch', 'src/patch'),
 } satisfies Port;
