@@ -11,6 +11,8 @@ export default {
   // gnulib's stack overflow handler takes any Linux for one on a processor that it knows.
   cflags: ['-U__linux__'],
   build: ['make -C lib', 'make -C src'],
+  // PCRE2's interpreter.
+  twinned: ['match'],
   training: [
     ['grep', 'INFO'],
     ['grep', '-rn', 'node-', '.'],
