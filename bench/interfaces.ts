@@ -2,7 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import { Runtime, Sandbox, type SandboxOptions } from 'hermitsh';
 import { megabytes, peakMemory, report } from './support/report.ts';
-import { figure, medianMs, timeOnce } from './support/timing.ts';
+import { figure, medianMs, mediansMs, timeOnce } from './support/timing.ts';
 
 const SPIN = 'while :; do :; done';
 const MIB = 2 ** 20;
@@ -71,22 +71,23 @@ async function streamThroughCat(sandbox: Sandbox, mebibytes: number): Promise<st
   return `${figure(time)} ms, peak ${megabytes(peak)}`;
 }
 
-const node = (...args: string[]): Promise<number> => medianMs(() => execFileSync(process.execPath, args), 1500);
-const newProcess = (source: string): Promise<number> => node('--input-type=module', '-e', source);
+const NEW_PROCESS_BUDGET_MS = 1500;
+const node = (...args: string[]): unknown => execFileSync(process.execPath, args);
 
 await report({
   'new process to first result: ours, with workers: false, just-bash, and Node doing nothing': async () => {
-    const ours = (runtime: string): Promise<number> =>
-      newProcess(`import { Runtime } from 'hermitsh'; await (await new Runtime(${runtime}).create()).exec('echo hi');`);
-    const times = [
-      await ours(''),
-      await ours('{ workers: false }'),
-      await newProcess("import { Bash } from 'just-bash'; await new Bash().exec('echo hi');"),
-      await newProcess(''),
-    ];
+    const ours = (runtime: string): string =>
+      `import { Runtime } from 'hermitsh'; await (await new Runtime(${runtime}).create()).exec('echo hi');`;
+    const theirs = "import { Bash } from 'just-bash'; await new Bash().exec('echo hi');";
+    const times = await mediansMs(
+      [ours(''), ours('{ workers: false }'), theirs, ''].map(
+        (source) => () => node('--input-type=module', '-e', source),
+      ),
+      NEW_PROCESS_BUDGET_MS,
+    );
     return `${times.map(figure).join(', ')} ms`;
   },
-  'command line, `echo hi`': async () => `${figure(await node('dist/cli.js', '-c', 'echo hi'))} ms`,
+  'command line, `echo hi`': () => ms(() => node('dist/cli.js', '-c', 'echo hi'), NEW_PROCESS_BUDGET_MS),
   '`spawn` of cat, 100 MB and 1 GB through it': inSandbox(
     async (sandbox) => `${await streamThroughCat(sandbox, 100)}; ${await streamThroughCat(sandbox, 1024)}`,
   ),

@@ -1,7 +1,7 @@
 /** Times each workload on us and on the others, side by side. Usage: npm run bench -- [--only NAME,...] [WORKLOAD or KIND...] */
 import { parseArgs } from 'node:util';
 import { type Contender, contenders } from './support/contenders.ts';
-import { figure, geometricMean, medianMs, printTable } from './support/timing.ts';
+import { figure, geometricMean, mediansMs, printTable } from './support/timing.ts';
 import { filesFor, type Workload, workloads } from './support/workloads.ts';
 
 /** Absent where the output was wrong. */
@@ -15,19 +15,16 @@ const RATIOS = [
 
 async function measure(workload: Workload, chosen: [string, Contender][]): Promise<Times> {
   const files = filesFor(workload);
-  const times: Times = {};
-  let expected: string | undefined;
-  for (const [name, contender] of chosen) {
-    const shell = await contender(files).catch(() => undefined);
-    const check = async (): Promise<void> => {
-      const output = await shell?.run(workload.script);
-      expected ??= output;
-      if (output !== expected) throw new Error('wrong output');
-    };
-    times[name] = await medianMs(check).catch(() => undefined);
-    await shell?.close();
-  }
-  return times;
+  const shells = await Promise.all(chosen.map(([, contender]) => contender(files).catch(() => undefined)));
+  const expected = await shells[0]?.run(workload.script);
+  const wrong = new Set<number>();
+  const checks = shells.map((shell, at) => async (): Promise<void> => {
+    if (wrong.has(at)) return;
+    if ((await shell?.run(workload.script).catch(() => undefined)) !== expected) wrong.add(at);
+  });
+  const medians = await mediansMs(checks);
+  for (const shell of shells) await shell?.close();
+  return Object.fromEntries(chosen.map(([name], at) => [name, wrong.has(at) ? undefined : medians[at]]));
 }
 
 const ratio = (times: Times, theirs: string, ours: string): number =>

@@ -9,22 +9,33 @@ export async function timeOnce(run: () => unknown): Promise<number> {
   return performance.now() - start;
 }
 
-/** Runs for `budgetMs` to warm up and as long again to measure, and gives the median in milliseconds. */
-export async function medianMs(run: () => unknown, budgetMs = 300): Promise<number> {
-  const sample = async (least: number): Promise<number[]> => {
-    const times: number[] = [];
-    for (
-      let spent = 0;
-      spent < budgetMs || (times.length < least && spent < 10 * budgetMs);
-      spent += times[times.length - 1]
-    ) {
-      times.push(await timeOnce(run));
+const ROUNDS = 5;
+
+/** Gives each run `budgetMs` in all, in turns, so that a slow spell of the machine falls on them alike. */
+async function sampleInTurns(runs: readonly (() => unknown)[], budgetMs: number, rounds: number): Promise<number[][]> {
+  const samples = runs.map((run) => ({ run, times: [] as number[], spent: 0 }));
+  for (let round = 1; round <= rounds; round++) {
+    for (const sample of samples) {
+      while (
+        sample.spent < (budgetMs * round) / rounds ||
+        (sample.times.length < round && sample.spent < 10 * budgetMs)
+      ) {
+        sample.times.push(await timeOnce(sample.run));
+        sample.spent += sample.times[sample.times.length - 1];
+      }
     }
-    return times;
-  };
-  await sample(2);
-  return median(await sample(5));
+  }
+  return samples.map(({ times }) => times);
 }
+
+/** Warms each run up for `budgetMs`, measures it as long again, and gives the medians in milliseconds. */
+export async function mediansMs(runs: readonly (() => unknown)[], budgetMs = 300): Promise<number[]> {
+  await sampleInTurns(runs, budgetMs, 2);
+  return (await sampleInTurns(runs, budgetMs, ROUNDS)).map(median);
+}
+
+export const medianMs = async (run: () => unknown, budgetMs?: number): Promise<number> =>
+  (await mediansMs([run], budgetMs))[0];
 
 export const figure = (value: number): string =>
   value >= 100 ? value.toFixed(0) : value.toPrecision(value >= 10 ? 3 : 2);

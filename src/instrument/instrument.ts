@@ -23,6 +23,8 @@ export interface InstrumentOptions {
   readonly port?: {
     /** Lets calls go through function pointers of the wrong type. */
     readonly looseFunctionPointers?: boolean;
+    /** The share of the linker's stack that holds suspended frames. */
+    readonly framesShare?: number;
     /** Keeps function names, for profiles. */
     readonly keepNames?: boolean;
   };
@@ -47,7 +49,9 @@ export function* instrumentInSteps(module: Module, { port, hasTwin }: Instrument
   if (!port) checkShape(module);
   lowerExceptions(module, entry);
   const ownFunctions = module.functions.length;
-  const { runtime, jumps } = port ? preparePort(module) : { runtime: preparePlain(module), jumps: undefined };
+  const { runtime, jumps } = port
+    ? preparePort(module, port.framesShare)
+    : { runtime: preparePlain(module), jumps: undefined };
   const leaves = new Set([...blocking, runtime.yield]);
 
   const returning = module.functions.flatMap(({ from }, index) => (from || leaves.has(index) ? [index] : []));
@@ -91,12 +95,12 @@ function addEntry(module: Module, beforeMain: Code): number {
   return module.addFunction('entry', signature([]), [start, beforeMain, call(main)]);
 }
 
-function preparePort(module: Module): { runtime: Runtime; jumps: Jumps } {
+function preparePort(module: Module, framesShare: number | undefined): { runtime: Runtime; jumps: Jumps } {
   const stackPointer = requireExport(module, '__stack_pointer', ExportKind.global);
   const runHandlers = requireExport(module, '__hermitsh_run_handlers', ExportKind.function);
   const moveStack = (opcode: number): Code =>
     setGlobal(stackPointer, binary(getGlobal(stackPointer), opcode, i32(RED_ZONE)));
-  exportLayout(module);
+  exportLayout(module, framesShare);
   const store = memoryFrameStore(module, stackPointer);
   const runtime = new Runtime(module, store, (yieldNow) => [
     moveStack(Op.sub),

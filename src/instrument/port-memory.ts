@@ -5,8 +5,7 @@ import { pushMark } from './frame-store.ts';
 import { addLocal, ExportKind, type Module } from './module.ts';
 import { I32, Op } from './opcodes.ts';
 
-/** The share of the linker's stack that holds suspended frames. */
-const FRAMES_SHARE = 1 / 3;
+const USUAL_FRAMES_SHARE = 1 / 3;
 
 export function requireExport(module: Module, name: string, kind: number): number {
   const index = module.exported(name, kind);
@@ -15,7 +14,7 @@ export function requireExport(module: Module, name: string, kind: number): numbe
 }
 
 /** Reads a port's layout from what the linker left, and exports it. */
-export function exportLayout(module: Module): void {
+export function exportLayout(module: Module, framesShare = USUAL_FRAMES_SHARE): void {
   const address = (name: string): number =>
     module.globals[requireExport(module, name, ExportKind.global)].init[0].value;
   const stackEnd = address('__stack_pointer');
@@ -23,7 +22,7 @@ export function exportLayout(module: Module): void {
   const variables = module.data.slice(module.data.length > 1 ? 1 : 0);
   const starts = variables.map(({ offset }) => offset?.[0].value as number);
   const layout: Layout = {
-    framesEnd: Math.floor((stackEnd * FRAMES_SHARE) / 16) * 16,
+    framesEnd: Math.floor((stackEnd * framesShare) / 16) * 16,
     stackEnd,
     dataStart: starts[0],
     dataEnd: starts[starts.length - 1] + variables[variables.length - 1].bytes.length,

@@ -79,7 +79,9 @@ export function packaged(port: Port, { keepNames }: PackageOptions): Stage {
   const programs = linked(port);
   const sources = [port, ...librariesOf(port)].map(({ source }: Port): Source => source);
   const allSources = [...sources, ...(port.programs ? Object.values(LIBC_SOURCES) : [])];
-  const options = { port: { looseFunctionPointers: port.looseFunctionPointers, keepNames } };
+  const options = {
+    port: { looseFunctionPointers: port.looseFunctionPointers, framesShare: port.framesShare, keepNames },
+  };
 
   function addFile(folder: string, built: string): PortManifest['files'][string] {
     const bytes = readFileSync(join(tree.path, built));

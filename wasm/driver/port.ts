@@ -43,6 +43,8 @@ export interface Port {
   readonly build: readonly string[];
 
   readonly stackBytes?: number;
+  /** How much of that holds suspended frames, where a third would run out first. */
+  readonly framesShare?: number;
   /** For C that calls functions through pointers of another type, which traps in wasm. */
   readonly looseFunctionPointers?: boolean;
   /** Large, hot functions, such as an interpreter's loop, that src/instrument makes faster by copying them. */
