@@ -99,8 +99,10 @@ export class InstancePool {
   #evict(port: Port): PortInstance | undefined {
     if (this.#held.length === 0) return undefined;
     const alike = this.#held.findIndex(({ instance }) => instance.port === port);
-    const { instance: victim, holder } = removeAt(this.#held, Math.max(0, alike));
-    holder.park();
+    const at = Math.max(0, alike);
+    // Parking allocates and so can fail, and the holder then still has its instance.
+    this.#held[at].holder.park();
+    const victim = removeAt(this.#held, at).instance;
     if (victim.port === port && this.#retain(victim)) return victim;
     this.#drop(victim);
     return this.#create(port);
