@@ -29,6 +29,11 @@ describe('the patches for speed change no result', () => {
         sort text >sorted; sort -c sorted; uniq -c sorted | cksum; uniq -z text | cksum; nl text | cksum; comm sorted <(sed 1~2d sorted) | cksum`,
     }));
 
+  test('sort, when the start of a file says nothing of the rest', () =>
+    expectSameAsLinux(
+      sh`{ printf '%020000d\n' 1; seq 60000; } >uneven; for flags in '' -n -u -s\ -k1.2; do TMPDIR=/absent sort $flags uneven | cksum; done`,
+    ));
+
   test('wc', () =>
     expectSameAsLinux({
       files: { text },

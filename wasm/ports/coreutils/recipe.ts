@@ -37,7 +37,7 @@ export default {
     '0004-sort-by-bytes.patch',
     '0005-pass-over-lines-in-one-step.patch',
     '0006-count-plain-text-in-blocks.patch',
-    '0007-size-the-sort-buffer-by-a-sample.patch',
+    '0007-size-the-sort-buffer-by-its-lines.patch',
   ],
   ownFiles: [besideRecipe('coreutils', ['af_alg.c'])],
   build: [
