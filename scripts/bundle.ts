@@ -1,6 +1,6 @@
 import { copyFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { type BuildOptions, build, type Metafile, type Plugin } from 'esbuild';
-import type { PortManifest } from '../src/abi/manifest.ts';
+import type { PortManifest } from '../src/programs/manifest.ts';
 import { loadRecipe } from '../wasm/driver/recipes.ts';
 import { bundledNotices } from './notices.ts';
 import { builtInModule, inlineCore, writeProgramModules } from './program-modules.ts';
@@ -55,7 +55,7 @@ const exporting = (value: unknown): string => `export default ${JSON.stringify(v
 
 const previewFrame = await build({
   ...common,
-  entryPoints: ['src/sandbox/preview/frame/main.ts'],
+  entryPoints: ['src/preview/frame/main.ts'],
   format: 'iife',
   minify: true,
   write: false,
@@ -86,7 +86,7 @@ function bundleCore(name: string, target: BuildOptions, own: Record<string, stri
 async function bundleWithWorker(name: string, target: BuildOptions, ports: readonly PortManifest[]): Promise<string> {
   const { outputFiles } = await build({
     ...target,
-    entryPoints: ['src/scheduler/worker.ts'],
+    entryPoints: ['src/worker/main.ts'],
     format: target.platform === 'node' ? 'cjs' : 'iife',
     splitting: false,
     minify: true,

@@ -1,6 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { PortManifest } from '../src/abi/manifest.ts';
+import type { PortManifest } from '../src/programs/manifest.ts';
 
 /**
  * How a module refers to a port's files. The export conditions in package.json choose one.

@@ -1,12 +1,12 @@
 import { cpSync, existsSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
-import type { PortManifest } from '../src/abi/manifest.ts';
+import type { PortManifest } from '../src/programs/manifest.ts';
 import type { Stage } from './driver/cache.ts';
 import { librariesOf } from './driver/compile.ts';
 import { installPackages } from './driver/debian.ts';
 import { libcNotices, packaged } from './driver/package.ts';
-import type { Port } from './driver/port.ts';
+import type { Recipe } from './driver/recipe.ts';
 import { loadRecipe, PORT_NAMES } from './driver/recipes.ts';
 import { TOOLCHAIN_PACKAGES, WASM } from './driver/toolchain.ts';
 
@@ -30,7 +30,7 @@ function writeManifest(): void {
   renameSync(join(OUTPUT, 'manifest.new'), join(OUTPUT, 'manifest.json'));
 }
 
-function shipsSomething(port: Port): boolean {
+function shipsSomething(port: Recipe): boolean {
   return Boolean(port.programs ?? port.files ?? port.trees);
 }
 
@@ -38,16 +38,16 @@ async function main(): Promise<void> {
   const { values, positionals } = parseArgs({ allowPositionals: true, options: { names: { type: 'boolean' } } });
   const named = positionals.length > 0;
   const recipes = await Promise.all((named ? positionals : PORT_NAMES).map(loadRecipe));
-  const ports = recipes.filter((port: Port): boolean => named || (!port.optional && shipsSomething(port)));
+  const ports = recipes.filter((port: Recipe): boolean => named || (!port.optional && shipsSomething(port)));
   const stages = new Map(
-    ports.map((port: Port): [string, Stage] => [port.name, packaged(port, { keepNames: values.names ?? false })]),
+    ports.map((port: Recipe): [string, Stage] => [port.name, packaged(port, { keepNames: values.names ?? false })]),
   ).set('libc', libcNotices);
 
   if ([...stages.values()].some(({ path }: Stage): boolean => !existsSync(path))) {
-    const involved = ports.flatMap((port: Port): Port[] => [port, ...librariesOf(port)]);
+    const involved = ports.flatMap((port: Recipe): Recipe[] => [port, ...librariesOf(port)]);
     await installPackages([
       ...TOOLCHAIN_PACKAGES,
-      ...involved.flatMap((port: Port): readonly string[] => port.tools ?? []),
+      ...involved.flatMap((port: Recipe): readonly string[] => port.tools ?? []),
     ]);
   }
   const outcomes = await Promise.allSettled([...stages].map(([name, built]: [string, Stage]) => install(name, built)));

@@ -4,7 +4,7 @@ import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import type { Metafile, OnLoadArgs, OnLoadResult, OnResolveArgs, OnResolveResult, Plugin, PluginBuild } from 'esbuild';
 import { contentOf, filesIn } from '../../wasm/driver/cache.ts';
-import type { OwnFiles } from '../../wasm/driver/port.ts';
+import type { OwnFiles } from '../../wasm/driver/recipe.ts';
 import { BUILTINS } from './src/core/builtin-names.ts';
 
 type Edit = readonly [pattern: RegExp, replacement: string];

@@ -1,4 +1,4 @@
-import { type ByteString, putByteString, toByteString } from '../fs/bytes.ts';
+import { type ByteString, putByteString, toByteString } from '../base/bytes.ts';
 
 /** An address in a program's memory. Nothing about it is trusted. */
 export type Pointer = number;

@@ -1,9 +1,9 @@
-import { BLOCKED, EFAULT, type Errno } from '../fs/errno.ts';
+import { SIGKILL, SIGSEGV } from '../base/constants.ts';
+import { BLOCKED, EFAULT, type Errno } from '../base/errno.ts';
 import { FINISHED, type ProgramExports } from '../instrument/contract.ts';
 import type { Calls } from '../kernel/calls/index.ts';
-import { SIGKILL, SIGSEGV } from '../kernel/constants.ts';
-import { type Process, RATION } from '../kernel/process.ts';
-import type { Task } from '../kernel/task.ts';
+import { type Process, RATION } from '../kernel/process/process.ts';
+import type { Task } from '../kernel/process/task.ts';
 import { type GuestMemory, MEMORY_FAULT } from './guest-memory.ts';
 
 /**

@@ -1,4 +1,4 @@
-import { type Port, PortInstance } from './port-instance.ts';
+import { PortedInstance, type PortedModule } from './ported/instance.ts';
 
 /** What one thread may keep. */
 export interface PoolBudget {
@@ -29,10 +29,10 @@ function removeAt<T>(list: T[], index: number): T {
 /** One thread's wasm instances, shared by its sandboxes. Reusing a memory is ten times faster than making one. */
 export class InstancePool {
   /** The most recently used last. */
-  readonly #idle: PortInstance[] = [];
+  readonly #idle: PortedInstance[] = [];
   /** The longest held first. A Map that changes this often would keep the garbage collector busy. */
-  readonly #held: { readonly instance: PortInstance; readonly holder: Holder }[] = [];
-  readonly #retained = new Map<PortInstance, number>();
+  readonly #held: { readonly instance: PortedInstance; readonly holder: Holder }[] = [];
+  readonly #retained = new Map<PortedInstance, number>();
   #retainedBytes = 0;
 
   constructor(
@@ -41,7 +41,7 @@ export class InstancePool {
   ) {}
 
   /** An instance that shows nothing of any other tenant. With `mayPark`, another process gives way if need be. */
-  acquire(port: Port, tenant: object, holder: Holder, mayPark: boolean): PortInstance | undefined {
+  acquire(port: PortedModule, tenant: object, holder: Holder, mayPark: boolean): PortedInstance | undefined {
     const instance =
       this.#takeIdle(port, tenant) ??
       (this.#isCrowdedWith(port) ? undefined : this.#create(port)) ??
@@ -53,7 +53,7 @@ export class InstancePool {
     return instance;
   }
 
-  release(instance: PortInstance, reusable: boolean): void {
+  release(instance: PortedInstance, reusable: boolean): void {
     removeAt(
       this.#held,
       this.#held.findLastIndex((held) => held.instance === instance),
@@ -67,7 +67,7 @@ export class InstancePool {
     for (const instance of this.#idle) if (instance.tenant === tenant) instance.scrub();
   }
 
-  #takeIdle(port: Port, tenant: object): PortInstance | undefined {
+  #takeIdle(port: PortedModule, tenant: object): PortedInstance | undefined {
     const idle = this.#idle;
     let found = -1;
     for (let at = idle.length - 1; at >= 0; at--) {
@@ -79,24 +79,25 @@ export class InstancePool {
   }
 
   /** Then taking turns with its own kind is cheaper than dropping an instance that will soon be wanted again. */
-  #isCrowdedWith(port: Port): boolean {
+  #isCrowdedWith(port: PortedModule): boolean {
     const { instances } = this.budget;
     if (this.#held.length + this.#idle.length < instances || this.#idle.length > instances * SPARE_SHARE) return false;
     return this.#held.some(({ instance }) => instance.port === port);
   }
 
-  #create(port: Port): PortInstance | undefined {
+  #create(port: PortedModule): PortedInstance | undefined {
     if (this.#held.length >= this.budget.instances) return undefined;
-    if (this.#held.length + this.#idle.length >= this.budget.instances) this.#drop(this.#idle.shift() as PortInstance);
+    if (this.#held.length + this.#idle.length >= this.budget.instances)
+      this.#drop(this.#idle.shift() as PortedInstance);
     try {
-      return new PortInstance(port, this.imports);
+      return new PortedInstance(port, this.imports);
     } catch (error) {
       if (error instanceof WebAssembly.LinkError) throw error;
       return undefined;
     }
   }
 
-  #evict(port: Port): PortInstance | undefined {
+  #evict(port: PortedModule): PortedInstance | undefined {
     if (this.#held.length === 0) return undefined;
     const alike = this.#held.findIndex(({ instance }) => instance.port === port);
     const at = Math.max(0, alike);
@@ -109,7 +110,7 @@ export class InstancePool {
   }
 
   /** Counts an instance's growth against the budget, if that has room. */
-  #retain(instance: PortInstance): boolean {
+  #retain(instance: PortedInstance): boolean {
     const bytes = instance.grownBytes;
     if (bytes <= ORDINARY_GROWTH) return true;
     this.#retainedBytes += bytes - (this.#retained.get(instance) ?? 0);
@@ -122,7 +123,7 @@ export class InstancePool {
     return this.#retainedBytes <= this.budget.retainedBytes;
   }
 
-  #drop(instance: PortInstance): void {
+  #drop(instance: PortedInstance): void {
     this.#retainedBytes -= this.#retained.get(instance) ?? 0;
     this.#retained.delete(instance);
   }

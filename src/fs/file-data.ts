@@ -1,4 +1,4 @@
-import { copyBytes } from './bytes.ts';
+import { copyBytes } from '../base/bytes.ts';
 
 /** The unit of copy-on-write and of holes. An append touches one chunk, however long the file is. */
 export const CHUNK_BYTES = 256 * 1024;

@@ -1,4 +1,4 @@
-import type { ByteString } from './bytes.ts';
+import type { ByteString } from '../base/bytes.ts';
 import { FileData } from './file-data.ts';
 
 export const S_IFMT = 0o170000;

@@ -1,4 +1,4 @@
-import type { ByteString } from './bytes.ts';
+import type { ByteString } from '../base/bytes.ts';
 import { CHUNK_BYTES, chunkAt, type FileData, type Piece } from './file-data.ts';
 import { Inode } from './inode.ts';
 

@@ -1,5 +1,5 @@
-import type { ByteString } from './bytes.ts';
-import { BLOCKED, EACCES, ELOOP, ENAMETOOLONG, ENOENT, ENOTDIR, type Errno } from './errno.ts';
+import type { ByteString } from '../base/bytes.ts';
+import { BLOCKED, EACCES, ELOOP, ENAMETOOLONG, ENOENT, ENOTDIR, type Errno } from '../base/errno.ts';
 import { type Inode, S_IFLNK, type Timestamp, type Virtual, X_OK } from './inode.ts';
 import type { Volume } from './volume.ts';
 

@@ -1,4 +1,4 @@
-import type { ByteString } from './bytes.ts';
+import type { ByteString } from '../base/bytes.ts';
 import {
   EACCES,
   EBUSY,
@@ -14,7 +14,7 @@ import {
   EPERM,
   type Errno,
   EXDEV,
-} from './errno.ts';
+} from '../base/errno.ts';
 import { type Inode, ROOT_ID, S_IFDIR, S_IFMT, S_ISGID, S_ISVTX, W_OK, X_OK } from './inode.ts';
 import type { Actor, Location } from './locate.ts';
 import { isMountPoint, mountAround } from './mounted.ts';

@@ -1,10 +1,10 @@
-import type { ByteString } from './bytes.ts';
-import { EEXIST, EISDIR, ENOENT, ENOTDIR, type Errno } from './errno.ts';
+import type { ByteString } from '../base/bytes.ts';
+import { EEXIST, EISDIR, ENOENT, ENOTDIR, type Errno } from '../base/errno.ts';
 import { FileData } from './file-data.ts';
+import type { LoadedEntry } from './image/system-image.ts';
 import { type Inode, ROOT_ID, S_IFDIR, S_IFMT, type Timestamp, USER_ID } from './inode.ts';
 import { type Actor, type Location, locate } from './locate.ts';
 import { createNode, removeNode } from './names.ts';
-import type { LoadedEntry } from './system-image.ts';
 import { FIRST_USER_INO, type Volume } from './volume.ts';
 
 /** Acts for the sandbox's owner, whom permissions do not bind. It does not wait for sources: it writes over them. */

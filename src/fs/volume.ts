@@ -1,5 +1,5 @@
-import type { ByteString } from './bytes.ts';
-import { EFBIG, ENOSPC, type Errno } from './errno.ts';
+import type { ByteString } from '../base/bytes.ts';
+import { EFBIG, ENOSPC, type Errno } from '../base/errno.ts';
 import { CHUNK_BYTES, type FileData, MAX_FILE_BYTES } from './file-data.ts';
 import { Inode, type Timestamp } from './inode.ts';
 import { applyChange, blankInode, Changes, describeWhole, type Journal, type Usage } from './journal.ts';

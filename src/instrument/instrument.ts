@@ -1,22 +1,22 @@
-import { UnsupportedModuleError } from './binary.ts';
-import { binary, type Code, call, getGlobal, i32, setGlobal } from './code.ts';
+import { UnsupportedModuleError } from './binary/binary.ts';
+import { binary, type Code, call, getGlobal, i32, setGlobal } from './binary/code.ts';
+import { ExportKind, type Module, signature } from './binary/module.ts';
+import { decodeModule, encodeModule } from './binary/module-codec.ts';
+import { Op } from './binary/opcodes.ts';
 import { NEVER_SUSPENDS, RED_ZONE } from './contract.ts';
-import { bailOutAfter, findDeadEnds } from './dead-ends.ts';
-import { checkGrowth, checkShape } from './effort.ts';
-import { lowerExceptions } from './exceptions.ts';
-import { memoryFrameStore } from './frame-store.ts';
-import { loopsToMeter, meter, tally } from './fuel.ts';
-import { Jumps } from './jumps.ts';
-import { hookLibcPaths } from './libc-paths.ts';
-import { adaptLooseCalls } from './loose-calls.ts';
-import { ExportKind, type Module, signature } from './module.ts';
-import { decodeModule, encodeModule } from './module-codec.ts';
-import { Op } from './opcodes.ts';
-import { costlyFunctions, preparePlain } from './plain.ts';
-import { exportLayout, markLowestStack, requireExport } from './port-memory.ts';
-import { makeResumable } from './resumable.ts';
-import { Runtime } from './runtime.ts';
-import { Suspension } from './suspension.ts';
+import { bailOutAfter, findDeadEnds } from './passes/dead-ends.ts';
+import { checkGrowth, checkShape } from './passes/effort.ts';
+import { lowerExceptions } from './passes/exceptions.ts';
+import { memoryFrameStore } from './passes/frame-store.ts';
+import { loopsToMeter, meter, tally } from './passes/fuel.ts';
+import { Jumps } from './passes/jumps.ts';
+import { hookLibcPaths } from './passes/libc-paths.ts';
+import { adaptLooseCalls } from './passes/loose-calls.ts';
+import { costlyFunctions, preparePlain } from './passes/plain.ts';
+import { exportLayout, markLowestStack, requireExport } from './passes/ported-memory.ts';
+import { makeResumable } from './passes/resumable.ts';
+import { Support } from './passes/support.ts';
+import { Suspension } from './passes/suspension.ts';
 
 export interface InstrumentOptions {
   /** Given for a program that was linked against our libc. Without it, nothing about the program is trusted. */
@@ -49,10 +49,10 @@ export function* instrumentInSteps(module: Module, { port, hasTwin }: Instrument
   if (!port) checkShape(module);
   lowerExceptions(module, entry);
   const ownFunctions = module.functions.length;
-  const { runtime, jumps } = port
+  const { support, jumps } = port
     ? preparePort(module, port.framesShare)
-    : { runtime: preparePlain(module), jumps: undefined };
-  const leaves = new Set([...blocking, runtime.yield]);
+    : { support: preparePlain(module), jumps: undefined };
+  const leaves = new Set([...blocking, support.yield]);
 
   const returning = module.functions.flatMap(({ from }, index) => (from || leaves.has(index) ? [index] : []));
   const suspension = new Suspension(module, port ? findDeadEnds(module, returning) : []);
@@ -73,16 +73,16 @@ export function* instrumentInSteps(module: Module, { port, hasTwin }: Instrument
     // A frame that a jump may land in is needed even if nothing returns to it.
     if (func.code.some(({ op, value }) => op === Op.call && value === jumps?.setjmp))
       for (const call of unsaved) suspension.makeSite(call);
-    else bailOutAfter(func, unsaved, runtime);
-    if (index < ownFunctions) tally(func, metered[index], suspension, runtime);
+    else bailOutAfter(func, unsaved, support);
+    if (index < ownFunctions) tally(func, metered[index], suspension, support);
     if (!suspension.has(index)) continue;
-    meter(func, metered[index], meteredAtEntry.has(index), suspension, runtime);
-    makeResumable(index, suspension, runtime, jumps, hasTwin?.(func.name) ?? false);
+    meter(func, metered[index], meteredAtEntry.has(index), suspension, support);
+    makeResumable(index, suspension, support, jumps, hasTwin?.(func.name) ?? false);
     rewrittenSize += func.code.length;
     if (!port) checkGrowth(originalSize, rewrittenSize);
     yield;
   }
-  runtime.finish(entry);
+  support.finish(entry);
 }
 
 /** A start function would run while the module is instantiated, where nothing could stop it, so it moves here. */
@@ -95,19 +95,19 @@ function addEntry(module: Module, beforeMain: Code): number {
   return module.addFunction('entry', signature([]), [start, beforeMain, call(main)]);
 }
 
-function preparePort(module: Module, framesShare: number | undefined): { runtime: Runtime; jumps: Jumps } {
+function preparePort(module: Module, framesShare: number | undefined): { support: Support; jumps: Jumps } {
   const stackPointer = requireExport(module, '__stack_pointer', ExportKind.global);
   const runHandlers = requireExport(module, '__hermitsh_run_handlers', ExportKind.function);
   const moveStack = (opcode: number): Code =>
     setGlobal(stackPointer, binary(getGlobal(stackPointer), opcode, i32(RED_ZONE)));
   exportLayout(module, framesShare);
   const store = memoryFrameStore(module, stackPointer);
-  const runtime = new Runtime(module, store, (yieldNow) => [
+  const support = new Support(module, store, (yieldNow) => [
     moveStack(Op.sub),
     yieldNow,
     call(runHandlers),
     moveStack(Op.add),
   ]);
   markLowestStack(module, stackPointer);
-  return { runtime, jumps: new Jumps(runtime, stackPointer) };
+  return { support, jumps: new Jumps(support, stackPointer) };
 }

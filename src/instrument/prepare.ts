@@ -1,9 +1,9 @@
-import { UnsupportedModuleError, Writer } from './binary.ts';
+import { UnsupportedModuleError, Writer } from './binary/binary.ts';
+import type { Module } from './binary/module.ts';
+import { decodeModule, encodeModule } from './binary/module-codec.ts';
+import { I32, I64 } from './binary/opcodes.ts';
 import { HOST_MODULE, PREPARED_FORMAT, PREPARED_SECTION, type Prepared, WASI_MODULE } from './contract.ts';
 import { instrumentInSteps } from './instrument.ts';
-import type { Module } from './module.ts';
-import { decodeModule, encodeModule } from './module-codec.ts';
-import { I32, I64 } from './opcodes.ts';
 
 /** The parameters of each function of WASI preview 1: `i` is an i32 and `I` an i64. */
 const PARAMETERS: Readonly<Record<string, string>> = {

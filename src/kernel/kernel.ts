@@ -1,22 +1,22 @@
+import { SIGKILL } from '../base/constants.ts';
+import type { SystemImage } from '../fs/image/system-image.ts';
 import { Inode, type Source, timestampAt, USER_ID } from '../fs/inode.ts';
-import type { SystemImage } from '../fs/system-image.ts';
 import type { Volume } from '../fs/volume.ts';
 import type { Clock } from './clock.ts';
-import { SIGKILL } from './constants.ts';
 import type { CreateHash } from './files/digest.ts';
 import type { KernelVirtual } from './files/open-file.ts';
 import type { Pipe } from './files/pipe.ts';
-import type { Job } from './job.ts';
 import { initialResourceLimits, type KernelLimits, MemoryAccount, type ResourceLimit } from './limits.ts';
 import { Locks } from './locks.ts';
 import type { MountHost } from './mounts/messages.ts';
 import { mountVirtualFolders } from './proc/mount.ts';
-import { Process } from './process.ts';
+import type { Job } from './process/job.ts';
+import { Process } from './process/process.ts';
+import { RunQueue } from './process/run-queue.ts';
+import type { Loader } from './process/task.ts';
 import type { Random } from './random.ts';
-import { Scheduler } from './scheduler.ts';
 import { Network, type NetworkHost } from './sockets/network.ts';
 import { type Loaded, Sources } from './sources.ts';
-import type { Loader } from './task.ts';
 import type { Terminal } from './terminal/terminal.ts';
 import { Timers } from './timers.ts';
 
@@ -62,7 +62,7 @@ export class Kernel {
   readonly processes = new Map<number, Process>();
   readonly fifos = new Map<number, Pipe>();
   readonly terminals = new Map<number, Terminal>();
-  readonly scheduler = new Scheduler(this);
+  readonly runQueue = new RunQueue(this);
   readonly sources = new Sources(this);
   readonly timers = new Timers();
   readonly locks = new Locks();
@@ -100,15 +100,14 @@ export class Kernel {
 
   /** Does a little work. Returns false if there is none until a timer or the host makes some. */
   step(): boolean {
-    const { timers, scheduler } = this;
+    const { timers, runQueue } = this;
     if (this.paused) return false;
     // Virtual time must not jump to a program's timeout while the host is busy with its request.
-    if (this.deterministic && !scheduler.hasWork && this.host.sockets.owesBytes) return false;
-    if (!scheduler.hasWork && timers.nextDeadline < Infinity && this.clock.skipTo(timers.nextDeadline))
-      this.readClock();
+    if (this.deterministic && !runQueue.hasWork && this.host.sockets.owesBytes) return false;
+    if (!runQueue.hasWork && timers.nextDeadline < Infinity && this.clock.skipTo(timers.nextDeadline)) this.readClock();
     timers.fireUpTo(this.lastSeenTime);
-    if (!scheduler.hasWork) return this.deterministic && timers.nextDeadline < Infinity;
-    scheduler.step();
+    if (!runQueue.hasWork) return this.deterministic && timers.nextDeadline < Infinity;
+    runQueue.step();
     return true;
   }
 

@@ -7,7 +7,7 @@ import {
   RLIMIT_NPROC,
   RLIMIT_RTPRIO,
   RLIMIT_STACK,
-} from './constants.ts';
+} from '../base/constants.ts';
 
 export interface KernelLimits {
   readonly memoryBytes: number;

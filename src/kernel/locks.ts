@@ -1,5 +1,5 @@
 import type { OpenFile } from './files/open-file.ts';
-import type { Process } from './process.ts';
+import type { Process } from './process/process.ts';
 import { WaitQueue } from './wait-queue.ts';
 
 /** flock(2) locks belong to an open file, and fcntl(2) locks to a process. The two kinds ignore each other. */

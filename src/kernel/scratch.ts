@@ -1,10 +1,10 @@
-import type { SystemImage } from '../fs/system-image.ts';
+import type { SystemImage } from '../fs/image/system-image.ts';
 import { Volume } from '../fs/volume.ts';
 import { VirtualClock } from './clock.ts';
 import { Kernel } from './kernel.ts';
 import type { KernelLimits } from './limits.ts';
+import type { Loader } from './process/task.ts';
 import { SeededRandom } from './random.ts';
-import type { Loader } from './task.ts';
 
 const ignore = (): void => {};
 

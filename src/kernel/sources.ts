@@ -1,12 +1,12 @@
-import { EIO, type Errno } from '../fs/errno.ts';
+import { EIO, type Errno } from '../base/errno.ts';
 import { FileData } from '../fs/file-data.ts';
+import type { LoadedEntry } from '../fs/image/system-image.ts';
 import type { Inode, Source } from '../fs/inode.ts';
 import { mountSourceOf } from '../fs/mounted.ts';
 import { Populator } from '../fs/populate.ts';
-import type { LoadedEntry } from '../fs/system-image.ts';
 import type { Kernel } from './kernel.ts';
 import { Mounts } from './mounts/mounts.ts';
-import type { Process } from './process.ts';
+import type { Process } from './process/process.ts';
 import { WaitQueue } from './wait-queue.ts';
 
 /** A file's bytes, a folder's members, or why there are none. */

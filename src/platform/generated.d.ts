@@ -1,7 +1,7 @@
 /** Modules that scripts/bundle.ts writes. */
 
 declare module 'hermitsh:worker' {
-  /** The bundled source of src/scheduler/worker.ts. Inlined, it starts from any origin and under any bundler. */
+  /** The bundled source of src/worker/main.ts. Inlined, it starts from any origin and under any bundler. */
   const source: string;
   export default source;
 }
@@ -17,7 +17,7 @@ declare module 'hermitsh:catalogue' {
 }
 
 declare module 'hermitsh:preview-frame' {
-  /** The bundled source of src/sandbox/preview/frame/main.ts. */
+  /** The bundled source of src/preview/frame/main.ts. */
   const source: string;
   export default source;
 }

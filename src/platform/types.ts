@@ -1,7 +1,7 @@
 import type { PoolBudget } from '../abi/instance-pool.ts';
-import type { PortManifest } from '../abi/manifest.ts';
 import type { CreateHash } from '../kernel/files/digest.ts';
 import type { KernelLimits } from '../kernel/limits.ts';
+import type { PortManifest } from '../programs/manifest.ts';
 
 /** A file of a program package: where it is, what it holds, or a function that says either. */
 export type Asset = URL | Uint8Array | ArrayBuffer | WebAssembly.Module | (() => Asset | Promise<Asset>);

@@ -8,7 +8,7 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { contentOf } from '../../wasm/driver/cache.ts';
 import { installPackages } from '../../wasm/driver/debian.ts';
 import { packaged } from '../../wasm/driver/package.ts';
-import { inBin } from '../../wasm/driver/port.ts';
+import { inBin } from '../../wasm/driver/recipe.ts';
 import { TOOLCHAIN_PACKAGES } from '../../wasm/driver/toolchain.ts';
 import netcat from '../../wasm/ports/netcat/recipe.ts';
 import { onLinux, onOurKernel } from '../support/oracle.ts';

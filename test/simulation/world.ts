@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { setImmediate } from 'node:timers/promises';
 import { SeededRandom } from '../../src/kernel/random.ts';
 import { type Platform, ROOMY_LIMITS } from '../../src/platform/types.ts';
-import { Slot } from '../../src/scheduler/slot/slot.ts';
+import { Slot } from '../../src/worker/slot.ts';
 
 export function builtPackage(name: string) {
   const read = (file: string) => readFileSync(`dist/programs/${name}/${file}`);

@@ -6,7 +6,7 @@ import type { ProgramPackage } from 'hermitsh';
 import { stage } from '../../wasm/driver/cache.ts';
 import { sourceStage, treeOf } from '../../wasm/driver/debian.ts';
 import { packaged } from '../../wasm/driver/package.ts';
-import type { Port } from '../../wasm/driver/port.ts';
+import type { Recipe } from '../../wasm/driver/recipe.ts';
 import { loadRecipe } from '../../wasm/driver/recipes.ts';
 
 export interface Helpers {
@@ -20,7 +20,7 @@ export interface Helpers {
 
 export async function helpersForSandbox(name: string, { programs, build, configured }: Helpers) {
   const recipe = await loadRecipe(name);
-  const port: Port = {
+  const port: Recipe = {
     ...(configured ? { ...recipe, build: [...recipe.build, ...build] } : { name, source: recipe.source, build }),
     programs: Object.fromEntries(programs.map((path) => [`/usr/local/bin/${basename(path)}`, path])),
     links: {},

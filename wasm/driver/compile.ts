@@ -4,7 +4,7 @@ import { CORES, contentOf, digest, type Stage, stage } from './cache.ts';
 import { sourceStage, treeOf } from './debian.ts';
 import { LIBC_HEADERS, LIBC_INTERFACE, LIBC_LINK_INPUTS, libc, libcTree, SYSROOT } from './libc.ts';
 import type { Log } from './log.ts';
-import type { OwnFiles, Port } from './port.ts';
+import type { OwnFiles, Recipe } from './recipe.ts';
 import { patchRegex, REGEX_PATCHES_KEY } from './regex-patches.ts';
 import { BITCODE_FLAGS, MERGE_FLAGS, TARGET_FLAGS, WASM } from './toolchain.ts';
 
@@ -37,23 +37,25 @@ const TOOLS = {
 };
 
 /** A port's libraries, and theirs. */
-export function librariesOf(port: Port): Port[] {
-  return [...new Set((port.libraries ?? []).flatMap((library: Port): Port[] => [library, ...librariesOf(library)]))];
+export function librariesOf(port: Recipe): Recipe[] {
+  return [
+    ...new Set((port.libraries ?? []).flatMap((library: Recipe): Recipe[] => [library, ...librariesOf(library)])),
+  ];
 }
 
-export function providedFolders(port: Port, kind: 'headers' | 'archives'): string[] {
-  return librariesOf(port).flatMap((library: Port): string[] =>
+export function providedFolders(port: Recipe, kind: 'headers' | 'archives'): string[] {
+  return librariesOf(port).flatMap((library: Recipe): string[] =>
     (library.provides?.[kind] ?? []).map((folder: string): string => join(compiled(library).path, folder)),
   );
 }
 
-function environment(port: Port, cflags: readonly string[], ldflags: readonly string[]): NodeJS.ProcessEnv {
+function environment(port: Recipe, cflags: readonly string[], ldflags: readonly string[]): NodeJS.ProcessEnv {
   const searched = (flag: string, kind: 'headers' | 'archives'): string[] =>
     providedFolders(port, kind).map((folder: string): string => flag + folder);
   return {
     ...TOOLS,
     ...Object.fromEntries(
-      librariesOf(port).map((library: Port): string[] => [`PORT_${library.name}`, compiled(library).path]),
+      librariesOf(port).map((library: Recipe): string[] => [`PORT_${library.name}`, compiled(library).path]),
     ),
     PATH: `${WASM}/bin:/usr/bin:/bin:/usr/sbin:/sbin`,
     WASM_CFLAGS: [...PORT_FLAGS, ...searched('-isystem', 'headers'), `-isystem${SYSROOT}/include`, ...cflags].join(' '),
@@ -69,13 +71,13 @@ function sharedAnswers(from: Stage): string {
 }
 
 /** The source tree after `configure`. Its probes link with the libc, but only the libc's interface is in the key. */
-function configured(port: Port): Stage {
+function configured(port: Recipe): Stage {
   const source = sourceStage(port.source);
   const earlier = port.answersFrom && configured(port.answersFrom);
   const libraries = librariesOf(port);
   const inputs = [
     [source.key, port.prepare, port.configure, earlier?.key],
-    libraries.map((library: Port): string => configured(library).key),
+    libraries.map((library: Recipe): string => configured(library).key),
     [LIBC_INTERFACE, CONFIGURE, TOOLS, contentOf(SITE)],
   ];
   return stage({
@@ -107,7 +109,7 @@ function configured(port: Port): Stage {
  * The tree after `make`. Each executable in it is one relocatable object, which still lacks the libc. That of a trained
  * port is not optimised, and only the bitcode beside it is used.
  */
-export function compiled(port: Port): Stage {
+export function compiled(port: Recipe): Stage {
   const start = configured(port);
   const libraries = librariesOf(port).map(compiled);
   const patches = (port.patches ?? []).map((name: string): string => join(WASM, 'ports', port.name, name));

@@ -3,7 +3,7 @@ import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'nod
 import { join } from 'node:path';
 import { CACHE, type Stage, stage, withLock } from './cache.ts';
 import type { Log } from './log.ts';
-import type { Source } from './port.ts';
+import type { Source } from './recipe.ts';
 
 const DEFAULT_SUITE = 'bookworm';
 const KEYRING = '/usr/share/keyrings/debian-archive-keyring.gpg';

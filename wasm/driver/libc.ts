@@ -3,7 +3,7 @@ import { basename, dirname, join } from 'node:path';
 import { CORES, contentOf, digest, filesIn, type Stage, stage } from './cache.ts';
 import { sourceStage, treeOf } from './debian.ts';
 import type { Log } from './log.ts';
-import type { Source } from './port.ts';
+import type { Source } from './recipe.ts';
 import { patchRegex, REGEX_PATCHES_KEY } from './regex-patches.ts';
 import { BITCODE_FLAGS, BUILTINS, TARGET_FLAGS, WASM } from './toolchain.ts';
 

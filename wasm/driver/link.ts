@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { providedFolders } from './compile.ts';
 import { LIBC_LINK_INPUTS } from './libc.ts';
 import type { Log } from './log.ts';
-import type { Port } from './port.ts';
+import type { Recipe } from './recipe.ts';
 
 const DEFAULT_STACK_BYTES = (1024 + 512) << 10;
 const EXPORTS = ['__stack_pointer', '__heap_base', '__hermitsh_signal_due', '__hermitsh_run_handlers'];
@@ -15,7 +15,7 @@ const LINK_FLAGS = [
   ...EXPORTS.map((name: string): string => `--export=${name}`),
 ];
 
-export function linkFlags(port: Port): string[] {
+export function linkFlags(port: Recipe): string[] {
   return [...LINK_FLAGS, '-z', `stack-size=${port.stackBytes ?? DEFAULT_STACK_BYTES}`];
 }
 
@@ -25,7 +25,7 @@ function withX87Arithmetic(object: Buffer): Buffer {
 }
 
 /** The bitcode of a trained program holds only its own code. Any other has taken what it needs from its libraries. */
-function missingArchives(port: Port): string[] {
+function missingArchives(port: Recipe): string[] {
   if (!port.training) return [];
   return providedFolders(port, 'archives').flatMap((folder: string): string[] =>
     readdirSync(folder)
@@ -36,7 +36,7 @@ function missingArchives(port: Port): string[] {
 
 /** Makes a program of one relocatable object and the libc. */
 export async function link(
-  port: Port,
+  port: Recipe,
   object: string,
   program: string,
   log: Log,

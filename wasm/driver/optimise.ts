@@ -5,8 +5,8 @@ import { compiled } from './compile.ts';
 import { libc, libcBitcode } from './libc.ts';
 import { link } from './link.ts';
 import type { Log } from './log.ts';
-import { type Port, programsOf } from './port.ts';
 import { PROFILE_EXPORTS } from './raw-profile.ts';
+import { programsOf, type Recipe } from './recipe.ts';
 import { MERGE_FLAGS, mergedBitcode, TARGET_FLAGS } from './toolchain.ts';
 
 const SIMPLIFY = 'forceattrs,always-inline,function(lower-expect,simplifycfg,sroa,early-cse,simplifycfg)';
@@ -35,7 +35,7 @@ function withLinkageForInlining(module: string): string {
 }
 
 /** Leaves the program and the busy parts of the libc in whole.bc. */
-async function merge(port: Port, bitcode: string, folder: string, log: Log): Promise<void> {
+async function merge(port: Recipe, bitcode: string, folder: string, log: Log): Promise<void> {
   const parts = libcBitcode.map(({ path }: Stage): string => join(path, 'object.o'));
   await log.run(
     ['wasm-ld-19', '-r', ...MERGE_FLAGS, bitcode, '--start-lib', ...parts, '--end-lib', '-o', 'all'],
@@ -49,7 +49,7 @@ async function merge(port: Port, bitcode: string, folder: string, log: Log): Pro
 }
 
 /** Adds to whole.bc how often the training takes each branch. */
-async function annotate(port: Port, built: string, folder: string, log: Log): Promise<void> {
+async function annotate(port: Recipe, built: string, folder: string, log: Log): Promise<void> {
   const count = ['-passes=pgo-instr-gen,instrprof', '-disable-vp'];
   await log.run(['opt-19', ...count, 'whole.bc', '-o', 'counting.bc'], folder);
   await log.run(['llc-19', '-O0', '-filetype=obj', 'counting.bc', '-o', 'counting.o'], folder);
@@ -64,7 +64,7 @@ async function annotate(port: Port, built: string, folder: string, log: Log): Pr
 }
 
 /** A relocatable object for each executable of a port that has `training`, at the same path as in its tree. */
-export function optimised(port: Port): Stage {
+export function optimised(port: Recipe): Stage {
   const tree = compiled(port);
   const options = [...TUNING, ...(port.compact ? UNTRAINED_COMPACT : UNTRAINED_AS_USUAL)];
   const flags = [...TARGET_FLAGS, '-w', '-O2', ...options.map((option: string): string => `-mllvm=-${option}`)];

@@ -1,7 +1,7 @@
 import { copyFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { contentOf } from './cache.ts';
-import type { OwnFiles } from './port.ts';
+import type { OwnFiles } from './recipe.ts';
 import { WASM } from './toolchain.ts';
 
 /** Files in a recipe's folder, copied to the top of the source tree. */

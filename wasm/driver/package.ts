@@ -1,6 +1,6 @@
 import { copyFileSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import type { PortManifest } from '../../src/abi/manifest.ts';
+import type { PortManifest } from '../../src/programs/manifest.ts';
 import { contentOf, type Stage, stage } from './cache.ts';
 import { compiled, librariesOf } from './compile.ts';
 import { sourceStage, treeOf, versionOf } from './debian.ts';
@@ -8,7 +8,7 @@ import { LIBC_SOURCES, libc } from './libc.ts';
 import { link, linkFlags } from './link.ts';
 import type { Log } from './log.ts';
 import { optimised } from './optimise.ts';
-import { type Port, programsOf, type Source } from './port.ts';
+import { programsOf, type Recipe, type Source } from './recipe.ts';
 import { WASM } from './toolchain.ts';
 
 export interface PackageOptions {
@@ -35,7 +35,7 @@ function mapValues<From, To>(
 }
 
 /** The port's programs, linked with the libc and still with their names. */
-export function linked(port: Port): Stage {
+export function linked(port: Recipe): Stage {
   const objects = port.training ? optimised(port) : compiled(port);
   return stage({
     owner: port.name,
@@ -74,10 +74,10 @@ export const libcNotices: Stage = stage({
 });
 
 /** The port's folder in dist/programs, and its part of the manifest. */
-export function packaged(port: Port, { keepNames }: PackageOptions): Stage {
+export function packaged(port: Recipe, { keepNames }: PackageOptions): Stage {
   const tree = compiled(port);
   const programs = linked(port);
-  const sources = [port, ...librariesOf(port)].map(({ source }: Port): Source => source);
+  const sources = [port, ...librariesOf(port)].map(({ source }: Recipe): Source => source);
   const allSources = [...sources, ...(port.programs ? Object.values(LIBC_SOURCES) : [])];
   const options = {
     port: { looseFunctionPointers: port.looseFunctionPointers, framesShare: port.framesShare, keepNames },

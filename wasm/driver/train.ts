@@ -1,21 +1,21 @@
 import { runningGuest } from '../../src/abi/guest.ts';
 import { InstancePool } from '../../src/abi/instance-pool.ts';
-import { type PortContext, PortGuest, PROCESS_BASE_BYTES } from '../../src/abi/port-guest.ts';
-import { portImports } from '../../src/abi/port-imports.ts';
-import { Port as Program } from '../../src/abi/port-instance.ts';
-import { encodeText, textToByteString } from '../../src/fs/bytes.ts';
+import { type PortedContext, PortedGuest, PROCESS_BASE_BYTES } from '../../src/abi/ported/guest.ts';
+import { portedImports } from '../../src/abi/ported/imports.ts';
+import { PortedModule } from '../../src/abi/ported/instance.ts';
+import { encodeText, textToByteString } from '../../src/base/bytes.ts';
+import { AT_FDCWD, O_CREAT, O_RDONLY, O_WRONLY } from '../../src/base/constants.ts';
+import { SystemImage } from '../../src/fs/image/system-image.ts';
 import { S_IFREG, timestampAt } from '../../src/fs/inode.ts';
 import { Populator } from '../../src/fs/populate.ts';
-import { SystemImage } from '../../src/fs/system-image.ts';
 import { instrument } from '../../src/instrument/instrument.ts';
 import { type Calls, calls } from '../../src/kernel/calls/index.ts';
-import { AT_FDCWD, O_CREAT, O_RDONLY, O_WRONLY } from '../../src/kernel/constants.ts';
-import { Job } from '../../src/kernel/job.ts';
-import { launch } from '../../src/kernel/launch.ts';
+import { Job } from '../../src/kernel/process/job.ts';
+import { launch } from '../../src/kernel/process/launch.ts';
+import type { Launch } from '../../src/kernel/process/task.ts';
 import { scratchKernel } from '../../src/kernel/scratch.ts';
-import type { Launch } from '../../src/kernel/task.ts';
-import type { Port } from './port.ts';
 import { RawProfile } from './raw-profile.ts';
+import type { Recipe } from './recipe.ts';
 import { samples } from './samples.ts';
 
 /** Each command runs on long inputs, and stands for many runs on short ones, where starting up is most of the work. */
@@ -61,20 +61,20 @@ function run(argv: readonly string[], image: SystemImage, program: Launch, files
 }
 
 /** The raw profile of `counting`, which is the port's executable `built` with a counter at each branch. */
-export function train(port: Port, built: string, counting: Uint8Array): Uint8Array {
+export function train(port: Recipe, built: string, counting: Uint8Array): Uint8Array {
   const module = new WebAssembly.Module(instrument(counting, { port }));
-  const profile = new RawProfile(new WebAssembly.Instance(module, portImports).exports);
+  const profile = new RawProfile(new WebAssembly.Instance(module, portedImports).exports);
   const paths = Object.keys(port.programs ?? {}).filter((path: string): boolean => port.programs?.[path] === built);
   const image = new SystemImage({ programs: paths.map((path) => [path, built]), links: [], assets: [] });
   const commands = (port.training ?? []).filter(([name]): boolean => paths.includes(`/usr/bin/${name}`));
-  const pool = new InstancePool({ instances: LIMITS.processes, retainedBytes: Infinity }, portImports);
-  const program = new Program(built, module);
+  const pool = new InstancePool({ instances: LIMITS.processes, retainedBytes: Infinity }, portedImports);
+  const program = new PortedModule(built, module);
   for (const { records, weight } of ROUNDS) {
     const collect = (): void => profile.collect(runningGuest().memory.bytes, weight);
-    const context: PortContext = { pool, tenant: {}, calls: callsThatCollect(collect), repeatable: true };
+    const context: PortedContext = { pool, tenant: {}, calls: callsThatCollect(collect), repeatable: true };
     const start: Launch = {
       bytes: PROCESS_BASE_BYTES,
-      createTask: (process) => new PortGuest(process, context, program),
+      createTask: (process) => new PortedGuest(process, context, program),
     };
     const files = samples(records);
     for (const argv of commands) run(argv, image, start, files);

@@ -1,8 +1,8 @@
-import { fromByteString } from '../../fs/bytes.ts';
-import { EBADF, EINVAL, ENAMETOOLONG, ENOTDIR, type Errno, ESPIPE } from '../../fs/errno.ts';
+import { fromByteString } from '../../base/bytes.ts';
+import { AT_EMPTY_PATH, O_APPEND, SEEK_CUR, SEEK_END, SEEK_SET } from '../../base/constants.ts';
+import { EBADF, EINVAL, ENAMETOOLONG, ENOTDIR, type Errno, ESPIPE } from '../../base/errno.ts';
 import { NAME_MAX } from '../../fs/locate.ts';
 import { Fcntl } from '../../kernel/calls/descriptors.ts';
-import { AT_EMPTY_PATH, O_APPEND, SEEK_CUR, SEEK_END, SEEK_SET } from '../../kernel/constants.ts';
 import type { Binding } from '../guest.ts';
 import type { Pointer } from '../guest-memory.ts';
 import { wasiIo } from '../wasi/io.ts';

@@ -1,7 +1,7 @@
+import { SIGABRT, SIGKILL, SIGSEGV } from '../../base/constants.ts';
 import type { HostImports, Prepared, ProgramExports } from '../../instrument/contract.ts';
 import { calls } from '../../kernel/calls/index.ts';
-import { SIGABRT, SIGKILL, SIGSEGV } from '../../kernel/constants.ts';
-import type { Process } from '../../kernel/process.ts';
+import type { Process } from '../../kernel/process/process.ts';
 import { Guest } from '../guest.ts';
 import { GuestMemory, PAGE_BYTES } from '../guest-memory.ts';
 import { Handles } from './handles.ts';

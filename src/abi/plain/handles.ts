@@ -1,10 +1,10 @@
-import type { ByteString } from '../../fs/bytes.ts';
-import { EBADF, type Errno, ESPIPE } from '../../fs/errno.ts';
+import type { ByteString } from '../../base/bytes.ts';
+import { O_APPEND, O_NONBLOCK, O_PATH, O_RDONLY, SEEK_CUR } from '../../base/constants.ts';
+import { EBADF, type Errno, ESPIPE } from '../../base/errno.ts';
 import { type Inode, R_OK, S_IFCHR } from '../../fs/inode.ts';
-import { O_APPEND, O_NONBLOCK, O_PATH, O_RDONLY, SEEK_CUR } from '../../kernel/constants.ts';
 import type { OpenFile } from '../../kernel/files/open-file.ts';
 import { DirectoryFile } from '../../kernel/files/volume-file.ts';
-import type { Process } from '../../kernel/process.ts';
+import type { Process } from '../../kernel/process/process.ts';
 import { ALL_RIGHTS, ENOTCAPABLE, Right, rightsFor } from './rights.ts';
 
 export const FdFlag = { append: 1, dsync: 2, nonblock: 4, rsync: 8, sync: 16 } as const;

@@ -1,4 +1,4 @@
-import { EINVAL, ENOSYS } from '../../fs/errno.ts';
+import { EINVAL, ENOSYS } from '../../base/errno.ts';
 import { HOST_MODULE, type HostImports, WASI_MODULE } from '../../instrument/contract.ts';
 import { type Binding, deferCall, runningGuest } from '../guest.ts';
 import { wasiEnvironment } from '../wasi/environment.ts';

@@ -1,6 +1,4 @@
-import { type ByteString, toByteString } from '../../fs/bytes.ts';
-import { EINVAL, ENAMETOOLONG, ENOTDIR, type Errno } from '../../fs/errno.ts';
-import { PATH_MAX } from '../../fs/locate.ts';
+import { type ByteString, toByteString } from '../../base/bytes.ts';
 import {
   AT_REMOVEDIR,
   AT_SYMLINK_FOLLOW,
@@ -15,7 +13,9 @@ import {
   O_RDWR,
   O_TRUNC,
   O_WRONLY,
-} from '../../kernel/constants.ts';
+} from '../../base/constants.ts';
+import { EINVAL, ENAMETOOLONG, ENOTDIR, type Errno } from '../../base/errno.ts';
+import { PATH_MAX } from '../../fs/locate.ts';
 import type { Binding } from '../guest.ts';
 import type { Pointer } from '../guest-memory.ts';
 import type { PlainGuest } from './guest.ts';

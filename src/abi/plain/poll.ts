@@ -1,6 +1,6 @@
-import { BLOCKED, EINVAL, EPIPE, type Errno } from '../../fs/errno.ts';
+import { POLLERR, POLLHUP, POLLIN, POLLOUT } from '../../base/constants.ts';
+import { BLOCKED, EINVAL, EPIPE, type Errno } from '../../base/errno.ts';
 import { ClockId } from '../../kernel/calls/system.ts';
-import { POLLERR, POLLHUP, POLLIN, POLLOUT } from '../../kernel/constants.ts';
 import { MAX_DESCRIPTORS } from '../../kernel/limits.ts';
 import type { WaitQueue } from '../../kernel/wait-queue.ts';
 import type { Pointer } from '../guest-memory.ts';

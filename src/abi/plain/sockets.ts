@@ -1,4 +1,4 @@
-import { EINVAL } from '../../fs/errno.ts';
+import { EINVAL } from '../../base/errno.ts';
 import { Message } from '../../kernel/calls/sockets.ts';
 import type { Binding } from '../guest.ts';
 import type { Pointer } from '../guest-memory.ts';

@@ -1,4 +1,4 @@
-import { EINVAL, type Errno } from '../../fs/errno.ts';
+import { EINVAL, type Errno } from '../../base/errno.ts';
 import { S_IFCHR, S_IFDIR, S_IFLNK, S_IFMT, S_IFREG, S_IFSOCK, type Stat, type Timestamp } from '../../fs/inode.ts';
 import type { NewTime } from '../../kernel/calls/paths.ts';
 import type { GuestMemory, Pointer } from '../guest-memory.ts';

@@ -1,5 +1,5 @@
-import type { ByteString } from '../../fs/bytes.ts';
-import { BLOCKED, type Errno } from '../../fs/errno.ts';
+import type { ByteString } from '../../base/bytes.ts';
+import { BLOCKED, type Errno } from '../../base/errno.ts';
 import type { Inode } from '../../fs/inode.ts';
 import { existing, locate, PATH_MAX, pathOf } from '../../fs/locate.ts';
 import type { HostImports } from '../../instrument/contract.ts';

@@ -1,4 +1,4 @@
-import type { Errno } from '../../fs/errno.ts';
+import type { Errno } from '../../base/errno.ts';
 import { PATH_MAX } from '../../fs/locate.ts';
 import type { Guest } from '../guest.ts';
 import type { Pointer } from '../guest-memory.ts';

@@ -1,7 +1,7 @@
-import { NO_BYTES } from '../../fs/bytes.ts';
-import { EINVAL, type Errno } from '../../fs/errno.ts';
+import { NO_BYTES } from '../../base/bytes.ts';
+import { FIONBIO, FIONREAD } from '../../base/constants.ts';
+import { EINVAL, type Errno } from '../../base/errno.ts';
 import { LockCommand } from '../../kernel/calls/descriptors.ts';
-import { FIONBIO, FIONREAD } from '../../kernel/constants.ts';
 import { MAX_DESCRIPTORS } from '../../kernel/limits.ts';
 import { Tty } from '../../kernel/terminal/terminal-file.ts';
 import { TERMIOS_BYTES } from '../../kernel/terminal/termios.ts';

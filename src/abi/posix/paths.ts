@@ -1,5 +1,5 @@
-import type { ByteString } from '../../fs/bytes.ts';
-import { EINVAL, ERANGE, type Errno } from '../../fs/errno.ts';
+import type { ByteString } from '../../base/bytes.ts';
+import { EINVAL, ERANGE, type Errno } from '../../base/errno.ts';
 import { BLOCK_BYTES, type Stat, type Timestamp } from '../../fs/inode.ts';
 import { NAME_MAX, PATH_MAX } from '../../fs/locate.ts';
 import type { NewTime } from '../../kernel/calls/paths.ts';

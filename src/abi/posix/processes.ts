@@ -1,5 +1,5 @@
-import type { ByteString } from '../../fs/bytes.ts';
-import { E2BIG, type Errno } from '../../fs/errno.ts';
+import type { ByteString } from '../../base/bytes.ts';
+import { E2BIG, type Errno } from '../../base/errno.ts';
 import { PATH_MAX } from '../../fs/locate.ts';
 import { SYSTEM_NAMES } from '../../kernel/calls/system.ts';
 import { MAX_ARGUMENT_BYTES, MAX_ARGUMENT_LENGTH } from '../../kernel/limits.ts';

@@ -1,6 +1,6 @@
-import type { Errno } from '../../fs/errno.ts';
+import type { Errno } from '../../base/errno.ts';
 import { USER_ID } from '../../fs/inode.ts';
-import type { SignalInfo, SignalSet } from '../../kernel/signal-state.ts';
+import type { SignalInfo, SignalSet } from '../../kernel/process/signal-state.ts';
 import type { Guest } from '../guest.ts';
 import type { GuestMemory, Pointer } from '../guest-memory.ts';
 

@@ -1,5 +1,5 @@
-import { fromByteString, toByteString } from '../../fs/bytes.ts';
-import { EINVAL, type Errno } from '../../fs/errno.ts';
+import { fromByteString, toByteString } from '../../base/bytes.ts';
+import { EINVAL, type Errno } from '../../base/errno.ts';
 import { type Address, AF_INET, AF_UNIX } from '../../kernel/sockets/address.ts';
 import { MAX_OPTION_WORDS } from '../../kernel/sockets/options.ts';
 import type { Guest } from '../guest.ts';

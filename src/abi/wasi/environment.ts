@@ -1,4 +1,4 @@
-import { EINVAL, type Errno } from '../../fs/errno.ts';
+import { EINVAL, type Errno } from '../../base/errno.ts';
 import { ClockId } from '../../kernel/calls/system.ts';
 import type { Binding, Guest } from '../guest.ts';
 import type { Pointer } from '../guest-memory.ts';

@@ -1,4 +1,4 @@
-import { describeErrno, type Errno } from '../../fs/errno.ts';
+import { describeErrno, type Errno } from '../../base/errno.ts';
 
 /** The `errno` enumeration of WASI preview 1, in its order. */
 const NAMES =

@@ -1,5 +1,5 @@
-import { copyBytes } from '../../fs/bytes.ts';
-import { EINVAL, type Errno } from '../../fs/errno.ts';
+import { copyBytes } from '../../base/bytes.ts';
+import { EINVAL, type Errno } from '../../base/errno.ts';
 import type { Guest } from '../guest.ts';
 import type { GuestMemory, Pointer } from '../guest-memory.ts';
 

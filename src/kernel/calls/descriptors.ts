@@ -1,4 +1,3 @@
-import { EAGAIN, EBADF, EINVAL, ENFILE, ENOLCK, ENOTSUP, type Errno } from '../../fs/errno.ts';
 import {
   FICLONE,
   FIOCLEX,
@@ -11,12 +10,13 @@ import {
   RLIMIT_NOFILE,
   SEEK_CUR,
   SEEK_END,
-} from '../constants.ts';
+} from '../../base/constants.ts';
+import { EAGAIN, EBADF, EINVAL, ENFILE, ENOLCK, ENOTSUP, type Errno } from '../../base/errno.ts';
 import { RING_BYTES } from '../files/byte-ring.ts';
 import type { OpenFile } from '../files/open-file.ts';
 import { ChannelEnd, Pipe } from '../files/pipe.ts';
 import { type Lock, MAX_LOCKS_PER_FILE } from '../locks.ts';
-import { Process } from '../process.ts';
+import { Process } from '../process/process.ts';
 
 export const Fcntl = {
   dup: 0,

@@ -1,8 +1,8 @@
-import type { ByteString } from '../../fs/bytes.ts';
-import { ENOMEM, ENOSYS, type Errno } from '../../fs/errno.ts';
-import { O_CLOEXEC } from '../constants.ts';
+import type { ByteString } from '../../base/bytes.ts';
+import { O_CLOEXEC } from '../../base/constants.ts';
+import { ENOMEM, ENOSYS, type Errno } from '../../base/errno.ts';
 import { DigestFile } from '../files/digest.ts';
-import type { Process } from '../process.ts';
+import type { Process } from '../process/process.ts';
 import { installAll } from './descriptors.ts';
 
 const ALGORITHMS: ReadonlySet<string> = new Set(['md5', 'sha1', 'sha224', 'sha256', 'sha384', 'sha512']);

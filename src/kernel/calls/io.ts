@@ -1,9 +1,9 @@
-import { BLOCKED, EAGAIN, EBADF, EINVAL, ENODEV, ENOTDIR, EPIPE, type Errno, ESPIPE } from '../../fs/errno.ts';
-import { O_NONBLOCK, O_PATH, SIGPIPE } from '../constants.ts';
+import { O_NONBLOCK, O_PATH, SIGPIPE } from '../../base/constants.ts';
+import { BLOCKED, EAGAIN, EBADF, EINVAL, ENODEV, ENOTDIR, EPIPE, type Errno, ESPIPE } from '../../base/errno.ts';
 import type { OpenFile } from '../files/open-file.ts';
 import { ChannelEnd } from '../files/pipe.ts';
 import { type DirectoryEntry, DirectoryFile, RegularFile } from '../files/volume-file.ts';
-import type { Process } from '../process.ts';
+import type { Process } from '../process/process.ts';
 
 const FUEL_PER_TRANSFER = 10;
 const transferCost = (bytes: number): number => FUEL_PER_TRANSFER + (bytes >>> 7);

@@ -1,4 +1,17 @@
-import type { ByteString } from '../../fs/bytes.ts';
+import type { ByteString } from '../../base/bytes.ts';
+import {
+  AT_EMPTY_PATH,
+  AT_FDCWD,
+  AT_REMOVEDIR,
+  AT_SYMLINK_FOLLOW,
+  AT_SYMLINK_NOFOLLOW,
+  O_CLOEXEC,
+  O_CREAT,
+  O_EXCL,
+  O_NOFOLLOW,
+  RENAME_NOREPLACE,
+  RLIMIT_NOFILE,
+} from '../../base/constants.ts';
 import {
   BLOCKED,
   EACCES,
@@ -11,7 +24,7 @@ import {
   ENOTSUP,
   EPERM,
   type Errno,
-} from '../../fs/errno.ts';
+} from '../../base/errno.ts';
 import {
   BLOCK_BYTES,
   type Inode,
@@ -32,21 +45,8 @@ import {
 } from '../../fs/inode.ts';
 import { existing, type Follow, type Location, locate, PATH_MAX, pathOf } from '../../fs/locate.ts';
 import { createNode, linkNode, removeNode, renameNode } from '../../fs/names.ts';
-import {
-  AT_EMPTY_PATH,
-  AT_FDCWD,
-  AT_REMOVEDIR,
-  AT_SYMLINK_FOLLOW,
-  AT_SYMLINK_NOFOLLOW,
-  O_CLOEXEC,
-  O_CREAT,
-  O_EXCL,
-  O_NOFOLLOW,
-  RENAME_NOREPLACE,
-  RLIMIT_NOFILE,
-} from '../constants.ts';
 import { openLocation } from '../files/open.ts';
-import type { Process } from '../process.ts';
+import type { Process } from '../process/process.ts';
 
 const S_IFBLK = 0o060000;
 const TMPFS_MAGIC = 0x01021994;

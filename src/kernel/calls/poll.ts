@@ -1,9 +1,9 @@
-import { BLOCKED, EINTR, EINVAL, type Errno } from '../../fs/errno.ts';
-import { POLLERR, POLLHUP, POLLIN, POLLNVAL, POLLOUT, POLLRDNORM, POLLWRNORM } from '../constants.ts';
+import { POLLERR, POLLHUP, POLLIN, POLLNVAL, POLLOUT, POLLRDNORM, POLLWRNORM } from '../../base/constants.ts';
+import { BLOCKED, EINTR, EINVAL, type Errno } from '../../base/errno.ts';
 import { MAX_DESCRIPTORS } from '../limits.ts';
-import type { Process } from '../process.ts';
-import { actOnSignals } from '../signal-delivery.ts';
-import type { SignalSet } from '../signal-state.ts';
+import type { Process } from '../process/process.ts';
+import { actOnSignals } from '../process/signal-delivery.ts';
+import type { SignalSet } from '../process/signal-state.ts';
 
 export interface PollRequest {
   readonly fd: number;

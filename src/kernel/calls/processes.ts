@@ -1,13 +1,13 @@
-import type { ByteString } from '../../fs/bytes.ts';
-import { EACCES, ECHILD, EINVAL, EPERM, type Errno, ESRCH } from '../../fs/errno.ts';
-import { WCONTINUED, WNOHANG, WNOWAIT, WUNTRACED } from '../constants.ts';
-import { checkArgumentSize, execute } from '../exec.ts';
+import type { ByteString } from '../../base/bytes.ts';
+import { WCONTINUED, WNOHANG, WNOWAIT, WUNTRACED } from '../../base/constants.ts';
+import { EACCES, ECHILD, EINVAL, EPERM, type Errno, ESRCH } from '../../base/errno.ts';
+import { CONTINUED_STATUS, exitedStatus } from '../../base/wait-status.ts';
 import { INIT_PID } from '../kernel.ts';
-import { exitProcess, forkProcess, reap } from '../lifecycle.ts';
 import type { ResourceLimit } from '../limits.ts';
-import type { Process } from '../process.ts';
-import type { Launch } from '../task.ts';
-import { CONTINUED_STATUS, exitedStatus } from '../wait-status.ts';
+import { checkArgumentSize, execute } from '../process/exec.ts';
+import { exitProcess, forkProcess, reap } from '../process/lifecycle.ts';
+import type { Process } from '../process/process.ts';
+import type { Launch } from '../process/task.ts';
 
 const Id = { pid: 0, parent: 1 } as const;
 const NICE_RANGE = 20;

@@ -1,9 +1,9 @@
-import type { ByteString } from '../../fs/bytes.ts';
-import { EPERM, type Errno } from '../../fs/errno.ts';
-import type { CommandSource } from '../job.ts';
-import type { Process } from '../process.ts';
+import type { ByteString } from '../../base/bytes.ts';
+import { EPERM, type Errno } from '../../base/errno.ts';
+import type { ScriptSource } from '../process/job.ts';
+import type { Process } from '../process/process.ts';
 
-const sourceOf = (process: Process): CommandSource | undefined =>
+const sourceOf = (process: Process): ScriptSource | undefined =>
   process.job?.leader === process ? process.job.commands : undefined;
 
 /** The calls of a named session's shell. No other process may make them. */

@@ -1,8 +1,8 @@
-import { EAGAIN, EINVAL, EPERM, type Errno, ESRCH } from '../../fs/errno.ts';
-import { LAST_SIGNAL, SIGALRM, SIGKILL, SIGSTOP } from '../constants.ts';
+import { LAST_SIGNAL, SIGALRM, SIGKILL, SIGSTOP } from '../../base/constants.ts';
+import { EAGAIN, EINVAL, EPERM, type Errno, ESRCH } from '../../base/errno.ts';
 import { INIT_PID } from '../kernel.ts';
-import type { Process } from '../process.ts';
-import { actOnSignals } from '../signal-delivery.ts';
+import type { Process } from '../process/process.ts';
+import { actOnSignals } from '../process/signal-delivery.ts';
 import {
   type Delivery,
   includes,
@@ -13,7 +13,7 @@ import {
   setOf,
   union,
   without,
-} from '../signal-state.ts';
+} from '../process/signal-state.ts';
 
 const How = { block: 0, unblock: 1, set: 2 } as const;
 /** A shorter interval would leave the sandbox no time between alarms. */

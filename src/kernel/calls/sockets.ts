@@ -1,3 +1,4 @@
+import { O_CLOEXEC, O_NONBLOCK, RLIMIT_NOFILE, SIGPIPE } from '../../base/constants.ts';
 import {
   BLOCKED,
   EADDRINUSE,
@@ -14,9 +15,8 @@ import {
   EPROTONOSUPPORT,
   type Errno,
   ESOCKTNOSUPPORT,
-} from '../../fs/errno.ts';
-import { O_CLOEXEC, O_NONBLOCK, RLIMIT_NOFILE, SIGPIPE } from '../constants.ts';
-import type { Process } from '../process.ts';
+} from '../../base/errno.ts';
+import type { Process } from '../process/process.ts';
 import { type Address, AF_INET, AF_UNIX, type Family, type InetAddress, unnamed } from '../sockets/address.ts';
 import { bindUnix, connectInet, connectUnix } from '../sockets/connect.ts';
 import { IPPROTO_TCP, Option, optionKey } from '../sockets/options.ts';

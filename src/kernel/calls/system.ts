@@ -1,7 +1,7 @@
-import { EINVAL, ENOMEM, type Errno } from '../../fs/errno.ts';
-import { HOSTNAME } from '../../fs/system-image.ts';
-import { RLIMIT_AS, RLIMIT_DATA } from '../constants.ts';
-import { type Process, RATION } from '../process.ts';
+import { RLIMIT_AS, RLIMIT_DATA } from '../../base/constants.ts';
+import { EINVAL, ENOMEM, type Errno } from '../../base/errno.ts';
+import { HOSTNAME } from '../../fs/image/system-image.ts';
+import { type Process, RATION } from '../process/process.ts';
 
 export const ClockId = { realtime: 0, monotonic: 1, process: 2, thread: 3 } as const;
 
@@ -43,7 +43,7 @@ export const systemCalls = {
 
   /** Gives up the rest of the caller's turn. */
   yield(process: Process): 0 {
-    process.kernel.scheduler.endTurn();
+    process.kernel.runQueue.endTurn();
     process.charge(RATION);
     return 0;
   },

@@ -1,4 +1,4 @@
-import { copyBytes } from '../../fs/bytes.ts';
+import { copyBytes } from '../../base/bytes.ts';
 
 export const RING_BYTES = 65536;
 const MAX_SPARES = 32;

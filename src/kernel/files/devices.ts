@@ -1,7 +1,7 @@
-import { ENOSPC, ENXIO, type Errno } from '../../fs/errno.ts';
+import { ENOSPC, ENXIO, type Errno } from '../../base/errno.ts';
+import { Device } from '../../fs/image/system-image.ts';
 import type { Inode } from '../../fs/inode.ts';
-import { Device } from '../../fs/system-image.ts';
-import type { Process } from '../process.ts';
+import type { Process } from '../process/process.ts';
 import { MasterFile } from '../terminal/master-file.ts';
 import { OpenFile } from './open-file.ts';
 

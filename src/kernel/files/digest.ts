@@ -1,8 +1,8 @@
-import { EINVAL, type Errno } from '../../fs/errno.ts';
+import { O_RDWR } from '../../base/constants.ts';
+import { EINVAL, type Errno } from '../../base/errno.ts';
 import { type Inode, S_IFSOCK } from '../../fs/inode.ts';
-import { O_RDWR } from '../constants.ts';
 import type { Kernel } from '../kernel.ts';
-import type { Process } from '../process.ts';
+import type { Process } from '../process/process.ts';
 import { OpenFile } from './open-file.ts';
 
 /** A longer write would hold the slot for too long. */

@@ -1,5 +1,5 @@
-import { copyBytes } from '../../fs/bytes.ts';
-import { EAGAIN, type Errno } from '../../fs/errno.ts';
+import { copyBytes } from '../../base/bytes.ts';
+import { EAGAIN, type Errno } from '../../base/errno.ts';
 import type { Kernel } from '../kernel.ts';
 import { RING_BYTES } from './byte-ring.ts';
 import { Channel } from './pipe.ts';

@@ -1,9 +1,9 @@
-import { EINVAL, ENOTTY, type Errno, ESPIPE } from '../../fs/errno.ts';
+import { O_ACCMODE, O_PATH, O_RDONLY, O_WRONLY, POLLIN, POLLOUT } from '../../base/constants.ts';
+import { EINVAL, ENOTTY, type Errno, ESPIPE } from '../../base/errno.ts';
 import type { Inode, Virtual } from '../../fs/inode.ts';
 import type { Location } from '../../fs/locate.ts';
-import { O_ACCMODE, O_PATH, O_RDONLY, O_WRONLY, POLLIN, POLLOUT } from '../constants.ts';
 import type { MemoryAccount } from '../limits.ts';
-import type { Process } from '../process.ts';
+import type { Process } from '../process/process.ts';
 import type { WaitQueue } from '../wait-queue.ts';
 
 /** An inode that the kernel makes up can also say what opening it gives. */

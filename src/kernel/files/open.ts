@@ -1,17 +1,3 @@
-import { EACCES, EEXIST, EINVAL, EISDIR, ELOOP, ENFILE, ENOTDIR, ENOTSUP, ENXIO, type Errno } from '../../fs/errno.ts';
-import {
-  type Inode,
-  PERMISSION_BITS,
-  R_OK,
-  S_IFCHR,
-  S_IFDIR,
-  S_IFIFO,
-  S_IFLNK,
-  S_IFREG,
-  W_OK,
-} from '../../fs/inode.ts';
-import { existing, type Location } from '../../fs/locate.ts';
-import { createNode } from '../../fs/names.ts';
 import {
   O_ACCMODE,
   O_CLOEXEC,
@@ -26,9 +12,34 @@ import {
   O_TMPFILE_BIT,
   O_TRUNC,
   O_WRONLY,
-} from '../constants.ts';
+} from '../../base/constants.ts';
+import {
+  EACCES,
+  EEXIST,
+  EINVAL,
+  EISDIR,
+  ELOOP,
+  ENFILE,
+  ENOTDIR,
+  ENOTSUP,
+  ENXIO,
+  type Errno,
+} from '../../base/errno.ts';
+import {
+  type Inode,
+  PERMISSION_BITS,
+  R_OK,
+  S_IFCHR,
+  S_IFDIR,
+  S_IFIFO,
+  S_IFLNK,
+  S_IFREG,
+  W_OK,
+} from '../../fs/inode.ts';
+import { existing, type Location } from '../../fs/locate.ts';
+import { createNode } from '../../fs/names.ts';
 import { MountedFile } from '../mounts/mounted-file.ts';
-import type { Process } from '../process.ts';
+import type { Process } from '../process/process.ts';
 import { openDevice } from './devices.ts';
 import type { KernelVirtual, OpenFile } from './open-file.ts';
 import { type ChannelEnd, Pipe } from './pipe.ts';

@@ -1,8 +1,8 @@
-import { EAGAIN, EPIPE, type Errno } from '../../fs/errno.ts';
+import { O_RDONLY, O_WRONLY, POLLERR, POLLHUP, POLLIN, POLLOUT } from '../../base/constants.ts';
+import { EAGAIN, EPIPE, type Errno } from '../../base/errno.ts';
 import { type Inode, S_IFIFO } from '../../fs/inode.ts';
-import { O_RDONLY, O_WRONLY, POLLERR, POLLHUP, POLLIN, POLLOUT } from '../constants.ts';
 import type { Kernel } from '../kernel.ts';
-import type { Process } from '../process.ts';
+import type { Process } from '../process/process.ts';
 import { WaitQueue } from '../wait-queue.ts';
 import { ByteRing, RING_BYTES } from './byte-ring.ts';
 import { type KernelVirtual, OpenFile } from './open-file.ts';

@@ -1,11 +1,20 @@
-import type { ByteString } from '../../fs/bytes.ts';
-import { EFBIG, EINVAL, EISDIR, ENOENT, ENOMEM, ENXIO, type Errno } from '../../fs/errno.ts';
+import type { ByteString } from '../../base/bytes.ts';
+import {
+  O_APPEND,
+  RLIMIT_FSIZE,
+  SEEK_CUR,
+  SEEK_DATA,
+  SEEK_END,
+  SEEK_HOLE,
+  SEEK_SET,
+  SIGXFSZ,
+} from '../../base/constants.ts';
+import { EFBIG, EINVAL, EISDIR, ENOENT, ENOMEM, ENXIO, type Errno } from '../../base/errno.ts';
 import { type FileData, MAX_FILE_BYTES } from '../../fs/file-data.ts';
 import { type Inode, S_IFMT, S_ISGID, S_ISUID } from '../../fs/inode.ts';
 import { childOf, namesIn } from '../../fs/locate.ts';
 import type { Volume } from '../../fs/volume.ts';
-import { O_APPEND, RLIMIT_FSIZE, SEEK_CUR, SEEK_DATA, SEEK_END, SEEK_HOLE, SEEK_SET, SIGXFSZ } from '../constants.ts';
-import type { Process } from '../process.ts';
+import type { Process } from '../process/process.ts';
 import { OpenFile } from './open-file.ts';
 
 /** Keeps an inode alive. As it is, it serves O_PATH. */

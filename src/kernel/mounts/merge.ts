@@ -1,5 +1,5 @@
-import type { ByteString } from '../../fs/bytes.ts';
-import { ENOSPC, type Errno } from '../../fs/errno.ts';
+import type { ByteString } from '../../base/bytes.ts';
+import { ENOSPC, type Errno } from '../../base/errno.ts';
 import { type Inode, S_IFLNK, S_IFMT, type Timestamp, timestampAt, USER_ID } from '../../fs/inode.ts';
 import { isMountPoint, isUntouched, type MountSource, mountSourceOf, untouchedCtime } from '../../fs/mounted.ts';
 import type { Volume } from '../../fs/volume.ts';

@@ -1,5 +1,5 @@
-import type { ByteString } from '../../fs/bytes.ts';
-import type { Errno } from '../../fs/errno.ts';
+import type { ByteString } from '../../base/bytes.ts';
+import type { Errno } from '../../base/errno.ts';
 import type { MountSource } from '../../fs/mounted.ts';
 
 /** What the kernel asks of the host about its mounts. All is plain data. */

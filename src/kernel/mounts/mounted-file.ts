@@ -1,10 +1,10 @@
-import { copyBytes, NO_BYTES } from '../../fs/bytes.ts';
-import { EINVAL, ENOENT, ENOMEM, ENXIO, type Errno } from '../../fs/errno.ts';
+import { copyBytes, NO_BYTES } from '../../base/bytes.ts';
+import { SEEK_DATA, SEEK_END, SEEK_HOLE, SEEK_SET } from '../../base/constants.ts';
+import { EINVAL, ENOENT, ENOMEM, ENXIO, type Errno } from '../../base/errno.ts';
 import type { Inode } from '../../fs/inode.ts';
-import { SEEK_DATA, SEEK_END, SEEK_HOLE, SEEK_SET } from '../constants.ts';
 import { RegularFile } from '../files/volume-file.ts';
 import type { Kernel } from '../kernel.ts';
-import type { Process } from '../process.ts';
+import type { Process } from '../process/process.ts';
 import { BLOCK_LENGTH } from './read-ahead.ts';
 
 /** Reads a mounted file block by block, without taking it into the sandbox. It follows the file if a writer does that. */

@@ -1,9 +1,9 @@
-import { ENOSPC, type Errno } from '../../fs/errno.ts';
+import { ENOSPC, type Errno } from '../../base/errno.ts';
 import { FileData } from '../../fs/file-data.ts';
 import type { Inode } from '../../fs/inode.ts';
 import { type MountSource, mountSourceOf } from '../../fs/mounted.ts';
 import type { Kernel } from '../kernel.ts';
-import type { Process } from '../process.ts';
+import type { Process } from '../process/process.ts';
 import { GuessWindow } from './guess-window.ts';
 import { Merge } from './merge.ts';
 import type { Block, Listing } from './messages.ts';

@@ -1,4 +1,4 @@
-import type { Errno } from '../../fs/errno.ts';
+import type { Errno } from '../../base/errno.ts';
 import type { Inode } from '../../fs/inode.ts';
 import { type MountSource, mountSourceOf } from '../../fs/mounted.ts';
 import type { Kernel } from '../kernel.ts';

@@ -1,7 +1,7 @@
-import { HOSTNAME, type SystemImage } from '../../fs/system-image.ts';
+import { HOSTNAME, type SystemImage } from '../../fs/image/system-image.ts';
 import { SYSTEM_NAMES, systemCalls } from '../calls/system.ts';
 import { PID_MAX } from '../kernel.ts';
-import type { Process } from '../process.ts';
+import type { Process } from '../process/process.ts';
 import { folder, link, listing, type Members, memberOf, text } from './nodes.ts';
 import { clockTicks, processFolder } from './process-folder.ts';
 

@@ -1,9 +1,9 @@
-import { type ByteString, fromByteString } from '../../fs/bytes.ts';
+import { type ByteString, fromByteString } from '../../base/bytes.ts';
 import { FileData } from '../../fs/file-data.ts';
 import { Inode, S_IFDIR, S_IFLNK, S_IFREG } from '../../fs/inode.ts';
 import type { KernelVirtual } from '../files/open-file.ts';
 import { RegularFile } from '../files/volume-file.ts';
-import type { Process } from '../process.ts';
+import type { Process } from '../process/process.ts';
 
 /** Makes the inode that a name in a made-up folder leads to. */
 export type Node = (parent: Inode, name: ByteString, viewer: Process) => Inode;

@@ -1,10 +1,10 @@
-import type { ByteString } from '../../fs/bytes.ts';
+import type { ByteString } from '../../base/bytes.ts';
+import { LAST_SIGNAL } from '../../base/constants.ts';
 import { BLOCK_BYTES, S_IFSOCK } from '../../fs/inode.ts';
 import { pathOf } from '../../fs/locate.ts';
-import { LAST_SIGNAL } from '../constants.ts';
 import type { OpenFile } from '../files/open-file.ts';
 import { INIT_PID } from '../kernel.ts';
-import type { Process } from '../process.ts';
+import type { Process } from '../process/process.ts';
 import { TerminalFile } from '../terminal/terminal-file.ts';
 import { changingFolder, folder, link, type Node, text } from './nodes.ts';
 

@@ -1,4 +1,4 @@
-import type { ByteString } from '../../fs/bytes.ts';
+import type { ByteString } from '../../base/bytes.ts';
 
 export const AF_UNIX = 1;
 export const AF_INET = 2;

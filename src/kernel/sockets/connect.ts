@@ -1,3 +1,4 @@
+import { AT_FDCWD, O_NONBLOCK } from '../../base/constants.ts';
 import {
   EACCES,
   EADDRINUSE,
@@ -10,13 +11,12 @@ import {
   ENETUNREACH,
   ENOBUFS,
   type Errno,
-} from '../../fs/errno.ts';
+} from '../../base/errno.ts';
 import { S_IFSOCK, W_OK } from '../../fs/inode.ts';
 import { existing } from '../../fs/locate.ts';
 import { createNode } from '../../fs/names.ts';
 import { locateAt } from '../calls/paths.ts';
-import { AT_FDCWD, O_NONBLOCK } from '../constants.ts';
-import type { Process } from '../process.ts';
+import type { Process } from '../process/process.ts';
 import {
   type Address,
   AF_INET,

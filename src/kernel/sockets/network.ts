@@ -1,5 +1,5 @@
-import type { ByteString } from '../../fs/bytes.ts';
-import { EAGAIN, ECONNREFUSED, ENOBUFS, type Errno } from '../../fs/errno.ts';
+import type { ByteString } from '../../base/bytes.ts';
+import { EAGAIN, ECONNREFUSED, ENOBUFS, type Errno } from '../../base/errno.ts';
 import type { Kernel } from '../kernel.ts';
 import { type Address, AF_INET, INADDR_LOOPBACK, type InetAddress } from './address.ts';
 import { Ports } from './ports.ts';

@@ -1,4 +1,4 @@
-import { EINVAL, ENOPROTOOPT, ENOTSUP, type Errno } from '../../fs/errno.ts';
+import { EINVAL, ENOPROTOOPT, ENOTSUP, type Errno } from '../../base/errno.ts';
 import { AF_UNIX, type Family } from './address.ts';
 import { SOCKET_BUFFER_BYTES } from './buffer.ts';
 

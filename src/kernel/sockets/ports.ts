@@ -1,4 +1,4 @@
-import { EADDRINUSE, EADDRNOTAVAIL, type Errno } from '../../fs/errno.ts';
+import { EADDRINUSE, EADDRNOTAVAIL, type Errno } from '../../base/errno.ts';
 import type { Kernel } from '../kernel.ts';
 import { INADDR_ANY, type InetAddress, isLocal } from './address.ts';
 import { Option } from './options.ts';

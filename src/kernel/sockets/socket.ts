@@ -1,9 +1,9 @@
-import { EAGAIN, EINVAL, ENOTCONN, EPIPE, type Errno } from '../../fs/errno.ts';
+import { O_RDWR, POLLERR, POLLHUP, POLLIN, POLLOUT } from '../../base/constants.ts';
+import { EAGAIN, EINVAL, ENOTCONN, EPIPE, type Errno } from '../../base/errno.ts';
 import { type Inode, S_IFSOCK } from '../../fs/inode.ts';
-import { O_RDWR, POLLERR, POLLHUP, POLLIN, POLLOUT } from '../constants.ts';
 import { OpenFile } from '../files/open-file.ts';
 import type { Kernel } from '../kernel.ts';
-import type { Process } from '../process.ts';
+import type { Process } from '../process/process.ts';
 import { WaitQueue } from '../wait-queue.ts';
 import { type Address, AF_UNIX, type Family } from './address.ts';
 import { SocketOptions } from './options.ts';

@@ -1,5 +1,5 @@
-import { EAGAIN, ECONNRESET, EPIPE, type Errno } from '../../fs/errno.ts';
-import { POLLERR, POLLHUP, POLLIN, POLLOUT } from '../constants.ts';
+import { POLLERR, POLLHUP, POLLIN, POLLOUT } from '../../base/constants.ts';
+import { EAGAIN, ECONNRESET, EPIPE, type Errno } from '../../base/errno.ts';
 import { RING_BYTES } from '../files/byte-ring.ts';
 import type { MemoryAccount } from '../limits.ts';
 import { WaitQueue } from '../wait-queue.ts';

@@ -1,5 +1,5 @@
-import { type ByteString, putByteString } from '../../fs/bytes.ts';
-import { SIGINT, SIGQUIT, SIGTSTP } from '../constants.ts';
+import { type ByteString, putByteString } from '../../base/bytes.ts';
+import { SIGINT, SIGQUIT, SIGTSTP } from '../../base/constants.ts';
 import { Input, Key, Local, type Termios } from './termios.ts';
 
 const CR = 13;

@@ -1,9 +1,9 @@
-import { EAGAIN, EIO, ENOSPC, type Errno } from '../../fs/errno.ts';
-import { POLLHUP, POLLIN, POLLOUT } from '../constants.ts';
+import { POLLHUP, POLLIN, POLLOUT } from '../../base/constants.ts';
+import { EAGAIN, EIO, ENOSPC, type Errno } from '../../base/errno.ts';
 import { ByteRing, RING_BYTES } from '../files/byte-ring.ts';
 import { HostOutput } from '../files/host-streams.ts';
 import type { Kernel } from '../kernel.ts';
-import type { Process } from '../process.ts';
+import type { Process } from '../process/process.ts';
 import { Terminal } from './terminal.ts';
 import { TerminalFile, Tty } from './terminal-file.ts';
 

@@ -1,8 +1,8 @@
-import { EINVAL, EIO, ENOTTY, EPERM, type Errno, ESRCH } from '../../fs/errno.ts';
+import { POLLERR, POLLHUP, POLLIN, POLLOUT, SIGTTOU } from '../../base/constants.ts';
+import { EINVAL, EIO, ENOTTY, EPERM, type Errno, ESRCH } from '../../base/errno.ts';
 import type { Inode } from '../../fs/inode.ts';
-import { POLLERR, POLLHUP, POLLIN, POLLOUT, SIGTTOU } from '../constants.ts';
 import { OpenFile } from '../files/open-file.ts';
-import type { Process } from '../process.ts';
+import type { Process } from '../process/process.ts';
 import type { WaitQueue } from '../wait-queue.ts';
 import type { Terminal } from './terminal.ts';
 

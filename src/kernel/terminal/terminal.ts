@@ -1,13 +1,13 @@
-import { type ByteString, fromByteString, toByteString } from '../../fs/bytes.ts';
-import { EAGAIN, EIO, type Errno } from '../../fs/errno.ts';
+import { type ByteString, fromByteString, toByteString } from '../../base/bytes.ts';
+import { O_WRONLY, SIGCONT, SIGHUP, SIGTTIN, SIGTTOU, SIGWINCH } from '../../base/constants.ts';
+import { EAGAIN, EIO, type Errno } from '../../base/errno.ts';
 import { type Inode, S_IFCHR } from '../../fs/inode.ts';
-import { O_WRONLY, SIGCONT, SIGHUP, SIGTTIN, SIGTTOU, SIGWINCH } from '../constants.ts';
 import type { HostOutput } from '../files/host-streams.ts';
 import type { OpenFile } from '../files/open-file.ts';
 import type { Kernel } from '../kernel.ts';
-import { isOrphanedGroup } from '../lifecycle.ts';
-import type { Process, Session } from '../process.ts';
-import { SIG_IGN } from '../signal-state.ts';
+import { isOrphanedGroup } from '../process/lifecycle.ts';
+import type { Process, ProcessSession } from '../process/process.ts';
+import { SIG_IGN } from '../process/signal-state.ts';
 import type { WaitQueue } from '../wait-queue.ts';
 import { LineDiscipline } from './line-discipline.ts';
 import { TerminalFile } from './terminal-file.ts';
@@ -31,7 +31,7 @@ export class Terminal {
   readonly termios: Termios;
   readonly discipline: LineDiscipline;
   /** The session that it controls, and the group there that may use it. */
-  session: Session | undefined;
+  session: ProcessSession | undefined;
   foreground = 0;
   outputStopped = false;
   hungUp = false;

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { inBin, type Port } from '../../driver/port.ts';
+import { inBin, type Recipe } from '../../driver/recipe.ts';
 import ncurses from '../ncurses/recipe.ts';
 
 export default {
@@ -48,4 +48,4 @@ export default {
   keptSmall: ['read_builtin'],
   programs: inBin('bash', 'bash'),
   links: inBin('sh rbash', 'bash'),
-} satisfies Port;
+} satisfies Recipe;

@@ -1,4 +1,4 @@
-import { fromFolder, type Port } from '../../driver/port.ts';
+import { fromFolder, type Recipe } from '../../driver/recipe.ts';
 
 export default {
   name: 'bc',
@@ -15,4 +15,4 @@ export default {
   ],
   looseFunctionPointers: true,
   programs: { ...fromFolder('bc', 'bc'), ...fromFolder('dc', 'dc') },
-} satisfies Port;
+} satisfies Recipe;

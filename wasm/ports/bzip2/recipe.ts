@@ -1,4 +1,4 @@
-import { fromFolder, inBin, type Port } from '../../driver/port.ts';
+import { fromFolder, inBin, type Recipe } from '../../driver/recipe.ts';
 
 export default {
   name: 'bzip2',
@@ -8,4 +8,4 @@ export default {
   programs: inBin('bzip2 bunzip2 bzcat', 'bzip2'),
   files: fromFolder('.', 'bzdiff bzgrep bzmore'),
   links: { ...inBin('bzcmp', 'bzdiff'), ...inBin('bzegrep bzfgrep', 'bzgrep'), ...inBin('bzless', 'bzmore') },
-} satisfies Port;
+} satisfies Recipe;

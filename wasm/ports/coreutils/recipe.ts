@@ -1,5 +1,5 @@
 import { besideRecipe } from '../../driver/own-files.ts';
-import { fromFolder, inBin, MAKE_GENERATED, type Port } from '../../driver/port.ts';
+import { fromFolder, inBin, MAKE_GENERATED, type Recipe } from '../../driver/recipe.ts';
 
 const COMMANDS = `[ arch b2sum base32 base64 basename basenc cat chgrp chmod chown cksum comm cp csplit cut date dd df dir
   dircolors dirname du echo env expand expr factor false fmt fold groups head hostid id install join link ln logname ls
@@ -54,4 +54,4 @@ export default {
     ),
   ),
   files: { '/usr/libexec/coreutils/libstdbuf.so': 'libstdbuf.so' },
-} satisfies Port;
+} satisfies Recipe;

@@ -1,4 +1,4 @@
-import { inBin, type Port } from '../../driver/port.ts';
+import { inBin, type Recipe } from '../../driver/recipe.ts';
 import zlib from '../zlib/recipe.ts';
 
 /** What `configure` finds. It would take longer than the build itself. */
@@ -46,4 +46,4 @@ export default {
   looseFunctionPointers: true,
   provides: { headers: ['include'], archives: ['lib'] },
   programs: inBin('curl', 'src/curl'),
-} satisfies Port;
+} satisfies Recipe;

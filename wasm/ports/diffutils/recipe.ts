@@ -1,4 +1,4 @@
-import { fromFolder, type Port } from '../../driver/port.ts';
+import { fromFolder, type Recipe } from '../../driver/recipe.ts';
 import coreutils from '../coreutils/recipe.ts';
 
 export default {
@@ -11,4 +11,4 @@ export default {
   cflags: ['-U__linux__'],
   build: ['make -C lib', 'make -C src'],
   programs: fromFolder('src', 'cmp diff diff3 sdiff'),
-} satisfies Port;
+} satisfies Recipe;

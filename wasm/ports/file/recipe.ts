@@ -1,4 +1,4 @@
-import { inBin, type Port } from '../../driver/port.ts';
+import { inBin, type Recipe } from '../../driver/recipe.ts';
 import coreutils from '../coreutils/recipe.ts';
 
 const WITHOUT = ['libseccomp', 'zlib', 'bzlib', 'xzlib', 'zstdlib', 'lzlib'];
@@ -18,4 +18,4 @@ export default {
   build: ['make -C src magic.h', 'make -C src file', ...COMPILE_MAGIC],
   programs: inBin('file', 'src/file'),
   trees: { '/usr/share/misc': 'misc' },
-} satisfies Port;
+} satisfies Recipe;

@@ -1,4 +1,4 @@
-import { fromFolder, type Port } from '../../driver/port.ts';
+import { fromFolder, type Recipe } from '../../driver/recipe.ts';
 import coreutils from '../coreutils/recipe.ts';
 
 export default {
@@ -8,4 +8,4 @@ export default {
   configure: ['--enable-d_type-optimisation', '--without-selinux'],
   build: ['make -C gl', 'make -C lib', 'make -C find find', 'make -C xargs xargs'],
   programs: { ...fromFolder('find', 'find'), ...fromFolder('xargs', 'xargs') },
-} satisfies Port;
+} satisfies Recipe;

@@ -1,5 +1,5 @@
 import { besideRecipe } from '../../driver/own-files.ts';
-import { inBin, type Port } from '../../driver/port.ts';
+import { inBin, type Recipe } from '../../driver/recipe.ts';
 import coreutils from '../coreutils/recipe.ts';
 
 const EXTENSIONS = 'filefuncs fnmatch fork inplace intdiv ordchr readdir readfile revoutput revtwoway rwarray time';
@@ -53,4 +53,4 @@ export default {
   programs: inBin('gawk', 'gawk'),
   links: inBin('awk nawk', 'gawk'),
   trees: { '/usr/lib/gawk': 'found', '/usr/share/awk': 'library' },
-} satisfies Port;
+} satisfies Recipe;

@@ -1,4 +1,4 @@
-import { inBin, type Port } from '../../driver/port.ts';
+import { inBin, type Recipe } from '../../driver/recipe.ts';
 import curl from '../curl/recipe.ts';
 import pcre2 from '../pcre2/recipe.ts';
 
@@ -38,4 +38,4 @@ export default {
   },
   files: Object.fromEntries(SCRIPTS.map((name: string): [string, string] => [`/usr/lib/git-core/${name}`, name])),
   trees: { '/usr/share/git-core/templates': 'templates/templates' },
-} satisfies Port;
+} satisfies Recipe;

@@ -1,4 +1,4 @@
-import { fromFolder, inBin, type Port } from '../../driver/port.ts';
+import { fromFolder, inBin, type Recipe } from '../../driver/recipe.ts';
 import coreutils from '../coreutils/recipe.ts';
 import pcre2 from '../pcre2/recipe.ts';
 
@@ -24,4 +24,4 @@ export default {
   ],
   programs: inBin('grep', 'src/grep'),
   files: { ...fromFolder('src', 'egrep fgrep'), ...fromFolder('debian', 'rgrep') },
-} satisfies Port;
+} satisfies Recipe;

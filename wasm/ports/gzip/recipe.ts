@@ -1,4 +1,4 @@
-import { fromFolder, inBin, MAKE_GENERATED, type Port } from '../../driver/port.ts';
+import { fromFolder, inBin, MAKE_GENERATED, type Recipe } from '../../driver/recipe.ts';
 import coreutils from '../coreutils/recipe.ts';
 
 const SCRIPTS = 'gunzip zcat zcmp zdiff zegrep zfgrep zforce zgrep zless zmore znew';
@@ -13,4 +13,4 @@ export default {
   build: [MAKE_GENERATED, 'make -C lib', `make gzip ${SCRIPTS}`],
   programs: inBin('gzip', 'gzip'),
   files: { ...fromFolder('.', SCRIPTS), ...inBin('uncompress', 'gunzip') },
-} satisfies Port;
+} satisfies Recipe;

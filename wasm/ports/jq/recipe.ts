@@ -1,4 +1,4 @@
-import { AUTORECONF, inBin, MAKE_GENERATED, type Port } from '../../driver/port.ts';
+import { AUTORECONF, inBin, MAKE_GENERATED, type Recipe } from '../../driver/recipe.ts';
 import oniguruma from '../oniguruma/recipe.ts';
 
 export default {
@@ -26,4 +26,4 @@ export default {
   ],
   compact: true,
   programs: inBin('jq', 'jq'),
-} satisfies Port;
+} satisfies Recipe;

@@ -1,4 +1,4 @@
-import { inBin, type Port } from '../../driver/port.ts';
+import { inBin, type Recipe } from '../../driver/recipe.ts';
 import ncurses from '../ncurses/recipe.ts';
 
 export default {
@@ -11,4 +11,4 @@ export default {
   looseFunctionPointers: true,
   programs: inBin('less', 'less'),
   links: inBin('more pager', 'less'),
-} satisfies Port;
+} satisfies Recipe;

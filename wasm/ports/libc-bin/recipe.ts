@@ -1,6 +1,6 @@
 import { LIBC_SOURCES } from '../../driver/libc.ts';
 import { besideRecipe } from '../../driver/own-files.ts';
-import { fromFolder, type Port } from '../../driver/port.ts';
+import { fromFolder, type Recipe } from '../../driver/recipe.ts';
 import tar from '../tar/recipe.ts';
 
 const USED = 'COPYING.LIB version.h iconv/iconv_prog.c posix/getconf.c';
@@ -25,4 +25,4 @@ export default {
   ],
   programs: fromFolder('bin', 'getconf iconv'),
   files: fromFolder('bin', 'getent locale'),
-} satisfies Port;
+} satisfies Recipe;

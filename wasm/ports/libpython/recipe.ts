@@ -1,4 +1,4 @@
-import type { Port } from '../../driver/port.ts';
+import type { Recipe } from '../../driver/recipe.ts';
 
 // The interpreter and the modules that need no other library. It is apart from the python port because it is slow to
 // compile: a change to a library or to the standard library leaves it alone.
@@ -50,4 +50,4 @@ export default {
     headers: ['.', 'Include', 'Include/internal'],
     archives: ['.', 'Modules/_decimal/libmpdec', 'Modules/expat'],
   },
-} satisfies Port;
+} satisfies Recipe;

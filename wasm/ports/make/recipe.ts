@@ -1,4 +1,4 @@
-import { AUTORECONF, inBin, type Port } from '../../driver/port.ts';
+import { AUTORECONF, inBin, type Recipe } from '../../driver/recipe.ts';
 import coreutils from '../coreutils/recipe.ts';
 
 export default {
@@ -13,4 +13,4 @@ export default {
   looseFunctionPointers: true,
   programs: inBin('make', 'make'),
   links: inBin('gmake', 'make'),
-} satisfies Port;
+} satisfies Recipe;

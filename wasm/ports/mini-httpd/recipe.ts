@@ -1,4 +1,4 @@
-import { inBin, type Port } from '../../driver/port.ts';
+import { inBin, type Recipe } from '../../driver/recipe.ts';
 
 export default {
   name: 'mini-httpd',
@@ -13,4 +13,4 @@ export default {
   ],
   looseFunctionPointers: true,
   programs: inBin('mini_httpd', 'mini_httpd'),
-} satisfies Port;
+} satisfies Recipe;

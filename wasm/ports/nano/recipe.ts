@@ -1,4 +1,4 @@
-import { inBin, type Port } from '../../driver/port.ts';
+import { inBin, type Recipe } from '../../driver/recipe.ts';
 import coreutils from '../coreutils/recipe.ts';
 import ncurses from '../ncurses/recipe.ts';
 
@@ -18,4 +18,4 @@ export default {
   build: ['make -C lib', 'make -C src'],
   programs: inBin('nano', 'src/nano'),
   links: inBin('editor', 'nano'),
-} satisfies Port;
+} satisfies Recipe;

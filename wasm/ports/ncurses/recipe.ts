@@ -1,4 +1,4 @@
-import { fromFolder, inBin, type Port } from '../../driver/port.ts';
+import { fromFolder, inBin, type Recipe } from '../../driver/recipe.ts';
 
 const TERMINALS =
   'ansi,dumb,linux,screen,screen-256color,tmux,tmux-256color,vt100,vt102,vt220,xterm,xterm-256color,xterm-color';
@@ -34,4 +34,4 @@ export default {
   provides: { headers: ['include'], archives: ['lib'] },
   programs: { ...fromFolder('progs', 'clear tput tset'), ...inBin('reset', 'progs/tset') },
   trees: { '/usr/share/terminfo': 'terminfo' },
-} satisfies Port;
+} satisfies Recipe;

@@ -1,4 +1,4 @@
-import { inBin, type Port } from '../../driver/port.ts';
+import { inBin, type Recipe } from '../../driver/recipe.ts';
 
 export default {
   name: 'netcat',
@@ -10,4 +10,4 @@ export default {
     '$CC -include without-libbsd.h -o nc netcat.c atomicio.c socks.c',
   ],
   programs: inBin('nc netcat', 'nc'),
-} satisfies Port;
+} satisfies Recipe;

@@ -1,6 +1,6 @@
 import { runtimeUnits } from '../../../packages/node/bundle.ts';
 import { besideRecipe } from '../../driver/own-files.ts';
-import { inBin, type Port } from '../../driver/port.ts';
+import { inBin, type Recipe } from '../../driver/recipe.ts';
 import quickjs from '../quickjs/recipe.ts';
 
 export default {
@@ -18,4 +18,4 @@ export default {
   programs: inBin('node npm npx', 'node'),
   links: inBin('nodejs', 'node'),
   trees: { '/usr/lib/node': 'runtime' },
-} satisfies Port;
+} satisfies Recipe;

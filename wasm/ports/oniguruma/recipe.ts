@@ -1,4 +1,4 @@
-import { AUTORECONF, type Port } from '../../driver/port.ts';
+import { AUTORECONF, type Recipe } from '../../driver/recipe.ts';
 
 export default {
   name: 'oniguruma',
@@ -7,4 +7,4 @@ export default {
   configure: [],
   build: ['make -C src libonig.la'],
   provides: { headers: ['src'], archives: ['src/.libs'] },
-} satisfies Port;
+} satisfies Recipe;

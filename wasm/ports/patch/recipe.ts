@@ -1,4 +1,4 @@
-import { inBin, type Port } from '../../driver/port.ts';
+import { inBin, type Recipe } from '../../driver/recipe.ts';
 import coreutils from '../coreutils/recipe.ts';
 
 export default {
@@ -9,4 +9,4 @@ export default {
   cflags: ['-Oz'],
   build: ['make -C lib', 'make -C src'],
   programs: inBin('patch', 'src/patch'),
-} satisfies Port;
+} satisfies Recipe;

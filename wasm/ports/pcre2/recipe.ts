@@ -1,4 +1,4 @@
-import { MAKE_GENERATED, type Port } from '../../driver/port.ts';
+import { MAKE_GENERATED, type Recipe } from '../../driver/recipe.ts';
 
 export default {
   name: 'pcre2',
@@ -6,4 +6,4 @@ export default {
   configure: ['--disable-jit'],
   build: [MAKE_GENERATED, 'make libpcre2-8.la'],
   provides: { headers: ['src'], archives: ['.libs'] },
-} satisfies Port;
+} satisfies Recipe;

@@ -1,4 +1,4 @@
-import { fromFolder, inBin, MAKE_GENERATED, type Port } from '../../driver/port.ts';
+import { fromFolder, inBin, MAKE_GENERATED, type Recipe } from '../../driver/recipe.ts';
 import coreutils from '../coreutils/recipe.ts';
 
 const COMMANDS = 'free kill pgrep uptime';
@@ -12,4 +12,4 @@ export default {
   build: [MAKE_GENERATED, `make src/ps/pscommand ${COMMANDS.replace(/\w+/g, 'src/$&')}`],
   looseFunctionPointers: true,
   programs: { ...fromFolder('src', COMMANDS), ...inBin('ps', 'src/ps/pscommand'), ...inBin('pkill', 'src/pgrep') },
-} satisfies Port;
+} satisfies Recipe;

@@ -1,4 +1,4 @@
-import { inBin, type Port } from '../../driver/port.ts';
+import { inBin, type Recipe } from '../../driver/recipe.ts';
 import bzip2 from '../bzip2/recipe.ts';
 import libpython, { BUILD_PYTHON } from '../libpython/recipe.ts';
 import readline from '../readline/recipe.ts';
@@ -65,4 +65,4 @@ export default {
     [LIBRARY]: 'trees/stdlib',
     ...Object.fromEntries(FOLDERS.map((name: string): string[] => [`${LIBRARY}/${name}`, `trees/${name}`])),
   },
-} satisfies Port;
+} satisfies Recipe;

@@ -1,5 +1,5 @@
 import { besideRecipe } from '../../driver/own-files.ts';
-import type { Port } from '../../driver/port.ts';
+import type { Recipe } from '../../driver/recipe.ts';
 
 const SOURCES = 'engine.c dtoa.c libregexp.c libunicode.c cutils.c';
 const FLAGS = `-fwrapv -DNDEBUG -D_GNU_SOURCE -DCONFIG_VERSION="\\"$(cat VERSION)\\""`;
@@ -24,4 +24,4 @@ export default {
     `$CC_FOR_BUILD ${FLAGS} -w -o precompile precompile.c ${SOURCES} -lm -lpthread`,
   ],
   provides: { headers: ['.'], archives: ['.'] },
-} satisfies Port;
+} satisfies Recipe;

@@ -1,4 +1,4 @@
-import type { Port } from '../../driver/port.ts';
+import type { Recipe } from '../../driver/recipe.ts';
 import ncurses from '../ncurses/recipe.ts';
 
 export default {
@@ -15,4 +15,4 @@ export default {
   ],
   build: ['make libreadline.a', 'mkdir -p include/readline; cp *.h include/readline'],
   provides: { headers: ['include'], archives: ['.'] },
-} satisfies Port;
+} satisfies Recipe;

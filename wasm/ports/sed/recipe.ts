@@ -1,4 +1,4 @@
-import { inBin, MAKE_GENERATED, type Port } from '../../driver/port.ts';
+import { inBin, MAKE_GENERATED, type Recipe } from '../../driver/recipe.ts';
 import coreutils from '../coreutils/recipe.ts';
 
 export default {
@@ -16,4 +16,4 @@ export default {
     ['sed', 's/\\(.*\\),\\(.*\\)/\\2,\\1/', 'csv'],
   ],
   programs: inBin('sed', 'sed/sed'),
-} satisfies Port;
+} satisfies Recipe;

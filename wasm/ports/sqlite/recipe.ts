@@ -1,4 +1,4 @@
-import { inBin, type Port } from '../../driver/port.ts';
+import { inBin, type Recipe } from '../../driver/recipe.ts';
 import readline from '../readline/recipe.ts';
 import zlib from '../zlib/recipe.ts';
 
@@ -35,4 +35,4 @@ export default {
   provides: { headers: ['include'], archives: ['.'] },
   twinned: ['sqlite3VdbeExec'],
   programs: inBin('sqlite3', 'sqlite3'),
-} satisfies Port;
+} satisfies Recipe;

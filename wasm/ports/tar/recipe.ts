@@ -1,4 +1,4 @@
-import { inBin, type Port } from '../../driver/port.ts';
+import { inBin, type Recipe } from '../../driver/recipe.ts';
 import coreutils from '../coreutils/recipe.ts';
 
 export default {
@@ -8,4 +8,4 @@ export default {
   configure: ['--with-lzma=xz', '--without-selinux', '--without-posix-acls', '--without-xattrs', 'RSH=/usr/bin/rsh'],
   build: ['make -C gnu', 'make -C lib', 'make -C src'],
   programs: inBin('tar', 'src/tar'),
-} satisfies Port;
+} satisfies Recipe;

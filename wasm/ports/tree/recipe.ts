@@ -1,4 +1,4 @@
-import { inBin, type Port } from '../../driver/port.ts';
+import { inBin, type Recipe } from '../../driver/recipe.ts';
 
 export default {
   name: 'tree',
@@ -7,4 +7,4 @@ export default {
   build: ['make CC=$CC tree'],
   looseFunctionPointers: true,
   programs: inBin('tree', 'tree'),
-} satisfies Port;
+} satisfies Recipe;

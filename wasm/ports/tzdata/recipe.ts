@@ -1,4 +1,4 @@
-import type { Port } from '../../driver/port.ts';
+import type { Recipe } from '../../driver/recipe.ts';
 
 // Debian follows each release of the data, so no one version is pinned.
 
@@ -11,4 +11,4 @@ export default {
     'cp iso3166.tab zone.tab zone1970.tab zoneinfo',
   ],
   trees: { '/usr/share/zoneinfo': 'zoneinfo' },
-} satisfies Port;
+} satisfies Recipe;

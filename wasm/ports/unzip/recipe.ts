@@ -1,4 +1,4 @@
-import { fromFolder, inBin, type Port } from '../../driver/port.ts';
+import { fromFolder, inBin, type Recipe } from '../../driver/recipe.ts';
 import bzip2 from '../bzip2/recipe.ts';
 
 /** As in debian/rules. */
@@ -14,4 +14,4 @@ export default {
   looseFunctionPointers: true,
   programs: inBin('unzip zipinfo', 'unzip'),
   files: fromFolder('unix', 'zipgrep'),
-} satisfies Port;
+} satisfies Recipe;

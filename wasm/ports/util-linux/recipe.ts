@@ -1,4 +1,4 @@
-import { fromFolder, inBin, MAKE_GENERATED, type Port } from '../../driver/port.ts';
+import { fromFolder, inBin, MAKE_GENERATED, type Recipe } from '../../driver/recipe.ts';
 import coreutils from '../coreutils/recipe.ts';
 
 const COMMANDS = 'column flock getopt hexdump rev setsid';
@@ -21,4 +21,4 @@ export default {
   ],
   programs: fromFolder('.', COMMANDS),
   links: inBin('hd', 'hexdump'),
-} satisfies Port;
+} satisfies Recipe;

@@ -1,8 +1,8 @@
-import { inBin, type Port } from '../../driver/port.ts';
+import { inBin, type Recipe } from '../../driver/recipe.ts';
 
 export default {
   name: 'which',
   source: { debian: 'debianutils', version: '5.23', suite: 'trixie' },
   build: ['cp which.debianutils which'],
   files: inBin('which', 'which'),
-} satisfies Port;
+} satisfies Recipe;

@@ -1,4 +1,4 @@
-import { fromFolder, inBin, type Port } from '../../driver/port.ts';
+import { fromFolder, inBin, type Recipe } from '../../driver/recipe.ts';
 import coreutils from '../coreutils/recipe.ts';
 
 export default {
@@ -17,4 +17,4 @@ export default {
   programs: inBin('xz unxz xzcat lzma unlzma lzcat', 'src/xz/xz'),
   files: fromFolder('src/scripts', 'xzdiff xzgrep xzless xzmore'),
   links: { ...inBin('xzcmp', 'xzdiff'), ...inBin('xzegrep xzfgrep', 'xzgrep') },
-} satisfies Port;
+} satisfies Recipe;

@@ -1,4 +1,4 @@
-import { inBin, type Port } from '../../driver/port.ts';
+import { inBin, type Recipe } from '../../driver/recipe.ts';
 import bzip2 from '../bzip2/recipe.ts';
 
 /** What its own configure script, which must run its probes, finds on Debian. */
@@ -20,4 +20,4 @@ export default {
   build: ['make -f unix/Makefile zip CC=$CC BIND=$CC CFLAGS=-I. LFLAGS2=-lbz2'],
   looseFunctionPointers: true,
   programs: inBin('zip', 'zip'),
-} satisfies Port;
+} satisfies Recipe;

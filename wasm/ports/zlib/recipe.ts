@@ -1,4 +1,4 @@
-import type { Port } from '../../driver/port.ts';
+import type { Recipe } from '../../driver/recipe.ts';
 
 export default {
   name: 'zlib',
@@ -6,4 +6,4 @@ export default {
   cflags: ['-DHAVE_UNISTD_H', '-DHAVE_STDARG_H'],
   build: ['make -f Makefile.in CC=$CC CFLAGS= AR=$AR RANLIB=$RANLIB libz.a'],
   provides: { headers: ['.'], archives: ['.'] },
-} satisfies Port;
+} satisfies Recipe;

@@ -1,0 +1,135 @@
+import { SIGKILL } from '../../base/constants.ts';
+import { ENOMEM, EPERM, type Errno } from '../../base/errno.ts';
+import type { Calls } from '../../kernel/calls/index.ts';
+import type { Process } from '../../kernel/process/process.ts';
+import type { Launch } from '../../kernel/process/task.ts';
+import { Guest } from '../guest.ts';
+import type { Holder, InstancePool } from '../instance-pool.ts';
+import { detachImage, type PortedInstance, type PortedModule, type ProcessImage } from './instance.ts';
+
+/** What a process is taken to hold before its heap: its data, some stack, and the kernel's records. */
+export const PROCESS_BASE_BYTES = 256 * 1024;
+const BASE_STACK_BYTES = 64 * 1024;
+
+/** Where one sandbox's ports run. */
+export interface PortedContext {
+  readonly pool: InstancePool;
+  readonly tenant: object;
+  readonly calls: Calls;
+  /** Programs read memory that they never wrote, as `shuf` does. So that must not depend on which instance they get. */
+  readonly repeatable?: boolean;
+  /** Given only where a program is run in order to be copied. */
+  checkpoint?(image: ProcessImage): void;
+}
+
+/** A copy of a suspended process, which a fork gives to the kernel. */
+export class ForkLaunch implements Launch {
+  constructor(
+    readonly context: PortedContext,
+    readonly port: PortedModule,
+    readonly image: ProcessImage,
+    readonly bytes: number,
+  ) {}
+
+  createTask(process: Process): PortedGuest {
+    return new PortedGuest(process, this.context, this.port).continueFrom(this.image);
+  }
+}
+
+/** A program that was linked against our libc. Its instance is borrowed from a pool, and can be taken away. */
+export class PortedGuest extends Guest implements Holder {
+  #instance: PortedInstance | undefined;
+  #parked: ProcessImage | undefined;
+  #countedStack = BASE_STACK_BYTES;
+
+  constructor(
+    process: Process,
+    readonly context: PortedContext,
+    readonly port: PortedModule,
+  ) {
+    super(process, context.calls);
+  }
+
+  /** Takes on a suspended process's state. `image` need last only for this call. */
+  continueFrom(image: ProcessImage): this {
+    this.started = true;
+    if (!this.#occupy(image, false)) this.#parked = detachImage(image);
+    return this;
+  }
+
+  park(): void {
+    this.#parked = detachImage((this.#instance as PortedInstance).image(this.context.repeatable));
+    this.#instance = undefined;
+    // Browsers count a memory for as long as anything refers to it.
+    this.memory = this.exports = undefined as never;
+  }
+
+  /** Only a suspended process can be copied. */
+  fork(): number | Errno {
+    const instance = this.#instance as PortedInstance;
+    const copy = new ForkLaunch(this.context, this.port, instance.image(), this.#bytesWith(instance.heapEnd));
+    return this.calls.fork(this.process, copy);
+  }
+
+  /** Copies of the image go on as if this had returned zero. */
+  checkpoint(): Errno {
+    this.context.checkpoint?.((this.#instance as PortedInstance).image());
+    return EPERM;
+  }
+
+  setHeapEnd(heapEnd: number): Errno {
+    const instance = this.#instance as PortedInstance;
+    if (heapEnd < instance.layout.heapStart) return ENOMEM;
+    if (this.context.repeatable) this.memory.bytes.fill(0, heapEnd, instance.heapEnd);
+    const refusal = this.calls.useMemory(this.process, this.#bytesWith(heapEnd));
+    if (refusal || instance.setHeapEnd(heapEnd)) return refusal;
+    this.calls.useMemory(this.process, this.#bytesWith(instance.heapEnd));
+    return ENOMEM;
+  }
+
+  protected attach(): boolean {
+    if (this.#instance) return true;
+    if (!this.#occupy(this.#parked, true)) return false;
+    this.#parked = undefined;
+    return true;
+  }
+
+  protected detach(trapped: boolean): void {
+    if (this.#instance) this.context.pool.release(this.#instance, !trapped && !this.#instance.overflowedStack);
+    this.#instance = this.#parked = undefined;
+  }
+
+  protected announceSignal(): void {
+    this.memory.set32(this.port.layout.signalFlag, 1);
+  }
+
+  protected override afterSuspending(): void {
+    const instance = this.#instance as PortedInstance;
+    if (instance.overflowedStack) throw new RangeError('its stack overflowed');
+    if (instance.stackBytes <= this.#countedStack) return;
+    this.#countedStack = Math.min(2 * instance.stackBytes, instance.layout.stackEnd);
+    if (this.calls.useMemory(this.process, this.#bytesWith(instance.heapEnd))) {
+      this.calls.crash(this.process, SIGKILL, 'its stack would exceed the limit memoryBytes');
+    }
+  }
+
+  #bytesWith(heapEnd: number): number {
+    return PROCESS_BASE_BYTES + this.#countedStack - BASE_STACK_BYTES + heapEnd - this.port.layout.heapStart;
+  }
+
+  #occupy(image: ProcessImage | undefined, mayPark: boolean): boolean {
+    const { pool, tenant } = this.context;
+    const instance = pool.acquire(this.port, tenant, this, mayPark);
+    if (!instance) return false;
+    if (this.context.repeatable) instance.wipe();
+    if (!image) instance.reset();
+    else if (!instance.load(image)) {
+      pool.release(instance, true);
+      return false;
+    }
+    this.#instance = instance;
+    this.memory = instance.memory;
+    this.exports = instance.exports;
+    return true;
+  }
+}

@@ -1,0 +1,89 @@
+import { type ByteString, byteStringToText, textToByteString } from '../base/bytes.ts';
+import * as is from '../base/checks.ts';
+import { describeErrno, ENOENT } from '../base/errno.ts';
+import { SandboxError } from '../base/errors.ts';
+import { resolvePath } from '../base/paths.ts';
+import { HOME } from '../fs/image/accounts.ts';
+import type { MountTable } from '../host/mounts/mount-table.ts';
+import { HostNetwork } from '../host/network/host-network.ts';
+import type { Policy } from '../host/network/policy.ts';
+import type { SandboxLink } from '../host/sandbox-link.ts';
+import type { Invocation, LaunchFailure } from '../kernel/process/launch.ts';
+
+export type Variables = Readonly<Record<string, string | undefined>>;
+
+export interface PlaceOptions {
+  /** Added to the sandbox's variables. `undefined` removes one. */
+  env?: Variables;
+  /** A relative path starts at the sandbox's working directory. */
+  cwd?: string;
+}
+
+export const placeRules: is.Rules<PlaceOptions> = { env: is.variables, cwd: is.name };
+
+export const BASH = '/usr/bin/bash';
+export const BASH_PROGRAM = 'bash/bash.wasm';
+
+const BASE_VARIABLES: Variables = {
+  HOME,
+  LANG: 'C.UTF-8',
+  LOGNAME: 'user',
+  PATH: '/usr/local/bin:/usr/bin:/bin',
+  SHELL: '/bin/bash',
+  USER: 'user',
+};
+
+export const toEnv = (variables: Variables): ByteString[] =>
+  Object.entries(variables).flatMap(([name, value]) =>
+    value === undefined ? [] : [textToByteString(`${name}=${value}`)],
+  );
+
+/** What the parts of one sandbox's API share. */
+export class Context {
+  /** Each hears when a program or one of its files cannot be fetched, which no script could explain. */
+  readonly loadFailureListeners = new Set<(error: SandboxError) => void>();
+  link!: SandboxLink;
+  mounts!: MountTable;
+  readonly network: HostNetwork;
+  readonly cwd: ByteString;
+  readonly #variables: Variables;
+  readonly #env: readonly ByteString[];
+
+  constructor(
+    readonly defaults: PlaceOptions,
+    policy: Policy,
+  ) {
+    this.network = new HostNetwork(this, policy);
+    this.cwd = defaults.cwd === undefined ? HOME : resolvePath(HOME, defaults.cwd);
+    this.#variables = { ...BASE_VARIABLES, ...defaults.env };
+    this.#env = toEnv(this.#variables);
+  }
+
+  async checkCwd(): Promise<void> {
+    const outcome = await this.link.request('files', [this.cwd, 'access', ['.', 0]]);
+    if ('failure' in outcome)
+      throw launchError({ file: '', cwd: this.cwd }, { step: 'cwd', errno: outcome.failure.errno });
+  }
+
+  /** `fallback` gives variables that the user's may override. */
+  command(file: ByteString, argv: readonly ByteString[], { env, cwd }: PlaceOptions, fallback?: Variables): Invocation {
+    return {
+      file,
+      argv,
+      env: env || fallback ? toEnv({ ...fallback, ...this.#variables, ...env }) : this.#env,
+      cwd: cwd === undefined ? this.cwd : resolvePath(this.cwd, cwd),
+    };
+  }
+}
+
+export function launchError(
+  { file, cwd }: Pick<Invocation, 'file' | 'cwd'>,
+  { step, errno }: LaunchFailure,
+  hint?: string,
+): SandboxError {
+  const { code, message } = describeErrno(errno);
+  const what = step === 'cwd' ? `cannot use ${byteStringToText(cwd)} as cwd` : `cannot run ${byteStringToText(file)}`;
+  if (code === 'ENOMEM') return new SandboxError('LIMIT', `${what}: the limit memoryBytes was reached`);
+  const advice = hint && step !== 'cwd' ? `; ${hint}` : '';
+  return new SandboxError(errno === ENOENT ? 'NOT_FOUND' : 'INVALID_ARGUMENT', `${what}: ${message}${advice}`);
+}

@@ -1,0 +1,232 @@
+import {
+  type ByteString,
+  byteStringToText,
+  decodeText,
+  fromByteString,
+  textToByteString,
+  toByteString,
+} from '../../base/bytes.ts';
+import * as is from '../../base/checks.ts';
+import { O_APPEND, O_CREAT, O_EXCL, O_RDWR, O_TRUNC, O_WRONLY } from '../../base/constants.ts';
+import { type Data, ownBytes } from '../../base/data.ts';
+import { describeErrno } from '../../base/errno.ts';
+import { invalid } from '../../base/errors.ts';
+import { type Timestamp, timestampAt } from '../../fs/inode.ts';
+import type { Routine } from '../../kernel/process/task.ts';
+import type { FileOperation } from '../../worker/file-calls.ts';
+import type { FileFailure, FileOperations } from '../../worker/file-operations.ts';
+import type { Context } from '../context.ts';
+import { codecFor, type Encoding } from './encodings.ts';
+import { Dirent, Stats } from './file-types.ts';
+
+/** Bytes name a file whose name is not UTF-8. */
+export type Path = string | Uint8Array;
+/** A number counts seconds, as in Node. */
+export type Time = Date | number | string;
+export type WriteOptions = Encoding | { encoding?: Encoding | null; mode?: number | string; flag?: string };
+type Result<Name extends FileOperation> = ReturnType<FileOperations[Name]> extends Routine<infer Value> ? Value : never;
+
+const COPYFILE_EXCL = 1;
+const WRITE_FLAGS: Readonly<Record<string, number>> = {
+  w: O_WRONLY | O_CREAT | O_TRUNC,
+  wx: O_WRONLY | O_CREAT | O_TRUNC | O_EXCL,
+  a: O_WRONLY | O_CREAT | O_APPEND,
+  ax: O_WRONLY | O_CREAT | O_APPEND | O_EXCL,
+  'r+': O_RDWR,
+};
+
+function toPath(path: Path): ByteString {
+  const bytes = path instanceof Uint8Array ? toByteString(path) : path;
+  is.check('a path', bytes, is.text);
+  return path instanceof Uint8Array ? bytes : textToByteString(bytes);
+}
+
+function toMode(mode: number | string): number {
+  const bits = typeof mode === 'string' ? Number(`0o${mode}`) : mode;
+  if (Number.isInteger(bits) && bits >= 0) return bits;
+  throw invalid(`the mode ${mode} is neither a whole number nor octal digits`);
+}
+
+function toTimestamp(time: Time): Timestamp {
+  const milliseconds = time instanceof Date ? time.getTime() : Number(time) * 1000;
+  if (Number.isFinite(milliseconds)) return timestampAt(milliseconds);
+  throw invalid(`the time ${time} is neither a Date nor a number of seconds`);
+}
+
+function nodeError({ errno, syscall, path: bytes }: FileFailure, destination: ByteString | undefined): Error {
+  const { code, message } = describeErrno(errno);
+  const path = byteStringToText(bytes);
+  const dest = destination === undefined || destination === bytes ? undefined : byteStringToText(destination);
+  const text = `${code}: ${message[0].toLowerCase()}${message.slice(1)}, ${syscall} '${path}'${dest ? ` -> '${dest}'` : ''}`;
+  return Object.assign(new Error(text), { code, errno, syscall, path }, dest && { dest });
+}
+
+/** With a `pid`, /dev/stdin and /dev/fd/N mean that process's. */
+type FilePlace = Pick<Context, 'link' | 'cwd'> & { readonly pid?: number };
+
+const ofProcess = (path: ByteString, pid: number): ByteString =>
+  path.replace(/^\/dev\/stdin$/, '/dev/fd/0').replace(/^\/dev\/fd\//, `/proc/${pid}/fd/`);
+
+/** A sandbox's files, with the names and error codes of `node:fs/promises`. It has the rights of `user`. */
+export class SandboxFiles {
+  readonly #context: FilePlace;
+
+  constructor(context: FilePlace) {
+    this.#context = context;
+  }
+
+  readFile(path: Path, options?: { encoding?: null } | null): Promise<Uint8Array>;
+  readFile(path: Path, options: Encoding | { encoding: Encoding }): Promise<string>;
+  async readFile(path: Path, options?: Encoding | { encoding?: Encoding | null } | null): Promise<Uint8Array | string> {
+    const encoding = typeof options === 'string' ? options : options?.encoding;
+    const codec = encoding ? codecFor(encoding) : undefined;
+    const bytes = await this.#call('readFile', toPath(path));
+    return codec ? codec.decode(bytes) : bytes;
+  }
+
+  writeFile(path: Path, data: Data, options?: WriteOptions): Promise<void> {
+    return this.#write(path, data, 'w', options);
+  }
+
+  appendFile(path: Path, data: Data, options?: WriteOptions): Promise<void> {
+    return this.#write(path, data, 'a', options);
+  }
+
+  async mkdir(
+    path: Path,
+    options: number | { recursive?: boolean; mode?: number | string } = {},
+  ): Promise<string | undefined> {
+    const { recursive = false, mode = 0o777 } = typeof options === 'number' ? { mode: options } : options;
+    const first = await this.#call('mkdir', toPath(path), toMode(mode), recursive);
+    return first && byteStringToText(first);
+  }
+
+  async mkdtemp(prefix: Path): Promise<string> {
+    return byteStringToText(await this.#call('mkdtemp', toPath(prefix)));
+  }
+
+  readdir(path: Path, options: { withFileTypes: true; recursive?: boolean }): Promise<Dirent[]>;
+  readdir(path: Path, options: 'buffer' | { encoding: 'buffer'; recursive?: boolean }): Promise<Uint8Array[]>;
+  readdir(path: Path, options?: 'utf8' | { withFileTypes?: false; recursive?: boolean }): Promise<string[]>;
+  async readdir(
+    path: Path,
+    given: string | { withFileTypes?: boolean; encoding?: string; recursive?: boolean } = {},
+  ): Promise<unknown[]> {
+    const options = typeof given === 'string' ? { encoding: given } : given;
+    const folder = toPath(path);
+    return (await this.#call('readdir', folder, options.recursive ?? false)).map(({ path: member, type }) => {
+      if (!options.withFileTypes)
+        return options.encoding === 'buffer' ? fromByteString(member) : byteStringToText(member);
+      const slash = member.lastIndexOf('/');
+      const parent = slash < 0 ? folder : `${folder.replace(/\/$/, '')}/${member.slice(0, slash)}`;
+      return new Dirent(byteStringToText(member.slice(slash + 1)), byteStringToText(parent), type);
+    });
+  }
+
+  async stat(path: Path): Promise<Stats> {
+    return new Stats(await this.#call('stat', toPath(path), true));
+  }
+
+  async lstat(path: Path): Promise<Stats> {
+    return new Stats(await this.#call('stat', toPath(path), false));
+  }
+
+  async access(path: Path, mode = 0): Promise<void> {
+    await this.#call('access', toPath(path), mode);
+  }
+
+  async rm(
+    path: Path,
+    { recursive = false, force = false }: { recursive?: boolean; force?: boolean } = {},
+  ): Promise<void> {
+    await this.#call('rm', toPath(path), recursive, force);
+  }
+
+  async rmdir(path: Path): Promise<void> {
+    await this.#call('unlink', toPath(path), true);
+  }
+
+  async unlink(path: Path): Promise<void> {
+    await this.#call('unlink', toPath(path), false);
+  }
+
+  async rename(from: Path, to: Path): Promise<void> {
+    await this.#call('rename', toPath(from), toPath(to));
+  }
+
+  async copyFile(from: Path, to: Path, mode = 0): Promise<void> {
+    await this.#call('copyFile', toPath(from), toPath(to), (mode & COPYFILE_EXCL) !== 0);
+  }
+
+  async cp(from: Path, to: Path, { recursive = false }: { recursive?: boolean } = {}): Promise<void> {
+    await this.#call('cp', toPath(from), toPath(to), recursive);
+  }
+
+  async link(existing: Path, path: Path): Promise<void> {
+    await this.#call('link', toPath(existing), toPath(path));
+  }
+
+  async symlink(target: Path, path: Path): Promise<void> {
+    await this.#call('symlink', toPath(target), toPath(path));
+  }
+
+  async readlink(path: Path): Promise<string> {
+    return byteStringToText(await this.#call('readlink', toPath(path)));
+  }
+
+  async realpath(path: Path): Promise<string> {
+    return byteStringToText(await this.#call('realpath', toPath(path)));
+  }
+
+  async chmod(path: Path, mode: number | string): Promise<void> {
+    await this.#call('chmod', toPath(path), toMode(mode));
+  }
+
+  async utimes(path: Path, atime: Time, mtime: Time): Promise<void> {
+    await this.#call('utimes', toPath(path), toTimestamp(atime), toTimestamp(mtime), true);
+  }
+
+  async lutimes(path: Path, atime: Time, mtime: Time): Promise<void> {
+    await this.#call('utimes', toPath(path), toTimestamp(atime), toTimestamp(mtime), false);
+  }
+
+  async truncate(path: Path, size = 0): Promise<void> {
+    is.check('the size', size, ['a whole number', Number.isSafeInteger]);
+    await this.#call('truncate', toPath(path), Math.max(0, size));
+  }
+
+  /** Files as text and empty folders as null, by absolute path: memfs's JSON form. The root leaves out the system's own. */
+  async toJSON(path: Path = '/'): Promise<Record<string, string | null>> {
+    const contents = await this.#call('contents', toPath(path));
+    return Object.fromEntries(contents.map(([at, bytes]) => [byteStringToText(at), bytes && decodeText(bytes)]));
+  }
+
+  async #write(path: Path, data: Data, defaultFlag: string, given: WriteOptions = {}): Promise<void> {
+    is.check('the data', data, is.data);
+    const { encoding, mode = 0o666, flag = defaultFlag } = typeof given === 'string' ? { encoding: given } : given;
+    if (!Object.hasOwn(WRITE_FLAGS, flag))
+      throw invalid(`there is no flag ${flag}; there are ${Object.keys(WRITE_FLAGS).join(', ')}`);
+    const bytes = typeof data === 'string' && encoding ? codecFor(encoding).encode(data) : ownBytes(data);
+    await this.#call('writeFile', toPath(path), bytes, WRITE_FLAGS[flag], toMode(mode));
+  }
+
+  async #call<Name extends FileOperation>(
+    name: Name,
+    ...args: Parameters<FileOperations[Name]>
+  ): Promise<Result<Name>> {
+    const { link, cwd, pid } = this.#context;
+    if (pid && name !== 'symlink') args[0] = ofProcess(args[0], pid);
+    const paths = (args as unknown[]).filter((arg) => typeof arg === 'string');
+    const transfer = args[1] instanceof Uint8Array ? [args[1].buffer] : undefined;
+    const { mark } = link.saves;
+    const outcome = await link.request(
+      'files',
+      [paths.every((path) => path.startsWith('/')) ? undefined : cwd, name, args],
+      transfer,
+    );
+    if ('failure' in outcome) throw nodeError(outcome.failure, paths[1]);
+    const unsaved = link.saves.failureSince(mark);
+    if (unsaved) throw unsaved;
+    return outcome.value as Result<Name>;
+  }
+}

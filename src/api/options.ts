@@ -1,0 +1,83 @@
+import * as is from '../base/checks.ts';
+import type { MountOptions } from '../host/mounts/mount-table.ts';
+import type { NetworkOptions } from '../host/network/policy.ts';
+import { type Store, storeRule } from '../host/store.ts';
+import type { Asset, Limits, ProgramPackage } from '../platform/types.ts';
+import type { Determinism } from '../protocol/slot.ts';
+import { type PlaceOptions, placeRules } from './context.ts';
+import type { InitialFiles } from './files/initial-files.ts';
+import type { Command } from './run/command-run.ts';
+import type { Runtime } from './runtime.ts';
+
+export interface SandboxOptions extends PlaceOptions {
+  /** A relative path starts at `cwd`. memfs's JSON form is valid. */
+  files?: InitialFiles;
+  /** By default, one that all sandboxes share. */
+  runtime?: Runtime;
+  /** How many `exec` calls run at once. By default one, so that they run in call order. */
+  concurrency?: number;
+  limits?: Partial<Limits>;
+  /** A virtual clock, seeded randomness and repeatable scheduling. `epoch` is the time at the start. */
+  deterministic?: boolean | { seed?: number; epoch?: number | Date | string };
+  /** Bytes from `sandbox.snapshot()`. `files` are written over them. */
+  snapshot?: ArrayBufferView | ArrayBuffer;
+  /** Host folders, by the paths at which they appear. They are read on demand. */
+  mounts?: Readonly<Record<string, MountOptions>>;
+  /** Keeps the files: each change is stored before the call that made it resolves. What it holds wins over `files`. */
+  store?: Store;
+  /** The URLs that programs may fetch. Without it, none. */
+  network?: NetworkOptions;
+  /** Functions that run as programs, by name. */
+  commands?: Readonly<Record<string, Command>>;
+  /** Program packages, and WASI preview 1 commands by name. */
+  programs?: Readonly<Record<string, ProgramPackage | Asset>>;
+}
+
+const sandboxRules: is.Rules<SandboxOptions> = {
+  ...placeRules,
+  files: is.object,
+  runtime: is.having('a Runtime', 'create'),
+  concurrency: is.count,
+  limits: is.object,
+  deterministic: ['true, false or { seed, epoch }', (value) => is.flag[1](value) || is.object[1](value)],
+  snapshot: ['bytes from sandbox.snapshot()', is.isBytes],
+  mounts: is.object,
+  store: storeRule,
+  network: is.object,
+  commands: is.object,
+  programs: is.object,
+};
+
+const limitRules: is.Rules<Limits> = {
+  memoryBytes: is.count,
+  fsBytes: is.count,
+  files: is.count,
+  processes: is.count,
+  outputBytes: is.count,
+  fuel: is.count,
+};
+
+const DEFAULT_EPOCH = Date.parse('2025-01-01T00:00:00Z');
+const LAST_DATE = 8.64e15;
+
+export const checkSandboxOptions = (options: SandboxOptions): void =>
+  is.checkOptions('Sandbox.create', options, sandboxRules);
+
+export function limitsOf({ limits = {} }: SandboxOptions, defaults: Limits): Limits {
+  is.checkOptions('limits', limits, limitRules);
+  return { ...defaults, ...Object.fromEntries(Object.entries(limits).filter(([, value]) => value !== undefined)) };
+}
+
+/** Unless it is set, the clock does not start before `lastChange`, so that new files are newer than a snapshot's. */
+export function determinismOf({ deterministic }: SandboxOptions, lastChange = 0): Determinism | undefined {
+  if (!deterministic) return undefined;
+  const options = deterministic === true ? {} : deterministic;
+  is.checkOptions('deterministic', options, {
+    seed: ['a whole number', Number.isSafeInteger],
+    epoch: ['a Date, a date as text, or milliseconds since 1970', (value) => new Date(value as number).getTime() >= 0],
+  });
+  return {
+    seed: options.seed ?? 0,
+    epoch: new Date(options.epoch ?? Math.min(Math.max(DEFAULT_EPOCH, lastChange), LAST_DATE)).getTime(),
+  };
+}

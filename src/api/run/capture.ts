@@ -1,0 +1,76 @@
+import stripAnsi from 'strip-ansi';
+import { decodeText } from '../../base/bytes.ts';
+import { streamDecoder } from '../../base/data.ts';
+import { callbackError, type ExecResult, type SandboxError } from '../../base/errors.ts';
+import { STDERR, STDOUT, type Stream } from '../../protocol/slot.ts';
+import { ChunkList } from './chunk-list.ts';
+
+/** The part of an xterm.js Terminal that shows output. */
+export interface OutputTerminal {
+  readonly cols?: number;
+  readonly rows?: number;
+  write(text: string): void;
+}
+
+export interface CaptureOptions {
+  /** Shows the output as it comes. Programs then see their output as a terminal. */
+  terminal?: OutputTerminal;
+  /** Live output, with its escape sequences. */
+  onStdout?(text: string): void;
+  onStderr?(text: string): void;
+  /** With false, captured text keeps its escape sequences. */
+  stripAnsi?: boolean;
+  /** With `bytes`, the result holds untouched Uint8Arrays. */
+  encoding?: 'utf8' | 'bytes';
+}
+
+/** Keeps one call's output, and shows it to whoever listens. */
+export class Capture {
+  readonly #chunks: Record<Stream, ChunkList> = { [STDOUT]: new ChunkList(), [STDERR]: new ChunkList() };
+  #decoders: Record<Stream, (bytes?: Uint8Array) => string> | undefined;
+
+  constructor(
+    readonly options: CaptureOptions,
+    readonly failed: (error: SandboxError) => void,
+  ) {
+    if (options.terminal || options.onStdout || options.onStderr)
+      this.#decoders = { [STDOUT]: streamDecoder(), [STDERR]: streamDecoder() };
+  }
+
+  add(stream: Stream, bytes: Uint8Array): void {
+    this.#chunks[stream].push(bytes);
+    if (this.#decoders) this.#show(stream, this.#decoders[stream](bytes));
+  }
+
+  finish(exitCode: number): ExecResult<string | Uint8Array> {
+    return { stdout: this.#whole(STDOUT), stderr: this.#whole(STDERR), exitCode };
+  }
+
+  #whole(stream: Stream): string | Uint8Array {
+    if (this.#decoders) this.#show(stream, this.#decoders[stream]());
+    const chunks = this.#chunks[stream];
+    if (this.options.encoding === 'bytes') return chunks.takeAll();
+    const text = chunks.bytes === 0 ? '' : decodeText(chunks.takeAll());
+    return this.options.stripAnsi === false ? text : stripAnsi(text);
+  }
+
+  #show(stream: Stream, text: string): void {
+    if (text === '') return;
+    const name = stream === STDOUT ? 'onStdout' : 'onStderr';
+    this.#guarded('terminal.write', () => this.options.terminal?.write(text.replaceAll('\n', '\r\n')));
+    this.#guarded(name, () => this.options[name]?.(text));
+  }
+
+  #guarded(name: string, callback: () => unknown): void {
+    const fail = (error: unknown): void => {
+      this.#decoders = undefined;
+      this.failed(callbackError(name, error));
+    };
+    try {
+      const result = callback();
+      if (result instanceof Promise) result.catch(fail);
+    } catch (error) {
+      fail(error);
+    }
+  }
+}

@@ -1,0 +1,189 @@
+import { byteStringToText, encodeText } from '../../base/bytes.ts';
+import * as is from '../../base/checks.ts';
+import { SIGNAL_NAMES } from '../../base/constants.ts';
+import { type Data, ownBytes } from '../../base/data.ts';
+import { describeErrno, EPIPE, type Errno } from '../../base/errno.ts';
+import { messageOf, SandboxError } from '../../base/errors.ts';
+import type { CommandRequest, CommandResult, CommandStart } from '../../protocol/commands.ts';
+import { STDERR, STDOUT } from '../../protocol/slot.ts';
+import type { Context } from '../context.ts';
+import { SandboxFiles } from '../files/files.ts';
+
+/** What a function of the option `commands` is given. */
+export interface CommandContext {
+  /** Without the command's own name. */
+  readonly args: string[];
+  readonly env: Record<string, string>;
+  readonly cwd: string;
+  readonly pid: number;
+  /** Nothing is taken from the input until this is read. */
+  readonly stdin: ReadableStream<Uint8Array>;
+  /** Both take text or bytes. A write resolves when the reader has had room for it. */
+  readonly stdout: WritableStream<Data>;
+  readonly stderr: WritableStream<Data>;
+  /** A relative path starts at `cwd`. */
+  readonly fs: SandboxFiles;
+  /** Aborted when the process is killed, or writes to a pipe that has no reader. */
+  readonly signal: AbortSignal;
+}
+
+/** Returns the exit code. Nothing means zero. */
+// biome-ignore lint/suspicious/noConfusingVoidType: a function with no return statement must fit.
+export type Command = (context: CommandContext) => number | void | Promise<number | void>;
+
+const STDIN = 0;
+const FAILURE = 1;
+
+type Transfer = Extract<CommandRequest, { kind: 'read' | 'write' }>;
+
+interface Waiter {
+  resolve(outcome: Uint8Array | Errno): void;
+  reject(reason: unknown): void;
+}
+
+function variablesOf(env: readonly string[]): Record<string, string> {
+  const pairs = env.map((variable) => /^([^=]*)=(.*)$/s.exec(byteStringToText(variable))?.slice(1));
+  return Object.fromEntries(pairs.filter((pair) => pair !== undefined));
+}
+
+/** One call of a command's function, joined to its process in the slot. */
+export class CommandRun {
+  readonly #abort = new AbortController();
+  readonly #waiters = new Map<number, Waiter>();
+  readonly #writes = new Set<Promise<unknown>>();
+  #requests: CommandRequest[] = [];
+  /** How many answers to the slot are about to go, and will take the requests along. */
+  #answering = 0;
+  #over = false;
+
+  constructor(
+    readonly context: Context,
+    readonly pid: number,
+    readonly event: CommandStart,
+    readonly onEnd: () => void,
+  ) {
+    context.link.lossListeners.add(this.#stop);
+  }
+
+  /** Gives all that the command asks for before it next waits, so that the slot sees those requests as one step. */
+  async react(cause: () => void): Promise<CommandRequest[]> {
+    this.#answering++;
+    cause();
+    await this.#nextTask();
+    this.#answering--;
+    return this.#requests.splice(0);
+  }
+
+  async start(name: string, command: Command): Promise<void> {
+    let code = FAILURE;
+    let complaint: string | undefined;
+    try {
+      const returned = (await command(this.#commandContext())) ?? 0;
+      is.check('what the command returns', returned, ['a whole number or nothing', Number.isInteger]);
+      code = returned & 0xff;
+    } catch (error) {
+      complaint = `${name}: ${messageOf(error)}\n`;
+    }
+    // Writes that it did not wait for still count. A stream passes on the next only when one is done.
+    do {
+      await Promise.allSettled(this.#writes);
+      await this.#nextTask();
+    } while (this.#writes.size > 0);
+    if (complaint)
+      await Promise.allSettled([this.#transfer({ kind: 'write', fd: STDERR, bytes: encodeText(complaint) })]);
+    this.#request({ kind: 'exit', code });
+    this.#end();
+  }
+
+  settle(results: readonly CommandResult[]): void {
+    for (const [fd, outcome] of results) {
+      this.#waiters.get(fd)?.resolve(outcome);
+      this.#waiters.delete(fd);
+    }
+  }
+
+  killed(signal: number): void {
+    const name = SIGNAL_NAMES[signal - 1] ?? `signal ${signal}`;
+    this.#stop(new SandboxError('ABORTED', `the command was killed by ${name}`));
+  }
+
+  readonly #stop = (cause: unknown): void => {
+    const reason = cause;
+    this.#end();
+    this.#abort.abort(reason);
+    for (const waiter of this.#waiters.values()) waiter.reject(reason);
+  };
+
+  #end(): void {
+    if (this.#over) return;
+    this.#over = true;
+    this.context.link.lossListeners.delete(this.#stop);
+    this.onEnd();
+  }
+
+  #commandContext(): CommandContext {
+    const { pid, event } = this;
+    return {
+      args: event.argv.slice(1).map(byteStringToText),
+      env: variablesOf(event.env),
+      cwd: byteStringToText(event.cwd),
+      pid,
+      stdin: this.#input(),
+      stdout: this.#output(STDOUT),
+      stderr: this.#output(STDERR),
+      fs: new SandboxFiles({ link: this.context.link, cwd: event.cwd, pid }),
+      signal: this.#abort.signal,
+    };
+  }
+
+  #input(): ReadableStream<Uint8Array> {
+    const source: UnderlyingDefaultSource<Uint8Array> = {
+      pull: async (controller) => {
+        const bytes = (await this.#transfer({ kind: 'read', fd: STDIN })) as Uint8Array;
+        if (bytes.length > 0) controller.enqueue(bytes);
+        else controller.close();
+      },
+      cancel: () => this.#request({ kind: 'close', fd: STDIN }),
+    };
+    return new ReadableStream(source, { highWaterMark: 0 });
+  }
+
+  #output(fd: number): WritableStream<Data> {
+    return new WritableStream({
+      write: async (data) => {
+        is.check('what a command writes', data, is.data);
+        const written = this.#transfer({ kind: 'write', fd, bytes: ownBytes(data) });
+        this.#writes.add(written);
+        await written.finally(() => this.#writes.delete(written));
+      },
+      // Standard error stays open for the message of a later throw.
+      close: () => (fd === STDOUT ? this.#request({ kind: 'close', fd }) : undefined),
+    });
+  }
+
+  async #transfer(request: Transfer): Promise<Uint8Array | 0> {
+    if (this.#over) throw this.#abort.signal.reason ?? new SandboxError('ABORTED', 'the command has ended');
+    const outcome = await new Promise<Uint8Array | Errno>((resolve, reject) => {
+      this.#waiters.set(request.fd, { resolve, reject });
+      this.#request(request);
+    });
+    if (typeof outcome !== 'number' || outcome === 0) return outcome;
+    const { code, message } = describeErrno(outcome);
+    const error = Object.assign(new Error(`${request.kind} error: ${message}`), { code });
+    // The process is alive only because it ignores SIGPIPE.
+    if (outcome === EPIPE) this.#abort.abort(error);
+    throw error;
+  }
+
+  #request(request: CommandRequest): void {
+    if (this.#over || this.#requests.push(request) > 1 || this.#answering > 0) return;
+    void this.#nextTask().then(() => {
+      const lost = this.#over && this.#requests.at(-1)?.kind !== 'exit';
+      if (!lost && this.#answering === 0) this.context.link.send('commandRequests', this.pid, this.#requests.splice(0));
+    });
+  }
+
+  #nextTask(): Promise<void> {
+    return new Promise((resolve) => this.context.link.pool.platform.loop.soon(resolve, true));
+  }
+}

@@ -1,0 +1,67 @@
+import type { ByteString } from '../../base/bytes.ts';
+import type { ExecResult } from '../../base/errors.ts';
+import type { JobSpec } from '../../protocol/slot.ts';
+import { BASH, launchError, type Variables } from '../context.ts';
+import type { ScriptCall } from './script-call.ts';
+
+export const TERMINAL_VARIABLES: Variables = { TERM: 'xterm-256color' };
+/** Nothing can press a key, so nothing may page. */
+const DISPLAY_VARIABLES: Variables = { ...TERMINAL_VARIABLES, PAGER: 'cat' };
+export const DEFAULT_WINDOW = { cols: 80, rows: 24 } as const;
+
+/** Runs a script in a fresh bash: one message to the slot and, if it is short, one back. */
+export function runScript(call: ScriptCall, script: ByteString): Promise<ExecResult<never>> {
+  return new Promise((resolve, reject) => {
+    const { context, options } = call;
+    const { link } = context;
+    const { terminal } = options;
+    const { file, argv, env, cwd } = context.command(
+      BASH,
+      ['bash', '-c', script],
+      options,
+      terminal && DISPLAY_VARIABLES,
+    );
+    const spec: JobSpec = {
+      file,
+      argv,
+      env,
+      cwd,
+      stdin: call.stdin,
+      output: 'captured',
+      script: true,
+      terminal: terminal && {
+        cols: terminal.cols ?? DEFAULT_WINDOW.cols,
+        rows: terminal.rows ?? DEFAULT_WINDOW.rows,
+        keyboard: false,
+      },
+    };
+    let status: number | undefined;
+    const finished = (): void => call.settle(status, undefined, resolve, reject);
+    const lost = (loss: SandboxError): void => {
+      call.failure ??= loss;
+      finished();
+    };
+    try {
+      const job = link.startJob(
+        spec,
+        {
+          refused: () => call.exceeded('processes'),
+          started: (_pid, failure) => {
+            if (failure) call.failure ??= launchError(spec, failure);
+          },
+          output: (stream, bytes) => call.capture.add(stream, bytes),
+          exceeded: (limit) => call.exceeded(limit),
+          exited: (ended) => {
+            status = ended;
+          },
+          finished,
+          lost,
+        },
+        call.transfer,
+      );
+      call.began(job, () => link.stopJob(job));
+    } catch (loss) {
+      lost(loss as SandboxError);
+    }
+  });
+}

@@ -1,0 +1,120 @@
+import { type ByteString, textToByteString } from '../../base/bytes.ts';
+import * as is from '../../base/checks.ts';
+import { SIGKILL } from '../../base/constants.ts';
+import { type ChunkSource, chunksOf, type Data, type DataStream, ownBytes } from '../../base/data.ts';
+import { callbackError, type ExecResult, limitError, type SandboxError } from '../../base/errors.ts';
+import { exitCodeOf } from '../../base/wait-status.ts';
+import type { Limits } from '../../platform/types.ts';
+import type { JobSpec } from '../../protocol/slot.ts';
+import { type Context, type PlaceOptions, placeRules } from '../context.ts';
+import { Capture, type CaptureOptions } from './capture.ts';
+import { quote } from './quote.ts';
+import { runLimits, type StopOptions, stopRules } from './run-limits.ts';
+
+export interface ExecOptions extends PlaceOptions, CaptureOptions, StopOptions {
+  /** Standard input. Without it, that is /dev/null. */
+  stdin?: Data | DataStream;
+  /** Another name for `stdin`, which wins if both are given. */
+  input?: Data | DataStream;
+  /** Quoted and appended to the script. They are never run as code. */
+  args?: readonly string[];
+}
+
+const input: is.Rule = [
+  'a string, bytes or a stream',
+  (value) => is.data[1](value) || (is.isObject(value) && ('getReader' in value || Symbol.asyncIterator in value)),
+];
+
+export const execRules: is.Rules<ExecOptions> = {
+  ...placeRules,
+  stdin: input,
+  input,
+  args: is.texts,
+  terminal: is.having('an xterm.js Terminal', 'write'),
+  onStdout: is.callback,
+  onStderr: is.callback,
+  stripAnsi: is.flag,
+  encoding: ["'utf8' or 'bytes'", (value) => value === 'utf8' || value === 'bytes'],
+  ...stopRules,
+};
+
+export function scriptWithArguments(script: string, args: readonly string[] | undefined): ByteString {
+  is.check('the script', script, is.text);
+  if (!args?.length) return textToByteString(script);
+  return [textToByteString(script.trimEnd()), ...args.map((word) => quote(textToByteString(word)))].join(' ');
+}
+
+/** What `exec` and a session's command share: input, captured output, and the ways in which a run is cut short. */
+export class ScriptCall {
+  readonly capture: Capture;
+  readonly stdin: JobSpec['stdin'];
+  /** The first reason to fail. */
+  failure: SandboxError | undefined;
+  readonly #stream: DataStream | undefined;
+  #source: ChunkSource | undefined;
+  #endWatch: (() => void) | undefined;
+  #stop: (() => void) | undefined;
+  #saveMark = Infinity;
+
+  constructor(
+    readonly context: Context,
+    readonly options: ExecOptions,
+  ) {
+    this.capture = new Capture(options, this.fail);
+    const given = options.stdin ?? options.input;
+    this.#stream = given === undefined || is.data[1](given) ? undefined : (given as DataStream);
+    this.stdin = this.#stream ? 'open' : given === undefined ? undefined : ownBytes(given as Data);
+  }
+
+  get transfer(): Transferable[] | undefined {
+    return this.stdin instanceof Uint8Array ? [this.stdin.buffer] : undefined;
+  }
+
+  /** The run has begun as `job`. `stop` makes the slot end it, after which `settle` must be called. */
+  began(job: number, stop: () => void): void {
+    this.#stop = stop;
+    this.#saveMark = this.context.link.saves.mark;
+    this.#endWatch = runLimits(this.context, this.options, this.fail);
+    if (this.#stream)
+      this.#feed(job, this.#stream).catch((error) => this.fail(callbackError('the stdin stream', error)));
+  }
+
+  readonly fail = (error: SandboxError): void => {
+    if (this.failure) return;
+    this.failure = error;
+    this.#stop?.();
+  };
+
+  exceeded(limit: keyof Limits): void {
+    this.failure ??= limitError(limit, this.context.link.settings.limits[limit]);
+  }
+
+  /** The result, or the failure with the output so far. */
+  settle<Extra>(
+    status: number | undefined,
+    extra: Extra,
+    resolve: (result: ExecResult<never> & Extra) => void,
+    reject: (error: SandboxError) => void,
+  ): void {
+    this.#stop = undefined;
+    this.#endWatch?.();
+    this.#source?.cancel();
+    this.#source = undefined;
+    this.failure ??= this.context.link.saves.failureSince(this.#saveMark);
+    const result = Object.assign(this.capture.finish(exitCodeOf(status ?? SIGKILL)), extra);
+    if (this.failure) reject(Object.assign(this.failure, { result }));
+    else resolve(result as ExecResult<never> & Extra);
+  }
+
+  async #feed(job: number, stream: DataStream): Promise<void> {
+    const { link } = this.context;
+    const source = chunksOf(stream);
+    this.#source = source;
+    for (let chunk = await source.next(); this.#source; chunk = await source.next()) {
+      if (chunk.done) return link.send('endInput', job);
+      is.check('each chunk', chunk.value, is.data);
+      const bytes = ownBytes(chunk.value as Data);
+      if (await link.request('feed', [job, bytes], [bytes.buffer])) return;
+    }
+  }
+}

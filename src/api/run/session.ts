@@ -1,0 +1,195 @@
+import { type ByteString, byteStringToText, textToByteString } from '../../base/bytes.ts';
+import { CallQueue } from '../../base/call-queue.ts';
+import * as is from '../../base/checks.ts';
+import { type Data, ownBytes } from '../../base/data.ts';
+import { type ExecResult, invalid, limitError, SandboxError } from '../../base/errors.ts';
+import { exitCodeOf } from '../../base/wait-status.ts';
+import type { JobListener } from '../../host/sandbox-link.ts';
+import { type JobSpec, STDERR, STDOUT, type Stream } from '../../protocol/slot.ts';
+import { BASH, type Context, launchError, type PlaceOptions, placeRules, toEnv } from '../context.ts';
+import { ChunkList } from './chunk-list.ts';
+import { type ExecOptions, execRules, ScriptCall, scriptWithArguments } from './script-call.ts';
+
+export interface SessionResult<Output extends string | Uint8Array = string> extends ExecResult<Output> {
+  /** The shell's working directory afterwards. */
+  cwd: string;
+}
+
+interface RunningCommand {
+  readonly call: ScriptCall;
+  settle(status: number | undefined): void;
+}
+
+const SHELL_NAME = /^[A-Za-z_]\w*$/;
+
+/** A bash that keeps its variables, functions, aliases, options, traps, history and directory between commands. */
+export class Session {
+  /** Resolves once the shell is waiting for its first command. */
+  readonly ready: Promise<void>;
+  readonly #context: Context;
+  readonly #job: number;
+  readonly #queue = new CallQueue(1);
+  readonly #ended: Promise<void>;
+  #command: RunningCommand | undefined;
+  /** What background jobs have written since the last command. It goes to the next, as on a terminal. */
+  readonly #unclaimed: Record<Stream, ChunkList> = { [STDOUT]: new ChunkList(), [STDERR]: new ChunkList() };
+  #cwd = '';
+  /** What later calls are told, once the shell has gone. */
+  #farewell: SandboxError | undefined;
+
+  constructor(
+    context: Context,
+    readonly name: string,
+    options: PlaceOptions,
+  ) {
+    is.checkOptions('session', options, placeRules);
+    this.#context = context;
+    const spec: JobSpec = { ...context.command(BASH, ['bash', '-c', ''], options), output: 'captured', session: true };
+    let onReady!: () => void;
+    let onEnd!: () => void;
+    this.#ended = new Promise((resolve) => {
+      onEnd = resolve;
+    });
+    this.ready = new Promise((resolve, reject) => {
+      onReady = resolve;
+      void this.#ended.then(() => reject(this.#farewell));
+    });
+    this.#job = context.link.startJob(spec, this.#listener(spec, onReady, onEnd));
+  }
+
+  /** Whether a command is running. */
+  get busy(): boolean {
+    return this.#command !== undefined;
+  }
+
+  /** The shell's working directory after its last command. */
+  get cwd(): string {
+    return this.#cwd;
+  }
+
+  get closed(): boolean {
+    return this.#farewell !== undefined;
+  }
+
+  /** Runs a command after those before it. `env` holds for this command alone; `cwd` is a `cd` before it. */
+  exec(script: string, options: ExecOptions & { encoding: 'bytes' }): Promise<SessionResult<Uint8Array>>;
+  exec(script: string, options?: ExecOptions): Promise<SessionResult>;
+  async exec(script: string, options: ExecOptions = {}): Promise<SessionResult<string | Uint8Array>> {
+    is.checkOptions("a session's exec", options, execRules);
+    const odd = Object.keys(options.env ?? {}).find((name) => !SHELL_NAME.test(name));
+    if (odd !== undefined) throw invalid(`${JSON.stringify(odd)} in the option env is not a name that bash can set`);
+    const whole = scriptWithArguments(script, options.args);
+    const call = new ScriptCall(this.#context, { ...options });
+    return this.#queue.run(options.signal, () => this.#run(call, whole));
+  }
+
+  /** Feeds the standard input of the command that is running, unless that was given `stdin`. */
+  async write(text: Data): Promise<void> {
+    is.check('what is written to a session', text, is.data);
+    if (this.#farewell) throw this.#farewellError();
+    const bytes = ownBytes(text);
+    const refused = !this.#command || (await this.#context.link.request('feed', [this.#job, bytes], [bytes.buffer]));
+    if (refused) throw invalid(`cannot write to the session ${JSON.stringify(this.name)}: no command is taking input`);
+  }
+
+  /** Gives the running command an end of file. */
+  endInput(): void {
+    this.#context.link.send('endInput', this.#job);
+  }
+
+  /** Kills the shell and all that it started. */
+  async close(): Promise<void> {
+    this.#end(new SandboxError('DISPOSED', `the session ${JSON.stringify(this.name)} has been closed`), true);
+    this.#context.link.setAwaited(this.#job, true);
+    this.#context.link.stopJob(this.#job);
+    await this.#ended;
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+
+  #run(call: ScriptCall, script: ByteString): Promise<SessionResult<never>> {
+    if (this.#farewell) return Promise.reject(this.#farewellError());
+    const { link } = this.#context;
+    const { cwd, env = {} } = call.options;
+    return new Promise((resolve, reject) => {
+      this.#command = {
+        call,
+        settle: (status) => {
+          this.#command = undefined;
+          link.setAwaited(this.#job, false);
+          call.settle(status, { cwd: this.#cwd }, resolve, reject);
+        },
+      };
+      link.setAwaited(this.#job, true);
+      // A relative path must not be mistaken for an option, or be looked for in CDPATH.
+      const directory = cwd && textToByteString(cwd.startsWith('/') ? cwd : `./${cwd}`);
+      link.send('runCommand', this.#job, { script, cwd: directory, env: toEnv(env), stdin: call.stdin ?? 'open' });
+      call.began(this.#job, () => {
+        link.send('interruptCommand', this.#job);
+        link.watchWorker();
+      });
+      for (const stream of [STDOUT, STDERR] as const) {
+        if (this.#unclaimed[stream].bytes > 0) call.capture.add(stream, this.#unclaimed[stream].takeAll());
+      }
+    });
+  }
+
+  #listener(spec: JobSpec, onReady: () => void, onEnd: () => void): JobListener {
+    const { link, loadFailureListeners } = this.#context;
+    const failToStart = (error: SandboxError): void => this.#end(error, true);
+    loadFailureListeners.add(failToStart);
+    let status: number | undefined;
+    const finished = (): void => {
+      loadFailureListeners.delete(failToStart);
+      this.#command?.settle(status);
+      onEnd();
+    };
+    return {
+      refused: () => failToStart(limitError('processes', link.settings.limits.processes)),
+      started: (_pid, failure) => {
+        loadFailureListeners.delete(failToStart);
+        if (failure) failToStart(launchError(spec, failure));
+      },
+      output: (stream, bytes) =>
+        this.#command ? this.#command.call.capture.add(stream, bytes) : this.#unclaimed[stream].push(bytes),
+      exceeded: (limit) => this.#command?.call.exceeded(limit),
+      commandDone: (exitCode, cwd) => {
+        this.#cwd = byteStringToText(cwd);
+        link.setAwaited(this.#job, false);
+        this.#command?.settle(this.#command.call.failure ? undefined : exitCode << 8);
+        onReady();
+      },
+      commandSkipped: (errno) => {
+        const { call, settle } = this.#command as RunningCommand;
+        call.failure ??= launchError(
+          { file: '', cwd: textToByteString(call.options.cwd ?? '') },
+          { step: 'cwd', errno },
+        );
+        settle(undefined);
+      },
+      exited: (ended) => {
+        status = ended;
+        const message = `the session ${JSON.stringify(this.name)} has ended: its shell exited with status ${exitCodeOf(ended)}`;
+        this.#end(new SandboxError('NO_SHELL', message), false);
+      },
+      finished,
+      lost: (loss) => {
+        this.#end(loss, true);
+        finished();
+      },
+    };
+  }
+
+  #end(farewell: SandboxError, failsCommand: boolean): void {
+    this.#farewell ??= farewell;
+    if (failsCommand && this.#command) this.#command.call.failure ??= this.#farewellError();
+  }
+
+  /** A new object each time, since a call adds its own output to it. */
+  #farewellError(): SandboxError {
+    const { code, message } = this.#farewell as SandboxError;
+    return new SandboxError(code, message);
+  }
+}

@@ -1,0 +1,191 @@
+import { fromByteString } from '../../base/bytes.ts';
+import * as is from '../../base/checks.ts';
+import { type Data, ownBytes, streamDecoder } from '../../base/data.ts';
+import { callbackError, limitError, SandboxError } from '../../base/errors.ts';
+import { exitCodeOf } from '../../base/wait-status.ts';
+import { MAX_TYPED_AHEAD, type WindowSize } from '../../kernel/terminal/terminal.ts';
+import { type JobSpec, STDOUT } from '../../protocol/slot.ts';
+import { BASH, type Context, launchError, type PlaceOptions, placeRules } from '../context.ts';
+import { DEFAULT_WINDOW, TERMINAL_VARIABLES } from './exec.ts';
+
+interface Subscription {
+  dispose(): void;
+}
+
+/** The part of an xterm.js Terminal that a shell uses. */
+export interface ShellTerminal {
+  readonly cols?: number;
+  readonly rows?: number;
+  /** If it takes the callback, the shell's output waits for the terminal to keep up. */
+  write(text: string, written?: () => void): void;
+  onData?(listener: (keys: string) => void): Subscription;
+  onBinary?(listener: (bytes: string) => void): Subscription;
+  onResize?(listener: (size: WindowSize) => void): Subscription;
+}
+
+export interface ShellOptions extends PlaceOptions {
+  /** Its keys, size and screen are joined to the shell. */
+  terminal?: ShellTerminal;
+  /** All that the terminal would be sent. */
+  onOutput?(text: string): void;
+  cols?: number;
+  rows?: number;
+}
+
+export interface ShellExit {
+  exitCode: number;
+  /** Set if something other than bash ended the shell, such as a lost worker. */
+  error?: SandboxError;
+}
+
+const shellRules: is.Rules<ShellOptions> = {
+  ...placeRules,
+  terminal: is.having('an xterm.js Terminal', 'write'),
+  onOutput: is.callback,
+  cols: is.dimension,
+  rows: is.dimension,
+};
+
+/** A shell that ignores the hang-up is killed after this long. */
+const CLOSE_GRACE_MS = 500;
+const KILLED = 137;
+
+/** Interactive bash on a terminal. */
+export class Shell {
+  /** Resolves when the shell has ended, for whatever reason. */
+  readonly closed: Promise<ShellExit>;
+  readonly #context: Context;
+  #job = 0;
+  #running = true;
+  #failure: SandboxError | undefined;
+
+  static async start(context: Context, options: ShellOptions): Promise<Shell> {
+    is.checkOptions('startShell', options, shellRules);
+    return new Promise<Shell>((resolve, reject) => void new Shell(context, options, resolve, reject));
+  }
+
+  private constructor(
+    context: Context,
+    options: ShellOptions,
+    started: (self: Shell) => void,
+    notStarted: (error: unknown) => void,
+  ) {
+    this.#context = context;
+    const { link } = context;
+    const { terminal } = options;
+    const size = {
+      cols: options.cols ?? terminal?.cols ?? DEFAULT_WINDOW.cols,
+      rows: options.rows ?? terminal?.rows ?? DEFAULT_WINDOW.rows,
+    };
+    const remote =
+      link.pool.inWorkers && !link.settings.deterministic
+        ? link.pool.connectShell((reason) =>
+            this.#fail(new SandboxError('CRASHED', `the shell worker was lost: ${reason}`)),
+          )
+        : undefined;
+    const spec: JobSpec = {
+      ...context.command(BASH, ['bash', '-i'], options, TERMINAL_VARIABLES),
+      output: 'streamed',
+      terminal: { ...size, keyboard: true },
+      shellPort: remote?.port,
+    };
+    const decode = streamDecoder();
+    let subscriptions: (Subscription | undefined)[] = [];
+    let exitCode = KILLED;
+    let close!: (exit: ShellExit) => void;
+    this.closed = new Promise((resolve) => {
+      close = resolve;
+    });
+    const finished = (): void => {
+      this.#running = false;
+      remote?.disconnect();
+      context.loadFailureListeners.delete(failToStart);
+      for (const subscription of subscriptions) subscription?.dispose();
+      notStarted(this.#failure ?? new SandboxError('NO_SHELL', `the shell exited at once with status ${exitCode}`));
+      close(this.#failure ? { exitCode, error: this.#failure } : { exitCode });
+    };
+    const failToStart = (error: SandboxError): void => this.#fail(error);
+    context.loadFailureListeners.add(failToStart);
+
+    this.#job = link.startJob(
+      spec,
+      {
+        refused: () => this.#fail(limitError('processes', link.settings.limits.processes)),
+        started: (_pid, failure) => {
+          if (failure) return this.#fail(launchError(spec, failure));
+          context.loadFailureListeners.delete(failToStart);
+          const bash = link.programs.installation.programs.findLast(([path]) => path === BASH)?.[1] as string;
+          // It has been compiled by now, unless one of `commands` stands in for it, which needs no shell worker.
+          if (remote && link.programs.ports.has(bash)) void link.programs.compile(bash).then(remote.open);
+          subscriptions = [
+            terminal?.onData?.((keys) => this.#running && this.write(keys)),
+            terminal?.onBinary?.((bytes) => this.#running && this.write(fromByteString(bytes))),
+            terminal?.onResize?.(({ cols, rows }) => this.resize(cols, rows)),
+          ];
+          started(this);
+        },
+        output: (_stream, bytes) =>
+          this.#show(options, decode(bytes), () => link.send('grant', this.#job, STDOUT, bytes.length)),
+        exited: (status) => {
+          exitCode = exitCodeOf(status);
+        },
+        finished,
+        lost: (loss) => {
+          if (loss.code === 'CRASHED' || subscriptions.length === 0) this.#failure ??= loss;
+          finished();
+        },
+      },
+      remote && [remote.port],
+    );
+  }
+
+  get running(): boolean {
+    return this.#running;
+  }
+
+  /** Types keys. */
+  write(keys: Data): void {
+    is.check('what is written to the shell', keys, is.data);
+    if (!this.#running) throw new SandboxError('NO_SHELL', 'the shell has ended');
+    const bytes = ownBytes(keys);
+    const tooMuch = (): SandboxError =>
+      new SandboxError('LIMIT', `more than ${MAX_TYPED_AHEAD} bytes were typed that the shell has not read`);
+    if (bytes.length > MAX_TYPED_AHEAD) throw tooMuch();
+    this.#context.link.request('type', [this.#job, bytes]).then(
+      (taken) => taken || this.#fail(tooMuch()),
+      () => {},
+    );
+  }
+
+  resize(cols: number, rows: number): void {
+    is.check('cols', cols, is.dimension);
+    is.check('rows', rows, is.dimension);
+    this.#context.link.send('resize', this.#job, { cols, rows });
+  }
+
+  /** Hangs up, as closing a terminal's window does. */
+  async close(): Promise<void> {
+    const { link } = this.#context;
+    link.send('hangUp', this.#job);
+    const cancel = link.pool.platform.loop.after(CLOSE_GRACE_MS, () => link.stopJob(this.#job), true);
+    await this.closed;
+    cancel();
+  }
+
+  #show({ terminal, onOutput }: ShellOptions, text: string, taken: () => void): void {
+    if (this.#failure) return;
+    try {
+      if (text !== '') onOutput?.(text);
+      const paces = terminal !== undefined && terminal.write.length > 1;
+      terminal?.write(text, paces ? taken : undefined);
+      if (!paces) taken();
+    } catch (error) {
+      this.#fail(callbackError("the shell's output callback", error));
+    }
+  }
+
+  #fail(error: SandboxError): void {
+    this.#failure ??= error;
+    this.#context.link.stopJob(this.#job);
+  }
+}

@@ -1,0 +1,111 @@
+import { platform } from '#platform';
+import * as is from '../base/checks.ts';
+import { invalid, SandboxError } from '../base/errors.ts';
+import { SlotPool } from '../host/slot-pool.ts';
+import { type LocationOptions, locationRules, relocate } from '../programs/locations.ts';
+import type { SandboxOptions } from './options.ts';
+import { Sandbox } from './sandbox.ts';
+
+export interface RuntimeOptions extends LocationOptions {
+  /** How many workers may run sandboxes. By default, as many as the machine has cores. They start on demand. */
+  slots?: number;
+  /** With false, everything runs on the caller's thread. */
+  workers?: boolean;
+}
+
+export interface RuntimeStatus {
+  /** The slots that have started, with how many sandboxes each holds and how many of those are working. */
+  slots: { sandboxes: number; working: number }[];
+  maxSlots: number;
+  /** `exec` calls. */
+  running: number;
+  queued: number;
+}
+
+/** What a Runtime shares with its sandboxes, and not with users. */
+export interface RuntimeCore {
+  readonly pool: SlotPool;
+  readonly sandboxes: Set<Sandbox>;
+  disposed: boolean;
+}
+
+const cores = new WeakMap<Runtime, RuntimeCore>();
+let shared: Runtime | undefined;
+
+export function coreOf(runtime: Runtime | undefined): RuntimeCore {
+  shared ??= new Runtime();
+  const core = cores.get(runtime ?? shared);
+  if (!core) throw invalid('the option runtime must be a Runtime of this copy of hermitsh');
+  if (core.disposed) throw new SandboxError('DISPOSED', 'the runtime has been disposed');
+  return core;
+}
+
+/** Owns the workers that sandboxes share, and keeps sandboxes by name. */
+export class Runtime {
+  readonly #core: RuntimeCore;
+  /** A name with no sandbox is one that is being created. */
+  readonly #named = new Map<string, Sandbox | undefined>();
+
+  constructor(options: RuntimeOptions = {}) {
+    is.checkOptions('Runtime', options, { slots: is.count, workers: is.flag, ...locationRules });
+    const pool = new SlotPool(relocate(platform, options), options.slots ?? platform.cores, options.workers ?? true);
+    this.#core = { pool, sandboxes: new Set(), disposed: false };
+    cores.set(this, this.#core);
+  }
+
+  /** Makes a sandbox here. One that has a name can be found again until it is disposed. */
+  async create(options: SandboxOptions = {}, name?: string): Promise<Sandbox> {
+    is.check('the options of create', options, is.object);
+    if (name === undefined) return Sandbox.create({ ...options, runtime: this });
+    is.check("a sandbox's name", name, is.name);
+    if (this.#named.has(name)) throw invalid(`there is already a sandbox named ${JSON.stringify(name)}`);
+    this.#named.set(name, undefined);
+    try {
+      const sandbox = await Sandbox.create({ ...options, runtime: this });
+      this.#named.set(name, sandbox);
+      sandbox.onDispose(() => this.#named.delete(name));
+      return sandbox;
+    } catch (error) {
+      this.#named.delete(name);
+      throw error;
+    }
+  }
+
+  /** Throws NOT_FOUND for an unknown name. */
+  get(name: string): Sandbox {
+    const sandbox = this.#named.get(name);
+    if (!sandbox) throw new SandboxError('NOT_FOUND', `there is no sandbox named ${JSON.stringify(name)}`);
+    return sandbox;
+  }
+
+  list(): string[] {
+    return [...this.#named].flatMap(([name, sandbox]) => (sandbox ? [name] : []));
+  }
+
+  async remove(name: string): Promise<void> {
+    await this.get(name).dispose();
+  }
+
+  status(): RuntimeStatus {
+    const { pool, sandboxes } = this.#core;
+    const total = (count: (sandbox: Sandbox) => number): number =>
+      [...sandboxes].reduce((sum, sandbox) => sum + count(sandbox), 0);
+    return {
+      slots: pool.slots.map((slot) => ({ sandboxes: slot.tenants.size, working: slot.activeSandboxes })),
+      maxSlots: pool.size,
+      running: total((sandbox) => sandbox.calls.running),
+      queued: total((sandbox) => sandbox.calls.queued),
+    };
+  }
+
+  /** Disposes of all its sandboxes and ends its workers. */
+  async dispose(): Promise<void> {
+    this.#core.disposed = true;
+    await Promise.all([...this.#core.sandboxes].map((sandbox) => sandbox.dispose()));
+    this.#core.pool.dispose();
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.dispose();
+  }
+}

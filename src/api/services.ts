@@ -1,0 +1,41 @@
+import type { ByteString } from '../base/bytes.ts';
+import { ENOENT } from '../base/errno.ts';
+import { messageOf, SandboxError } from '../base/errors.ts';
+import type { Source } from '../fs/inode.ts';
+import type { Loaded } from '../kernel/sources.ts';
+import type { Programs } from '../programs/packages.ts';
+import { loadPlainAsset, loadPlainFile } from '../programs/plain-programs.ts';
+import type { HostServices, PlainOutcome } from '../protocol/slot.ts';
+import type { Context } from './context.ts';
+import type { HostSources } from './host-sources.ts';
+import { commandService } from './run/commands.ts';
+
+/** Answers what a sandbox's slot asks of the host. A rejection reaches the program as EIO. */
+export function hostServices(context: Context, programs: Programs, sources: HostSources): HostServices {
+  const reportFor =
+    (name: string) =>
+    (cause: unknown): never => {
+      for (const listener of context.loadFailureListeners) {
+        listener(new SandboxError('NOT_FOUND', `could not load ${name}: ${messageOf(cause)}`, { cause }));
+      }
+      throw cause;
+    };
+  return {
+    ...context.network.services,
+    catchUp: async (): Promise<void> => {},
+    tellCommand: commandService(context, sources.added.commands),
+    listMounted: (folders) => context.mounts.list(folders),
+    readMounted: (request) => context.mounts.read(request),
+    loadPlain(source: ByteString | Uint8Array): Promise<PlainOutcome> {
+      const wanted = (): boolean => context.link.slot !== undefined;
+      if (typeof source !== 'string') return loadPlainFile(source, context.link.settings.limits.memoryBytes, wanted);
+      const asset = sources.added.plain.get(source);
+      return asset ? loadPlainAsset(asset, wanted).catch(reportFor(source)) : Promise.resolve(ENOENT);
+    },
+    loadProgram: (name: string): Promise<WebAssembly.Module> => programs.compile(name).catch(reportFor(name)),
+    loadSource: (source: Source, isDirectory: boolean): Promise<Loaded> =>
+      source.kind === 'host'
+        ? sources.load(source)
+        : programs.load(source.key, isDirectory).catch(reportFor(source.key)),
+  };
+}

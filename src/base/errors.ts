@@ -1,0 +1,48 @@
+export type SandboxErrorCode =
+  | 'TIMEOUT'
+  | 'ABORTED'
+  | 'LIMIT'
+  | 'CRASHED'
+  | 'DISPOSED'
+  | 'NO_SHELL'
+  | 'NOT_FOUND'
+  | 'INVALID_ARGUMENT'
+  | 'WRITE_FAILED'
+  | 'UNAUTHORIZED'
+  | 'NETWORK';
+
+export interface ExecResult<Output extends string | Uint8Array = string> {
+  stdout: Output;
+  stderr: Output;
+  exitCode: number;
+}
+
+/** A failure of a call itself. A script that exits with a non-zero status is a result, and not one of these. */
+export class SandboxError extends Error {
+  override readonly name = 'SandboxError';
+  /** What the script had written when the call failed. */
+  result?: ExecResult<string | Uint8Array>;
+
+  constructor(
+    readonly code: SandboxErrorCode,
+    message: string,
+    options?: ErrorOptions,
+  ) {
+    super(message, options);
+  }
+}
+
+export const invalid = (message: string): SandboxError => new SandboxError('INVALID_ARGUMENT', message);
+
+export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+
+export const limitError = (limit: string, value: number): SandboxError =>
+  new SandboxError('LIMIT', `the limit ${limit} (${value}) was reached; the option limits.${limit} raises it`);
+
+export const abortedError = ({ reason }: AbortSignal): SandboxError =>
+  new SandboxError('ABORTED', `the call was aborted: ${messageOf(reason)}`, { cause: reason });
+
+export const callbackError = (name: string, cause: unknown): SandboxError =>
+  new SandboxError('ABORTED', `${name} threw: ${messageOf(cause)}`, { cause });
+
+export const disposedError = (): SandboxError => new SandboxError('DISPOSED', 'the sandbox has been disposed');

@@ -1,0 +1,190 @@
+import { type ByteString, encodeText } from '../../base/bytes.ts';
+import { FileData } from '../file-data.ts';
+import {
+  Inode,
+  ROOT_ID,
+  S_IFCHR,
+  S_IFDIR,
+  S_IFLNK,
+  S_IFREG,
+  S_IFSOCK,
+  type Source,
+  type Timestamp,
+  USER_ID,
+} from '../inode.ts';
+import { ROOT_INO } from '../volume.ts';
+import { GROUP_FILE, HOME, PASSWD_FILE } from './accounts.ts';
+import { programFile } from './program-file.ts';
+
+export const HOSTNAME = 'hermitsh';
+
+/** Linux's numbers for the devices in /dev. */
+export const Device = {
+  null: 0x103,
+  zero: 0x105,
+  full: 0x107,
+  random: 0x108,
+  urandom: 0x109,
+  tty: 0x500,
+  ptmx: 0x502,
+} as const;
+
+/** What programs add to the image, by absolute path. Plain data. */
+export interface Installation {
+  readonly programs: readonly (readonly [path: ByteString, program: ByteString])[];
+  readonly links: readonly (readonly [path: ByteString, target: ByteString])[];
+  /** Files and folders that are loaded on first use. */
+  readonly assets: readonly (readonly [path: ByteString, mode: number, source: Source])[];
+}
+
+/** One member of a folder that was loaded from its source. Its path is relative to that folder. */
+export interface LoadedEntry {
+  readonly path: ByteString;
+  readonly mode: number;
+  readonly bytes?: Uint8Array;
+  readonly target?: ByteString;
+  readonly source?: Source;
+  readonly mtime?: Timestamp;
+}
+
+const BUILD_TIME: Timestamp = { sec: 1_700_000_000, nsec: 0 };
+/** Each lazy folder numbers its members in a range of its own, so the order of loading does not show. */
+const INOS_PER_TREE = 2 ** 14;
+
+/** Stored journals refer to these by inode number, which is their position. Add only at the end. */
+const FOLDERS: readonly (readonly [path: string, mode?: number, uid?: number])[] = [
+  ['/dev'],
+  ['/dev/pts'],
+  ['/dev/shm', 0o1777],
+  ['/etc'],
+  ['/home'],
+  [HOME, 0o755, USER_ID],
+  ['/proc', 0o555],
+  ['/root', 0o700],
+  ['/tmp', 0o1777],
+  ['/usr'],
+  ['/usr/bin'],
+  ['/usr/lib'],
+  ['/usr/local'],
+  ['/usr/local/bin'],
+  ['/usr/sbin'],
+  ['/usr/share'],
+  ['/var'],
+  ['/var/tmp', 0o1777],
+];
+
+const LINKS: Readonly<Record<string, string>> = {
+  '/bin': 'usr/bin',
+  '/lib': 'usr/lib',
+  '/sbin': 'usr/sbin',
+  '/dev/fd': '/proc/self/fd',
+  '/dev/stdin': '/proc/self/fd/0',
+  '/dev/stdout': '/proc/self/fd/1',
+  '/dev/stderr': '/proc/self/fd/2',
+  '/etc/mtab': '../proc/self/mounts',
+};
+
+const TEXT_FILES: Readonly<Record<string, string>> = {
+  '/etc/passwd': PASSWD_FILE,
+  '/etc/group': GROUP_FILE,
+  '/etc/bash.bashrc': `[ -z "$PS1" ] && return
+PS1='\\u@\\h:\\w\\$ '
+if [ "$TERM" != dumb ]; then
+  PS1='\\[\\e[1;32m\\]\\u@\\h\\[\\e[m\\]:\\[\\e[1;34m\\]\\w\\[\\e[m\\]\\$ '
+  alias ls='ls --color=auto' grep='grep --color=auto'
+fi
+`,
+  '/etc/profile': '[ "$PS1" ] && . /etc/bash.bashrc\ntrue\n',
+  '/etc/hostname': `${HOSTNAME}\n`,
+  '/etc/hosts': `127.0.0.1\tlocalhost\n127.0.1.1\t${HOSTNAME}\n`,
+  '/etc/os-release': 'PRETTY_NAME="hermitsh"\nNAME="hermitsh"\nID=hermitsh\nID_LIKE=debian\n',
+  '/etc/protocols': 'ip\t0\tIP\ntcp\t6\tTCP\nudp\t17\tUDP\n',
+  '/etc/services': 'http\t80/tcp\twww\nhttps\t443/tcp\nhttp-alt\t8080/tcp\twebcache\n',
+  '/etc/shells': '/bin/sh\n/bin/bash\n/usr/bin/sh\n/usr/bin/bash\n',
+  '/etc/timezone': 'Etc/UTC\n',
+};
+
+/** The files that every sandbox starts with. Sandboxes share one image, and only loading ever changes it. */
+export class SystemImage {
+  readonly inodes = new Map<number, Inode>();
+  readonly nullDevice: Inode;
+  /** The socket through which programs reach the host's fetch. */
+  readonly gateway: Inode;
+  readonly #firstInoOfTree = new Map<number, number>();
+  #nextIno = ROOT_INO;
+
+  constructor({ programs, links, assets }: Installation) {
+    // The root is like /tmp, so that the user can make /app but not move /usr.
+    const root = this.#newInode(S_IFDIR | 0o1777);
+    root.parent = root.ino;
+    for (const [path, mode = 0o755, uid = ROOT_ID] of FOLDERS) {
+      Object.assign(this.#add(root, { path, mode: S_IFDIR | mode }), { uid, gid: uid });
+    }
+    for (const [name, rdev] of Object.entries(Device))
+      this.#add(root, { path: `/dev/${name}`, mode: S_IFCHR | 0o666 }).rdev = rdev;
+    this.gateway = this.#add(root, { path: '/dev/network', mode: S_IFSOCK | 0o666 });
+    for (const [path, text] of Object.entries(TEXT_FILES))
+      this.#add(root, { path, mode: S_IFREG | 0o644, bytes: encodeText(text) });
+    for (const [path, target] of [...Object.entries(LINKS), ...links])
+      this.#add(root, { path, mode: S_IFLNK | 0o777, target });
+    for (const [path, mode, source] of assets.toSorted(([a], [b]) => a.length - b.length)) {
+      const inode = this.#add(root, { path, mode, source });
+      if (!inode.isDirectory) continue;
+      this.#firstInoOfTree.set(inode.ino, (this.#firstInoOfTree.size + 1) * INOS_PER_TREE);
+      // One means that its folders are not counted, as on btrfs. A count would change when it is loaded.
+      inode.nlink = 1;
+    }
+    for (const [path, program] of programs)
+      this.#add(root, { path, mode: S_IFREG | 0o755, bytes: programFile(program) });
+    this.nullDevice = this.at('/dev/null');
+  }
+
+  /** The inode at an absolute path that has no links in it. */
+  at(path: ByteString): Inode {
+    const step = (inode: Inode, name: ByteString): Inode =>
+      this.inodes.get(inode.entries?.get(name) as number) as Inode;
+    return path
+      .split('/')
+      .slice(1)
+      .reduce(step, this.inodes.get(ROOT_INO) as Inode);
+  }
+
+  /** Completes an asset in place. `inode` may be a sandbox's own copy of the image's. */
+  fill(inode: Inode, loaded: Uint8Array | readonly LoadedEntry[]): void {
+    const original = this.inodes.get(inode.ino) as Inode;
+    if (original.source) {
+      original.source = undefined;
+      this.#nextIno = this.#firstInoOfTree.get(inode.ino) ?? 0;
+      if (loaded instanceof Uint8Array) original.data = FileData.of(loaded);
+      else for (const entry of loaded) this.#add(original, entry);
+    }
+    if (inode === original) return;
+    inode.source = undefined;
+    inode.data = original.data?.clone();
+    inode.entries &&= new Map([...(original.entries ?? []), ...inode.entries]);
+  }
+
+  #newInode(mode: number): Inode {
+    const inode = new Inode(this.#nextIno++, mode, ROOT_ID, BUILD_TIME);
+    this.inodes.set(inode.ino, inode);
+    return inode;
+  }
+
+  /** Makes the folders on the way. A folder that is there already stays; anything else is replaced. */
+  #add(base: Inode, { path, mode, bytes, target = '', source }: LoadedEntry): Inode {
+    const names = path.split('/').filter((name) => name !== '' && name !== '.');
+    const inode = names.reduce((directory, name, depth) => {
+      const known = this.inodes.get(directory.entries?.get(name) ?? 0);
+      if (known?.isDirectory) return known;
+      const child = this.#newInode(depth === names.length - 1 ? mode : S_IFDIR | 0o755);
+      directory.entries?.set(name, child.ino);
+      if (!child.isDirectory) return child;
+      if (directory.nlink > 1) directory.nlink++;
+      return Object.assign(child, { parent: directory.ino, name });
+    }, base);
+    if (bytes) inode.data = FileData.of(bytes);
+    inode.target = target;
+    inode.source ??= source;
+    return inode;
+  }
+}

@@ -1,0 +1,39 @@
+import * as is from '../../base/checks.ts';
+import type { HostServices } from '../../protocol/slot.ts';
+import type { SandboxLink } from '../sandbox-link.ts';
+import { Gateway } from './gateway.ts';
+import { HostSocket } from './host-socket.ts';
+import type { Policy } from './policy.ts';
+
+export type PortListener = (port: number) => unknown;
+
+/** The host's side of one sandbox's ports and gateway. */
+export class HostNetwork {
+  readonly #listeners = new Set<{ readonly listener: PortListener }>();
+  #gateway: Gateway | undefined;
+
+  constructor(
+    readonly owner: { readonly link: SandboxLink },
+    readonly policy: Policy,
+  ) {}
+
+  get services(): Pick<HostServices, 'portOpened' | 'serveGateway'> {
+    return {
+      portOpened: async (port: number): Promise<void> => {
+        await Promise.allSettled([...this.#listeners].map(async ({ listener }) => listener(port)));
+      },
+      serveGateway: (id: number): Promise<void> => {
+        const { link } = this.owner;
+        this.#gateway ??= new Gateway(this.policy, link.settings.limits.memoryBytes, link.pool.platform.fetchTraits);
+        return this.#gateway.serve(new HostSocket(link, id));
+      },
+    };
+  }
+
+  onPortOpen(listener: PortListener): () => void {
+    is.check('the callback', listener, is.callback);
+    const subscription = { listener };
+    this.#listeners.add(subscription);
+    return (): void => void this.#listeners.delete(subscription);
+  }
+}

@@ -1,0 +1,303 @@
+import { EIO } from '../base/errno.ts';
+import { disposedError, SandboxError } from '../base/errors.ts';
+import { flattenJournal, restoreJournal } from '../fs/formats/flat-journal.ts';
+import type { Journal } from '../fs/journal.ts';
+import { Volume } from '../fs/volume.ts';
+import type { Programs } from '../programs/packages.ts';
+import type {
+  Carried,
+  HostEvent,
+  HostServices,
+  JobEvents,
+  JobSpec,
+  SandboxSettings,
+  Update,
+} from '../protocol/slot.ts';
+import type { ArgumentsOf, ResultOf, SlotCall } from '../worker/calls.ts';
+import { SaveGate } from './save-gate.ts';
+import type { SlotHandle, Tenant } from './slot-handle.ts';
+import type { SlotPool } from './slot-pool.ts';
+
+/** A worker that answers nothing for this long, twice over, after being told to stop something, is ended. */
+const WATCHDOG_MS = 2500;
+const MOVE_MS_PER_BYTE = 1e-6;
+const MOVE_MS_PER_FILE = 0.004;
+
+export interface JobListener extends Partial<JobEvents> {
+  /** The first process has ended and nothing holds the output open. Nothing follows this or `lost`. */
+  finished(): void;
+  lost(loss: SandboxError): void;
+}
+
+interface RunningJob {
+  readonly listener: JobListener;
+  /** The exit and the ends of the output streams that have yet to come. */
+  pendingEvents: number;
+  awaited: boolean;
+}
+
+let nextPlacement = 1;
+
+/** The host's end of one sandbox. It keeps the copy of the files from which the sandbox can start again in any slot. */
+export class SandboxLink implements Tenant {
+  /** Each hears every journal, before the results that came with it. */
+  readonly journalListeners = new Set<(journal: Journal, files: Volume) => void>();
+  /** Each hears when the sandbox's processes are gone without a word from the slot. */
+  readonly lossListeners = new Set<(loss: SandboxError) => void>();
+  readonly saves = new SaveGate();
+  #slot: SlotHandle | undefined;
+  /** New for each stay in a slot, so that messages from an earlier one are dropped. */
+  #placement = 0;
+  #carried: Carried | undefined;
+  #hasProcesses = false;
+  #active = false;
+  #waiting = false;
+  #disposed = false;
+  #nextId = 1;
+  readonly #requests = new Map<number, { resolve(value: never): void; reject(loss: SandboxError): void }>();
+  readonly #jobs = new Map<number, RunningJob>();
+
+  constructor(
+    readonly pool: SlotPool,
+    readonly programs: Programs,
+    readonly settings: SandboxSettings,
+    readonly services: HostServices,
+    /** Kept only until the sandbox has opened, unless it is journaled. */
+    private files: Volume | undefined,
+  ) {}
+
+  get slot(): SlotHandle | undefined {
+    return this.#slot;
+  }
+
+  /** The files as of the last journal, if the host keeps them. */
+  get copy(): Volume | undefined {
+    return this.files;
+  }
+
+  /** Makes the host keep a copy from now on, and so hear journals, where it had no other need to. */
+  keepCopy(): void {
+    if (this.files) return;
+    const started = (whole: Journal): void => {
+      this.files = new Volume(this.programs.image.inodes);
+      this.files.apply(whole);
+    };
+    this.#request('startJournal', [], started, () => {});
+  }
+
+  request<Name extends SlotCall>(
+    name: Name,
+    args: ArgumentsOf<Name>,
+    transfer?: Transferable[],
+  ): Promise<ResultOf<Name>> {
+    return new Promise((resolve, reject) => this.#request(name, args, resolve, reject, transfer));
+  }
+
+  /** For calls about something that is under way. If the sandbox has lost its slot, that is over anyway. */
+  send<Name extends SlotCall>(name: Name, ...args: ArgumentsOf<Name>): void {
+    this.#slot?.post(['call', this.#placement, 0, name, args]);
+  }
+
+  startJob(spec: JobSpec, listener: JobListener, transfer?: Transferable[]): number {
+    const slot = this.#place(true);
+    const id = this.#nextId++;
+    this.#jobs.set(id, { listener, pendingEvents: spec.terminal?.keyboard ? 2 : 3, awaited: true });
+    slot.post(['call', this.#placement, 0, 'start', [id, spec]], transfer);
+    this.#account();
+    return id;
+  }
+
+  /** A job that nobody waits for, such as an idle session, does not keep Node running. */
+  setAwaited(id: number, awaited: boolean): void {
+    const job = this.#jobs.get(id);
+    if (job) job.awaited = awaited;
+    this.#account();
+  }
+
+  /** Kills a job. Its listener hears the end of it, whatever has become of the slot. */
+  stopJob(id: number): void {
+    this.send('stop', id);
+    this.watchWorker(() => {
+      const job = this.#jobs.get(id);
+      if (this.#jobs.delete(id))
+        job?.listener.lost(new SandboxError('CRASHED', "the sandbox's slot has lost track of the call"));
+    });
+  }
+
+  /** Ends the worker unless it shows soon that it is still listening. That is the last way to stop a program. */
+  watchWorker(answered?: () => void): void {
+    const slot = this.#slot;
+    if (!slot?.inWorker) return;
+    const { after } = slot.platform.loop;
+    // The second wait lets an answer in that was held up because the host itself was busy.
+    const waitAgain = (): void => {
+      cancel = after(WATCHDOG_MS, () => slot.end('it stopped answering'), false);
+    };
+    let cancel = after(WATCHDOG_MS, waitAgain, false);
+    const stopWatching = (): void => {
+      cancel();
+      answered?.();
+    };
+    this.#request('ping', [], stopWatching, stopWatching);
+  }
+
+  /** An independent sandbox with the same files, in the same slot. */
+  fork(services: HostServices): Promise<SandboxLink> {
+    const placement = nextPlacement++;
+    return new Promise((resolve, reject) => {
+      const opened = (carried: Carried): void => {
+        const files = this.settings.journaled ? this.files?.fork() : undefined;
+        const copy = new SandboxLink(this.pool, this.programs, this.settings, services, files);
+        copy.#carried = carried;
+        copy.#settle(this.#slot as SlotHandle, placement);
+        resolve(copy);
+      };
+      this.#request('fork', [placement], opened, (loss) => {
+        slot.post(['close', placement]);
+        reject(loss);
+      });
+      const slot = this.#slot as SlotHandle;
+    });
+  }
+
+  dispose(): void {
+    this.#disposed = true;
+    this.files = undefined;
+    this.#failAll(disposedError, true);
+  }
+
+  workerLost(reason: string): void {
+    this.#failAll(() => new SandboxError('CRASHED', `the sandbox's worker was lost: ${reason}`), true);
+  }
+
+  update(update: Update): void {
+    this.saves.pass(() => {
+      const [placement, , flat] = update;
+      const { files } = this;
+      if (flat && files && placement === this.#placement) {
+        const journal = restoreJournal(flat);
+        files.apply(journal);
+        for (const listener of this.journalListeners) listener(journal, files);
+        this.saves.save(journal, () => this.#deliver(update));
+      } else this.#deliver(update);
+    });
+  }
+
+  #deliver([placement, events, , quiet]: Update): void {
+    if (placement !== this.#placement) return;
+    this.#hasProcesses = !quiet;
+    this.#carried = quiet ?? this.#carried;
+    for (const event of events) if (this.#placement === placement) this.#handle(event);
+    this.#account();
+  }
+
+  #handle(event: HostEvent): void {
+    switch (event[0]) {
+      case 'job':
+        this.#handleJobEvent(event[1], event[2], event.slice(3));
+        break;
+      case 'reply': {
+        const request = this.#requests.get(event[1]);
+        this.#requests.delete(event[1]);
+        request?.resolve(event[2] as never);
+        break;
+      }
+      case 'ask': {
+        const [, request, service, args] = event;
+        const placement = this.#placement;
+        void (this.services[service] as (...args: unknown[]) => Promise<unknown>)(...args)
+          .catch(() => EIO)
+          .then((answer) => this.#placement === placement && this.send('answer', request, answer));
+        break;
+      }
+      case 'broke':
+        this.#failAll(() => new SandboxError('CRASHED', `the sandbox's kernel failed: ${event[1]}`), false);
+    }
+  }
+
+  #handleJobEvent(id: number, name: keyof JobEvents, args: unknown[]): void {
+    const job = this.#jobs.get(id);
+    if (!job) return;
+    (job.listener[name] as ((...args: unknown[]) => void) | undefined)?.(...args);
+    if (name === 'exited' || name === 'outputEnded') job.pendingEvents--;
+    if ((name === 'refused' || job.pendingEvents === 0) && this.#jobs.delete(id)) job.listener.finished();
+  }
+
+  #request(
+    name: SlotCall,
+    args: unknown[],
+    resolve: (value: never) => void,
+    reject: (loss: SandboxError) => void,
+    transfer?: Transferable[],
+  ): void {
+    const slot = this.#place(false);
+    const id = this.#nextId++;
+    slot.post(['call', this.#placement, id, name, args], transfer);
+    this.#requests.set(id, { resolve, reject });
+    this.#account();
+  }
+
+  /** Makes sure that the sandbox is open in a slot. Before work, an idle one moves rather than wait behind another. */
+  #place(forWork: boolean): SlotHandle {
+    if (this.#disposed) throw disposedError();
+    let slot = this.#slot ?? this.pool.choose();
+    const idle = !this.#hasProcesses && this.#jobs.size + this.#requests.size === 0;
+    if (forWork && idle && this.files && !this.saves.busy) {
+      this.#account();
+      const { bytes, files } = this.files.usage;
+      slot = this.pool.betterThan(slot, this.#slot ? bytes * MOVE_MS_PER_BYTE + files * MOVE_MS_PER_FILE : 0) ?? slot;
+    }
+    if (slot === this.#slot) return slot;
+    this.#leaveSlot();
+    this.#settle(slot, nextPlacement++);
+    const { settings } = this;
+    const opening = {
+      settings,
+      toolset: slot.describe(this.programs),
+      files: flattenJournal((this.files as Volume).wholeJournal()),
+      carried: this.#carried,
+    };
+    slot.post(['open', this.#placement, opening]);
+    if (!settings.journaled) this.files = undefined;
+    return slot;
+  }
+
+  #settle(slot: SlotHandle, placement: number): void {
+    this.#slot = slot;
+    this.#placement = placement;
+    slot.tenants.set(placement, this);
+  }
+
+  #leaveSlot(): void {
+    this.#hasProcesses = false;
+    this.#account();
+    this.#slot?.post(['close', this.#placement]);
+    this.#slot?.tenants.delete(this.#placement);
+    this.#slot = undefined;
+    this.#placement = 0;
+  }
+
+  /** Each call gets an error of its own, to which it adds its output. */
+  #failAll(loss: () => SandboxError, leaveSlot: boolean): void {
+    const requests = [...this.#requests.values()];
+    const jobs = [...this.#jobs.values()];
+    this.#requests.clear();
+    this.#jobs.clear();
+    if (leaveSlot) this.#leaveSlot();
+    for (const listener of this.lossListeners) listener(loss());
+    for (const request of requests) request.reject(loss());
+    for (const job of jobs) job.listener.lost(loss());
+  }
+
+  /** Keeps the slot's counts of who is waiting and who is working up to date. */
+  #account(): void {
+    let working = false;
+    for (const job of this.#jobs.values()) working ||= job.awaited;
+    const waiting = working || this.#requests.size > 0;
+    if (waiting !== this.#waiting) this.#slot?.addWaiters(waiting ? 1 : -1);
+    const active = working || (this.#hasProcesses && this.#jobs.size === 0);
+    if (active !== this.#active) this.#slot?.addActive(active ? 1 : -1);
+    this.#waiting = waiting;
+    this.#active = active;
+  }
+}

@@ -1,0 +1,90 @@
+import type { PoolBudget } from '../abi/instance-pool.ts';
+import type { EventLoop, Platform, Post, WorkerHandle } from '../platform/types.ts';
+import type { Programs } from '../programs/packages.ts';
+import type { Opening, Order, Update } from '../protocol/slot.ts';
+import type { Slot } from '../worker/slot.ts';
+
+/** What a worker needs to know of whoever it serves. */
+export interface Tenant {
+  update(update: Update): void;
+  workerLost(reason: string): void;
+}
+
+/** All runtimes without workers share one slot, and so one budget of wasm instances. */
+const inlineSlots = new WeakMap<EventLoop, Promise<Slot>>();
+
+/** The same messages, passed on the caller's thread. Each arrives as a microtask, so that neither side is re-entered. */
+function connectInline(
+  { loop, createHash }: Platform,
+  receive: (message: unknown) => void,
+  lost: (reason: string) => void,
+): WorkerHandle {
+  const slot =
+    inlineSlots.get(loop) ?? import('../worker/slot.ts').then(({ Slot }) => new Slot(loop, false, createHash));
+  inlineSlots.set(loop, slot);
+  const failed = (error: Error): void => lost(error.message);
+  const answer: Post = (message) => void Promise.resolve(message).then(receive);
+  const post: Post = (order) => void slot.then((ready) => ready.obey(order as Order, answer), failed);
+  return { post, keepAlive: () => {}, terminate: () => {} };
+}
+
+/** The host's end of one worker. */
+export class SlotHandle {
+  readonly tenants = new Map<number, Tenant>();
+  /** How many of its sandboxes have processes or calls under way. */
+  activeSandboxes = 0;
+  /** When the last of them began, and for how long the slot was active the time before. */
+  activeSince = 0;
+  lastActiveMs = 0;
+  alive = true;
+  readonly #worker: WorkerHandle;
+  readonly #toolsets = new Set<number>();
+  #waiters = 0;
+
+  constructor(
+    readonly platform: Platform,
+    readonly inWorker: boolean,
+    budget: PoolBudget,
+  ) {
+    const receive = (update: unknown): void => this.tenants.get((update as Update)[0])?.update(update as Update);
+    const lost = (reason: string): void => this.end(reason);
+    this.#worker =
+      inWorker && platform.startWorker ? platform.startWorker(receive, lost) : connectInline(platform, receive, lost);
+    this.#worker.keepAlive(false);
+    this.post(['setUp', budget]);
+  }
+
+  post(order: Order, transfer?: Transferable[]): void {
+    if (this.alive) this.#worker.post(order, transfer);
+  }
+
+  /** A toolset as this worker needs it: whole the first time, and then by its key. */
+  describe({ key, installation, ports }: Programs): Opening['toolset'] {
+    if (key !== undefined && this.#toolsets.has(key)) return key;
+    if (key !== undefined) this.#toolsets.add(key);
+    return { key, value: { installation, ports } };
+  }
+
+  /** The worker keeps Node running only while somebody waits for it. */
+  addWaiters(change: number): void {
+    const waited = this.#waiters > 0;
+    this.#waiters += change;
+    if (this.alive && waited !== this.#waiters > 0) this.#worker.keepAlive(!waited);
+  }
+
+  addActive(change: number): void {
+    const now = this.platform.loop.preciseNow();
+    if (this.activeSandboxes === 0) this.activeSince = now;
+    this.activeSandboxes += change;
+    if (this.activeSandboxes === 0) this.lastActiveMs = now - this.activeSince;
+  }
+
+  end(reason: string): void {
+    if (!this.alive) return;
+    this.alive = false;
+    this.#worker.terminate();
+    const tenants = [...this.tenants.values()];
+    this.tenants.clear();
+    for (const tenant of tenants) tenant.workerLost(reason);
+  }
+}

@@ -1,0 +1,177 @@
+import {
+  binary,
+  br,
+  branchOn,
+  type Code,
+  call,
+  flatten,
+  get,
+  getGlobal,
+  i32,
+  loop,
+  op,
+  setGlobal,
+  tee,
+  when,
+  zero,
+} from '../binary/code.ts';
+import { ExportKind, type Module, type Signature, signature } from '../binary/module.ts';
+import { FUNCREF, I32, Op } from '../binary/opcodes.ts';
+import { FINISHED, type ProgramExports } from '../contract.ts';
+import { FrameCells, RARE_TYPES } from './frame-cells.ts';
+import type { FrameStore } from './frame-store.ts';
+
+/** Why calls are returning early. Zero means that they are not. */
+export const Unwind = { suspend: 1, jump: 2, abandon: 3 } as const;
+
+const BOTTOM_FRAME = -1;
+
+/**
+ * The globals and functions that instrumented code shares.
+ *
+ * A suspended stack is never rebuilt. The driver calls its innermost function alone, which jumps to the site where it
+ * left off. When that returns, the driver hands the result to the next. So suspending costs only the frames in use.
+ */
+export class Support {
+  readonly fuel: number;
+  readonly unwinding: number;
+  /** The site that the function being called must jump to, or zero. */
+  readonly site: number;
+  readonly locals: FrameCells;
+  readonly results: FrameCells;
+
+  /** Suspends the caller with no help from the host. */
+  readonly yield: number;
+  /** Called by a loop whose fuel is gone. */
+  readonly preempt: number;
+  /** `(site)`: prepares to resume there. It hides the fuel, so that each loop on the way takes its slow path. */
+  readonly aim: number;
+  /** `(lastOwnSite) => site`: ends the resuming, unless the site lies in an inner loop. */
+  readonly arrive: number;
+  /** `(site, frameKind, i32Count)` */
+  readonly saveFrame: number;
+  /** `(...counts)`, one for each of RARE_TYPES. */
+  readonly saveRareSlots: number;
+
+  readonly #resumable: number[] = [];
+  readonly #typeCount: number;
+
+  constructor(
+    readonly module: Module,
+    readonly store: FrameStore,
+    preempt: (yieldNow: Code) => Code,
+  ) {
+    [this.fuel, this.unwinding, this.site] = [I32, I32, I32].map((type) => module.addGlobal(type));
+    const hiddenFuel = module.addGlobal(I32);
+    this.locals = new FrameCells(module);
+    this.results = new FrameCells(module);
+    this.yield = module.addFunction('yield', signature([]), this.startUnwinding(Unwind.suspend));
+    this.preempt = module.addFunction('preempt', signature([]), preempt(call(this.yield)));
+    this.aim = module.addFunction('aim', signature([I32]), [
+      setGlobal(this.site, get(0)),
+      setGlobal(hiddenFuel, getGlobal(this.fuel)),
+      setGlobal(this.fuel, i32(0)),
+    ]);
+    this.arrive = module.addFunction('arrive', signature([I32], I32), [
+      getGlobal(this.site),
+      when(
+        binary(getGlobal(this.site), Op.leS, get(0)),
+        setGlobal(this.site, i32(0)),
+        setGlobal(this.fuel, getGlobal(hiddenFuel)),
+      ),
+    ]);
+    this.saveFrame = module.addFunction('saveFrame', signature([I32, I32, I32]), []);
+    this.saveRareSlots = module.addFunction('saveRareSlots', signature(RARE_TYPES.map(() => I32)), []);
+    this.#typeCount = module.types.length;
+  }
+
+  startUnwinding(reason: number): Code {
+    return setGlobal(this.unwinding, i32(reason));
+  }
+
+  isUnwinding(reason: number): Code {
+    return binary(getGlobal(this.unwinding), Op.eq, i32(reason));
+  }
+
+  /** The word that tells the driver which function to resume, how to call it and what else its frame holds. */
+  frameKind(func: number, hasRareSlots: boolean): number {
+    const position = this.#resumable.push(func) - 1;
+    return 2 * (position * this.#typeCount + this.module.functions[func].type) + Number(hasRareSlots);
+  }
+
+  /** Writes what depends on every function having been instrumented, and exports it. */
+  finish(entry: number): void {
+    const { module, store } = this;
+    const saving = (...body: Code[]): Code => when(this.isUnwinding(Unwind.suspend), body);
+    module.functions[this.saveFrame].code = flatten(
+      saving(store.push(get(1)), store.push(get(0)), call(this.locals.addSaver(I32, store), get(2))),
+    );
+    module.functions[this.saveRareSlots].code = flatten(
+      saving(RARE_TYPES.map((type, at) => call(this.locals.addSaver(type, store), get(at)))),
+    );
+
+    const drive = this.#addDriver();
+    const enter = (fuel: Code): Code => [store.onEnter, this.startUnwinding(0), setGlobal(this.fuel, fuel)];
+    this.#export('hermitsh_start', signature([I32], I32), [
+      enter(get(0)),
+      store.push(i32(BOTTOM_FRAME)),
+      call(store.commit),
+      call(entry),
+      call(drive),
+    ]);
+    this.#export('hermitsh_resume', signature([I32, I32], I32), [
+      enter(get(1)),
+      setGlobal(this.results.at(I32, 0), get(0)),
+      call(drive),
+    ]);
+    this.#export('hermitsh_suspend', signature([]), this.startUnwinding(Unwind.suspend));
+    this.#export('hermitsh_abandon', signature([]), this.startUnwinding(Unwind.abandon));
+    this.#export('hermitsh_scrub', signature([]), [this.locals.clear(), this.results.clear()]);
+  }
+
+  #export(name: keyof ProgramExports, type: Signature, code: Code): void {
+    this.module.exports.set(name, { kind: ExportKind.function, index: this.module.addFunction(name, type, code) });
+  }
+
+  #addDriver(): number {
+    const { module, store } = this;
+    const table = module.tables.push({ type: FUNCREF, size: this.#resumable.length }) - 1;
+    module.elements.push({ table, offset: [i32(0)], functions: this.#resumable });
+
+    const kind = 0;
+    const identity = binary(get(kind), Op.divU, i32(2));
+    const types = [...new Set(this.#resumable.map((func) => module.functions[func].type))];
+    const callByType = types.map((type) => [
+      module.types[type].params.map(zero),
+      binary(identity, Op.divU, i32(this.#typeCount)),
+      op(Op.callIndirect, type, table),
+      this.results
+        .forValues(module.types[type].results)
+        .toReversed()
+        .map((global) => setGlobal(global)),
+    ]);
+    const fuelLeft = [getGlobal(this.fuel), i32(0), binary(getGlobal(this.fuel), Op.gtS, i32(0)), op(Op.select)];
+    const body = loop((nextFrame) => [
+      when(this.isUnwinding(Unwind.suspend), call(store.commit), store.onLeave, fuelLeft, op(Op.return)),
+      when(this.isUnwinding(Unwind.abandon), fuelLeft, op(Op.return)),
+      when(
+        binary([store.pop, tee(kind)], Op.eq, i32(BOTTOM_FRAME)),
+        when(this.isUnwinding(Unwind.jump), op(Op.unreachable)),
+        [i32(FINISHED), op(Op.return)],
+      ),
+      call(this.aim, store.pop),
+      call(this.locals.addRestorer(I32, store)),
+      when(
+        binary(get(kind), Op.and, i32(1)),
+        RARE_TYPES.map((type) => call(this.locals.addRestorer(type, store))),
+      ),
+      branchOn(
+        binary(identity, Op.remU, i32(this.#typeCount)),
+        callByType,
+        module.types.map((_, type) => types.indexOf(type)),
+      ),
+      br(nextFrame),
+    ]);
+    return module.addFunction('drive', signature([], I32), [body, op(Op.unreachable)], [I32]);
+  }
+}

@@ -1,0 +1,69 @@
+import { EBADF, EMFILE, type Errno } from '../../base/errno.ts';
+import type { OpenFile } from '../files/open-file.ts';
+
+/** A process's numbered references to open files. */
+export class Descriptors {
+  #files: (OpenFile | undefined)[] = [];
+  #closeOnExec: boolean[] = [];
+
+  /** `onClose` hears of every descriptor that closes. */
+  constructor(readonly onClose: (file: OpenFile) => void) {}
+
+  get(fd: number): OpenFile | undefined {
+    return fd >= 0 && fd < this.#files.length ? this.#files[fd] : undefined;
+  }
+
+  numbers(): number[] {
+    return this.#files.flatMap((file, fd) => (file ? [fd] : []));
+  }
+
+  /** The lowest free number from `lowest` on. */
+  free(limit: number, lowest = 0): number | Errno {
+    let fd = lowest;
+    while (this.get(fd)) fd++;
+    return fd < limit ? fd : EMFILE;
+  }
+
+  put(fd: number, file: OpenFile, closeOnExec: boolean): number {
+    file.retain();
+    this.close(fd);
+    while (this.#files.length < fd) {
+      this.#files.push(undefined);
+      this.#closeOnExec.push(false);
+    }
+    this.#files[fd] = file;
+    this.#closeOnExec[fd] = closeOnExec;
+    return fd;
+  }
+
+  close(fd: number): Errno {
+    const file = this.get(fd);
+    if (!file) return EBADF;
+    this.#files[fd] = undefined;
+    this.onClose(file);
+    file.release();
+    return 0;
+  }
+
+  closesOnExec(fd: number): boolean {
+    return this.#closeOnExec[fd];
+  }
+
+  setCloseOnExec(fd: number, value: boolean): void {
+    this.#closeOnExec[fd] = value;
+  }
+
+  inherit(parent: Descriptors): void {
+    this.#files = parent.#files.slice();
+    this.#closeOnExec = parent.#closeOnExec.slice();
+    for (const file of this.#files) file?.retain();
+  }
+
+  closeForExec(): void {
+    for (let fd = 0; fd < this.#files.length; fd++) if (this.#closeOnExec[fd]) this.close(fd);
+  }
+
+  closeAll(): void {
+    for (let fd = 0; fd < this.#files.length; fd++) this.close(fd);
+  }
+}

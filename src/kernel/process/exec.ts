@@ -1,0 +1,106 @@
+import type { ByteString } from '../../base/bytes.ts';
+import { E2BIG, EACCES, ELOOP, ENOEXEC, ENOMEM, type Errno } from '../../base/errno.ts';
+import type { FileData } from '../../fs/file-data.ts';
+import { headOf, programNamedBy, WASM_MAGIC } from '../../fs/image/program-file.ts';
+import { type Inode, X_OK } from '../../fs/inode.ts';
+import { existing, type Location, locate, pathOf } from '../../fs/locate.ts';
+import { MAX_ARGUMENT_BYTES, MAX_ARGUMENT_LENGTH } from '../limits.ts';
+import type { Process } from './process.ts';
+import { actOnSignals } from './signal-delivery.ts';
+import type { Executable, Launch } from './task.ts';
+
+const MAX_INTERPRETERS = 4;
+const MAX_SHEBANG_LENGTH = 255;
+const SHEBANG = /^#![ \t]*([^ \t\n\0]+)[ \t]*([^\n\0]*)/;
+const POINTER_BYTES = 8;
+const FUEL_PER_EXEC = 1000;
+
+export function checkArgumentSize(argv: readonly ByteString[], env: readonly ByteString[]): Errno {
+  let total = 0;
+  for (const list of [argv, env]) {
+    for (const { length } of list) total += length < MAX_ARGUMENT_LENGTH ? length + 1 + POINTER_BYTES : Infinity;
+  }
+  return total > MAX_ARGUMENT_BYTES ? E2BIG : 0;
+}
+
+interface Resolved {
+  readonly launch: Launch;
+  readonly argv: readonly ByteString[];
+  readonly selection: readonly ByteString[] | undefined;
+  readonly location: Location;
+}
+
+/** What a file's first bytes say of how to run it. */
+type Format =
+  | { readonly executable: Executable; readonly command?: ByteString; readonly selection?: readonly ByteString[] }
+  | { readonly interpreter: readonly ByteString[] };
+
+function readFormat(file: Inode): Format | Errno {
+  const head = headOf(file.data as FileData);
+  if (head.startsWith(WASM_MAGIC)) {
+    const [program, command, selector] = programNamedBy(head)?.split('\0') ?? [];
+    if (program === undefined) return { executable: { file } };
+    return { executable: { program }, command, selection: selector === undefined ? undefined : [program, selector] };
+  }
+  const [, interpreter, rest] = SHEBANG.exec(head.slice(0, MAX_SHEBANG_LENGTH)) ?? [];
+  if (!interpreter) return ENOEXEC;
+  const option = rest.replace(/[ \t]+$/, '');
+  return { interpreter: option ? [interpreter, option] : [interpreter] };
+}
+
+/** A file that no volume owns belongs to a system image, and never changes. */
+const installedFormats = new WeakMap<Inode, Format | Errno>();
+
+function formatOf(file: Inode): Format | Errno {
+  if (file.owner) return readFormat(file);
+  if (!installedFormats.has(file)) installedFormats.set(file, readFormat(file));
+  return installedFormats.get(file) as Format | Errno;
+}
+
+/** Follows `#!` lines to a program. */
+function resolve(process: Process, path: ByteString, argv: readonly ByteString[], depth: number): Resolved | Errno {
+  const location = locate(process, process.cwd, path, 'always');
+  const file = existing(location);
+  if (typeof file === 'number') return file;
+  if (!file.data || !file.allows(process.uid, X_OK)) return EACCES;
+  if (file.source) return process.load(file);
+
+  const format = formatOf(file);
+  if (typeof format === 'number') return format;
+  if ('interpreter' in format) {
+    const { interpreter } = format;
+    if (depth === MAX_INTERPRETERS) return ELOOP;
+    return resolve(process, interpreter[0], [...interpreter, path, ...argv.slice(1)], depth + 1);
+  }
+  const { executable, command } = format;
+  const launch = process.kernel.loader.prepare(process, executable);
+  if (typeof launch === 'number') return launch;
+  const isRenamed = format.selection && argv[0] !== command && !argv[0].endsWith(`/${command}`);
+  return { launch, argv, selection: isRenamed ? format.selection : undefined, location: location as Location };
+}
+
+/** On success, the task that asked has been disposed of. */
+export function execute(
+  process: Process,
+  path: ByteString,
+  argv: readonly ByteString[],
+  env: readonly ByteString[],
+): Errno {
+  const resolved = resolve(process, path, argv.length > 0 ? argv : [''], 0);
+  if (typeof resolved === 'number') return resolved;
+  const { launch, location } = resolved;
+  if (!process.useMemory(launch.bytes)) return ENOMEM;
+  process.task?.dispose();
+  process.name = path.slice(path.lastIndexOf('/') + 1).slice(0, 15);
+  process.executablePath = `${pathOf(process.volume, location.directory)}/${location.name}`;
+  process.argv = resolved.argv;
+  process.selection = resolved.selection;
+  process.env = env;
+  process.hasExecuted = process.attention = true;
+  process.descriptors.closeForExec();
+  process.signals.resetForExec();
+  process.task = launch.createTask(process);
+  process.charge(FUEL_PER_EXEC);
+  actOnSignals(process);
+  return 0;
+}

@@ -1,0 +1,206 @@
+import type { ByteString } from '../../base/bytes.ts';
+import { BLOCKED, EINTR, type Errno } from '../../base/errno.ts';
+import { type Inode, type Timestamp, timestampAt, USER_ID } from '../../fs/inode.ts';
+import type { Actor } from '../../fs/locate.ts';
+import type { Volume } from '../../fs/volume.ts';
+import type { OpenFile } from '../files/open-file.ts';
+import type { Kernel } from '../kernel.ts';
+import type { ResourceLimit } from '../limits.ts';
+import type { Terminal } from '../terminal/terminal.ts';
+import type { Timer } from '../timers.ts';
+import { type Sleeper, WaitQueue } from '../wait-queue.ts';
+import { Descriptors } from './descriptors.ts';
+import type { Job } from './job.ts';
+import { sendSignal } from './signal-delivery.ts';
+import { SignalState } from './signal-state.ts';
+import type { Task } from './task.ts';
+
+/** A process runs this much fuel at a time. It takes some tens of microseconds. */
+export const RATION = 10_000;
+const SI_KERNEL = 0x80;
+
+export interface ProcessSession {
+  readonly id: number;
+  terminal: Terminal | undefined;
+}
+
+/** What a call that had to wait remembers until it is made again. */
+export interface CallState {
+  progress: number;
+  deadline: number | undefined;
+  opening: OpenFile | undefined;
+  mountEpoch?: number;
+}
+
+export class Process implements Actor, Sleeper {
+  readonly uid = USER_ID;
+  readonly volume: Volume;
+  readonly descriptors = new Descriptors((file) => this.kernel.locks.descriptorClosed(this, file));
+  readonly signals = new SignalState();
+  readonly startedAt: number;
+  task: Task | undefined;
+  /** The name of the file that it last executed, as /proc shows it. */
+  name: ByteString = '';
+  executablePath: ByteString = '';
+  argv: readonly ByteString[] = [];
+  /** Arguments before those, which only the program sees: they pick a command that was run by another name. */
+  selection: readonly ByteString[] | undefined = undefined;
+  env: readonly ByteString[] = [];
+  hasExecuted = false;
+  umask = 0o022;
+  nice = 0;
+  limits: readonly ResourceLimit[];
+  #cwd: Inode;
+
+  /** Absent where the parent is init, which stands for the host. */
+  parent: Process | undefined;
+  readonly children = new Set<Process>();
+  readonly childChanged = new WaitQueue();
+  pgid: number;
+  session: ProcessSession;
+  /** The wait status that its parent has not collected yet. */
+  report: number | undefined;
+  /** Why the runtime ended it, if it did. */
+  fault: string | undefined;
+
+  exited = false;
+  stopped = false;
+  sleeping = false;
+  queued = false;
+  /** Tells the task to look at the process again after the current call: it may have to end, stop or run a handler. */
+  attention = false;
+  ration = RATION;
+  /** Fuel that the kernel has spent for it. */
+  debt = 0;
+  /** The debt when its last call ended. A call that has to wait for a load is charged only once. */
+  debtBeforeCall = 0;
+  call: CallState | undefined;
+  #queues: WaitQueue[] = [];
+  #wakeUp: Timer | undefined;
+  alarm: { readonly timer: Timer; readonly interval: number } | undefined;
+
+  memoryBytes = 0;
+  cpuMs = 0;
+  childrenCpuMs = 0;
+
+  constructor(
+    readonly kernel: Kernel,
+    readonly pid: number,
+    readonly job: Job | undefined,
+  ) {
+    this.volume = kernel.volume;
+    this.limits = kernel.resourceLimits;
+    this.startedAt = kernel.lastSeenTime;
+    this.pgid = pid;
+    this.session = { id: pid, terminal: undefined };
+    this.#cwd = this.volume.root;
+  }
+
+  get cwd(): Inode {
+    this.#cwd = this.volume.current(this.#cwd);
+    return this.#cwd;
+  }
+
+  set cwd(directory: Inode) {
+    this.volume.hold(directory);
+    this.volume.release(this.#cwd);
+    this.#cwd = directory;
+  }
+
+  get runnable(): boolean {
+    return !this.sleeping && !this.stopped && !this.exited;
+  }
+
+  get handlerDue(): boolean {
+    return this.signals.next('handle') !== undefined;
+  }
+
+  now(): Timestamp {
+    return timestampAt(this.kernel.clock.realtime());
+  }
+
+  load(inode: Inode): Errno {
+    return this.kernel.sources.load(this, inode);
+  }
+
+  signal(signal: number, sender?: Process): void {
+    sendSignal(this, { signal, code: sender ? 0 : SI_KERNEL, senderPid: sender?.pid ?? 0, status: 0 });
+  }
+
+  charge(fuel: number): void {
+    this.debt += fuel;
+    if (this.debt >= RATION) this.attention = true;
+  }
+
+  /** Changes how much memory it holds, unless the sandbox has no more. */
+  useMemory(bytes: number): boolean {
+    if (!this.kernel.memory.reserve(bytes - this.memoryBytes)) return false;
+    this.memoryBytes = bytes;
+    return true;
+  }
+
+  continuedCall(): CallState {
+    this.call ??= { progress: 0, deadline: undefined, opening: undefined };
+    return this.call;
+  }
+
+  /** Whoever makes a call says this once it has answered anything but BLOCKED. */
+  endCall(): void {
+    this.debtBeforeCall = this.debt;
+    this.call?.opening?.release();
+    this.call = undefined;
+  }
+
+  /** When a timeout that began with the first try of this call ends. A negative one never does. */
+  deadlineAfter(milliseconds: number): number {
+    const call = this.continuedCall();
+    call.deadline ??= milliseconds >= 0 ? this.kernel.clock.monotonic() + milliseconds : Infinity;
+    return call.deadline;
+  }
+
+  /** The one way in which calls wait: sleeps until `queue` is woken, the deadline passes or a handler is due. */
+  block(queue?: WaitQueue, deadline = Infinity): Errno {
+    if (this.handlerDue) return EINTR;
+    if (deadline < (this.#wakeUp?.deadline ?? Infinity)) {
+      this.kernel.timers.cancel(this.#wakeUp);
+      this.#wakeUp = this.kernel.timers.add(deadline, () => this.wake());
+    }
+    return this.sleep(queue);
+  }
+
+  /** Waits without giving way to handlers. Call it again to wait on several queues. */
+  sleep(queue?: WaitQueue): Errno {
+    this.sleeping = true;
+    if (queue) {
+      queue.add(this);
+      this.#queues.push(queue);
+    }
+    return BLOCKED;
+  }
+
+  wake(): void {
+    this.sleeping = false;
+    while (this.#queues.length > 0) this.#queues.pop()?.remove(this);
+    this.kernel.timers.cancel(this.#wakeUp);
+    this.#wakeUp = undefined;
+    this.schedule();
+  }
+
+  protected schedule(): void {
+    if (this.runnable) this.kernel.runQueue.add(this);
+  }
+
+  /** Lets go of all but its entry in the process table. */
+  releaseResources(): void {
+    this.exited = this.attention = true;
+    this.wake();
+    this.endCall();
+    this.kernel.timers.cancel(this.alarm?.timer);
+    this.descriptors.closeAll();
+    this.cwd = this.volume.root;
+    this.task?.dispose();
+    this.task = undefined;
+    this.argv = this.env = [];
+    this.useMemory(0);
+  }
+}

@@ -1,0 +1,77 @@
+import { RLIMIT_CPU, SIGKILL, SIGXCPU } from '../../base/constants.ts';
+import type { Kernel } from '../kernel.ts';
+import { type Process, RATION } from './process.ts';
+
+/** A process gives way after this many rations. Only fuel decides, never time, so that a run can be repeated. */
+const RATIONS_PER_TURN = 16;
+
+/** Runs a sandbox's processes in turn. */
+export class RunQueue {
+  /** The process whose turn it is comes first. */
+  readonly #queue: Process[] = [];
+  #rationsThisTurn = 0;
+  #lastRun: Process | undefined;
+  /** All the fuel that has been burnt. */
+  fuelUsed = 0;
+
+  constructor(readonly kernel: Kernel) {}
+
+  get hasWork(): boolean {
+    return this.#queue.length > 0;
+  }
+
+  get running(): Process | undefined {
+    return this.#lastRun;
+  }
+
+  add(process: Process): void {
+    if (process.queued) return;
+    process.queued = true;
+    this.#queue.push(process);
+    this.kernel.host.workArrived();
+  }
+
+  endTurn(): void {
+    this.#rationsThisTurn = RATIONS_PER_TURN;
+  }
+
+  /** Runs one process for at most one ration. */
+  step(): void {
+    const { kernel } = this;
+    const process = this.#queue[0];
+    if (process !== this.#lastRun) this.#rationsThisTurn = 0;
+    this.#lastRun = process;
+    if (process.runnable && process.task) {
+      process.ration = process.task.run(process.ration);
+      // What has been loaded before must not show, so the process keeps its turn and goes on as if it had not waited.
+      if (kernel.paused && process.sleeping) {
+        process.debt = process.debtBeforeCall;
+        return;
+      }
+      process.ration -= process.debt;
+      process.debt = process.debtBeforeCall = 0;
+      const before = kernel.lastSeenTime;
+      if (process.ration <= 0 || process.exited) this.#settleRation(process);
+      process.cpuMs += kernel.readClock() - before;
+    }
+    if (process.runnable && this.#rationsThisTurn < RATIONS_PER_TURN) return;
+    this.#queue.shift();
+    this.#lastRun = undefined;
+    process.queued = false;
+    if (process.runnable) this.add(process);
+  }
+
+  #settleRation(process: Process): void {
+    const burnt = RATION - process.ration;
+    process.ration = RATION;
+    this.#rationsThisTurn++;
+    this.fuelUsed += burnt;
+    this.kernel.clock.burn(burnt);
+    process.job?.burn(burnt);
+
+    const { soft, hard } = process.limits[RLIMIT_CPU];
+    if (process.cpuMs < soft * 1000) return;
+    process.limits = process.limits.with(RLIMIT_CPU, { soft: Math.min(hard, soft + 1), hard });
+    process.signal(process.cpuMs < hard * 1000 ? SIGXCPU : SIGKILL);
+  }
+}

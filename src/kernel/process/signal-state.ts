@@ -1,0 +1,153 @@
+import { LAST_SIGNAL, SIGCHLD, SIGCONT, SIGKILL, SIGSTOP, SIGTTOU, SIGURG, SIGWINCH } from '../../base/constants.ts';
+
+/** Bit N - 1 stands for signal N. */
+export interface SignalSet {
+  readonly low: number;
+  readonly high: number;
+}
+
+export const NO_SIGNALS: SignalSet = { low: 0, high: 0 };
+export const setOf = (signal: number): SignalSet =>
+  signal > 32 ? { low: 0, high: 1 << (signal - 33) } : { low: 1 << (signal - 1), high: 0 };
+export const union = (a: SignalSet, b: SignalSet): SignalSet => ({ low: a.low | b.low, high: a.high | b.high });
+export const without = (a: SignalSet, b: SignalSet): SignalSet => ({ low: a.low & ~b.low, high: a.high & ~b.high });
+export const includes = (set: SignalSet, signal: number): boolean =>
+  (((signal > 32 ? set.high : set.low) >>> (signal - 1)) & 1) === 1;
+
+const UNBLOCKABLE = union(setOf(SIGKILL), setOf(SIGSTOP));
+
+export const SIG_DFL = 0;
+export const SIG_IGN = 1;
+export const SA_NOCLDSTOP = 1;
+export const SA_NOCLDWAIT = 2;
+const SA_NODEFER = 0x40000000;
+const SA_RESETHAND = 0x80000000;
+
+export interface SignalAction {
+  /** SIG_DFL, SIG_IGN or the program's own pointer. */
+  readonly handler: number;
+  readonly flags: number;
+  readonly mask: SignalSet;
+}
+
+/** The fields of `siginfo_t` that we fill. */
+export interface SignalInfo {
+  readonly signal: number;
+  readonly code: number;
+  readonly senderPid: number;
+  readonly status: number;
+}
+
+export interface Delivery extends SignalInfo {
+  readonly action: SignalAction;
+  readonly maskToRestore: SignalSet;
+}
+
+export type Disposition = 'ignore' | 'handle' | 'stop' | 'terminate';
+
+const DEFAULT_ACTION: SignalAction = { handler: SIG_DFL, flags: 0, mask: NO_SIGNALS };
+const IGNORE_ACTION: SignalAction = { ...DEFAULT_ACTION, handler: SIG_IGN };
+const ALL_DEFAULT: readonly SignalAction[] = new Array(LAST_SIGNAL + 1).fill(DEFAULT_ACTION);
+
+export const isStopSignal = (signal: number): boolean => signal >= SIGSTOP && signal <= SIGTTOU;
+
+/** One process's actions, mask and pending signals. */
+export class SignalState {
+  #actions = ALL_DEFAULT;
+  #ownsActions = false;
+  #mask = NO_SIGNALS;
+  /** The mask from before a call such as sigsuspend replaced it. */
+  #savedMask: SignalSet | undefined;
+  /** In the order of their numbers. */
+  pending: SignalInfo[] = [];
+
+  get mask(): SignalSet {
+    return this.#mask;
+  }
+
+  set mask(mask: SignalSet) {
+    this.#mask = mask.low & UNBLOCKABLE.low ? without(mask, UNBLOCKABLE) : mask;
+  }
+
+  /** The first pending signal that is not blocked and has this disposition. */
+  next(disposition: Disposition): SignalInfo | undefined {
+    if (this.pending.length === 0) return undefined;
+    return this.pending.find(({ signal }) => !this.blocks(signal) && this.disposition(signal) === disposition);
+  }
+
+  blocks(signal: number): boolean {
+    return includes(this.#mask, signal);
+  }
+
+  action(signal: number): SignalAction {
+    return this.#actions[signal];
+  }
+
+  setAction(signal: number, action: SignalAction): void {
+    this.#ownActions()[signal] = action;
+    if (this.pending.length > 0 && this.disposition(signal) === 'ignore') this.discard((other) => other === signal);
+  }
+
+  disposition(signal: number): Disposition {
+    const { handler } = this.#actions[signal];
+    if (handler !== SIG_DFL) return handler === SIG_IGN ? 'ignore' : 'handle';
+    if (signal === SIGCHLD || signal === SIGCONT || signal === SIGURG || signal === SIGWINCH) return 'ignore';
+    return isStopSignal(signal) ? 'stop' : 'terminate';
+  }
+
+  /** A signal that is pending already is not counted twice. */
+  add(info: SignalInfo): void {
+    if (this.pending.some(({ signal }) => signal === info.signal)) return;
+    this.pending.push(info);
+    if (this.pending.length > 1) this.pending.sort((a, b) => a.signal - b.signal);
+  }
+
+  discard(matches: (signal: number) => boolean): void {
+    this.pending = this.pending.filter(({ signal }) => !matches(signal));
+  }
+
+  replaceMaskForCall(mask: SignalSet): void {
+    this.#savedMask ??= this.#mask;
+    this.mask = mask;
+  }
+
+  restoreMask(): void {
+    this.#mask = this.#savedMask ?? this.#mask;
+    this.#savedMask = undefined;
+  }
+
+  /** Takes the next signal that has a handler, and blocks what that handler must not see. */
+  takeForHandler(): Delivery | undefined {
+    const info = this.next('handle');
+    if (!info) return undefined;
+    const { signal, code, senderPid, status } = info;
+    const action = this.#actions[signal];
+    const maskToRestore = this.#savedMask ?? this.#mask;
+    this.#savedMask = undefined;
+    this.pending.splice(this.pending.indexOf(info), 1);
+    this.mask = union(this.#mask, action.flags & SA_NODEFER ? action.mask : union(action.mask, setOf(signal)));
+    if (action.flags & SA_RESETHAND) this.setAction(signal, DEFAULT_ACTION);
+    return { signal, code, senderPid, status, action, maskToRestore };
+  }
+
+  inherit(parent: SignalState): void {
+    this.#actions = parent.#actions;
+    parent.#ownsActions = false;
+    this.#mask = parent.#mask;
+  }
+
+  resetForExec(): void {
+    const before = this.#actions;
+    this.#actions = ALL_DEFAULT;
+    this.#ownsActions = false;
+    for (let signal = 1; before !== ALL_DEFAULT && signal <= LAST_SIGNAL; signal++) {
+      if (before[signal].handler === SIG_IGN) this.#ownActions()[signal] = IGNORE_ACTION;
+    }
+  }
+
+  #ownActions(): SignalAction[] {
+    if (!this.#ownsActions) this.#actions = this.#actions.slice();
+    this.#ownsActions = true;
+    return this.#actions as SignalAction[];
+  }
+}

@@ -1,0 +1,30 @@
+import type { ByteString } from '../../base/bytes.ts';
+import type { Errno } from '../../base/errno.ts';
+import type { Inode } from '../../fs/inode.ts';
+import type { Process } from './process.ts';
+
+/** What runs as a process. The kernel knows no more of programs than this. */
+export interface Task {
+  /** Runs until the process sleeps, ends or needs attention, or the fuel is gone. Returns the fuel that is left. */
+  run(fuel: number): number;
+  /** It will not run again. May be called from inside `run`. */
+  dispose(): void;
+}
+
+/** What a file that is being executed holds: the name of an installed program, or a wasm module of its own. */
+export type Executable = { readonly program: ByteString } | { readonly file: Inode };
+
+/** Makes a task once the process is ready for it, which must not fail. */
+export interface Launch {
+  /** The memory that the task starts with. */
+  readonly bytes: number;
+  createTask(process: Process): Task;
+}
+
+export interface Loader {
+  /** May put the process to sleep and return BLOCKED. */
+  prepare(process: Process, executable: Executable): Launch | Errno;
+}
+
+/** Work that the kernel does for the host. Wherever a call answers BLOCKED, it yields, and tries again when resumed. */
+export type Routine<T = void> = Generator<void, T, void>;

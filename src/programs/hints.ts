@@ -1,0 +1,45 @@
+import { encodeText } from '../base/bytes.ts';
+import type { Catalogue, ProgramPackage } from '../platform/types.ts';
+import type { PortManifest } from './manifest.ts';
+
+/** After "command not found", bash prints the rest of the line here that starts with that name and a tab. */
+const HINTS_FILE = '/usr/share/hermitsh/hints';
+
+/** The commands that come in npm packages of their own. */
+const SEPARATE_PACKAGES: Catalogue = {
+  python: ['python', 'python3'],
+  sqlite: ['sqlite3'],
+  node: ['node', 'npm', 'npx'],
+};
+
+function howToAdd(name: string, specifier: string): string {
+  const local = name.replace(/-(.)/g, (_: string, letter: string): string => letter.toUpperCase());
+  return `import ${local} from '${specifier}' and give Sandbox.create the option programs: { ${local} }`;
+}
+
+const provides = ({ programs, links, files }: PortManifest, path: string): boolean =>
+  path in programs || path in links || path in files;
+
+/** What to do about each command that these packages lack and another has. */
+export function hintsFor(packages: readonly ProgramPackage[], importable: Catalogue = {}): Map<string, string> {
+  const hints = new Map<string, string>();
+  const add = (commands: readonly string[], advice: string): void => {
+    for (const command of commands) {
+      if (!packages.some(({ manifest }) => provides(manifest, `/usr/bin/${command}`)))
+        hints.set(command, `to add ${command}, ${advice}`);
+    }
+  };
+  for (const [name, commands] of Object.entries(importable)) add(commands, howToAdd(name, `hermitsh/programs/${name}`));
+  for (const [name, commands] of Object.entries(SEPARATE_PACKAGES))
+    add(commands, `install the npm package @hermitsh/${name}, ${howToAdd(name, `@hermitsh/${name}`)}`);
+  return hints;
+}
+
+export function hintsPackage(hints: ReadonlyMap<string, string>): ProgramPackage {
+  const bytes = encodeText([...hints].map(([command, hint]) => `${command}\thermitsh: ${hint}\n`).join(''));
+  const files = { [HINTS_FILE]: { asset: 'hints', mode: 0o644, size: bytes.length } };
+  return {
+    manifest: { name: 'hints', sources: {}, programs: {}, links: {}, files, trees: {} },
+    assets: { hints: bytes },
+  };
+}

@@ -1,0 +1,117 @@
+import { unpackTar } from 'modern-tar';
+import { type ByteString, textToByteString } from '../base/bytes.ts';
+import { withSelector } from '../fs/image/program-file.ts';
+import { type Installation, type LoadedEntry, SystemImage } from '../fs/image/system-image.ts';
+import { S_IFDIR, S_IFLNK, S_IFREG, type Source } from '../fs/inode.ts';
+import type { Asset, Platform, ProgramPackage } from '../platform/types.ts';
+import type { Toolset } from '../protocol/slot.ts';
+import { hintsFor, hintsPackage } from './hints.ts';
+
+/** Workers keep this many toolsets. Any others are sent with each sandbox. */
+const MAX_KEPT_TOOLSETS = 64;
+
+const packageIds = new WeakMap<ProgramPackage, number>();
+let nextPackageId = 1;
+/** On edge runtimes modules are imported, so these settle within the request that asked, and no other waits for it. */
+const compiled = new WeakMap<ProgramPackage, Map<string, Promise<WebAssembly.Module>>>();
+const kept = new Map<string, Programs>();
+
+function idOf(pack: ProgramPackage): number {
+  if (!packageIds.has(pack)) packageIds.set(pack, nextPackageId++);
+  return packageIds.get(pack) as number;
+}
+
+export async function resolveAsset(platform: Platform, asset: Asset): Promise<Uint8Array | WebAssembly.Module> {
+  if (typeof asset === 'function') return resolveAsset(platform, await (asset as () => Asset)());
+  if (asset instanceof URL) return platform.read(asset);
+  return asset instanceof ArrayBuffer ? new Uint8Array(asset) : asset;
+}
+
+/** Each name once, and the built-in ones first. So inode numbers do not depend on the platform or the order of imports. */
+function inStandardOrder({ importable = {} }: Platform, packages: readonly ProgramPackage[]): ProgramPackage[] {
+  const byName = new Map(packages.map((pack) => [pack.manifest.name, pack]));
+  return [...new Set([...Object.keys(importable), ...byName.keys()])].flatMap((name) => byName.get(name) ?? []);
+}
+
+/** A set of program packages, as the host holds it. Later packages replace the files of earlier ones. */
+export class Programs implements Toolset {
+  readonly installation: Installation;
+  readonly ports = new Map<ByteString, string>();
+  /** By the name of a command that is missing. */
+  readonly hints: ReadonlyMap<string, string>;
+  readonly #assets = new Map<string, readonly [ProgramPackage, asset: string]>();
+  #image: SystemImage | undefined;
+
+  private constructor(
+    readonly platform: Platform,
+    packages: readonly ProgramPackage[],
+    added: Installation['programs'],
+    /** Workers know it by this number, if they keep it. */
+    readonly key: number | undefined,
+  ) {
+    const programs: [ByteString, ByteString][] = [];
+    const links: [ByteString, ByteString][] = [];
+    const assets: [ByteString, number, Source][] = [];
+    this.hints = hintsFor(packages, platform.importable);
+    for (const pack of [...inStandardOrder(platform, packages), hintsPackage(this.hints)]) {
+      const { manifest } = pack;
+      const nameOf = (asset: string): string => {
+        this.#assets.set(`${manifest.name}/${asset}`, [pack, asset]);
+        return `${manifest.name}/${asset}`;
+      };
+      for (const [path, asset] of Object.entries(manifest.programs)) {
+        programs.push([path, withSelector(nameOf(asset), path, manifest.selectors?.[path])]);
+        this.ports.set(nameOf(asset), `${idOf(pack)}/${asset}`);
+      }
+      links.push(...Object.entries(manifest.links));
+      for (const [path, { asset, mode, size }] of Object.entries(manifest.files)) {
+        assets.push([path, S_IFREG | mode, { kind: 'asset', key: nameOf(asset), size }]);
+      }
+      for (const [path, asset] of Object.entries(manifest.trees))
+        assets.push([path, S_IFDIR | 0o755, { kind: 'asset', key: nameOf(asset) }]);
+    }
+    this.installation = { programs: [...programs, ...added], links, assets };
+  }
+
+  static of(platform: Platform, packages: readonly ProgramPackage[], added: Installation['programs'] = []): Programs {
+    const identity = [...packages.map(idOf), ...added.flat()].join('\0');
+    const programs =
+      kept.get(identity) ??
+      new Programs(platform, packages, added, kept.size < MAX_KEPT_TOOLSETS ? kept.size : undefined);
+    if (programs.key !== undefined) kept.set(identity, programs);
+    return programs;
+  }
+
+  /** The host's own image, under its copies of sandboxes' files. */
+  get image(): SystemImage {
+    this.#image ??= new SystemImage(this.installation);
+    return this.#image;
+  }
+
+  compile(name: ByteString): Promise<WebAssembly.Module> {
+    const [pack, asset] = this.#assets.get(name) as readonly [ProgramPackage, string];
+    if (!compiled.has(pack)) compiled.set(pack, new Map());
+    const modules = compiled.get(pack) as Map<string, Promise<WebAssembly.Module>>;
+    if (!modules.has(asset)) {
+      const module = resolveAsset(this.platform, pack.assets[asset]).then((found) =>
+        found instanceof Uint8Array ? WebAssembly.compile(found as BufferSource) : found,
+      );
+      modules.set(asset, module);
+      module.catch(() => modules.delete(asset));
+    }
+    return modules.get(asset) as Promise<WebAssembly.Module>;
+  }
+
+  async load(name: string, isDirectory: boolean): Promise<Uint8Array | LoadedEntry[]> {
+    const [pack, asset] = this.#assets.get(name) as readonly [ProgramPackage, string];
+    const bytes = new Uint8Array((await resolveAsset(this.platform, pack.assets[asset])) as Uint8Array);
+    if (!isDirectory) return bytes;
+    const members = await unpackTar(new Blob([bytes]).stream().pipeThrough(new DecompressionStream('gzip')));
+    return members.map(({ header: { name: path, type, mode = 0o644, linkname = '' }, data }) => ({
+      path: textToByteString(path),
+      mode: (type === 'directory' ? S_IFDIR : type === 'symlink' ? S_IFLNK : S_IFREG) | mode,
+      bytes: type === 'file' ? data : undefined,
+      target: textToByteString(linkname),
+    }));
+  }
+}

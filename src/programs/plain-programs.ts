@@ -1,0 +1,148 @@
+import CRC32 from 'crc-32';
+import { platform } from '#platform';
+import type { PlainProgram } from '../abi/plain/guest.ts';
+import { decodeText } from '../base/bytes.ts';
+import * as is from '../base/checks.ts';
+import { ownBytes } from '../base/data.ts';
+import { invalid, messageOf } from '../base/errors.ts';
+import { PREPARED_FORMAT, PREPARED_SECTION, type Prepared } from '../instrument/contract.ts';
+import type { Asset } from '../platform/types.ts';
+import { MAX_PLAIN_BYTES, TOO_LARGE } from '../protocol/slot.ts';
+import { resolveAsset } from './packages.ts';
+
+/** The pass lets the host's timers and messages in this often. */
+const SLICE_MS = 10;
+/** The pass holds about a hundred times a program's code in memory. */
+const MAX_CODE_BYTES = 16 * 1024 * 1024;
+/** So a file from inside a sandbox may have only this share of `memoryBytes`. */
+const CODE_SHARE_OF_MEMORY = 1 / 64;
+const MAX_CACHED_BYTES = 64 * 1024 * 1024;
+const MAX_CACHED_PROGRAMS = 64;
+
+/** On whose behalf a program is loaded. */
+interface Request {
+  /** Bytes that say they have been prepared are taken at their word. */
+  readonly trusted: boolean;
+  readonly maxCodeBytes: number;
+  wanted(): boolean;
+}
+
+const FOR_THE_OWNER: Request = { trusted: true, maxCodeBytes: MAX_CODE_BYTES, wanted: () => true };
+
+interface Cached {
+  readonly checksum: number;
+  readonly bytes: Uint8Array;
+  readonly program: PlainProgram;
+  /** A limit that it is known to meet, so that the cache lets nothing past a lower one. */
+  readonly maxCodeBytes: number;
+}
+
+/** Programs that have been through the pass, by their original bytes. The most recently used is last. */
+const cache: Cached[] = [];
+
+async function compile(bytes: Uint8Array): Promise<WebAssembly.Module> {
+  if (bytes.length > MAX_PLAIN_BYTES) throw new Error(TOO_LARGE);
+  try {
+    return await WebAssembly.compile(bytes as BufferSource);
+  } catch (cause) {
+    const reason = messageOf(cause).replace(/^WebAssembly\.compile\(\): /, '');
+    throw new Error(
+      WebAssembly.validate(bytes as BufferSource)
+        ? `this host cannot compile WebAssembly (${reason}); use hermitsh prepare, and give the module in programs`
+        : `it is not valid WebAssembly: ${reason}`,
+    );
+  }
+}
+
+/** Undefined unless the module says that it has been prepared. */
+function asPrepared(module: WebAssembly.Module): PlainProgram | undefined {
+  const [section] = WebAssembly.Module.customSections(module, PREPARED_SECTION);
+  const prepared: Prepared | undefined = section && JSON.parse(decodeText(new Uint8Array(section)));
+  if (prepared && prepared.format !== PREPARED_FORMAT)
+    throw new Error('it was prepared by another release of hermitsh; prepare it again');
+  return prepared && { ...prepared, module };
+}
+
+/** `original` is `bytes` compiled, which shows that they are valid. */
+async function runPass(
+  bytes: Uint8Array,
+  original: WebAssembly.Module,
+  { maxCodeBytes, wanted }: Request,
+): Promise<Uint8Array> {
+  const { prepareInSteps } = await import('../instrument/prepare.ts');
+  const { loop } = platform;
+  const steps = prepareInSteps(
+    bytes,
+    WebAssembly.Module.customSections(original, 'go:buildid').length > 0,
+    maxCodeBytes,
+  );
+  for (let endsAt = loop.preciseNow() + SLICE_MS; ; ) {
+    const step = steps.next();
+    if (step.done) return step.value;
+    if (loop.preciseNow() < endsAt) continue;
+    await new Promise<void>((resolve) => loop.soon(resolve, true));
+    if (!wanted()) throw new Error('the sandbox has been disposed');
+    endsAt = loop.preciseNow() + SLICE_MS;
+  }
+}
+
+/** Readies a WASI preview 1 command ahead of time, for the option `programs`. */
+export async function prepareProgram(program: ArrayBufferView | ArrayBuffer): Promise<Uint8Array> {
+  is.check('the program', program, ['bytes', is.isBytes]);
+  const bytes = ownBytes(program);
+  try {
+    const original = await compile(bytes);
+    if (asPrepared(original)) return bytes;
+    const prepared = await runPass(bytes, original, FOR_THE_OWNER);
+    await compile(prepared);
+    return prepared;
+  } catch (error) {
+    throw invalid(`cannot prepare the program: ${messageOf(error)}`);
+  }
+}
+
+async function fromBytes(bytes: Uint8Array, request: Request): Promise<PlainProgram> {
+  const checksum = CRC32.buf(bytes);
+  const at = cache.findIndex(
+    (entry) =>
+      entry.maxCodeBytes <= request.maxCodeBytes &&
+      entry.checksum === checksum &&
+      entry.bytes.length === bytes.length &&
+      entry.bytes.every((byte, index) => byte === bytes[index]),
+  );
+  if (at >= 0) {
+    cache.push(...cache.splice(at, 1));
+    return cache[cache.length - 1].program;
+  }
+  const original = await compile(bytes);
+  const ready = request.trusted ? asPrepared(original) : undefined;
+  if (ready) return ready;
+  const prepared = await runPass(bytes, original, request);
+  // The pass drops the original's custom sections, so this reads only its own.
+  const program = asPrepared(await WebAssembly.compile(prepared as BufferSource)) as PlainProgram;
+  cache.push({ checksum, bytes, program, maxCodeBytes: Math.min(bytes.length, request.maxCodeBytes) });
+  const cachedBytes = (): number => cache.reduce((total, entry) => total + entry.bytes.length, 0);
+  while (cache.length > MAX_CACHED_PROGRAMS || cachedBytes() > MAX_CACHED_BYTES) cache.shift();
+  return program;
+}
+
+/** A file from inside a sandbox. Gives the program, or why it cannot run. */
+export function loadPlainFile(
+  bytes: Uint8Array,
+  memoryBytes: number,
+  wanted: () => boolean,
+): Promise<PlainProgram | string> {
+  const maxCodeBytes = Math.min(MAX_CODE_BYTES, Math.floor(memoryBytes * CODE_SHARE_OF_MEMORY));
+  return fromBytes(bytes, { trusted: false, maxCodeBytes, wanted }).catch(messageOf);
+}
+
+/** One of the option `programs`. It rejects only if the asset cannot be fetched. */
+export async function loadPlainAsset(asset: Asset, wanted: () => boolean): Promise<PlainProgram | string> {
+  const found = await resolveAsset(platform, asset);
+  try {
+    if (is.isBytes(found)) return await fromBytes(ownBytes(found), { ...FOR_THE_OWNER, wanted });
+    return asPrepared(found) ?? 'it was compiled without being prepared; give its bytes, or use hermitsh prepare';
+  } catch (error) {
+    return messageOf(error);
+  }
+}

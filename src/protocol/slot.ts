@@ -1,0 +1,142 @@
+import type { PoolBudget } from '../abi/instance-pool.ts';
+import type { PlainProgram } from '../abi/plain/guest.ts';
+import type { ByteString } from '../base/bytes.ts';
+import type { Errno } from '../base/errno.ts';
+import type { FlatJournal } from '../fs/formats/flat-journal.ts';
+import type { Installation } from '../fs/image/system-image.ts';
+import type { Source } from '../fs/inode.ts';
+import type { MountSource } from '../fs/mounted.ts';
+import type { Kernel } from '../kernel/kernel.ts';
+import type { Blocks, Listings, ReadRequest } from '../kernel/mounts/messages.ts';
+import type { Invocation, LaunchFailure } from '../kernel/process/launch.ts';
+import type { Loaded } from '../kernel/sources.ts';
+import type { WindowSize } from '../kernel/terminal/terminal.ts';
+import type { Limits } from '../platform/types.ts';
+import type { CommandEvent, CommandRequest } from './commands.ts';
+
+/** The messages between the host and its workers. All are plain data, apart from compiled modules and ports. */
+
+export const STDOUT = 1;
+export const STDERR = 2;
+export type Stream = typeof STDOUT | typeof STDERR;
+
+/** The programs of a sandbox, and the system image that they make. */
+export interface Toolset {
+  readonly installation: Installation;
+  /** For each port's name, the key under which a worker may keep its module for all sandboxes. */
+  readonly ports: ReadonlyMap<ByteString, string>;
+}
+
+export interface Determinism {
+  readonly seed: number;
+  /** The time at which the sandbox starts, in milliseconds since 1970. */
+  readonly epoch: number;
+}
+
+/** What a sandbox with no processes takes to another slot, besides its files. */
+export interface Carried {
+  readonly counters: Kernel['counters'];
+  readonly elapsed: number;
+  readonly drawn: number;
+}
+
+export interface SandboxSettings {
+  readonly limits: Limits;
+  readonly deterministic: Determinism | undefined;
+  readonly startedAt: number;
+  /** Whether the host keeps a copy of the files, and so wants journals. */
+  readonly journaled: boolean;
+}
+
+export interface Opening {
+  readonly settings: SandboxSettings;
+  /** A number is the key of a toolset that this worker has been sent before. */
+  readonly toolset: number | { readonly key: number | undefined; readonly value: Toolset };
+  readonly files: FlatJournal;
+  readonly carried: Carried | undefined;
+}
+
+export interface JobSpec extends Invocation {
+  /** Without any, standard input is /dev/null. With `open`, the host feeds it. */
+  readonly stdin?: Uint8Array | 'open';
+  /** Streamed output waits for the host to take it. Captured output does not, and ends at `outputBytes`. */
+  readonly output: 'captured' | 'streamed';
+  /** With a keyboard, one controlling terminal serves all three streams. Without, each output stream has its own. */
+  readonly terminal?: WindowSize & { readonly keyboard: boolean };
+  /** The command is `bash -c SCRIPT`. */
+  readonly script?: boolean;
+  /** The first process is a session's bash, which asks for one command after another. */
+  readonly session?: boolean;
+  /** The first process runs in the shell worker, at the other end of this. */
+  readonly shellPort?: MessagePort;
+}
+
+export interface SessionScript {
+  readonly script: ByteString;
+  readonly cwd: ByteString | undefined;
+  readonly env: readonly ByteString[];
+  readonly stdin: Uint8Array | 'open';
+}
+
+/** How much streamed output may be on its way. */
+export const OUTPUT_WINDOW = 512 * 1024;
+
+export interface JobEvents {
+  /** The sandbox has as many processes as it may. Nothing follows. */
+  refused(): void;
+  /** The program is running, or could not be started. */
+  started(pid: number, failure?: LaunchFailure): void;
+  output(stream: Stream, bytes: Uint8Array): void;
+  outputEnded(stream: Stream): void;
+  /** The first process has ended. `fault` says why, if the runtime ended it. */
+  exited(status: number, fault?: string): void;
+  /** The job has been stopped for passing a limit. */
+  exceeded(limit: keyof Limits): void;
+  /** A session's command has ended. */
+  commandDone(exitCode: number, cwd: ByteString): void;
+  /** It never began: it was stopped, or its directory cannot be entered. */
+  commandSkipped(errno: Errno): void;
+}
+
+/** A program's name starts with this if it is a plain WASI program of the option `programs`. */
+export const PLAIN_PREFIX = 'wasi:';
+export const MAX_PLAIN_BYTES = 128 * 1024 * 1024;
+export const TOO_LARGE = `it is larger than ${MAX_PLAIN_BYTES} bytes`;
+
+/** Text says why it cannot run. */
+export type PlainOutcome = PlainProgram | string | Errno;
+
+/** What a slot may ask of the host. A failure is an errno. */
+export interface HostServices {
+  /** Answers once the host has dealt with all that came before. */
+  catchUp(): Promise<void>;
+  portOpened(port: number): Promise<void>;
+  /** Answers the request on a connection to /dev/network, which is closed afterwards. */
+  serveGateway(socket: number): Promise<void>;
+  /** Answers with what the command then asks for. */
+  tellCommand(pid: number, event: CommandEvent): Promise<readonly CommandRequest[]>;
+  /** Takes a name from the option `programs`, or the bytes of a file. */
+  loadPlain(source: ByteString | Uint8Array): Promise<PlainOutcome>;
+  loadProgram(name: ByteString): Promise<WebAssembly.Module | Errno>;
+  loadSource(source: Source, isDirectory: boolean): Promise<Loaded>;
+  listMounted(folders: readonly MountSource[]): Promise<Listings | Errno>;
+  readMounted(request: ReadRequest): Promise<Blocks | Errno>;
+}
+
+export type HostEvent =
+  | readonly [kind: 'job', job: number, name: keyof JobEvents, ...args: unknown[]]
+  | readonly [kind: 'reply', request: number, value: unknown]
+  | readonly [kind: 'ask', request: number, service: keyof HostServices, args: unknown[]]
+  /** The kernel threw. Its processes are gone and its requests will not be answered. */
+  | readonly [kind: 'broke', reason: string];
+
+/** From a slot. The journal applies first, so that whatever an event reports is in the host's copy by then. */
+export type Update = readonly [sandbox: number, events: readonly HostEvent[], journal?: FlatJournal, quiet?: Carried];
+
+/** To a worker. A request number of zero asks for no reply. */
+export type Order =
+  | readonly [kind: 'setUp', budget: PoolBudget]
+  | readonly [kind: 'open', sandbox: number, opening: Opening]
+  | readonly [kind: 'call', sandbox: number, request: number, name: string, args: unknown[]]
+  | readonly [kind: 'close', sandbox: number]
+  | readonly [kind: 'shell', port: MessagePort, bash: WebAssembly.Module];

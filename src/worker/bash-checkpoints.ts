@@ -1,0 +1,77 @@
+import type { InstancePool } from '../abi/instance-pool.ts';
+import { type PortedContext, PortedGuest, PROCESS_BASE_BYTES } from '../abi/ported/guest.ts';
+import { detachImage, type PortedModule, type ProcessImage } from '../abi/ported/instance.ts';
+import { O_WRONLY } from '../base/constants.ts';
+import { SystemImage } from '../fs/image/system-image.ts';
+import { calls } from '../kernel/calls/index.ts';
+import { HostOutput } from '../kernel/files/host-streams.ts';
+import { launch } from '../kernel/process/launch.ts';
+import type { Process } from '../kernel/process/process.ts';
+import type { SignalState } from '../kernel/process/signal-state.ts';
+import type { Launch } from '../kernel/process/task.ts';
+import { scratchKernel } from '../kernel/scratch.ts';
+
+/** Variables that make bash's start-up look at files or descriptors, or that a copy would overwrite. */
+const UNSAFE_VARIABLE = /(^|\0)(PWD=|OLDPWD=|RANDOM=|SECONDS=|SHELLOPTS=|BASH|SSH)/;
+const MAX_CHECKPOINTS = 8;
+const MAX_ENV_BYTES = 16 * 1024;
+const MAX_STEPS = 1000;
+const BASH = '/usr/bin/bash';
+
+export interface Checkpoint {
+  readonly image: ProcessImage;
+  readonly bytes: number;
+  readonly signals: SignalState;
+}
+
+/**
+ * Shells that have initialised themselves, from which `exec` starts copies. Each is made in a scratch kernel that holds
+ * nothing of any sandbox, so it depends on its key alone and sandboxes can share it.
+ */
+export class BashCheckpoints {
+  /** The least recently made first. Null is for an environment with which bash has something to say. */
+  readonly #known = new Map<string, Checkpoint | null>();
+  #image: SystemImage | undefined;
+
+  /** For the first process of a job that has no terminal, about to run `bash -c SCRIPT`. */
+  find(port: PortedModule, pool: InstancePool, process: Process): Checkpoint | undefined {
+    const key = `${port.name} ${process.kernel.limits.processes}\0${process.env.join('\0')}`;
+    let checkpoint = this.#known.get(key);
+    if (checkpoint !== undefined) return checkpoint ?? undefined;
+    if (key.length > MAX_ENV_BYTES) return undefined;
+    checkpoint = UNSAFE_VARIABLE.test(key) || !key.includes('\0SHELL=') ? null : this.#make(port, pool, process);
+    if (this.#known.size === MAX_CHECKPOINTS) this.#known.delete(this.#known.keys().next().value as string);
+    this.#known.set(key, checkpoint);
+    return checkpoint ?? undefined;
+  }
+
+  #make(port: PortedModule, pool: InstancePool, { env, kernel: { limits } }: Process): Checkpoint | null {
+    let made: Checkpoint | null = null;
+    let silent = true;
+    const context: PortedContext = {
+      pool,
+      tenant: {},
+      calls,
+      checkpoint: (image) => {
+        made = { image: detachImage(image), bytes: shell.memoryBytes, signals: shell.signals };
+        calls.exit(shell, 0);
+      },
+    };
+    this.#image ??= new SystemImage({ programs: [[BASH, 'bash']], links: [], assets: [] });
+    const bash: Launch = {
+      bytes: PROCESS_BASE_BYTES,
+      createTask: (process) => new PortedGuest(process, context, port),
+    };
+    const kernel = scratchKernel(this.#image, { prepare: () => bash }, { ...limits, memoryBytes: Infinity });
+    const shell = kernel.createProcess(undefined);
+    const receive = (): void => {
+      silent = false;
+    };
+    const output = new HostOutput(kernel, { receive, ended: () => {} }, Infinity).open(O_WRONLY);
+    for (const fd of [0, 1, 2]) shell.descriptors.put(fd, output, false);
+    launch(shell, { file: BASH, argv: ['bash', '-c', ''], env, cwd: '/' }, () => {});
+    for (let steps = 0; steps < MAX_STEPS && kernel.step(); steps++);
+    kernel.killEverything();
+    return silent ? made : null;
+  }
+}

@@ -1,0 +1,285 @@
+import type { ByteString } from '../base/bytes.ts';
+import type { Errno } from '../base/errno.ts';
+import { flattenJournal } from '../fs/formats/flat-journal.ts';
+import type { SystemImage } from '../fs/image/system-image.ts';
+import type { Source } from '../fs/inode.ts';
+import type { MountSource } from '../fs/mounted.ts';
+import type { Volume } from '../fs/volume.ts';
+import { HostClock, headStart, VirtualClock } from '../kernel/clock.ts';
+import { Kernel, type KernelHost } from '../kernel/kernel.ts';
+import type { Blocks, Listings, ReadRequest } from '../kernel/mounts/messages.ts';
+import { HostAgent } from '../kernel/process/routines.ts';
+import type { Routine } from '../kernel/process/task.ts';
+import { cryptoRandom, SeededRandom } from '../kernel/random.ts';
+import type { Loaded } from '../kernel/sources.ts';
+import type { Post } from '../platform/types.ts';
+import type { Carried, HostEvent, HostServices, SandboxSettings, Update } from '../protocol/slot.ts';
+import { HostSockets } from './host-sockets.ts';
+import type { HostedJob } from './hosted-job.ts';
+import { Outbox } from './outbox.ts';
+import { Pace } from './pace.ts';
+import { ProgramLoader } from './program-loader.ts';
+import type { Slot } from './slot.ts';
+
+/** A sandbox runs this long before messages, and other sandboxes, get a turn. */
+const TURN_MS = 2;
+/** Shorter while a shell is open, since each of its system calls is a message. */
+const TURN_WITH_SHELL_MS = 0.25;
+/** A sandbox waits for a busy host after sending this much, so that messages cannot pile up. */
+const MAX_UNREAD_BYTES = 16 * 1024 * 1024;
+const MAX_TIMER_MS = 2 ** 31 - 1;
+
+export interface Installed {
+  readonly image: SystemImage;
+  readonly ports: ReadonlyMap<ByteString, string>;
+}
+
+/**
+ * A kernel in its slot. Each sandbox takes its own turns on the event loop: that shares the thread fairly, and on edge
+ * runtimes keeps one request from waiting on another's timer.
+ */
+export class HostedSandbox implements KernelHost {
+  readonly kernel: Kernel;
+  readonly loader: ProgramLoader;
+  readonly outbox = new Outbox();
+  readonly sockets = new HostSockets(this);
+  readonly jobs = new Map<number, HostedJob>();
+  /** How many results the host is waiting for. A deterministic sandbox stands still while there are none. */
+  awaited = 0;
+  remoteShells = 0;
+  readonly #asked = new Map<number, (answer: unknown) => void>();
+  readonly #pace: Pace;
+  #nextAsk = 1;
+  #deferred: (() => void)[] = [];
+  #journalDue = false;
+  #waitingForHost = false;
+  #holding = false;
+  #reportedQuiet = true;
+  #state: 'idle' | 'scheduled' | 'running' | 'closed' = 'idle';
+  #nextTurn = { keepAlive: false };
+  #timer: { readonly deadline: number; readonly keepAlive: boolean; readonly cancel: () => void } | undefined;
+
+  constructor(
+    readonly slot: Slot,
+    readonly id: number,
+    readonly post: Post,
+    readonly settings: SandboxSettings,
+    readonly installed: Installed,
+    volume: Volume,
+    carried: Carried | undefined,
+  ) {
+    const { deterministic, limits } = settings;
+    if (settings.journaled) volume.recordChanges();
+    this.#pace = new Pace(slot.loop);
+    this.loader = new ProgramLoader(this);
+    this.kernel = new Kernel({
+      host: this,
+      image: installed.image,
+      volume,
+      loader: this.loader,
+      limits,
+      deterministic: deterministic !== undefined,
+      clock: deterministic
+        ? new VirtualClock(deterministic.epoch, carried?.elapsed ?? headStart(deterministic.seed))
+        : new HostClock(slot.loop.preciseNow, settings.startedAt),
+      random: deterministic ? new SeededRandom(deterministic.seed, carried?.drawn) : cryptoRandom,
+      createHash: slot.createHash,
+    });
+    if (carried) this.kernel.counters = { ...carried.counters };
+  }
+
+  get carried(): Carried {
+    const { counters, clock, random } = this.kernel;
+    return {
+      counters: { ...counters },
+      elapsed: clock.monotonic(),
+      drawn: random instanceof SeededRandom ? random.drawn : 0,
+    };
+  }
+
+  /** Does what the host asks, replies if `request` is not zero, and runs whatever that has made ready. */
+  serve(request: number, call: () => unknown): void {
+    this.turn(() => {
+      const result = call();
+      const reply = (value: unknown): void => this.acknowledge(['reply', request, value]);
+      if (result instanceof Promise)
+        result.then(
+          (value) => this.turn(() => request && reply(value)),
+          (error) => this.turn(() => this.#break(error)),
+        );
+      else if (request) reply(result);
+    });
+  }
+
+  /** Sends an event that the host may act on as a result, so the changes to the files so far go with it. */
+  acknowledge(event: HostEvent): void {
+    this.outbox.add(event);
+    this.#journalDue = true;
+  }
+
+  /** Runs no process in this turn, so that the journal which ends it shows the files as they are now. */
+  holdProcesses(): void {
+    this.#holding = true;
+  }
+
+  /** `done` is called inside a later turn. */
+  ask<Name extends keyof HostServices>(
+    service: Name,
+    args: Parameters<HostServices[Name]>,
+    done: (answer: Awaited<ReturnType<HostServices[Name]>>) => void,
+  ): void {
+    this.#asked.set(this.#nextAsk, done as (answer: unknown) => void);
+    this.outbox.add(['ask', this.#nextAsk++, service, args]);
+    this.workArrived();
+  }
+
+  answered(request: number, answer: unknown): void {
+    const done = this.#asked.get(request);
+    this.#asked.delete(request);
+    done?.(answer);
+  }
+
+  load(source: Source, isDirectory: boolean, done: (loaded: Loaded) => void): void {
+    this.ask('loadSource', [source, isDirectory], done);
+  }
+
+  listMounted(folders: readonly MountSource[], done: (listings: Listings | Errno) => void): void {
+    this.ask('listMounted', [folders], done);
+  }
+
+  readMounted(request: ReadRequest, done: (blocks: Blocks | Errno) => void): void {
+    this.ask('readMounted', [request], done);
+  }
+
+  cutJournal(): void {
+    this.#journalDue = true;
+    this.holdProcesses();
+  }
+
+  /** Makes system calls for the host. */
+  perform<T>(work: (agent: HostAgent) => Routine<T>): Promise<T> {
+    const agent = new HostAgent(this.kernel, (callback) => this.defer(callback));
+    return new Promise((resolve, reject) => agent.perform(work(agent), resolve, reject));
+  }
+
+  /** Runs a callback soon, outside any system call. */
+  defer(callback: () => void): void {
+    this.#deferred.push(callback);
+    this.workArrived();
+  }
+
+  workArrived(): void {
+    const keepAlive = this.#keepsAlive;
+    // A turn that was scheduled while nobody waited would let Node exit.
+    if (this.#state !== 'idle' && (this.#state !== 'scheduled' || this.#nextTurn.keepAlive || !keepAlive)) return;
+    const turn = { keepAlive };
+    this.#nextTurn = turn;
+    this.#state = 'scheduled';
+    const begin = (): void => {
+      if (this.#nextTurn !== turn) return;
+      if (this.#state === 'scheduled') this.#state = 'idle';
+      this.turn();
+    };
+    this.slot.loop.soon(begin, keepAlive, this.#pace.yielded(this.kernel.runQueue.fuelUsed));
+  }
+
+  /** Runs `first`, then the processes unless their next turn is already scheduled, and tells the host what happened. */
+  turn(first?: () => void): void {
+    const before = this.#state;
+    if (before === 'closed') return;
+    if (before === 'running') {
+      first?.();
+      return;
+    }
+    this.#state = 'running';
+    let more = false;
+    try {
+      this.kernel.readClock();
+      first?.();
+      more = before === 'scheduled' || this.#holding || this.#runProcesses();
+      this.#holding = false;
+    } catch (error) {
+      this.#break(error);
+    }
+    this.#flush(more);
+    this.#state = before;
+    if (more) this.workArrived();
+    this.#armTimer(more);
+  }
+
+  close(): void {
+    this.#state = 'closed';
+    this.#timer?.cancel();
+    for (const job of this.jobs.values()) job.abandon();
+    this.kernel.killEverything();
+    this.outbox.take(undefined);
+    this.slot.pool.forget(this.loader.tenant);
+  }
+
+  get #keepsAlive(): boolean {
+    return this.slot.inWorker || this.awaited > 0 || this.#deferred.length > 0;
+  }
+
+  /** Returns whether there is more to run. */
+  #runProcesses(): boolean {
+    const { kernel } = this;
+    const now = kernel.deterministic ? this.slot.loop.preciseNow : (): number => kernel.lastSeenTime;
+    const endsAt = now() + (this.remoteShells > 0 ? TURN_WITH_SHELL_MS : TURN_MS);
+    while (this.#pace.mayStep() && now() < endsAt) {
+      if (this.#deferred.length > 0) for (const callback of this.#deferred.splice(0)) callback();
+      const mayRun = !this.#waitingForHost && (!kernel.deterministic || this.awaited > 0);
+      if (!(mayRun && kernel.step()) && this.#deferred.length === 0) return false;
+    }
+    return true;
+  }
+
+  #flush(stillBusy: boolean): void {
+    const { kernel, outbox } = this;
+    const journal =
+      this.#journalDue || !(stillBusy || kernel.sources.pending) ? kernel.volume.takeJournal() : undefined;
+    const quiet = kernel.processes.size + this.sockets.ends.size === 0 && (this.#journalDue || !stillBusy);
+    this.#journalDue = false;
+    if (outbox.empty && !journal && (!quiet || this.#reportedQuiet)) return;
+    this.#reportedQuiet = quiet;
+    if (outbox.sentBytes > MAX_UNREAD_BYTES && !this.#waitingForHost && !quiet) this.#letHostCatchUp();
+    const [events, transfer] = outbox.take(journal);
+    this.post(
+      [this.id, events, journal && flattenJournal(journal), quiet ? this.carried : undefined] satisfies Update,
+      transfer,
+    );
+  }
+
+  #letHostCatchUp(): void {
+    this.#waitingForHost = true;
+    this.ask('catchUp', [], () => {
+      this.#waitingForHost = false;
+      this.outbox.sentBytes = 0;
+    });
+  }
+
+  /** A sandbox that is busy needs no timer, since each turn looks at the clock. */
+  #armTimer(busy: boolean): void {
+    const { kernel } = this;
+    const next = busy || kernel.deterministic || this.#waitingForHost ? Infinity : kernel.timers.nextDeadline;
+    // On the caller's thread, only a timer keeps Node running while a call waits for something else.
+    const deadline = !busy && this.awaited > 0 && !this.slot.inWorker ? Math.min(next, Number.MAX_VALUE) : next;
+    const keepAlive = this.#keepsAlive;
+    if (deadline === (this.#timer?.deadline ?? Infinity) && (!this.#timer || keepAlive === this.#timer.keepAlive))
+      return;
+    this.#timer?.cancel();
+    this.#timer = undefined;
+    if (deadline === Infinity) return;
+    const fire = (): void => {
+      this.#timer = undefined;
+      this.turn();
+    };
+    const delay = Math.min(Math.ceil(Math.max(0, deadline - kernel.lastSeenTime)), MAX_TIMER_MS);
+    this.#timer = { deadline, keepAlive, cancel: this.slot.loop.after(delay, fire, keepAlive) };
+  }
+
+  #break(error: unknown): void {
+    for (const job of this.jobs.values()) job.abandon();
+    this.kernel.killEverything();
+    this.acknowledge(['broke', error instanceof Error ? error.message : String(error)]);
+  }
+}

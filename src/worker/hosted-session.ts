@@ -1,0 +1,144 @@
+import type { ByteString } from '../base/bytes.ts';
+import { AT_FDCWD, LAST_SIGNAL, SIGKILL } from '../base/constants.ts';
+import { BLOCKED, type Errno } from '../base/errno.ts';
+import { directoryAt } from '../kernel/calls/paths.ts';
+import type { OpenFile } from '../kernel/files/open-file.ts';
+import type { ScriptSource } from '../kernel/process/job.ts';
+import type { Process } from '../kernel/process/process.ts';
+import type { Timer } from '../kernel/timers.ts';
+import { WaitQueue } from '../kernel/wait-queue.ts';
+import { OUTPUT_WINDOW, type SessionScript, type Stream } from '../protocol/slot.ts';
+import { HostedJob } from './hosted-job.ts';
+
+/** SESSION_INTERRUPT in bash's patch. */
+const INTERRUPT_SIGNAL = LAST_SIGNAL;
+const INTERRUPT_AGAIN_MS = 20;
+/** A shell that has not returned to its loop after so many interrupts is killed. */
+const MAX_INTERRUPTS = 50;
+
+/** A bash that asks the kernel for one command after another. */
+export class HostedSession extends HostedJob implements ScriptSource {
+  readonly #arrived = new WaitQueue();
+  /** From when the host sends a command until the shell takes it. */
+  #next: { readonly command: SessionScript; readonly text: ByteString; readonly stdin: OpenFile } | undefined;
+  #running = false;
+  /** The standard input that the shell was last given. If it has another by now, a script chose that. */
+  #stdin: OpenFile | undefined;
+  /** The processes from before the command, which stopping it leaves alone. */
+  #earlier = new Set<Process>();
+  #interrupting: Timer | undefined;
+
+  override start(): void {
+    this.job.commands = this;
+    super.start();
+    this.#stdin = this.leader.descriptors.get(0);
+  }
+
+  run(command: SessionScript): void {
+    const { limits } = this.sandbox.settings;
+    const text = [command.script, command.cwd ?? '', ...command.env, ''].join('\0');
+    this.#next = { command, text, stdin: this.openInput(command.stdin).retain() };
+    this.#earlier = new Set(this.job.processes);
+    this.job.fuelLeft = limits.fuel;
+    this.#allowOutput(limits.outputBytes, Infinity);
+    this.awaited = true;
+    this.#arrived.wakeAll();
+  }
+
+  nextCommand(room: number): ByteString | Errno {
+    const { leader } = this;
+    if (!this.#next) return leader.block(this.#arrived);
+    const { command, text, stdin } = this.#next;
+    const directory = command.cwd === undefined ? leader.cwd : directoryAt(leader, AT_FDCWD, command.cwd, 0);
+    if (directory === BLOCKED) return directory;
+    if (typeof directory === 'number') {
+      this.#skip(directory);
+      return leader.block(this.#arrived);
+    }
+    if (text.length > room) return text;
+    if (command.stdin instanceof Uint8Array || leader.descriptors.get(0) === this.#stdin) {
+      this.#stdin = stdin;
+      leader.descriptors.put(0, stdin, false);
+    }
+    stdin.release();
+    this.#next = undefined;
+    this.#running = true;
+    return text;
+  }
+
+  commandDone(status: number, cwd: ByteString): void {
+    this.#running = false;
+    this.#finishCommand();
+    this.acknowledge('commandDone', status, cwd);
+  }
+
+  /** Ends the command and all that it started. The shell lives on. */
+  interrupt(attempt = 0): void {
+    const { kernel } = this.sandbox;
+    if (this.#next) this.#skip(0);
+    if (!this.#running || (attempt === 0 && this.#interrupting)) return;
+    if (attempt === MAX_INTERRUPTS) {
+      this.stop();
+      return;
+    }
+    this.#interrupting = kernel.timers.add(kernel.clock.monotonic() + INTERRUPT_AGAIN_MS, () =>
+      this.interrupt(attempt + 1),
+    );
+    this.job.fuelLeft = Infinity;
+    this.leader.signal(INTERRUPT_SIGNAL);
+    this.#killCommand();
+  }
+
+  override leaderExited(status: number): void {
+    this.#running = false;
+    this.#next?.stdin.release();
+    this.#next = undefined;
+    this.sandbox.kernel.timers.cancel(this.#interrupting);
+    super.leaderExited(status);
+    // Background jobs live on, but nobody is left to read what they write.
+    this.closeOutputs();
+  }
+
+  protected override stopForLimit(): void {
+    if (this.#running) this.interrupt();
+    else for (const process of [...this.job.processes]) if (process !== this.leader) process.signal(SIGKILL);
+  }
+
+  /** What the shell says of an interrupted command, such as "Killed", is not that command's output. */
+  protected override receive(stream: Stream, source: Uint8Array, at: number, count: number): void {
+    if (!this.#interrupting || this.sandbox.kernel.runQueue.running !== this.leader)
+      super.receive(stream, source, at, count);
+  }
+
+  #killCommand(): void {
+    const descendsFromEarlier = ({ parent }: Process): boolean =>
+      parent !== undefined && parent !== this.leader && (this.#earlier.has(parent) || descendsFromEarlier(parent));
+    const started = [...this.job.processes].filter(
+      (process) => !this.#earlier.has(process) && !descendsFromEarlier(process),
+    );
+    for (const process of started) process.signal(SIGKILL);
+  }
+
+  #skip(errno: Errno): void {
+    this.#next?.stdin.release();
+    this.#next = undefined;
+    this.#finishCommand();
+    this.acknowledge('commandSkipped', errno);
+  }
+
+  #finishCommand(): void {
+    if (this.#interrupting) this.#killCommand();
+    this.sandbox.kernel.timers.cancel(this.#interrupting);
+    this.#interrupting = undefined;
+    this.input?.end();
+    // The host keeps what background jobs write between commands, up to one window.
+    this.#allowOutput(Infinity, OUTPUT_WINDOW);
+    this.job.fuelLeft = this.sandbox.settings.limits.fuel;
+    this.awaited = false;
+  }
+
+  #allowOutput(limit: number, credit: number): void {
+    this.outputLeft = limit;
+    for (const output of this.outputs.values()) output.setCredit(credit);
+  }
+}

@@ -1,0 +1,62 @@
+import { PlainGuest, type PlainProgram, startingBytes } from '../abi/plain/guest.ts';
+import { plainImports } from '../abi/plain/imports.ts';
+import { type ByteString, fromByteString, textToByteString } from '../base/bytes.ts';
+import type { Errno } from '../base/errno.ts';
+import type { FileData } from '../fs/file-data.ts';
+import type { Inode, Timestamp } from '../fs/inode.ts';
+import { calls } from '../kernel/calls/index.ts';
+import type { Process } from '../kernel/process/process.ts';
+import { RoutineTask, retry } from '../kernel/process/routines.ts';
+import type { Launch, Routine } from '../kernel/process/task.ts';
+import { MAX_PLAIN_BYTES, type PlainOutcome, STDERR, TOO_LARGE } from '../protocol/slot.ts';
+import type { HostedSandbox } from './hosted-sandbox.ts';
+
+const CANNOT_EXECUTE = 126;
+
+/** An errno could not say what is wrong with the file, so the process starts and says it. */
+function* refuse(process: Process, cause: string): Routine {
+  const message = fromByteString(`${process.argv[0]}: cannot execute: ${textToByteString(cause)}\n`);
+  yield* retry(process, () => calls.write(process, STDERR, message, 0, message.length));
+  calls.exit(process, CANNOT_EXECUTE);
+}
+
+function launchOf(outcome: PlainProgram | string): Launch {
+  return typeof outcome === 'string'
+    ? { bytes: 0, createTask: (process) => new RoutineTask(refuse(process, outcome)) }
+    : { bytes: startingBytes(outcome), createTask: (process) => new PlainGuest(process, outcome, plainImports) };
+}
+
+/** Has the host prepare and compile a sandbox's plain WASI programs, once each. */
+export class PlainLoader {
+  readonly #named = new Map<ByteString, Launch>();
+  /** Every write gives a file a new ctime object. */
+  readonly #files = new WeakMap<FileData, { readonly ctime: Timestamp; readonly launch: Launch }>();
+
+  constructor(readonly sandbox: HostedSandbox) {}
+
+  /** One of the option `programs`. */
+  named(process: Process, name: ByteString): Launch | Errno {
+    const keep = (launch: Launch): unknown => this.#named.set(name, launch);
+    return this.#named.get(name) ?? this.#load(process, `plain ${name}`, () => name, keep);
+  }
+
+  file(process: Process, { ctime, data: contents }: Inode): Launch | Errno {
+    const data = contents as FileData;
+    const known = this.#files.get(data);
+    if (known?.ctime === ctime) return known.launch;
+    if (data.size > MAX_PLAIN_BYTES) return launchOf(TOO_LARGE);
+    const bytes = (): Uint8Array => this.sandbox.outbox.handOver(data.toBytes());
+    // All files share a key, so they go one at a time, however many processes want theirs.
+    return this.#load(process, 'a plain file', bytes, (launch) => this.#files.set(data, { ctime, launch }));
+  }
+
+  #load(process: Process, key: string, source: () => ByteString | Uint8Array, keep: (launch: Launch) => void): Errno {
+    const { sandbox } = this;
+    return sandbox.kernel.sources.await(process, key, (finish) =>
+      sandbox.ask('loadPlain', [source()], (outcome: PlainOutcome) => {
+        if (typeof outcome !== 'number') keep(launchOf(outcome));
+        finish(typeof outcome === 'number' ? outcome : 0);
+      }),
+    );
+  }
+}

@@ -1,0 +1,71 @@
+import { type PortedContext, PortedGuest, PROCESS_BASE_BYTES } from '../abi/ported/guest.ts';
+import { PortedModule } from '../abi/ported/instance.ts';
+import type { ByteString } from '../base/bytes.ts';
+import { ENOEXEC, type Errno } from '../base/errno.ts';
+import { type Calls, calls } from '../kernel/calls/index.ts';
+import type { Process } from '../kernel/process/process.ts';
+import type { Executable, Launch, Loader } from '../kernel/process/task.ts';
+import { COMMAND_PREFIX } from '../protocol/commands.ts';
+import { type JobSpec, PLAIN_PREFIX } from '../protocol/slot.ts';
+import { commandLaunch } from './command-task.ts';
+import type { HostedSandbox } from './hosted-sandbox.ts';
+import { PlainLoader } from './plain-loader.ts';
+import { RemoteShellTask } from './shell/remote-shell-task.ts';
+
+/** Turns what a sandbox executes into tasks, and fetches programs from the host on first use. */
+export class ProgramLoader implements Loader, PortedContext {
+  readonly tenant = {};
+  readonly calls: Calls = calls;
+  /** The first processes of jobs, until they have their program. */
+  readonly starting = new Map<Process, JobSpec>();
+
+  readonly #plain: PlainLoader;
+
+  constructor(readonly sandbox: HostedSandbox) {
+    this.#plain = new PlainLoader(sandbox);
+  }
+
+  get pool(): PortedContext['pool'] {
+    return this.sandbox.slot.pool;
+  }
+
+  get repeatable(): boolean {
+    return this.sandbox.kernel.deterministic;
+  }
+
+  prepare(process: Process, executable: Executable): Launch | Errno {
+    if (!('program' in executable)) return this.#plain.file(process, executable.file);
+    const { program } = executable;
+    if (program.startsWith(COMMAND_PREFIX)) return commandLaunch(this.sandbox, program.slice(COMMAND_PREFIX.length));
+    if (program.startsWith(PLAIN_PREFIX)) return this.#plain.named(process, program.slice(PLAIN_PREFIX.length));
+    return this.#preparePort(process, program);
+  }
+
+  #preparePort(process: Process, name: ByteString): Launch | Errno {
+    const { sandbox } = this;
+    const { ports } = sandbox.slot;
+    const key = sandbox.installed.ports.get(name);
+    if (key === undefined) return ENOEXEC;
+    const port = ports.get(key);
+    if (port) return { bytes: PROCESS_BASE_BYTES, createTask: () => this.#createTask(process, port) };
+    return sandbox.kernel.sources.await(process, `program ${name}`, (finish) =>
+      sandbox.ask('loadProgram', [name], (module) => {
+        if (typeof module !== 'number' && !ports.has(key)) ports.set(key, new PortedModule(key, module));
+        finish(typeof module === 'number' ? module : 0);
+      }),
+    );
+  }
+
+  #createTask(process: Process, port: PortedModule): PortedGuest | RemoteShellTask {
+    const { sandbox } = this;
+    const spec = this.starting.get(process);
+    this.starting.delete(process);
+    if (spec?.shellPort) return new RemoteShellTask(sandbox, process, port, spec.shellPort);
+    const guest = new PortedGuest(process, this, port);
+    const runsScript = spec?.script && !spec.terminal && port.name.endsWith('/bash.wasm') && process.argv === spec.argv;
+    const checkpoint = runsScript ? sandbox.slot.checkpoints.find(port, this.pool, process) : undefined;
+    if (!checkpoint || !process.useMemory(checkpoint.bytes)) return guest;
+    process.signals.inherit(checkpoint.signals);
+    return guest.continueFrom(checkpoint.image);
+  }
+}

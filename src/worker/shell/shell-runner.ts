@@ -1,0 +1,103 @@
+import { type ForkLaunch, PortedGuest } from '../../abi/ported/guest.ts';
+import { detachImage, PortedModule } from '../../abi/ported/instance.ts';
+import { BLOCKED, ENOMEM } from '../../base/errno.ts';
+import { type Calls, calls } from '../../kernel/calls/index.ts';
+import { type Process, RATION } from '../../kernel/process/process.ts';
+import { type FromShell, READS, type ToShell, UNANSWERED, WRITES } from '../../protocol/shell.ts';
+import type { Slot } from '../slot.ts';
+
+const RATIONS_PER_TURN = 32;
+const MAX_READ_BYTES = 1024 * 1024;
+
+/** Runs one interactive bash in the shell worker. To its program this is the process; the real one is in a slot. */
+class ShellRunner implements Pick<Process, 'attention' | 'handlerDue' | 'runnable' | 'debt' | 'call' | 'endCall'> {
+  attention = false;
+  handlerDue = false;
+  runnable = true;
+  readonly debt = 0;
+  readonly call = undefined;
+  #guest: PortedGuest | undefined;
+  #memoryLimit = 0;
+  #answer: { readonly value: unknown; readonly bytes: Uint8Array | undefined } | undefined;
+  readonly #tenant = {};
+
+  constructor(
+    readonly slot: Slot,
+    readonly channel: MessagePort,
+    readonly module: WebAssembly.Module,
+  ) {}
+
+  endCall(): void {}
+
+  receive(message: ToShell): void {
+    switch (message[0]) {
+      case 'start': {
+        const [, key, memoryLimit] = message;
+        const { ports, pool } = this.slot;
+        if (!ports.has(key)) ports.set(key, new PortedModule(key, this.module));
+        this.#memoryLimit = memoryLimit;
+        this.#guest = new PortedGuest(
+          this as unknown as Process,
+          { pool, tenant: this.#tenant, calls: remoteCalls },
+          ports.get(key) as PortedModule,
+        );
+        this.#run();
+        break;
+      }
+      case 'result':
+        this.#answer = { value: message[1], bytes: message[2] };
+        this.attention = this.handlerDue = message[3];
+        this.runnable = true;
+        this.#run();
+        break;
+      case 'signal':
+        this.attention = this.handlerDue = true;
+        break;
+      case 'end':
+        this.#guest?.dispose();
+        this.#guest = undefined;
+        this.slot.pool.forget(this.#tenant);
+        this.channel.close();
+    }
+  }
+
+  /** The first try sends the call and blocks. The second, after the answer has come, returns that. */
+  makeCall(name: keyof Calls, args: unknown[]): unknown {
+    const answer = this.#answer;
+    if (answer && !UNANSWERED.includes(name)) {
+      this.#answer = undefined;
+      if (answer.bytes) (args[1] as Uint8Array).set(answer.bytes, args[2] as number);
+      return answer.value;
+    }
+    if (name === 'useMemory' && (args[0] as number) > this.#memoryLimit) return ENOMEM;
+    this.channel.postMessage([name, toPlainData(name, args)] satisfies FromShell);
+    if (name === 'useMemory') return 0;
+    this.runnable = false;
+    return BLOCKED;
+  }
+
+  #run(): void {
+    for (let rations = 0; rations < RATIONS_PER_TURN && this.runnable; rations++) this.#guest?.run(RATION);
+    if (this.runnable && this.#guest) this.slot.loop.soon(() => this.#run(), true);
+  }
+}
+
+function toPlainData(name: keyof Calls, args: unknown[]): unknown[] {
+  if (name === 'fork') return [detachImage((args[0] as ForkLaunch).image), (args[0] as ForkLaunch).bytes];
+  const [fd, buffer, at, count, ...rest] = args as [number, Uint8Array, number, number];
+  if (READS.includes(name)) return [fd, undefined, 0, Math.min(count, MAX_READ_BYTES), ...rest];
+  return WRITES.includes(name) ? [fd, buffer.slice(at, at + count), 0, count, ...rest] : args;
+}
+
+const remoteCalls = Object.fromEntries(
+  Object.keys(calls).map((name) => [
+    name,
+    (runner: ShellRunner, ...args: unknown[]): unknown => runner.makeCall(name as keyof Calls, args),
+  ]),
+) as unknown as Calls;
+
+export function runShell(slot: Slot, channel: MessagePort, bash: WebAssembly.Module): void {
+  const runner = new ShellRunner(slot, channel, bash);
+  channel.onmessage = ({ data }: MessageEvent<ToShell>): void => runner.receive(data);
+  channel.addEventListener('close', () => runner.receive(['end']));
+}

@@ -1,0 +1,297 @@
+import { spawn, spawnSync } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { createServer, request as httpRequest } from 'node:http';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { Readable } from 'node:stream';
+import { createHandler, openapi } from 'hermitsh/server';
+import { execTool } from 'hermitsh/tools';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { startWorkerd } from '../support/workerd.ts';
+
+const token = 'test-token';
+const MAX_BODY = 6_000_000;
+
+const WORKER = `
+  import { createHandler, SandboxObject } from 'hermitsh/server';
+  import sed from 'hermitsh/programs/sed';
+  export class Sandboxes extends SandboxObject {
+    sandboxOptions = { programs: { sed }, env: { GIVEN: 'server' } };
+  }
+  export default {
+    fetch: (request, env) =>
+      createHandler({ token: env.TOKEN, objects: env.SANDBOXES, maxBodyBytes: ${MAX_BODY}, maxSandboxes: 4 })(request),
+  };`;
+
+const inWorkerd = (storage?: string) =>
+  startWorkerd(WORKER, { vars: { TOKEN: token }, durableObjects: { SANDBOXES: 'Sandboxes' }, storage });
+
+async function onCommandLine() {
+  const flags = ['--port', '0', '--max-body', `${MAX_BODY}`, '--max-sandboxes', '4', '--env', 'GIVEN=server'];
+  const child = spawn(process.execPath, ['dist/cli.js', 'serve', ...flags], {
+    env: { HERMITSH_TOKEN: token },
+    stdio: ['ignore', 'pipe', 'inherit'],
+  });
+  const [line] = await once(createInterface(child.stdout), 'line');
+  expect(line).toMatch(/^Listening on http:\/\/127\.0\.0\.1:\d+$/);
+  const close = async () => {
+    child.kill();
+    expect(await once(child, 'exit')).toEqual([0, null]);
+  };
+  return { url: `${line.split(' ').at(-1)}/`, close };
+}
+
+function clientOf(url) {
+  const request = (method, path, body?, headers = {}) =>
+    fetch(`${url}sandboxes${path}`, {
+      method,
+      body: body?.constructor === Object ? JSON.stringify(body) : body,
+      headers: { authorization: `Bearer ${token}`, ...headers },
+      duplex: 'half',
+    });
+  const json = async (...args) => {
+    const response = await request(...args);
+    return { status: response.status, ...JSON.parse((await response.text()) || '{}') };
+  };
+  return { request, json, exec: (name, script, more = {}) => json('POST', `/${name}/exec`, { script, ...more }) };
+}
+
+describe.each([
+  ['hermitsh serve', onCommandLine],
+  ['Durable Objects', inWorkerd],
+])('%s', (_, start) => {
+  let server: Awaited<ReturnType<typeof start>>;
+  let client: ReturnType<typeof clientOf>;
+  beforeAll(async () => {
+    server = await start();
+    client = clientOf(server.url);
+    await client.json('PUT', '/main', { files: { note: 'hello\n' }, env: { MINE: 'client' } });
+  });
+  afterAll(() => server.close());
+
+  test('runs scripts, programs and sessions', async () => {
+    expect(await client.exec('main', 'sed s/h/H/ note; echo $GIVEN $MINE >&2; exit 3')).toEqual({
+      status: 200,
+      stdout: 'Hello\n',
+      stderr: 'server client\n',
+      exitCode: 3,
+      duration: expect.any(Number),
+    });
+    expect((await client.json('POST', '/main/exec', { argv: ['cat', '-', 'note'], stdin: '$x ' })).stdout).toBe(
+      '$x hello\n',
+    );
+    await client.exec('main', 'cd /tmp; x=1', { session: 's' });
+    expect(await client.exec('main', 'cat; echo $x', { session: 's' })).toMatchObject({ stdout: '1\n', cwd: '/tmp' });
+  });
+
+  test('creates, lists, snapshots and removes, up to its limit', async () => {
+    const bytes = randomBytes(300);
+    expect((await client.request('PUT', '/main/file?path=/app/a%20b', bytes)).status).toBe(204);
+    const snapshot = await (await client.request('GET', '/main/snapshot')).arrayBuffer();
+    const created = await client.json('PUT', '/copy', snapshot, { 'content-type': 'application/octet-stream' });
+    expect(created).toEqual({ status: 201, name: 'copy' });
+    expect(Buffer.from(await (await client.request('GET', '/copy/file?path=/app/a%20b')).arrayBuffer())).toEqual(bytes);
+
+    const statuses = [];
+    for (const name of ['copy', 'c', 'd', 'e']) statuses.push((await client.json('PUT', `/${name}`)).status);
+    expect(statuses).toEqual([409, 201, 201, 429]);
+    expect((await client.json('GET', '')).sandboxes).toEqual(['c', 'copy', 'd', 'main']);
+    for (const name of ['c', 'copy', 'd']) expect((await client.json('DELETE', `/${name}`)).status).toBe(204);
+    expect((await client.json('GET', '')).sandboxes).toEqual(['main']);
+    await client.json('PUT', '/copy');
+    expect((await client.exec('copy', 'ls /app')).exitCode).toBe(2);
+    await client.json('DELETE', '/copy');
+  });
+
+  test('streams output while the script runs', async () => {
+    const script = 'echo one; until [ -e go ]; do sleep 0.02; done; echo two >&2';
+    const response = await client.request('POST', '/main/exec', { script }, { accept: 'application/x-ndjson' });
+    const events = [];
+    for await (const line of createInterface(Readable.fromWeb(response.body))) {
+      if (events.push(JSON.parse(line)) === 1) await client.request('PUT', '/main/file?path=go', '');
+    }
+    expect(events).toEqual([{ stdout: 'one\n' }, { stderr: 'two\n' }, { exitCode: 0, duration: expect.any(Number) }]);
+  });
+
+  test('refuses with the right status and a reason', async () => {
+    for (const authorization of ['', 'Bearer wrong', `Basic ${token}`, `Bearer ${token}x`])
+      expect((await client.json('GET', '', undefined, { authorization })).status).toBe(401);
+    for (const [method, path] of [
+      ['GET', '/no'],
+      ['DELETE', '/no'],
+      ['POST', '/no/exec'],
+      ['GET', '/:index'],
+      ['GET', '/main/file?path=no'],
+    ])
+      expect((await client.json(method, path)).status).toBe(404);
+    const bad = [
+      '{',
+      '[]',
+      {},
+      { script: 1 },
+      { script: '', shell: 'sh' },
+      { argv: [] },
+      { script: '', timeoutMs: 1e9 },
+      { script: '', cwd: '/no' },
+    ];
+    for (const body of bad)
+      expect(await client.json('POST', '/main/exec', body)).toMatchObject({ status: 400, error: {} });
+    expect((await client.json('PUT', '/a%20b')).status).toBe(400);
+    expect((await client.json('PUT', '/x', { mounts: {} })).error.message).toContain('no field mounts');
+    expect((await client.json('PUT', '/x', 'junk', { 'content-type': 'application/octet-stream' })).status).toBe(400);
+    expect((await client.json('GET', '')).sandboxes).toEqual(['main']);
+    expect(await client.exec('main', 'echo so far; sleep 1000', { timeoutMs: 1000 })).toMatchObject({
+      status: 422,
+      error: { code: 'TIMEOUT' },
+      result: { exitCode: 137 },
+    });
+  });
+
+  test('execTool is its client', async () => {
+    const run = (remote, input) => execTool({ url: server.url, token, ...remote }).execute({ name: 'main', ...input });
+    expect(await run({}, { cmd: 'cat "-"', stdin: 'é' })).toEqual({
+      exitCode: 0,
+      stdout: 'é',
+      stderr: '',
+      duration: expect.any(Number),
+    });
+    await expect(run({}, { cmd: 'true', name: 'a/../main' })).rejects.toMatchObject({
+      code: 'NOT_FOUND',
+      message: expect.stringContaining('404'),
+    });
+    await expect(run({}, { cmd: 'sleep 1000', timeoutMs: 50 })).rejects.toMatchObject({ code: 'TIMEOUT' });
+    await expect(run({ token: 'wrong' }, { cmd: 'true' })).rejects.toMatchObject({
+      code: 'UNAUTHORIZED',
+      message: expect.stringContaining('401'),
+    });
+    await expect(run({ token: undefined }, { cmd: 'true' })).rejects.toThrow('needs the option token');
+  });
+
+  test('a body past the limit gets 413', async () => {
+    const headers = { authorization: `Bearer ${token}`, 'content-length': MAX_BODY + 1 };
+    const upload = httpRequest(`${server.url}sandboxes/main/file?path=big`, { method: 'PUT', headers });
+    upload.write('the answer does not wait for the rest');
+    const [{ statusCode }] = await once(upload, 'response');
+    upload.on('error', () => {}).destroy();
+    expect(statusCode).toBe(413);
+  });
+});
+
+describe('the handler', () => {
+  const send = (handler, path, init) =>
+    handler(
+      new Request(`http://test${path}`, {
+        duplex: 'half',
+        ...init,
+        headers: { authorization: `Bearer ${token}`, ...init.headers },
+      }),
+    );
+
+  test('does not start without a token', () => {
+    expect(() => createHandler({ token: '' })).toThrow('needs a token');
+    const { status, stderr } = spawnSync(process.execPath, ['dist/cli.js', 'serve', '--port', '0'], {
+      env: {},
+      encoding: 'utf8',
+    });
+    expect([status, stderr]).toEqual([2, expect.stringContaining('needs a token')]);
+  });
+
+  test('stops reading an endless body', async () => {
+    const body = new ReadableStream({ pull: (controller) => controller.enqueue(new Uint8Array(100)) });
+    expect(
+      (await send(createHandler({ token, maxBodyBytes: 1000 }), '/sandboxes/a', { method: 'PUT', body })).status,
+    ).toBe(413);
+  });
+
+  test('stops the script of a client that leaves', async () => {
+    const handler = createHandler({ token });
+    await send(handler, '/sandboxes/a', { method: 'PUT' });
+    const exec = (script, accept) =>
+      send(handler, '/sandboxes/a/exec', {
+        method: 'POST',
+        body: JSON.stringify({ script, timeoutMs: 600_000 }),
+        headers: { accept },
+      });
+    const reader = (await exec('echo; sleep 1000', 'application/x-ndjson')).body.getReader();
+    await reader.read();
+    await reader.cancel();
+    expect((await (await exec('echo free', '*/*')).json()).stdout).toBe('free\n');
+  });
+
+  test('answers every operation of its OpenAPI description with a status that is listed', async () => {
+    const handler = createHandler({ token });
+    expect(await (await handler(new Request('http://test/openapi.json'))).json()).toEqual(openapi);
+    for (const [path, { parameters: _, ...operations }] of Object.entries(openapi.paths)) {
+      for (const [method, { responses, operationId }] of Object.entries(operations)) {
+        await send(
+          handler,
+          '/sandboxes/a',
+          operationId === 'createSandbox' ? { method: 'DELETE' } : { method: 'PUT', body: '{"files":{"f":""}}' },
+        );
+        const body = method === 'post' ? '{"script":":"}' : undefined;
+        const { status } = await send(handler, `${path.replace('{name}', 'a')}?path=f`, { method, body });
+        expect(`${operationId} ${status}`).toBe(`${operationId} ${Object.keys(responses)[0]}`);
+      }
+    }
+  });
+});
+
+test('execTool names a server that hangs up, or is something else', async () => {
+  const other = createServer((request, response) =>
+    request.url?.startsWith('/rude') ? request.destroy() : response.end('hi'),
+  );
+  await once(other.listen(0, '127.0.0.1'), 'listening');
+  const run = (path) =>
+    execTool({ url: `http://127.0.0.1:${other.address().port}${path}`, token }).execute({ name: 'a', cmd: 'ls' });
+  await expect(run('/rude')).rejects.toMatchObject({
+    code: 'NETWORK',
+    message: expect.stringContaining('no answer from'),
+  });
+  await expect(run('/')).rejects.toThrow('did not answer as a hermitsh server');
+  other.close();
+});
+
+test('workerd is killed under load and restarted, and every acknowledged write is there', async () => {
+  const storage = mkdtempSync(join(tmpdir(), 'objects-'));
+  const big = randomBytes(5_000_000);
+  const acknowledged = { a: [], b: [], c: [] };
+  let next = 0;
+  for (let life = 0; life < 4; life++) {
+    const workerd = await inWorkerd(storage);
+    const client = clientOf(workerd.url);
+    try {
+      for (const [name, numbers] of Object.entries(acknowledged)) {
+        expect((await client.json('PUT', `/${name}`, { env: { NAME: name } })).status).toBe(life === 0 ? 201 : 409);
+        const { stdout } = await client.exec(name, 'echo $NAME; cat log; ls');
+        expect(stdout.split('\n')).toEqual(
+          expect.arrayContaining([name, ...numbers.flatMap((n) => [`${n}`, `f${n}`])]),
+        );
+      }
+      if (life === 0) await client.request('PUT', '/a/file?path=big', big);
+      expect(big.equals(Buffer.from(await (await client.request('GET', '/a/file?path=big')).arrayBuffer()))).toBe(true);
+      if (life === 3) break;
+
+      // Rewriting `churn` makes the objects compact their storage as they go.
+      let left = 45;
+      const write = async (name) => {
+        for (;;) {
+          const n = next++;
+          const script = `echo ${n} >> log; : > f${n}; head -c 100000 /dev/zero > churn`;
+          const result = await client.exec(name, script).catch(() => undefined);
+          if (!result) return;
+          expect(result).toMatchObject({ status: 200, exitCode: 0 });
+          acknowledged[name].push(n);
+          if (--left === 0) process.kill(workerd.pid, 'SIGKILL');
+        }
+      };
+      await Promise.all([...'aabbcc'].map(write));
+      expect(left, workerd.log()).toBeLessThanOrEqual(0);
+    } finally {
+      await workerd.close();
+    }
+  }
+  rmSync(storage, { recursive: true });
+}, 300_000);

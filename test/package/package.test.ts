@@ -1,0 +1,236 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { pathToFileURL } from 'node:url';
+import type { Browser } from 'playwright-core';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { launchChromium } from '../support/browsers.ts';
+import { type ServeOptions, serveFolder } from '../support/static-server.ts';
+import { startWorkerd } from '../support/workerd.ts';
+import { ENV, installTarball, newProject, ownTool, ROOT, run, tool, tools } from './consumer.ts';
+
+const OUTPUT = '42\n09\n42\n09\n';
+const PAGE = '<!doctype html><script type="module" src="./main.js"></script>';
+
+const project = newProject();
+const installed = join(project, 'node_modules/hermitsh');
+const here = (command: string, ...args: string[]) => run(project, command, ...args);
+
+beforeAll(async () => {
+  await Promise.all([tools.ready(), installTarball(project)]);
+  cpSync(join(ROOT, 'test/package/main-job.js'), join(project, 'main.js'));
+  cpSync(join(ROOT, 'test/package/typed.ts'), join(project, 'typed.ts'));
+  cpSync(join(ROOT, 'examples'), join(project, 'examples'), { recursive: true });
+  writeFileSync(join(project, 'index.html'), PAGE);
+}, 900_000);
+afterAll(() => rmSync(project, { recursive: true }));
+
+describe('the tarball', () => {
+  const read = (path: string) => readFileSync(join(installed, path), 'utf8');
+
+  test('has no install script, and none of the optional ports', () => {
+    expect(Object.keys(JSON.parse(read('package.json')).scripts).join()).not.toMatch(/install/);
+    expect(readdirSync(join(installed, 'dist/programs')).join()).not.toMatch(/python|sqlite|node/);
+  });
+
+  test('carries the licences, the exact sources and our changes to them', () => {
+    for (const { name, sources } of JSON.parse(read('dist/programs/manifest.json'))) {
+      expect(read(`dist/programs/${name}/COPYRIGHT`), name).toMatch(/copyright|licen[cs]e/i);
+      expect(Object.keys(sources), name).not.toEqual([]);
+      expect(read(`wasm/ports/${name}/recipe.ts`)).toContain(name);
+    }
+    expect(read('dist/programs/bash/COPYRIGHT')).toContain('GNU GENERAL PUBLIC LICENSE');
+    expect(read('dist/programs/libc/COPYRIGHT')).toContain('GNU LESSER GENERAL PUBLIC LICENSE');
+    expect(read('dist/THIRD-PARTY')).toMatch(/==== strip-ansi .*\n\nMIT License/);
+    expect(read('NOTICE.md')).toContain('apt-get source');
+    expect(read('LICENSE')).toContain('MIT');
+  });
+
+  test('has the command', async () => {
+    expect(await here('node_modules/.bin/hermitsh', '-c', 'echo $((6 * 7)) | rev')).toBe('24\n');
+  });
+
+  test.each([
+    ['Node', `--module nodenext --lib es2022 --skipLibCheck --types node --typeRoots ${ROOT}node_modules/@types`],
+    ['a bundler', '--module esnext --moduleResolution bundler --skipDefaultLibCheck'],
+  ])('has types for %s, its entry points load with no peers, and `await using` works', async (_, flags) => {
+    await here(ownTool('tsc'), '--strict', '--target', 'es2022', ...flags.split(' '), 'typed.ts');
+    expect(await here('node', 'typed.js')).toBe('3\ntrue\n');
+  });
+});
+
+describe('on a server', () => {
+  test.each([
+    ['this Node', () => [process.execPath]],
+    ['the current Node LTS', () => [tool('node')]],
+    ['Bun', () => [tool('bun')]],
+    ['Deno', () => [tool('deno'), 'run', '--allow-read']],
+  ])('%s', async (_, command) => {
+    expect(await run(project, ...(command() as [string]), 'main.js')).toBe(`${OUTPUT}\n`);
+  });
+
+  test('bundled by esbuild, away from node_modules', async () => {
+    const elsewhere = newProject();
+    onTestFinished(() => rmSync(elsewhere, { recursive: true }));
+    await here(
+      ownTool('esbuild'),
+      'main.js',
+      '--bundle',
+      '--platform=node',
+      '--target=node20',
+      `--outfile=${elsewhere}/main.cjs`,
+    );
+    expect(await run(elsewhere, 'node', 'main.cjs')).toBe(`${OUTPUT}\n`);
+  });
+
+  test('the fixtures example passes', async () => {
+    symlinkSync(join(ROOT, 'node_modules/vitest'), join(project, 'node_modules/vitest'));
+    expect(await run(join(project, 'examples/fixtures'), ownTool('vitest'), 'run')).toMatch(/Tests +\d+ passed \(/);
+  });
+});
+
+describe('in a browser', () => {
+  let browser: Browser;
+  beforeAll(async () => {
+    browser = await launchChromium();
+  });
+  afterAll(() => browser.close());
+
+  async function serve(folder: string, options?: ServeOptions) {
+    const server = await serveFolder(join(project, folder), options);
+    onTestFinished(server.close);
+    return server;
+  }
+
+  async function visit(url: string) {
+    const page = await browser.newPage();
+    onTestFinished(() => page.close());
+    page.setDefaultTimeout(100_000);
+    await page.goto(url);
+    return page;
+  }
+
+  const outcomeAt = async (url: string) => (await visit(url)).evaluate('globalThis.outcome');
+  const outcomeOfBundle = async (folder: string) =>
+    outcomeAt((await serve(folder, { pages: { '/index.html': PAGE } })).url);
+
+  test('Vite, in development', async () => {
+    const vite = spawn(ownTool('vite'), ['--host', '127.0.0.1', '--port', '0'], { cwd: project, env: ENV });
+    onTestFinished(async () => void (vite.kill() && (await once(vite, 'exit'))));
+    const url = await new Promise<string>((resolve) =>
+      createInterface(vite.stdout).on('line', (line) => /http:\S+/.exec(line)?.forEach(resolve)),
+    );
+    expect(await outcomeAt(url)).toBe(OUTPUT);
+  });
+
+  test('Vite, built', async () => {
+    await here(ownTool('vite'), 'build', '--outDir', 'vite');
+    expect(await outcomeAt((await serve('vite')).url)).toBe(OUTPUT);
+  });
+
+  test('webpack', async () => {
+    const webpack = JSON.stringify(join(tools.path, 'node_modules/webpack'));
+    const report = `(error, stats) => console.log(String(error ?? stats.toString('errors-only')))`;
+    expect(await here('node', '-e', `require(${webpack})({ entry: './main.js' }, ${report})`)).toBe('\n');
+    expect(await outcomeOfBundle('dist')).toBe(OUTPUT);
+  });
+
+  test.each([[[]], [['--splitting', '--format=esm']]])('esbuild %j', async (flags) => {
+    const folder = `esbuild${flags.length}`;
+    await here(ownTool('esbuild'), 'main.js', '--bundle', `--outdir=${folder}`, ...flags);
+    expect(await outcomeOfBundle(folder)).toBe(OUTPUT);
+    // esbuild would give a file that it wraps as CommonJS a getter for each byte.
+    expect(readFileSync(join(project, folder, 'main.js'), 'utf8').includes('exports = Uint8Array')).toBe(false);
+  });
+
+  test('esbuild, leaving the programs out', async () => {
+    const banner = `--banner:js=globalThis.locations = { assetsUrl: '/node_modules/hermitsh/dist/programs' };`;
+    const main = await here(
+      ownTool('esbuild'),
+      'main.js',
+      '--bundle',
+      '--format=esm',
+      '--conditions=production',
+      banner,
+    );
+    expect(main.length).toBeLessThan(2_000_000);
+    expect(await outcomeAt((await serve('', { pages: { '/main.js': main } })).url)).toBe(OUTPUT);
+  });
+
+  /** The main job, importing the package's files by URL. */
+  const unbundled = (dist: string) =>
+    readFileSync(join(project, 'main.js'), 'utf8')
+      .replace("'hermitsh'", `'${dist}browser.js'`)
+      .replace("'hermitsh/programs/jq'", `'${dist}programs/jq/index.js'`);
+
+  test('a plain module script from another origin, which fetches only the programs that run', async () => {
+    const cdn = await serve('node_modules/hermitsh/dist', { headers: { 'access-control-allow-origin': '*' } });
+    const site = await serve('', { pages: { '/main.js': unbundled(cdn.url) } });
+    expect(await outcomeAt(site.url)).toBe(OUTPUT);
+    expect(cdn.requests).toContain('/programs/gawk/gawk.wasm');
+    expect(cdn.requests).not.toContain('/programs/sed/sed.wasm');
+  });
+
+  test.each([
+    ['a worker', `new Worker('/inner.js', { type: 'module' })`],
+    ['a service worker', `navigator.serviceWorker.register('/inner.js', { type: 'module' })`],
+  ])('inside %s', async (_, start) => {
+    const channel = `new BroadcastChannel('outcome')`;
+    const pages = {
+      '/main.js': `globalThis.outcome = new Promise((done) => (${channel}.onmessage = ({ data }) => done(data))); ${start}`,
+      '/inner.js': `${unbundled('/node_modules/hermitsh/dist/')}
+        const told = outcome.then((text) => ${channel}.postMessage(text));
+        addEventListener('install', (event) => event.waitUntil(told));`,
+    };
+    expect(await outcomeAt((await serve('', { pages })).url)).toBe(OUTPUT);
+  });
+
+  test('under a strict Content-Security-Policy, with its files where the caller says', async () => {
+    mkdirSync(join(project, 'static'));
+    cpSync(join(installed, 'dist/programs'), join(project, 'static/tools'), { recursive: true });
+    cpSync(join(installed, 'dist/worker.js'), join(project, 'static/slot.js'));
+    const policy = "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; connect-src 'self'; worker-src 'self'";
+    const site = (locations: object) => {
+      const main = `globalThis.locations = ${JSON.stringify(locations)};${unbundled('/node_modules/hermitsh/dist/')}`;
+      return serve('', { pages: { '/main.js': main }, headers: { 'content-security-policy': policy } });
+    };
+    const strict = await site({ assetsUrl: '/static/tools', workerUrl: 'static/slot.js' });
+    expect(await outcomeAt(strict.url)).toBe(OUTPUT);
+    expect(strict.requests).toContain('/static/tools/bash/bash.wasm');
+    expect(await outcomeAt((await site({})).url)).toMatch(/Content-Security-Policy.*workerUrl/);
+    const misplaced = await site({ assetsUrl: '/nowhere/', workerUrl: 'static/slot.js' });
+    expect(await outcomeAt(misplaced.url)).toMatch(/nowhere\/bash\/bash.wasm answered 404/);
+  });
+
+  test('the browser example', async () => {
+    await run(join(project, 'examples/browser'), ownTool('vite'), 'build');
+    const page = await visit((await serve('examples/browser/dist')).url);
+    expect(await page.getByText('[exit').textContent()).toBe('2:bread\n[exit 0]');
+    await page.getByLabel('Script').fill('echo "<b>text</b>"; exit 3');
+    await page.keyboard.press('Enter');
+    expect(await page.getByText('[exit 3]').textContent()).toBe('<b>text</b>\n[exit 3]');
+  });
+});
+
+test('the edge example, bundled by wrangler, answers each line before the next is sent', async () => {
+  const example = join(project, 'examples/edge');
+  await run(example, tool('wrangler'), 'deploy', '--dry-run', '--outdir', 'out');
+  const programs = readdirSync(join(example, 'out')).flatMap((name) => /(\w+)\.wasm$/.exec(name)?.[1] ?? []);
+  expect(programs).toEqual(expect.arrayContaining(['bash', 'coreutils', 'gawk', 'grep']));
+  expect(programs).not.toContain('sed');
+
+  const workerd = await startWorkerd(pathToFileURL(join(example, 'out/worker.js')));
+  onTestFinished(workerd.close);
+  const upload = new TextEncoderStream();
+  const writer = upload.writable.getWriter();
+  void writer.write('skipped\none $(x)\n');
+  const response = await fetch(`${workerd.url}?find=$(x)`, { method: 'POST', body: upload.readable, duplex: 'half' });
+  const answer = (response.body as ReadableStream).pipeThrough(new TextDecoderStream()).getReader();
+  expect((await answer.read()).value).toBe('1: ONE $(X)\n');
+  await writer.write('$(x) two\n');
+  expect((await answer.read()).value).toBe('2: $(X) TWO\n');
+  await writer.close();
+  expect((await answer.read()).done).toBe(true);
+});

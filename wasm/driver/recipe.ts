@@ -1,0 +1,103 @@
+/** A Debian source package. The upstream version is pinned; Debian's revision follows the suite. */
+export interface Source {
+  readonly debian: string;
+  readonly version: string;
+  /** Defaults to bookworm. */
+  readonly suite?: string;
+}
+
+/** Files of ours that a port is built with. */
+export interface OwnFiles {
+  /** All that they depend on, as JSON. */
+  inputs(): unknown;
+  write(tree: string): Promise<void>;
+}
+
+/** A recipe. Paths in the sandbox are absolute; all others are relative to the top of the source tree. */
+export interface Recipe {
+  /** The name of its folder in wasm/ports. */
+  readonly name: string;
+  readonly source: Source;
+  /** Built only when named on the command line. */
+  readonly optional?: boolean;
+  /** Debian packages that the build runs, beyond the toolchain. */
+  readonly tools?: readonly string[];
+  /** Library ports to compile and link against. $PORT_name is the built tree of each. */
+  readonly libraries?: readonly Recipe[];
+
+  /** Shell commands that run before `configure`. */
+  readonly prepare?: readonly string[];
+  /** Arguments for ./configure. Without them it does not run. */
+  readonly configure?: readonly string[];
+  /** A port whose `configure` has already asked most of the same questions. */
+  readonly answersFrom?: Recipe;
+
+  /** Files beside the recipe, applied after `configure`. */
+  readonly patches?: readonly string[];
+  /** The folder of its own copy of glibc's regex, which takes the same patches as the libc's. */
+  readonly ownRegex?: string;
+  /** Put into the source tree before `build`. */
+  readonly ownFiles?: readonly OwnFiles[];
+  readonly cflags?: readonly string[];
+  /** Shell commands that build. $CC makes wasm, $CC_FOR_BUILD makes native tools, and `make` is parallel. */
+  readonly build: readonly string[];
+
+  readonly stackBytes?: number;
+  /** How much of that holds suspended frames, where a third would run out first. */
+  readonly framesShare?: number;
+  /** For C that calls functions through pointers of another type, which traps in wasm. */
+  readonly looseFunctionPointers?: boolean;
+  /** Large, hot functions, such as an interpreter's loop, that src/instrument makes faster by copying them. */
+  readonly twinned?: readonly string[];
+  /**
+   * Typical commands, on the files of samples.ts. The build counts what they do, and then optimises each program as a
+   * whole for that. Only this port is installed when they run.
+   */
+  readonly training?: readonly (readonly string[])[];
+  /** Makes the code that the training finds idle small rather than fast. */
+  readonly compact?: boolean;
+  /** Functions of a trained port that must not grow. Node 20 compiles one badly once it is very large. */
+  readonly keptSmall?: readonly string[];
+
+  /** Makes it a library: the folders that hold its headers and its archives. */
+  readonly provides?: { readonly headers: readonly string[]; readonly archives: readonly string[] };
+  /** Sandbox path to built executable. */
+  readonly programs?: Readonly<Record<string, string>>;
+  /** Sandbox path to the first argument that selects its command, in an executable that holds many. */
+  readonly selectors?: Readonly<Record<string, string>>;
+  /** Sandbox path to link target. */
+  readonly links?: Readonly<Record<string, string>>;
+  /** Sandbox path to built file. One that starts with `#!` is executable. */
+  readonly files?: Readonly<Record<string, string>>;
+  /** Sandbox path to built folder. */
+  readonly trees?: Readonly<Record<string, string>>;
+}
+
+/** The built executables, each once. */
+export function programsOf(port: Recipe): string[] {
+  return [...new Set(Object.values(port.programs ?? {}))];
+}
+
+/** Places commands in /usr/bin, all with the same value: a program to run or a link's target. */
+export function inBin(names: string, value: string): Record<string, string> {
+  return Object.fromEntries(
+    names
+      .trim()
+      .split(/\s+/)
+      .map((name: string): [string, string] => [`/usr/bin/${name}`, value]),
+  );
+}
+
+/** Places each built program or script in /usr/bin under its own name. */
+export function fromFolder(folder: string, names: string): Record<string, string> {
+  return Object.assign({}, ...names.split(' ').map((name: string): object => inBin(name, `${folder}/${name}`)));
+}
+
+/** Automake makes its generated headers only for the default target. */
+export const MAKE_GENERATED = `echo 'generated: $(BUILT_SOURCES)' | make -f Makefile -f - generated`;
+
+/** For a source that comes without `configure`. */
+export const AUTORECONF = {
+  tools: ['autoconf', 'automake', 'libtool'],
+  prepare: ['AUTOPOINT=true autoreconf --force --install'],
+} as const;
