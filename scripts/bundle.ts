@@ -18,8 +18,8 @@ const common: BuildOptions = {
   target: 'es2022',
   logLevel: 'warning',
 };
-/** Less text to parse at start-up, and still with names in stack traces. */
-const node: BuildOptions = { ...common, platform: 'node', minifyWhitespace: true, minifySyntax: true };
+/** Less text to parse at start-up, and still with names in stack traces. Node prints the line of an uncaught error. */
+const node: BuildOptions = { ...common, platform: 'node', minifyWhitespace: true, minifySyntax: true, lineLimit: 120 };
 const web: BuildOptions = {
   ...common,
   platform: 'browser',
@@ -27,11 +27,20 @@ const web: BuildOptions = {
   // Compilers that lower `await using` look for this symbol, which not every browser has yet.
   banner: { js: 'Symbol.asyncDispose ??= Symbol.for("Symbol.asyncDispose");' },
 };
+/** What is built on the public API may use a few files of src/base, but must throw the core's own SandboxError. */
+const coreErrors: Plugin = {
+  name: 'core-errors',
+  setup: (bundler): void =>
+    bundler.onResolve({ filter: /^\.\/errors\.ts$/ }, ({ importer }) =>
+      importer.includes('/src/base/') ? { path: 'hermitsh', external: true } : undefined,
+    ),
+};
 /** For what is built on the public API. Packages that users do not install are bundled. */
 const outer: BuildOptions = {
   ...node,
   external: ['hermitsh', 'cloudflare:*', ...Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies })],
   splitting: true,
+  plugins: [coreErrors],
 };
 
 async function corePorts(): Promise<PortManifest[]> {

@@ -9,7 +9,7 @@ export type { Command, CommandContext } from './api/run/command-run.ts';
 export type { Execution, ExitStatus, InputWriter, SpawnOptions } from './api/run/execution.ts';
 export type { OutputReader } from './api/run/output-reader.ts';
 export type { ExecOptions } from './api/run/script-call.ts';
-export type { Session, SessionResult } from './api/run/session.ts';
+export type { Session, SessionExecOptions, SessionResult } from './api/run/session.ts';
 export type { Shell, ShellExit, ShellOptions, ShellTerminal } from './api/run/shell.ts';
 export { Runtime, type RuntimeOptions, type RuntimeStatus } from './api/runtime.ts';
 export { Sandbox } from './api/sandbox.ts';

@@ -1,4 +1,4 @@
-import { SandboxError } from 'hermitsh';
+import * as is from '../base/checks.ts';
 
 interface Field {
   readonly type: 'string' | 'number';
@@ -23,20 +23,16 @@ export function inputSchema<Input>(
   properties: { readonly [Name in keyof Input]-?: Field },
   required: readonly (keyof Input & string)[],
 ): InputSchema<Input> {
-  const fields = Object.entries<Field>(properties);
+  const rules = is.rulesOfTypes(properties);
   const json = (): Record<string, unknown> =>
     structuredClone({ type: 'object', properties, required, additionalProperties: false });
   const validate = (value: unknown): Outcome<Input> => {
     // Models often send null for what they mean to leave out.
     const given = Object.fromEntries(Object.entries(value ?? {}).filter(([, entry]) => entry != null));
-    const unknown = Object.keys(given).filter((name) => !Object.hasOwn(properties, name));
-    const wrong = fields.filter(([name, { type }]) =>
-      name in given ? typeof given[name] !== type : required.includes(name as never),
+    const missing = required.filter((name) => !(name in given)).map((name) => [name, rules[name][0]]);
+    const messages = [...is.faultsIn(given, rules), ...missing].map(([name, type]) =>
+      type ? `${name} must be a ${type}` : `there is no parameter ${name}`,
     );
-    const messages = [
-      ...unknown.map((name) => `there is no parameter ${name}`),
-      ...wrong.map(([name, { type }]) => `${name} must be a ${type}`),
-    ];
     return messages.length > 0 ? { issues: messages.map((message) => ({ message })) } : { value: given as Input };
   };
   return { '~standard': { version: 1, vendor: 'hermitsh', validate, jsonSchema: { input: json, output: json } } };
@@ -44,7 +40,6 @@ export function inputSchema<Input>(
 
 export function checked<Input>(schema: InputSchema<Input>, value: unknown): Input {
   const outcome = schema['~standard'].validate(value);
-  if (outcome.issues)
-    throw new SandboxError('INVALID_ARGUMENT', outcome.issues.map(({ message }) => message).join('; '));
+  if (outcome.issues) is.refuse(outcome.issues.map(({ message }) => message).join('; '));
   return outcome.value;
 }

@@ -1,4 +1,5 @@
 import { type ExecResult, type Runtime, type Sandbox, SandboxError } from 'hermitsh';
+import * as is from '../base/checks.ts';
 import { checked, type InputSchema, inputSchema } from './input-schema.ts';
 import { forModel } from './model-text.ts';
 import { execRemotely, type Remote } from './remote.ts';
@@ -52,6 +53,13 @@ export interface Tool<Input, Output> {
 const DEFAULT_TIMEOUT_MS = 60_000;
 const DEFAULT_OUTPUT_CHARS = 30_000;
 
+const toolRules: is.Rules<ToolOptions> = { maxOutputChars: is.count, timeoutMs: is.duration };
+const remoteRules: is.Rules<Remote> = {
+  url: ['a URL', (value) => URL.canParse(value as string)],
+  token: is.text,
+  fetch: is.callback,
+};
+
 const stdin = { type: 'string', description: 'Text for standard input.' } as const;
 const timeoutMs = { type: 'number', description: 'How long it may run, in milliseconds.' } as const;
 
@@ -61,7 +69,6 @@ function tool<Input, Output extends ExecResult>(
   schema: InputSchema<Input>,
   run: (input: Input, signal: AbortSignal | undefined) => Promise<Output>,
 ): Tool<Input, Output> {
-  if (!(maxOutputChars > 0)) throw new SandboxError('INVALID_ARGUMENT', 'maxOutputChars must be above zero');
   return {
     description,
     inputSchema: schema,
@@ -72,8 +79,9 @@ function tool<Input, Output extends ExecResult>(
 
 /** Runs one program in a named sandbox of a Runtime or of a server. */
 export function execTool(target: Runtime | Remote, options: ToolOptions = {}): Tool<ExecInput, ExecOutput> {
-  if (!(Object(target).url || Object(target).get))
-    throw new SandboxError('INVALID_ARGUMENT', 'execTool needs a Runtime or { url, token }');
+  if (Object(target).url) is.checkOptions("execTool's server", target as Remote, remoteRules);
+  else if (!Object(target).get) is.refuse('execTool needs a Runtime or { url, token }');
+  is.checkOptions('execTool', options, toolRules);
   const schema = inputSchema<ExecInput>(
     {
       name: { type: 'string', description: 'The sandbox to run in.' },
@@ -98,6 +106,8 @@ export function execTool(target: Runtime | Remote, options: ToolOptions = {}): T
 
 /** Runs bash scripts in one sandbox. A timeout or a limit is part of the result, so that the model sees the output so far. */
 export function bashTool(sandbox: Sandbox, options: BashToolOptions = {}): Tool<BashInput, BashOutput> {
+  is.check('the first argument of bashTool', sandbox, is.having('a Sandbox', 'exec'));
+  is.checkOptions('bashTool', options, { ...toolRules, session: is.name });
   const { session } = options;
   const schema = inputSchema<BashInput>({ command: { type: 'string', description: 'The script.' }, stdin, timeoutMs }, [
     'command',
@@ -107,12 +117,12 @@ export function bashTool(sandbox: Sandbox, options: BashToolOptions = {}): Tool<
     : 'Each call is a new shell, but files last';
   const description = `Runs a script in GNU bash, in a Linux sandbox with the GNU tools. ${lasting} between calls.`;
   return tool(options, description, schema, async (input, signal): Promise<BashOutput> => {
-    const timeoutMs = input.timeoutMs ?? options.timeoutMs ?? DEFAULT_TIMEOUT_MS;
+    const stops = { timeoutMs: input.timeoutMs ?? options.timeoutMs ?? DEFAULT_TIMEOUT_MS, signal };
     try {
       // Nobody could answer a session's command that waited for input.
       return await (session
-        ? (await sandbox.session(session)).exec(input.command, { stdin: input.stdin ?? '', timeoutMs, signal })
-        : sandbox.exec(input.command, { stdin: input.stdin, timeoutMs, signal }));
+        ? (await sandbox.session(session)).exec(input.command, { stdin: input.stdin ?? '', keepShell: true, ...stops })
+        : sandbox.exec(input.command, { stdin: input.stdin, ...stops }));
     } catch (error) {
       if (!(error instanceof SandboxError && error.result && ['TIMEOUT', 'LIMIT'].includes(error.code))) throw error;
       return { ...(error.result as ExecResult), error: error.message };

@@ -1,5 +1,6 @@
 import { type ExecOptions, type ExecResult, type Sandbox, SandboxError, type Session } from 'hermitsh';
-import stripAnsi from 'strip-ansi';
+import * as is from '../base/checks.ts';
+import { stripEscapes } from '../base/escapes.ts';
 
 export interface TopicsOptions {
   /** Exported in both modes, but for names that start with `_`. */
@@ -18,11 +19,11 @@ export interface Reply {
 interface Topic {
   readonly session: Session;
   exported: Record<string, string>;
-  cwd: string;
 }
 
 const HOME = '/home/user';
 const ONE_SHOT_TIMEOUT_MS = 30_000;
+const SESSION_GONE = ['NO_SHELL', 'CRASHED'];
 const HELP = `Text goes to bash, or to the standard input of the command that is running.
 //help   show this
 //info   show the session's state
@@ -36,14 +37,18 @@ async function replyTo(run: (options: ExecOptions) => Promise<ExecResult>, cwd: 
   const collect = (text: string): void => {
     output += text;
   };
-  const report = (exitCode: number): string => `exit: ${exitCode} | cwd: ${cwd()}\n---\n${stripAnsi(output)}`;
+  const report = (exitCode: number): string => `exit: ${exitCode} | cwd: ${cwd()}\n---\n${stripEscapes(output)}`;
   try {
     const { exitCode } = await run({ onStdout: collect, onStderr: collect });
     const text = report(exitCode);
     return exitCode === 0 ? { ok: true, text } : { ok: false, text, code: `EXIT_${exitCode}` };
   } catch (error) {
-    if (!(error instanceof SandboxError && error.result)) throw error;
-    return { ok: false, code: error.code, text: `${report(error.result.exitCode)}${error.message}\n` };
+    if (!(error instanceof SandboxError && (error.result || SESSION_GONE.includes(error.code)))) throw error;
+    return {
+      ok: false,
+      code: error.code,
+      text: `${error.result ? report(error.result.exitCode) : ''}${error.message}\n`,
+    };
   }
 }
 
@@ -58,15 +63,15 @@ export class Topics {
 
   constructor(
     readonly sandbox: Sandbox,
-    { variables = {}, document }: TopicsOptions = {},
+    options: TopicsOptions = {},
   ) {
-    this.variables = { ...variables };
-    this.document = document;
+    is.checkOptions('Topics', options, { variables: is.variables, document: is.text });
+    this.variables = { ...options.variables };
+    this.document = options.document;
   }
 
   async send(topic: string, text: string): Promise<Reply> {
-    if (typeof topic !== 'string' || typeof text !== 'string')
-      throw new SandboxError('INVALID_ARGUMENT', 'the topic and the text must be strings');
+    if (typeof topic !== 'string' || typeof text !== 'string') is.refuse('the topic and the text must be strings');
     if (!topic.startsWith('bash:')) return this.#oneShot(text);
     const dispatch = this.#lastDispatch.then(() => this.#dispatch(topic.slice('bash:'.length), text));
     this.#lastDispatch = dispatch.catch(() => {});
@@ -96,29 +101,25 @@ export class Topics {
     if (meta === '//help') return [{ ok: true, text: HELP }];
     const topic = await this.#open(name);
     const { session } = topic;
-    if (meta === '//info')
-      return [{ ok: true, text: `topic: bash:${name} | cwd: ${topic.cwd} | ${session.busy ? 'running' : 'idle'}` }];
+    const state = session.closed ? 'ended' : session.busy ? 'running' : 'idle';
+    if (meta === '//info') return [{ ok: true, text: `topic: bash:${name} | cwd: ${session.cwd} | ${state}` }];
     if (meta === '//close') {
       await session.close();
       this.#topics.delete(name);
       return [{ ok: true, text: `closed bash:${name}` }];
     }
-    if (session.busy)
+    if (state === 'running')
       return [session.write(text.endsWith('\n') ? text : `${text}\n`).then(() => ({ ok: true, text: '' }))];
-    await this.#export(topic);
-    const run = async (options: ExecOptions): Promise<ExecResult> => {
-      const result = await session.exec(text, options);
-      topic.cwd = result.cwd;
-      return result;
-    };
-    return [replyTo(run, () => topic.cwd)];
+    if (state === 'idle') await this.#export(topic);
+    const run = (options: ExecOptions): Promise<ExecResult> => session.exec(text, { ...options, keepShell: true });
+    return [replyTo(run, () => session.cwd)];
   }
 
   async #open(name: string): Promise<Topic> {
     const exported = this.#env;
     const session = await this.sandbox.session(name, { env: exported });
     const known = this.#topics.get(name);
-    const topic = known?.session === session ? known : { session, exported, cwd: session.cwd };
+    const topic = known?.session === session ? known : { session, exported };
     this.#topics.set(name, topic);
     return topic;
   }
@@ -129,8 +130,16 @@ export class Topics {
     const env = this.#env;
     const changed = Object.keys(env).filter((name) => env[name] !== exported[name]);
     const removed = Object.keys(exported).filter((name) => !Object.hasOwn(env, name));
+    const run = async (builtin: string, args: string[]): Promise<void> => {
+      if (args.length === 0) return;
+      const { exitCode, stderr } = await session.exec(`builtin ${builtin} --`, { args, keepShell: true });
+      if (exitCode !== 0) is.refuse(`the topic's shell refused a change of variables: ${stderr.trim()}`);
+    };
     topic.exported = env;
-    if (changed.length > 0) await session.exec('export --', { args: changed.map((name) => `${name}=${env[name]}`) });
-    if (removed.length > 0) await session.exec('unset -v --', { args: removed });
+    await run('unset -v', removed);
+    await run(
+      'export',
+      changed.map((name) => `${name}=${env[name]}`),
+    );
   }
 }

@@ -1,5 +1,6 @@
 import type { Process, SandboxFileSystem } from '@wasmer/sdk';
 import { type Command, type CommandContext, SandboxError, type SandboxFiles } from 'hermitsh';
+import * as is from '../base/checks.ts';
 import { peer } from './peer.ts';
 
 export interface WasmerOptions {
@@ -70,7 +71,11 @@ async function relay(process: Process, { stdin, stdout, stderr, signal }: Comman
 /** An entry for the option `commands` that runs a .webc package, or a WASI or WASIX module, in Wasmer's runtime. */
 export function wasmerCommand(source: Uint8Array | ArrayBuffer, options: WasmerOptions = {}): Command {
   if (!(source instanceof Uint8Array || source instanceof ArrayBuffer))
-    throw new SandboxError('INVALID_ARGUMENT', 'wasmerCommand needs the bytes of a .webc package or a wasm module');
+    is.refuse('wasmerCommand needs the bytes of a .webc package or a wasm module');
+  is.checkOptions('wasmerCommand', options, {
+    command: is.name,
+    workspaceBytes: ['a whole number', (value) => value === 0 || is.count[1](value)],
+  });
   const bytes = new Uint8Array(source);
   const { command, workspaceBytes = DEFAULT_WORKSPACE_BYTES } = options;
   return async (context: CommandContext): Promise<number> => {

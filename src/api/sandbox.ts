@@ -16,7 +16,7 @@ import { ROOMY_LIMITS } from '../platform/types.ts';
 import { Preview, type PreviewOptions } from '../preview/preview.ts';
 import { Programs } from '../programs/packages.ts';
 import { AddedPrograms } from './added-programs.ts';
-import { BASH_PROGRAM, Context, type PlaceOptions } from './context.ts';
+import { BASH_PROGRAM, Context, type PlaceOptions, placeRules } from './context.ts';
 import { SandboxFiles } from './files/files.ts';
 import { addInitialFiles } from './files/initial-files.ts';
 import { HostSources } from './host-sources.ts';
@@ -119,12 +119,13 @@ export class Sandbox {
     return Execution.start(this.#context, command, args, options);
   }
 
-  /** The session of that name. It is started, with `options`, if there is none or its shell has ended. */
+  /** The session of that name. It is started, with `options`, if there is none, or its end has been reported. */
   async session(name: string, options: PlaceOptions = {}): Promise<Session> {
     this.#checkAlive();
     is.check("a session's name", name, is.name);
-    for (const [other, { closed }] of this.#sessions) if (closed) this.#sessions.delete(other);
-    const session = this.#sessions.get(name) ?? new Session(this.#context, name, options);
+    is.checkOptions('session', options, placeRules);
+    const freeName = (): unknown => this.#sessions.get(name) === session && this.#sessions.delete(name);
+    const session: Session = this.#sessions.get(name) ?? new Session(this.#context, name, options, freeName);
     this.#sessions.set(name, session);
     await session.ready;
     return session;
@@ -148,7 +149,8 @@ export class Sandbox {
   }
 
   /** An independent sandbox with the same files and options. They share memory until one of them writes. */
-  async fork(): Promise<Sandbox> {
+  async fork(options: Record<string, never> = {}): Promise<Sandbox> {
+    is.checkOptions('fork', options, {});
     const { link, defaults } = this.#context;
     const context = new Context(defaults, this.#context.network.policy);
     context.mounts = this.#context.mounts.fork();

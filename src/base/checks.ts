@@ -1,4 +1,5 @@
-import { invalid } from './errors.ts';
+// The adapters and the server use this file too, and get only SandboxError from here. See scripts/bundle.ts.
+import { SandboxError } from './errors.ts';
 
 /** What a value must be, in words for the error, and the test of that. */
 export type Rule = readonly [description: string, test: (value: unknown) => boolean];
@@ -46,17 +47,38 @@ export const variables: Rule = [
     ),
 ];
 
-export function check(what: string, value: unknown, [description, test]: Rule): void {
-  if (!test(value)) throw invalid(`${what} must be ${description}`);
+/** For the properties of a JSON Schema. Each rule's description is the name of its type. */
+export function rulesOfTypes(properties: Readonly<Record<string, { readonly type: string }>>): Record<string, Rule> {
+  const typeOf = (value: unknown): string => (Array.isArray(value) ? 'array' : value === null ? 'null' : typeof value);
+  return Object.fromEntries(
+    Object.entries(properties).map(([key, { type }]) => [key, [type, (value: unknown) => typeOf(value) === type]]),
+  );
 }
 
-/** An option that is `undefined` counts as not given. One that is not known is refused, since it is usually a typo. */
+export function refuse(message: string): never {
+  throw new SandboxError('INVALID_ARGUMENT', message);
+}
+
+export function check(what: string, value: unknown, [description, test]: Rule): void {
+  if (!test(value)) refuse(`${what} must be ${description}`);
+}
+
+/** The members that break their rule, or have none. One that is `undefined` counts as not given. */
+export function faultsIn<Given>(given: Given, rules: Rules<Given>): [key: string, mustBe?: string][] {
+  const faults: [string, string?][] = [];
+  for (const key in given) {
+    if (given[key] === undefined) continue;
+    if (!Object.hasOwn(rules, key)) faults.push([key]);
+    else if (!rules[key][1](given[key])) faults.push([key, rules[key][0]]);
+  }
+  return faults;
+}
+
+/** An option that is not known is refused, since it is usually a typo. */
 export function checkOptions<Options>(call: string, options: Options, rules: Rules<Options>): void {
   check(`the options of ${call}`, options, object);
-  for (const key in options) {
-    if (options[key] === undefined) continue;
-    if (!Object.hasOwn(rules, key))
-      throw invalid(`${call} has no option ${key}; it has ${Object.keys(rules).join(', ')}`);
-    check(`the option ${key} of ${call}`, options[key], rules[key]);
+  for (const [key, mustBe] of faultsIn(options, rules)) {
+    if (mustBe) refuse(`the option ${key} of ${call} must be ${mustBe}`);
+    refuse(`${call} has no option ${key}; it has ${Object.keys(rules).join(', ') || 'none'}`);
   }
 }

@@ -1,9 +1,7 @@
 #!/usr/bin/env node
 import { SandboxError } from 'hermitsh';
 import { runCommandLine } from './run.ts';
-import { exitCodeFor, UsageError } from './usage.ts';
-
-type Subcommand = (args: string[]) => Promise<number>;
+import { exitCodeFor, type Subcommand, UsageError } from './usage.ts';
 
 /** Loaded only when named. To run a script file that has one of these names, write ./NAME. */
 const SUBCOMMANDS = new Map<string, () => Promise<{ default: Subcommand }>>([

@@ -5,7 +5,7 @@ import { Sandbox } from 'hermitsh';
 import { peer } from '../adapters/peer.ts';
 import { type BashInput, bashTool } from '../adapters/tools.ts';
 import { SANDBOX_FLAGS, sandboxOptionsFrom } from './sandbox-flags.ts';
-import { parseOptions, UsageError } from './usage.ts';
+import { subcommand, type Values } from './usage.ts';
 
 const HELP = `Usage: hermitsh mcp [OPTIONS]
 
@@ -17,17 +17,11 @@ Options:
               see hermitsh --help
 `;
 
-const FLAGS = { ...SANDBOX_FLAGS, cwd: { type: 'string' }, help: { type: 'boolean' } } as const;
+const FLAGS = { ...SANDBOX_FLAGS, cwd: { type: 'string' } } as const;
 
 const textResult = (text: string, isError: boolean): CallToolResult => ({ content: [{ type: 'text', text }], isError });
 
-export default async function mcp(args: string[]): Promise<number> {
-  const { values, operands } = parseOptions(args, FLAGS);
-  if (values.help) {
-    process.stdout.write(HELP);
-    return 0;
-  }
-  if (operands.length > 0) throw new UsageError(`mcp takes no operand, but got '${operands[0]}'`);
+async function mcp(values: Values<typeof FLAGS>): Promise<number> {
   const [{ Server }, { StdioServerTransport }, { CallToolRequestSchema, ListToolsRequestSchema, McpError, ErrorCode }] =
     await peer(
       '@modelcontextprotocol/sdk',
@@ -66,3 +60,5 @@ export default async function mcp(args: string[]): Promise<number> {
   await server.close();
   return 0;
 }
+
+export default subcommand({ name: 'mcp', help: HELP, flags: FLAGS }, mcp);

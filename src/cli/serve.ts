@@ -5,7 +5,7 @@ import { createAdaptorServer } from '@hono/node-server';
 import { Runtime } from 'hermitsh';
 import { createHandler } from '../server/index.ts';
 import { SANDBOX_FLAGS, sandboxOptionsFrom } from './sandbox-flags.ts';
-import { parseOptions, UsageError } from './usage.ts';
+import { subcommand, UsageError, type Values } from './usage.ts';
 
 const HELP = `Usage: HERMITSH_TOKEN=SECRET hermitsh serve [OPTIONS]
 
@@ -28,7 +28,6 @@ const FLAGS = {
   token: { type: 'string' },
   'max-sandboxes': { type: 'string' },
   'max-body': { type: 'string' },
-  help: { type: 'boolean' },
 } as const;
 
 function wholeNumber(flag: string, text: string | undefined, most = Infinity): number | undefined {
@@ -37,13 +36,7 @@ function wholeNumber(flag: string, text: string | undefined, most = Infinity): n
   return Number(text);
 }
 
-export default async function serve(args: string[]): Promise<number> {
-  const { values, operands } = parseOptions(args, FLAGS);
-  if (values.help) {
-    process.stdout.write(HELP);
-    return 0;
-  }
-  if (operands.length > 0) throw new UsageError(`serve takes no operand, but got '${operands[0]}'`);
+async function serve(values: Values<typeof FLAGS>): Promise<number> {
   // Node takes an empty address for all of them.
   if (values.host === '') throw new UsageError('--host needs an address');
   const token = values.token ?? process.env.HERMITSH_TOKEN;
@@ -74,3 +67,5 @@ export default async function serve(args: string[]): Promise<number> {
   server.closeAllConnections();
   return 0;
 }
+
+export default subcommand({ name: 'serve', help: HELP, flags: FLAGS }, serve);

@@ -35,12 +35,14 @@ export function exitCodeFor(error: UsageError | SandboxError): number {
 }
 
 type Options = NonNullable<ParseArgsConfig['options']>;
+export type Values<Known extends Options> = ReturnType<typeof parseArgs<{ options: Known }>>['values'];
+export type Subcommand = (args: string[]) => Promise<number>;
 
 /** Options end at the first operand, so that those after it go to the script. */
 export function parseOptions<Known extends Options>(
   args: string[],
   options: Known,
-): { values: ReturnType<typeof parseArgs<{ options: Known }>>['values']; operands: string[] } {
+): { values: Values<Known>; operands: string[] } {
   const { tokens } = parseArgs({ args, options, strict: false, tokens: true });
   const first = tokens.find((token) => token.kind === 'positional')?.index ?? args.length;
   try {
@@ -48,4 +50,21 @@ export function parseOptions<Known extends Options>(
   } catch (error) {
     throw new UsageError(`${(error as Error).message}\nTry 'hermitsh --help'.`);
   }
+}
+
+/** Parses a subcommand's arguments, and answers --help. */
+export function subcommand<Known extends Options>(
+  { name, help, flags, takesOperands }: { name: string; help: string; flags: Known; takesOperands?: boolean },
+  run: (values: Values<Known>, operands: string[]) => Promise<number>,
+): Subcommand {
+  return async (args) => {
+    const { values, operands } = parseOptions<Options>(args, { ...flags, help: { type: 'boolean' } });
+    if (values.help) {
+      process.stdout.write(help);
+      return 0;
+    }
+    if (operands.length > 0 && !takesOperands)
+      throw new UsageError(`${name} takes no operand, but got '${operands[0]}'`);
+    return run(values as Values<Known>, operands);
+  };
 }

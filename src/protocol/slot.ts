@@ -76,6 +76,7 @@ export interface SessionScript {
   readonly cwd: ByteString | undefined;
   readonly env: readonly ByteString[];
   readonly stdin: Uint8Array | 'open';
+  readonly keepShell: boolean;
 }
 
 /** How much streamed output may be on its way. */

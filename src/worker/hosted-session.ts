@@ -36,7 +36,7 @@ export class HostedSession extends HostedJob implements ScriptSource {
 
   run(command: SessionScript): void {
     const { limits } = this.sandbox.settings;
-    const text = [command.script, command.cwd ?? '', ...command.env, ''].join('\0');
+    const text = [command.script, command.cwd ?? '', command.keepShell ? 'keep' : '', ...command.env, ''].join('\0');
     this.#next = { command, text, stdin: this.openInput(command.stdin).retain() };
     this.#earlier = new Set(this.job.processes);
     this.job.fuelLeft = limits.fuel;

@@ -1,11 +1,13 @@
 import { execFileSync } from 'node:child_process';
 import fc from 'fast-check';
-import { Runtime, Sandbox } from 'hermitsh';
+import { Runtime, Sandbox, SandboxError } from 'hermitsh';
 import { BoxRuntime, SimpleBox } from 'hermitsh/box';
-import { execTool } from 'hermitsh/tools';
+import { bashTool, execTool } from 'hermitsh/tools';
 import { Topics } from 'hermitsh/topics';
+import { wasmerCommand } from 'hermitsh/wasmer';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { fuzzSettings } from '../support/fuzz.ts';
+import { failureOf } from '../support/runtimes.ts';
 
 describe('hermitsh/box', () => {
   test('a SimpleBox runs a program with exact arguments, and a failure is a result', async () => {
@@ -93,6 +95,30 @@ describe('hermitsh/topics', () => {
     expect(await send('echo "[$x]"')).toEqual(reply('/home/user', '[]\n'));
   });
 
+  test('set -e and exit end only a command, and a shell that is gone refuses the next', async () => {
+    const topics = new Topics(sandbox);
+    const send = (text) => topics.send('bash:strict', text);
+    expect(await send('set -e; cd /tmp; x=kept; false')).toMatchObject({ code: 'EXIT_1' });
+    expect(await send('exit 3')).toMatchObject({ code: 'EXIT_3' });
+    expect(await send('echo $x')).toEqual(reply('/tmp', 'kept\n'));
+    await send('kill -9 $$');
+    topics.variables = { NEW: 'value' };
+    expect((await send('//info')).text).toContain('ended');
+    expect(await send('echo no')).toEqual({
+      ok: false,
+      code: 'NO_SHELL',
+      text: expect.stringContaining('did not run'),
+    });
+    expect(await send('echo "[$x] $NEW"')).toEqual(reply('/home/user', '[] value\n'));
+  });
+
+  test('a variable that the shell refuses stops the command', async () => {
+    const topics = new Topics(sandbox, { variables: { TARGET: 'old' } });
+    await topics.send('bash:fixed', 'readonly TARGET');
+    topics.variables.TARGET = 'new';
+    await expect(topics.send('bash:fixed', 'echo $TARGET')).rejects.toThrow('readonly');
+  });
+
   test('text goes to the command that is running, and //close stops that', async () => {
     const topics = new Topics(sandbox);
     const [asked] = await Promise.all([
@@ -112,6 +138,29 @@ describe('hermitsh/topics', () => {
     topics.variables = { LATER: '$(id)' };
     expect(await topics.send('bash:vars', script)).toEqual(reply('/home/user', '$(id)\n'));
   });
+});
+
+test('every call refuses an option that it does not know, by name', async () => {
+  await using runtime = new Runtime();
+  const sandbox = await runtime.create();
+  await sandbox.session('running');
+  const typo = { misspelt: 1 };
+  for (const call of [
+    () => sandbox.fork(typo),
+    () => sandbox.session('running', typo),
+    () => bashTool(sandbox, typo),
+    () => execTool(runtime, typo),
+    () => execTool({ url: 'http://server.test', token: 't', ...typo }),
+    () => new Topics(sandbox, typo),
+    () => new SimpleBox(typo).exec('true'),
+    () => BoxRuntime.withDefaultConfig().create(typo),
+    () => wasmerCommand(new Uint8Array(), typo),
+  ]) {
+    const error = await failureOf(Promise.resolve().then(call));
+    expect(error, `${call}`).toBeInstanceOf(SandboxError);
+    expect(error).toMatchObject({ code: 'INVALID_ARGUMENT', message: expect.stringContaining('no option misspelt') });
+  }
+  expect(() => bashTool(sandbox, { session: '' })).toThrow('the option session of bashTool must be');
 });
 
 describe('execTool on a Runtime', () => {

@@ -63,6 +63,29 @@ test('the model is told of a timeout and of bad input, and a session carries on'
   expect(seen[3].value.stdout).toBe('/tmp\n');
 });
 
+test('set -e and exit end only a command, and the model is told when its shell is gone', async () => {
+  await using sandbox = await Sandbox.create({ files: { 'build/out': '', source: '' } });
+  const commands = [
+    'set -eu; x=kept; cd build',
+    'grep TODO out; echo no',
+    'exit 3',
+    'echo $x *',
+    'exec true',
+    'rm *',
+    'ls',
+  ];
+  const { seen } = await converse(bashTool(sandbox, { session: 's' }), ...commands.map((command) => ({ command })));
+  expect(seen.map(({ value }) => value)).toMatchObject([
+    { exitCode: 0 },
+    { exitCode: 1, stdout: '' },
+    { exitCode: 3 },
+    { stdout: 'kept out\n', cwd: '/home/user/build' },
+    { exitCode: 0 },
+    expect.stringContaining('the command did not run'),
+    { stdout: 'build\nsource\n' },
+  ]);
+});
+
 test('execTool is a tool too', async () => {
   await using runtime = new Runtime();
   await runtime.create({}, 'box');
@@ -83,12 +106,18 @@ test("hermitsh mcp serves a sandbox to the SDK's client", async () => {
     await call({ command: 'x=kept; echo hi > made' });
     expect(readFileSync(join(scratch, 'made'), 'utf8')).toBe('hi\n');
     await expect(call({ command: 'sleep 1000', timeoutMs: 1e6 }, { timeout: 300 })).rejects.toThrow('timed out');
+    expect((await call({ command: 'exit 3' })).structuredContent.exitCode).toBe(3);
     const { content, isError } = await call({ command: 'echo $x; false' });
     expect([JSON.parse(content[0].text), isError]).toEqual([
       { stdout: 'kept\n', stderr: '', exitCode: 1, cwd: '/work' },
       false,
     ]);
     expect((await call({ command: 'seq 100000' })).structuredContent.stdout).toContain('characters left out');
+    await call({ command: 'kill -9 $$' });
+    expect(await call({ command: 'rm made' })).toMatchObject({
+      isError: true,
+      content: [{ text: expect.stringContaining('did not run') }],
+    });
     expect(await call({})).toMatchObject({ isError: true, content: [{ text: 'command must be a string' }] });
   } finally {
     await client.close();

@@ -119,6 +119,95 @@ inBothModes((create) => {
     expect((await (await sandbox.session('s')).exec('echo "[$x]"')).stdout).toBe('[]\n');
   });
 
+  test.each([
+    'exit',
+    'exit 3',
+    'false; exit',
+    'exit word',
+    'set -e; false',
+    'set -e; (exit 4)',
+    'set -eo pipefail; false | cat',
+    'set -e; [[ a = b ]]',
+    'set -e; : < missing',
+    'set -e; { :; } < missing',
+    'set -e; y=$(exit 5)',
+    'set -eu; y=$nope',
+    'set -eu; cat > "$nope"',
+    'set -e; readonly r=1; r=2',
+    'set -e; echo $((1/0))',
+    'set -e\nif then',
+    'set -e\necho $(fi)',
+    'set -o posix; set -o nope',
+    'f() { local x=inner; set -- other; exit 6; }; f > /dev/null 2>&1',
+    'set -e; f() { local x=inner; for i in 1 2; do false; done; }; x=temporary f 2> /dev/null > /dev/null',
+    'f() { local x=inner; eval "exit 7"; }; while :; do f; done < /dev/null > log',
+    'echo "set -e; false" > s; . ./s other',
+    'trap "exit 8" ERR; false',
+    'trap "exit 9" USR1; kill -USR1 $$; sleep 1',
+    'shopt -s lastpipe; echo | { read; exit 10; }',
+    'exec missing',
+    'exec /etc/passwd',
+  ])('with keepShell, %j ends only its command', async (ending) => {
+    const session = await start();
+    await session.exec('mkdir d; cd d; x=kept; set -- "a b" c; trap "echo trapped" USR2');
+    const script = `echo before; ${ending}\necho after`;
+    const native = onLinux({ script });
+    // Twice, since the first must not leave a trap or a function half run.
+    for (const _ of [1, 2]) {
+      const { stdout, exitCode } = await session.exec(script, { keepShell: true });
+      expect([stdout, exitCode]).toEqual([native.stdout, native.exitCode]);
+      const probe = 'printf "<%s>" $x $* "$@" ${FUNCNAME-} ${BASH_SOURCE-}; kill -USR2 $$; cat; echo error >&2';
+      expect(await session.exec(probe, { stdin: 'input' })).toEqual({
+        stdout: '<kept><a><b><c><a b><c>trapped\ninput',
+        stderr: 'error\n',
+        exitCode: 0,
+        cwd: '/home/user/d',
+      });
+    }
+  });
+
+  test('with keepShell, subshells and scripts still exit, and the trap on EXIT waits for the shell', async () => {
+    const session = await start();
+    const script = `echo 'set -e; false; echo no' > s; chmod +x s; ./s; echo $?; (exit 2; echo no); echo $?
+      y=$(set -eu; echo $nope; echo no) 2>&-; echo $?; { exit 3; echo no; } | cat; exit 4 & wait $!; echo $?`;
+    expect((await session.exec(script, { keepShell: true })).stdout).toBe(onLinux({ script }).stdout);
+    expect((await session.exec('trap "echo bye" EXIT; exit', { keepShell: true })).stdout).toBe('');
+    expect((await session.exec('exit')).stdout).toBe('bye\n');
+  });
+
+  test('set -n does not silence later commands', async () => {
+    const session = await start();
+    await session.exec('set -n');
+    expect((await session.exec('echo heard')).stdout).toBe('heard\n');
+  });
+
+  test.each([
+    ['exec true', { keepShell: true }],
+    ['kill -9 $$', { keepShell: true }],
+    ['exec sleep 100', { timeoutMs: 200 }],
+    ['(until [ -e ~/go ]; do sleep 0.01; done; kill -9 $$) &', {}],
+    ['trap exit USR1; (until [ -e ~/go ]; do sleep 0.01; done; kill -USR1 $$) &', {}],
+  ])('after %s the name refuses the commands that counted on its state', async (script, options) => {
+    const sandbox = await create();
+    const run = async (command, more = {}) => (await sandbox.session('s')).exec(command, more);
+    const first = await sandbox.session('s');
+    await run('cd /tmp');
+    await run(script, options).catch(({ code }) => expect(code).toBe('TIMEOUT'));
+    await sandbox.fs.writeFile('go', '');
+    await expect.poll(() => first.closed).toBe(true);
+    for (const error of await Promise.all([failureOf(run('touch a')), failureOf(run('touch b'))]))
+      expect(error).toMatchObject({ code: 'NO_SHELL', message: expect.stringMatching(/did not run.*\/tmp/) });
+    expect((await run('x=new; ls')).stdout).toBe('go\n');
+    await first.close();
+    expect((await run('echo $x')).stdout).toBe('new\n');
+  });
+
+  test('after exit, the name starts afresh at once', async () => {
+    const sandbox = await create();
+    await (await sandbox.session('s')).exec('x=1; exit');
+    expect((await (await sandbox.session('s')).exec('echo "[$x]"')).stdout).toBe('[]\n');
+  });
+
   test('close ends the running command and its jobs', async () => {
     const sandbox = await create();
     const session = await sandbox.session('s');

@@ -1,5 +1,6 @@
 import type { Worker } from 'node:worker_threads';
 import { Runtime } from 'hermitsh';
+import { bashTool } from 'hermitsh/tools';
 import { expect, onTestFinished, test } from 'vitest';
 import { failureOf } from '../support/runtimes.ts';
 
@@ -34,6 +35,24 @@ test('running calls fail, queued ones go on, and acknowledged writes stay', asyn
   expect((await shell.closed).error?.code).toBe('CRASHED');
   expect((await failureOf(execution.wait())).code).toBe('CRASHED');
   expect((await failureOf(session.exec('true'))).code).toBe('CRASHED');
+});
+
+test.each(['idle', 'busy'])("a tool's next command does not run after its %s session is lost", async (state) => {
+  const { runtime, workers } = watchedRuntime(1);
+  const sandbox = await runtime.create({ files: { 'build/out': '', source: '' } });
+  const run = (command) => bashTool(sandbox, { session: 's' }).execute({ command });
+  await run('cd build');
+  const session = await sandbox.session('s');
+  const running = state === 'busy' && failureOf(run('sleep 99'));
+  await expect.poll(() => session.busy).toBe(state === 'busy');
+  await workers[0].terminate();
+  await running;
+  await expect.poll(() => session.closed).toBe(true);
+  expect(await failureOf(run('rm -rf ./*'))).toMatchObject({
+    code: 'CRASHED',
+    message: expect.stringContaining('did not run'),
+  });
+  expect((await run('ls')).stdout).toBe('build\nsource\n');
 });
 
 test('losing the shell worker closes the shell alone', async () => {

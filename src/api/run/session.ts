@@ -6,7 +6,7 @@ import { type ExecResult, invalid, limitError, SandboxError } from '../../base/e
 import { exitCodeOf } from '../../base/wait-status.ts';
 import type { JobListener } from '../../host/sandbox-link.ts';
 import { type JobSpec, STDERR, STDOUT, type Stream } from '../../protocol/slot.ts';
-import { BASH, type Context, launchError, type PlaceOptions, placeRules, toEnv } from '../context.ts';
+import { BASH, type Context, launchError, type PlaceOptions, toEnv } from '../context.ts';
 import { ChunkList } from './chunk-list.ts';
 import { type ExecOptions, execRules, ScriptCall, scriptWithArguments } from './script-call.ts';
 
@@ -15,10 +15,18 @@ export interface SessionResult<Output extends string | Uint8Array = string> exte
   cwd: string;
 }
 
+export interface SessionExecOptions extends ExecOptions {
+  /** `exit` and a failure under `set -e` end only this command. */
+  keepShell?: boolean;
+}
+
 interface RunningCommand {
   readonly call: ScriptCall;
+  readonly keepShell: boolean;
   settle(status: number | undefined): void;
 }
+
+const commandRules: is.Rules<SessionExecOptions> = { ...execRules, keepShell: is.flag };
 
 const SHELL_NAME = /^[A-Za-z_]\w*$/;
 
@@ -34,16 +42,20 @@ export class Session {
   /** What background jobs have written since the last command. It goes to the next, as on a terminal. */
   readonly #unclaimed: Record<Stream, ChunkList> = { [STDOUT]: new ChunkList(), [STDERR]: new ChunkList() };
   #cwd = '';
+  #starting = true;
   /** What later calls are told, once the shell has gone. */
   #farewell: SandboxError | undefined;
+  readonly #freeName: () => void;
 
   constructor(
     context: Context,
     readonly name: string,
     options: PlaceOptions,
+    /** Lets the name start a new shell. Until then it leads to this one, so that a loss cannot go unnoticed. */
+    freeName: () => void,
   ) {
-    is.checkOptions('session', options, placeRules);
     this.#context = context;
+    this.#freeName = freeName;
     const spec: JobSpec = { ...context.command(BASH, ['bash', '-c', ''], options), output: 'captured', session: true };
     let onReady!: () => void;
     let onEnd!: () => void;
@@ -72,15 +84,16 @@ export class Session {
   }
 
   /** Runs a command after those before it. `env` holds for this command alone; `cwd` is a `cd` before it. */
-  exec(script: string, options: ExecOptions & { encoding: 'bytes' }): Promise<SessionResult<Uint8Array>>;
-  exec(script: string, options?: ExecOptions): Promise<SessionResult>;
-  async exec(script: string, options: ExecOptions = {}): Promise<SessionResult<string | Uint8Array>> {
-    is.checkOptions("a session's exec", options, execRules);
+  exec(script: string, options: SessionExecOptions & { encoding: 'bytes' }): Promise<SessionResult<Uint8Array>>;
+  exec(script: string, options?: SessionExecOptions): Promise<SessionResult>;
+  async exec(script: string, options: SessionExecOptions = {}): Promise<SessionResult<string | Uint8Array>> {
+    is.checkOptions("a session's exec", options, commandRules);
     const odd = Object.keys(options.env ?? {}).find((name) => !SHELL_NAME.test(name));
     if (odd !== undefined) throw invalid(`${JSON.stringify(odd)} in the option env is not a name that bash can set`);
     const whole = scriptWithArguments(script, options.args);
+    const { keepShell = false } = options;
     const call = new ScriptCall(this.#context, { ...options });
-    return this.#queue.run(options.signal, () => this.#run(call, whole));
+    return this.#queue.run(options.signal, () => this.#run(call, whole, keepShell));
   }
 
   /** Feeds the standard input of the command that is running, unless that was given `stdin`. */
@@ -100,6 +113,7 @@ export class Session {
   /** Kills the shell and all that it started. */
   async close(): Promise<void> {
     this.#end(new SandboxError('DISPOSED', `the session ${JSON.stringify(this.name)} has been closed`), true);
+    this.#freeName();
     this.#context.link.setAwaited(this.#job, true);
     this.#context.link.stopJob(this.#job);
     await this.#ended;
@@ -109,13 +123,14 @@ export class Session {
     return this.close();
   }
 
-  #run(call: ScriptCall, script: ByteString): Promise<SessionResult<never>> {
-    if (this.#farewell) return Promise.reject(this.#farewellError());
+  #run(call: ScriptCall, script: ByteString, keepShell: boolean): Promise<SessionResult<never>> {
+    if (this.#farewell) return Promise.reject(this.#refuseCommand(this.#farewell));
     const { link } = this.#context;
     const { cwd, env = {} } = call.options;
     return new Promise((resolve, reject) => {
       this.#command = {
         call,
+        keepShell,
         settle: (status) => {
           this.#command = undefined;
           link.setAwaited(this.#job, false);
@@ -125,7 +140,8 @@ export class Session {
       link.setAwaited(this.#job, true);
       // A relative path must not be mistaken for an option, or be looked for in CDPATH.
       const directory = cwd && textToByteString(cwd.startsWith('/') ? cwd : `./${cwd}`);
-      link.send('runCommand', this.#job, { script, cwd: directory, env: toEnv(env), stdin: call.stdin ?? 'open' });
+      const stdin = call.stdin ?? 'open';
+      link.send('runCommand', this.#job, { script, cwd: directory, env: toEnv(env), stdin, keepShell });
       call.began(this.#job, () => {
         link.send('interruptCommand', this.#job);
         link.watchWorker();
@@ -156,6 +172,7 @@ export class Session {
         this.#command ? this.#command.call.capture.add(stream, bytes) : this.#unclaimed[stream].push(bytes),
       exceeded: (limit) => this.#command?.call.exceeded(limit),
       commandDone: (exitCode, cwd) => {
+        this.#starting = false;
         this.#cwd = byteStringToText(cwd);
         link.setAwaited(this.#job, false);
         this.#command?.settle(this.#command.call.failure ? undefined : exitCode << 8);
@@ -184,7 +201,17 @@ export class Session {
 
   #end(farewell: SandboxError, failsCommand: boolean): void {
     this.#farewell ??= farewell;
+    // Whoever waits has asked for this end or hears of it now, unless another failure hides it.
+    const command = this.#command;
+    if (this.#starting || (command?.keepShell === false && !command.call.failure)) this.#freeName();
     if (failsCommand && this.#command) this.#command.call.failure ??= this.#farewellError();
+  }
+
+  #refuseCommand({ code, message }: SandboxError): SandboxError {
+    if (code === 'DISPOSED') return this.#farewellError();
+    this.#freeName();
+    const lost = `The working directory (${this.#cwd}), variables and jobs of the session are gone`;
+    return new SandboxError(code, `the command did not run: ${message}. ${lost}, and its name now starts a new shell`);
   }
 
   /** A new object each time, since a call adds its own output to it. */
