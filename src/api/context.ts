@@ -9,6 +9,7 @@ import { HostNetwork } from '../host/network/host-network.ts';
 import type { Policy } from '../host/network/policy.ts';
 import type { SandboxLink } from '../host/sandbox-link.ts';
 import type { Invocation, LaunchFailure } from '../kernel/process/launch.ts';
+import { BASE_VARIABLES } from '../protocol/variables.ts';
 
 export type Variables = Readonly<Record<string, string | undefined>>;
 
@@ -23,15 +24,6 @@ export const placeRules: is.Rules<PlaceOptions> = { env: is.variables, cwd: is.n
 
 export const BASH = '/usr/bin/bash';
 export const BASH_PROGRAM = 'bash/bash.wasm';
-
-const BASE_VARIABLES: Variables = {
-  HOME,
-  LANG: 'C.UTF-8',
-  LOGNAME: 'user',
-  PATH: '/usr/local/bin:/usr/bin:/bin',
-  SHELL: '/bin/bash',
-  USER: 'user',
-};
 
 export const toEnv = (variables: Variables): ByteString[] =>
   Object.entries(variables).flatMap(([name, value]) =>

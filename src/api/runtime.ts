@@ -1,6 +1,6 @@
 import { platform } from '#platform';
 import * as is from '../base/checks.ts';
-import { invalid, SandboxError } from '../base/errors.ts';
+import { invalid, messageOf, SandboxError } from '../base/errors.ts';
 import { SlotPool } from '../host/slot-pool.ts';
 import { type LocationOptions, locationRules, relocate } from '../programs/locations.ts';
 import type { SandboxOptions } from './options.ts';
@@ -98,11 +98,18 @@ export class Runtime {
     };
   }
 
-  /** Disposes of all its sandboxes and ends its workers. */
+  /** Disposes of all its sandboxes and ends its workers, even if some of them fail to save. */
   async dispose(): Promise<void> {
     this.#core.disposed = true;
-    await Promise.all([...this.#core.sandboxes].map((sandbox) => sandbox.dispose()));
+    const outcomes = await Promise.allSettled([...this.#core.sandboxes].map((sandbox) => sandbox.dispose()));
     this.#core.pool.dispose();
+    const failures = outcomes.flatMap((outcome) => (outcome.status === 'rejected' ? [outcome.reason] : []));
+    if (failures.length === 1) throw failures[0];
+    // Each may tell of other lost writes, so none is left out.
+    if (failures.length > 1)
+      throw new SandboxError('WRITE_FAILED', failures.map(messageOf).join('; '), {
+        cause: new AggregateError(failures),
+      });
   }
 
   [Symbol.asyncDispose](): Promise<void> {

@@ -87,3 +87,6 @@ export const FICLONE = 0x40049409;
 export const FIONBIO = 0x5421;
 export const FIONCLEX = 0x5450;
 export const FIOCLEX = 0x5451;
+
+/** The host and each worker keep the toolsets that were used last, with their compiled programs. */
+export const KEPT_TOOLSETS = 16;

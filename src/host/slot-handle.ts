@@ -1,4 +1,6 @@
 import type { PoolBudget } from '../abi/instance-pool.ts';
+import { KEPT_TOOLSETS } from '../base/constants.ts';
+import { Recent } from '../base/recent.ts';
 import type { EventLoop, Platform, Post, WorkerHandle } from '../platform/types.ts';
 import type { Programs } from '../programs/packages.ts';
 import type { Opening, Order, Update } from '../protocol/slot.ts';
@@ -38,7 +40,7 @@ export class SlotHandle {
   lastActiveMs = 0;
   alive = true;
   readonly #worker: WorkerHandle;
-  readonly #toolsets = new Set<number>();
+  readonly #toolsets = new Recent<number, true>(KEPT_TOOLSETS);
   #waiters = 0;
 
   constructor(
@@ -58,11 +60,11 @@ export class SlotHandle {
     if (this.alive) this.#worker.post(order, transfer);
   }
 
-  /** A toolset as this worker needs it: whole the first time, and then by its key. */
+  /** A toolset as this slot needs it. A worker keeps just those that this does, and knows them by their keys. */
   describe({ key, installation, ports }: Programs): Opening['toolset'] {
-    if (key !== undefined && this.#toolsets.has(key)) return key;
-    if (key !== undefined) this.#toolsets.add(key);
-    return { key, value: { installation, ports } };
+    const known = this.inWorker && this.#toolsets.entries.has(key);
+    this.#toolsets.use(key, () => true);
+    return known ? key : { key, installation, ports };
   }
 
   /** The worker keeps Node running only while somebody waits for it. */

@@ -65,7 +65,7 @@ export class Kernel {
   readonly runQueue = new RunQueue(this);
   readonly sources = new Sources(this);
   readonly timers = new Timers();
-  readonly locks = new Locks();
+  readonly locks = new Locks(this);
   readonly network = new Network(this);
   /** All that a kernel with no process needs to carry on elsewhere, besides its files, clock and random source. */
   counters = { nextPid: FIRST_PID, nextAnonymousIno: 2 ** 31, nextEphemeralPort: 0 };

@@ -45,14 +45,23 @@ export class MemoryAccount {
 
   constructor(readonly limit: number) {}
 
+  hasRoomFor(bytes: number): boolean {
+    return bytes <= 0 || this.used + bytes <= this.limit;
+  }
+
   /** A negative amount always succeeds. */
   reserve(bytes: number): boolean {
-    if (bytes > 0 && this.used + bytes > this.limit) return false;
-    this.used += bytes;
+    if (!this.hasRoomFor(bytes)) return false;
+    this.add(bytes);
     return true;
   }
 
+  /** For what cannot be refused. */
+  add(bytes: number): void {
+    this.used += bytes;
+  }
+
   release(bytes: number): void {
-    this.used -= bytes;
+    this.add(-bytes);
   }
 }

@@ -1,4 +1,5 @@
 import type { OpenFile } from './files/open-file.ts';
+import type { MemoryAccount } from './limits.ts';
 import type { Process } from './process/process.ts';
 import { WaitQueue } from './wait-queue.ts';
 
@@ -12,13 +13,20 @@ export interface Lock {
   readonly end: number;
 }
 
-export const MAX_LOCKS_PER_FILE = 1024;
+const MAX_LOCKS_PER_FILE = 1024;
+export const LOCK_BYTES = 128;
 
 /** Advisory locks, by inode number. */
 export class Locks {
   readonly changed = new WaitQueue();
   readonly #byInode = new Map<number, Lock[]>();
   readonly #watched = new WeakSet<OpenFile>();
+
+  constructor(readonly kernel: { readonly memory: MemoryAccount }) {}
+
+  hasRoom(ino: number): boolean {
+    return this.count(ino) < MAX_LOCKS_PER_FILE && this.kernel.memory.hasRoomFor(LOCK_BYTES);
+  }
 
   count(ino: number): number {
     return this.#byInode.get(ino)?.length ?? 0;
@@ -30,11 +38,17 @@ export class Locks {
       ?.find((held) => held.owner !== wanted.owner && overlaps(held, wanted) && (held.exclusive || wanted.exclusive));
   }
 
+  /** Whether removing `range` would make two locks of one. */
+  splits(ino: number, { owner, start, end }: Lock): boolean {
+    const around = (held: Lock): boolean => held.kind === 'record' && held.start < start && end < held.end;
+    return this.#byInode.get(ino)?.some((held) => held.owner === owner && around(held)) ?? false;
+  }
+
   /** Replaces whatever its owner held in that range. */
   add(file: OpenFile, lock: Lock): void {
     const { ino } = file.inode;
     this.remove(ino, lock);
-    this.#byInode.set(ino, [...(this.#byInode.get(ino) ?? []), lock]);
+    this.#set(ino, [...(this.#byInode.get(ino) ?? []), lock]);
     if (lock.owner !== file || this.#watched.has(file)) return;
     this.#watched.add(file);
     file.whenClosed(() => this.#keep(ino, (held) => (held.owner === file ? [] : [held])));
@@ -60,9 +74,14 @@ export class Locks {
     if (!held) return;
     const kept = held.flatMap(remainder);
     if (kept.length === held.length && kept.every((lock, at) => lock === held[at])) return;
-    if (kept.length > 0) this.#byInode.set(ino, kept);
-    else this.#byInode.delete(ino);
+    this.#set(ino, kept);
     this.changed.wakeAll();
+  }
+
+  #set(ino: number, locks: Lock[]): void {
+    this.kernel.memory.add(LOCK_BYTES * (locks.length - this.count(ino)));
+    if (locks.length > 0) this.#byInode.set(ino, locks);
+    else this.#byInode.delete(ino);
   }
 }
 

@@ -1,5 +1,7 @@
 import { unpackTar } from 'modern-tar';
 import { type ByteString, textToByteString } from '../base/bytes.ts';
+import { KEPT_TOOLSETS } from '../base/constants.ts';
+import { Recent } from '../base/recent.ts';
 import { withSelector } from '../fs/image/program-file.ts';
 import { type Installation, type LoadedEntry, SystemImage } from '../fs/image/system-image.ts';
 import { S_IFDIR, S_IFLNK, S_IFREG, type Source } from '../fs/inode.ts';
@@ -7,14 +9,12 @@ import type { Asset, Platform, ProgramPackage } from '../platform/types.ts';
 import type { Toolset } from '../protocol/slot.ts';
 import { hintsFor, hintsPackage } from './hints.ts';
 
-/** Workers keep this many toolsets. Any others are sent with each sandbox. */
-const MAX_KEPT_TOOLSETS = 64;
-
 const packageIds = new WeakMap<ProgramPackage, number>();
 let nextPackageId = 1;
 /** On edge runtimes modules are imported, so these settle within the request that asked, and no other waits for it. */
 const compiled = new WeakMap<ProgramPackage, Map<string, Promise<WebAssembly.Module>>>();
-const kept = new Map<string, Programs>();
+const kept = new Recent<string, Programs>(KEPT_TOOLSETS);
+let nextToolsetKey = 1;
 
 function idOf(pack: ProgramPackage): number {
   if (!packageIds.has(pack)) packageIds.set(pack, nextPackageId++);
@@ -35,6 +35,7 @@ function inStandardOrder({ importable = {} }: Platform, packages: readonly Progr
 
 /** A set of program packages, as the host holds it. Later packages replace the files of earlier ones. */
 export class Programs implements Toolset {
+  readonly key = nextToolsetKey++;
   readonly installation: Installation;
   readonly ports = new Map<ByteString, string>();
   /** By the name of a command that is missing. */
@@ -46,8 +47,6 @@ export class Programs implements Toolset {
     readonly platform: Platform,
     packages: readonly ProgramPackage[],
     added: Installation['programs'],
-    /** Workers know it by this number, if they keep it. */
-    readonly key: number | undefined,
   ) {
     const programs: [ByteString, ByteString][] = [];
     const links: [ByteString, ByteString][] = [];
@@ -75,11 +74,7 @@ export class Programs implements Toolset {
 
   static of(platform: Platform, packages: readonly ProgramPackage[], added: Installation['programs'] = []): Programs {
     const identity = [...packages.map(idOf), ...added.flat()].join('\0');
-    const programs =
-      kept.get(identity) ??
-      new Programs(platform, packages, added, kept.size < MAX_KEPT_TOOLSETS ? kept.size : undefined);
-    if (programs.key !== undefined) kept.set(identity, programs);
-    return programs;
+    return kept.use(identity, () => new Programs(platform, packages, added));
   }
 
   /** The host's own image, under its copies of sandboxes' files. */

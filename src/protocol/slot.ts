@@ -22,6 +22,7 @@ export type Stream = typeof STDOUT | typeof STDERR;
 
 /** The programs of a sandbox, and the system image that they make. */
 export interface Toolset {
+  readonly key: number;
   readonly installation: Installation;
   /** For each port's name, the key under which a worker may keep its module for all sandboxes. */
   readonly ports: ReadonlyMap<ByteString, string>;
@@ -51,7 +52,7 @@ export interface SandboxSettings {
 export interface Opening {
   readonly settings: SandboxSettings;
   /** A number is the key of a toolset that this worker has been sent before. */
-  readonly toolset: number | { readonly key: number | undefined; readonly value: Toolset };
+  readonly toolset: number | Toolset;
   readonly files: FlatJournal;
   readonly carried: Carried | undefined;
 }

@@ -2,6 +2,7 @@ import type { InstancePool } from '../abi/instance-pool.ts';
 import { type PortedContext, PortedGuest, PROCESS_BASE_BYTES } from '../abi/ported/guest.ts';
 import { detachImage, type PortedModule, type ProcessImage } from '../abi/ported/instance.ts';
 import { O_WRONLY } from '../base/constants.ts';
+import { Recent } from '../base/recent.ts';
 import { SystemImage } from '../fs/image/system-image.ts';
 import { calls } from '../kernel/calls/index.ts';
 import { HostOutput } from '../kernel/files/host-streams.ts';
@@ -10,12 +11,16 @@ import type { Process } from '../kernel/process/process.ts';
 import type { SignalState } from '../kernel/process/signal-state.ts';
 import type { Launch } from '../kernel/process/task.ts';
 import { scratchKernel } from '../kernel/scratch.ts';
+import { BASE_VARIABLES } from '../protocol/variables.ts';
 
 /** Variables that make bash's start-up look at files or descriptors, or that a copy would overwrite. */
 const UNSAFE_VARIABLE = /(^|\0)(PWD=|OLDPWD=|RANDOM=|SECONDS=|SHELLOPTS=|BASH|SSH)/;
 const MAX_CHECKPOINTS = 8;
 const MAX_ENV_BYTES = 16 * 1024;
 const MAX_STEPS = 1000;
+const DEFAULT_ENV = Object.entries(BASE_VARIABLES)
+  .map((pair) => pair.join('='))
+  .join('\0');
 const BASH = '/usr/bin/bash';
 
 export interface Checkpoint {
@@ -24,29 +29,42 @@ export interface Checkpoint {
   readonly signals: SignalState;
 }
 
+interface Entry {
+  /** Absent for variables with which bash has something to say. */
+  readonly checkpoint: Checkpoint | undefined;
+  /** The sandboxes that have used it. Absent for the default variables. */
+  readonly tenants: Set<object> | undefined;
+}
+
 /**
  * Shells that have initialised themselves, from which `exec` starts copies. Each is made in a scratch kernel that holds
  * nothing of any sandbox, so it depends on its key alone and sandboxes can share it.
  */
 export class BashCheckpoints {
-  /** The least recently made first. Null is for an environment with which bash has something to say. */
-  readonly #known = new Map<string, Checkpoint | null>();
+  readonly #known = new Recent<string, Entry>(MAX_CHECKPOINTS);
   #image: SystemImage | undefined;
 
   /** For the first process of a job that has no terminal, about to run `bash -c SCRIPT`. */
-  find(port: PortedModule, pool: InstancePool, process: Process): Checkpoint | undefined {
-    const key = `${port.name} ${process.kernel.limits.processes}\0${process.env.join('\0')}`;
-    let checkpoint = this.#known.get(key);
-    if (checkpoint !== undefined) return checkpoint ?? undefined;
+  find(port: PortedModule, { pool, tenant }: PortedContext, process: Process): Checkpoint | undefined {
+    const variables = process.env.join('\0');
+    const key = `${port.name} ${process.kernel.limits.processes}\0${variables}`;
     if (key.length > MAX_ENV_BYTES) return undefined;
-    checkpoint = UNSAFE_VARIABLE.test(key) || !key.includes('\0SHELL=') ? null : this.#make(port, pool, process);
-    if (this.#known.size === MAX_CHECKPOINTS) this.#known.delete(this.#known.keys().next().value as string);
-    this.#known.set(key, checkpoint);
-    return checkpoint ?? undefined;
+    const { checkpoint, tenants } = this.#known.use(key, () => ({
+      checkpoint: UNSAFE_VARIABLE.test(key) || !key.includes('\0SHELL=') ? undefined : this.#make(port, pool, process),
+      tenants: variables === DEFAULT_ENV ? undefined : new Set(),
+    }));
+    tenants?.add(tenant);
+    return checkpoint;
   }
 
-  #make(port: PortedModule, pool: InstancePool, { env, kernel: { limits } }: Process): Checkpoint | null {
-    let made: Checkpoint | null = null;
+  /** Variables may be secrets, so they go with the last sandbox that gave them. */
+  forget(tenant: object): void {
+    const { entries } = this.#known;
+    for (const [key, { tenants }] of entries) if (tenants?.delete(tenant) && tenants.size === 0) entries.delete(key);
+  }
+
+  #make(port: PortedModule, pool: InstancePool, { env, kernel: { limits } }: Process): Checkpoint | undefined {
+    let made: Checkpoint | undefined;
     let silent = true;
     const context: PortedContext = {
       pool,
@@ -72,6 +90,7 @@ export class BashCheckpoints {
     launch(shell, { file: BASH, argv: ['bash', '-c', ''], env, cwd: '/' }, () => {});
     for (let steps = 0; steps < MAX_STEPS && kernel.step(); steps++);
     kernel.killEverything();
-    return silent ? made : null;
+    pool.forget(context.tenant);
+    return silent ? made : undefined;
   }
 }

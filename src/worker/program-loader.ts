@@ -1,5 +1,5 @@
 import { type PortedContext, PortedGuest, PROCESS_BASE_BYTES } from '../abi/ported/guest.ts';
-import { PortedModule } from '../abi/ported/instance.ts';
+import type { PortedModule } from '../abi/ported/instance.ts';
 import type { ByteString } from '../base/bytes.ts';
 import { ENOEXEC, type Errno } from '../base/errno.ts';
 import { type Calls, calls } from '../kernel/calls/index.ts';
@@ -43,14 +43,13 @@ export class ProgramLoader implements Loader, PortedContext {
 
   #preparePort(process: Process, name: ByteString): Launch | Errno {
     const { sandbox } = this;
-    const { ports } = sandbox.slot;
     const key = sandbox.installed.ports.get(name);
     if (key === undefined) return ENOEXEC;
-    const port = ports.get(key);
+    const port = sandbox.slot.ports.get(key);
     if (port) return { bytes: PROCESS_BASE_BYTES, createTask: () => this.#createTask(process, port) };
     return sandbox.kernel.sources.await(process, `program ${name}`, (finish) =>
       sandbox.ask('loadProgram', [name], (module) => {
-        if (typeof module !== 'number' && !ports.has(key)) ports.set(key, new PortedModule(key, module));
+        if (typeof module !== 'number') sandbox.slot.addPort(key, module);
         finish(typeof module === 'number' ? module : 0);
       }),
     );
@@ -63,7 +62,7 @@ export class ProgramLoader implements Loader, PortedContext {
     if (spec?.shellPort) return new RemoteShellTask(sandbox, process, port, spec.shellPort);
     const guest = new PortedGuest(process, this, port);
     const runsScript = spec?.script && !spec.terminal && port.name.endsWith('/bash.wasm') && process.argv === spec.argv;
-    const checkpoint = runsScript ? sandbox.slot.checkpoints.find(port, this.pool, process) : undefined;
+    const checkpoint = runsScript ? sandbox.slot.checkpoints.find(port, this, process) : undefined;
     if (!checkpoint || !process.useMemory(checkpoint.bytes)) return guest;
     process.signals.inherit(checkpoint.signals);
     return guest.continueFrom(checkpoint.image);

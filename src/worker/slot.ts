@@ -1,6 +1,8 @@
 import { InstancePool } from '../abi/instance-pool.ts';
 import { portedImports } from '../abi/ported/imports.ts';
-import type { PortedModule } from '../abi/ported/instance.ts';
+import { PortedModule } from '../abi/ported/instance.ts';
+import { KEPT_TOOLSETS } from '../base/constants.ts';
+import { Recent } from '../base/recent.ts';
 import { restoreJournal } from '../fs/formats/flat-journal.ts';
 import { SystemImage } from '../fs/image/system-image.ts';
 import { Volume } from '../fs/volume.ts';
@@ -21,7 +23,7 @@ export class Slot {
   readonly ports = new Map<string, PortedModule>();
   readonly checkpoints = new BashCheckpoints();
   pool!: InstancePool;
-  readonly #toolsets = new Map<number, Installed>();
+  readonly #toolsets = new Recent<number, Installed>(KEPT_TOOLSETS);
 
   constructor(
     readonly loop: EventLoop,
@@ -51,8 +53,7 @@ export class Slot {
         break;
       }
       case 'close':
-        this.sandboxes.get(order[1])?.close();
-        this.sandboxes.delete(order[1]);
+        this.#close(order[1]);
         break;
       case 'shell':
         runShell(this, order[1], order[2]);
@@ -60,21 +61,31 @@ export class Slot {
   }
 
   #open(id: number, { settings, toolset, files, carried }: Opening, post: Post): void {
-    const installed =
-      typeof toolset === 'number'
-        ? (this.#toolsets.get(toolset) as Installed)
-        : this.#install(toolset.key, toolset.value);
+    const installed = this.#toolsets.use(typeof toolset === 'number' ? toolset : toolset.key, () => {
+      const { installation, ports } = toolset as Toolset;
+      return { image: new SystemImage(installation), ports };
+    });
     const volume = new Volume(installed.image.inodes);
     volume.apply(restoreJournal(files));
     this.sandboxes.set(id, new HostedSandbox(this, id, post, settings, installed, volume, carried));
   }
 
-  #install(key: number | undefined, toolset: Toolset): Installed {
-    const installed = this.#toolsets.get(key ?? -1) ?? {
-      image: new SystemImage(toolset.installation),
-      ports: toolset.ports,
-    };
-    if (key !== undefined) this.#toolsets.set(key, installed);
-    return installed;
+  #close(id: number): void {
+    const sandbox = this.sandboxes.get(id);
+    if (!sandbox) return;
+    this.sandboxes.delete(id);
+    sandbox.close();
+    this.checkpoints.forget(sandbox.loader.tenant);
+  }
+
+  /** Keeps a compiled program, and lets go of those that no toolset names any more. */
+  addPort(key: string, module: WebAssembly.Module): PortedModule {
+    const port = this.ports.get(key) ?? new PortedModule(key, module);
+    const toolsets = new Set(this.#toolsets.entries.values());
+    for (const { installed } of this.sandboxes.values()) toolsets.add(installed);
+    const named = new Set([...toolsets].flatMap(({ ports }) => [...ports.values()]));
+    for (const other of this.ports.keys()) if (!named.has(other)) this.ports.delete(other);
+    this.ports.set(key, port);
+    return port;
   }
 }

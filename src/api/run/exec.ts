@@ -1,5 +1,5 @@
 import type { ByteString } from '../../base/bytes.ts';
-import type { ExecResult } from '../../base/errors.ts';
+import type { ExecResult, SandboxError } from '../../base/errors.ts';
 import type { JobSpec } from '../../protocol/slot.ts';
 import { BASH, launchError, type Variables } from '../context.ts';
 import type { ScriptCall } from './script-call.ts';

@@ -15,7 +15,7 @@ import { EAGAIN, EBADF, EINVAL, ENFILE, ENOLCK, ENOTSUP, type Errno } from '../.
 import { RING_BYTES } from '../files/byte-ring.ts';
 import type { OpenFile } from '../files/open-file.ts';
 import { ChannelEnd, Pipe } from '../files/pipe.ts';
-import { type Lock, MAX_LOCKS_PER_FILE } from '../locks.ts';
+import type { Lock } from '../locks.ts';
 import { Process } from '../process/process.ts';
 
 export const Fcntl = {
@@ -59,7 +59,7 @@ export function installAll(process: Process, files: readonly OpenFile[], flags: 
 function acquire(process: Process, file: OpenFile, lock: Lock, wait: boolean): Errno {
   const { locks } = process.kernel;
   if (locks.conflict(file.inode.ino, lock)) return wait ? process.block(locks.changed) : EAGAIN;
-  if (locks.count(file.inode.ino) >= MAX_LOCKS_PER_FILE) return ENOLCK;
+  if (!locks.hasRoom(file.inode.ino)) return ENOLCK;
   locks.add(file, lock);
   return 0;
 }
@@ -162,6 +162,7 @@ export const descriptorCalls = {
       };
     }
     if (type === LockType.none) {
+      if (!locks.hasRoom(file.inode.ino) && locks.splits(file.inode.ino, lock)) return ENOLCK;
       locks.remove(file.inode.ino, lock);
       return request;
     }

@@ -29,6 +29,8 @@ const SOCK_STREAM = 1;
 const SOCK_TYPE_MASK = 0xf;
 const CREATION_FLAGS = O_NONBLOCK | O_CLOEXEC;
 const SOMAXCONN = 4096;
+/** Before it has any buffers. */
+const SOCKET_BYTES = 1024;
 const Shut = { read: 0, write: 1, both: 2 } as const;
 export const Message = { urgent: 1, peek: 2, dontWait: 0x40, waitAll: 0x100, noSignal: 0x4000 } as const;
 
@@ -66,9 +68,10 @@ function receiveAll(process: Process, socket: Socket, target: Uint8Array, at: nu
 
 export const socketCalls = {
   socket(process: Process, domain: number, type: number, protocol: number): number | Errno {
+    const socket = new Socket(process.kernel, domain as Family, type & O_NONBLOCK);
     const fds =
       checkKind(domain, type, protocol) ||
-      installAll(process, [new Socket(process.kernel, domain as Family, type & O_NONBLOCK)], type);
+      (socket.holdMemory(process.kernel.memory, SOCKET_BYTES) ? installAll(process, [socket], type) : ENOBUFS);
     return typeof fds === 'number' ? fds : fds[0];
   },
 

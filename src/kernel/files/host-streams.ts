@@ -1,5 +1,5 @@
 import { copyBytes } from '../../base/bytes.ts';
-import { EAGAIN, type Errno } from '../../base/errno.ts';
+import { EAGAIN, EPIPE, type Errno } from '../../base/errno.ts';
 import type { Kernel } from '../kernel.ts';
 import { RING_BYTES } from './byte-ring.ts';
 import { Channel } from './pipe.ts';
@@ -82,7 +82,7 @@ export class HostInput extends Channel {
   /** Input is never refused or dropped, but it leaves less memory for everything else. */
   #count(bytes: number): void {
     this.#buffered += bytes;
-    this.kernel.memory.used += bytes;
+    this.kernel.memory.add(bytes);
   }
 }
 
@@ -96,6 +96,7 @@ export interface OutputReceiver {
 export class HostOutput extends Channel {
   override readers = 1;
   readonly buffered = 0;
+  #hungUp = false;
 
   constructor(
     kernel: Kernel,
@@ -121,7 +122,8 @@ export class HostOutput extends Channel {
 
   /** The host has stopped reading, so writers get SIGPIPE. */
   hangUp(): void {
-    this.readers = 0;
+    this.readers -= Number(!this.#hungUp);
+    this.#hungUp = true;
     this.changed.wakeAll();
   }
 
@@ -130,6 +132,7 @@ export class HostOutput extends Channel {
   }
 
   put(source: Uint8Array, at: number, wanted: number): number | Errno {
+    if (this.#hungUp) return EPIPE;
     if (!this.hasRoom) return EAGAIN;
     const count = Math.min(wanted, 4 * RING_BYTES);
     this.send(source, at, count);
@@ -144,6 +147,8 @@ export class HostOutput extends Channel {
 
   override endClosed(): void {
     super.endClosed();
-    if (this.writers === 0) this.receiver.ended();
+    if (this.writers > 0) return;
+    this.hangUp();
+    this.receiver.ended();
   }
 }

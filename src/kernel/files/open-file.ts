@@ -15,7 +15,8 @@ export interface KernelVirtual extends Virtual<Process> {
 export abstract class OpenFile {
   #references = 0;
   #account: MemoryAccount | undefined;
-  #heldBytes = 0;
+  /** What `holdMemory` has counted. */
+  heldBytes = 0;
   #onClose: (() => void)[] | undefined;
   /** Where it was found, for /proc. */
   openedAs: Location | undefined;
@@ -71,7 +72,7 @@ export abstract class OpenFile {
   holdMemory(account: MemoryAccount, bytes: number): boolean {
     if (!account.reserve(bytes)) return false;
     this.#account = account;
-    this.#heldBytes += bytes;
+    this.heldBytes += bytes;
     return true;
   }
 
@@ -83,7 +84,7 @@ export abstract class OpenFile {
   release(): void {
     if (--this.#references > 0) return;
     this.close();
-    this.#account?.release(this.#heldBytes);
+    this.#account?.release(this.heldBytes);
     if (this.#onClose) for (const callback of this.#onClose) callback();
   }
 

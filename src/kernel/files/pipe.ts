@@ -1,5 +1,5 @@
 import { O_RDONLY, O_WRONLY, POLLERR, POLLHUP, POLLIN, POLLOUT } from '../../base/constants.ts';
-import { EAGAIN, EPIPE, type Errno } from '../../base/errno.ts';
+import { EAGAIN, ENFILE, EPIPE, type Errno } from '../../base/errno.ts';
 import { type Inode, S_IFIFO } from '../../fs/inode.ts';
 import type { Kernel } from '../kernel.ts';
 import type { Process } from '../process/process.ts';
@@ -28,7 +28,7 @@ export abstract class Channel {
 
   get inode(): Inode {
     if (this.named) return this.kernel.volume.current(this.named);
-    const virtual: KernelVirtual = { open: (flags) => this.open(flags) };
+    const virtual: KernelVirtual = { open: (flags) => this.reopen(flags) };
     this.#inode ??= this.kernel.anonymousInode(S_IFIFO | 0o600, virtual);
     return this.#inode;
   }
@@ -45,6 +45,11 @@ export abstract class Channel {
 
   open(flags: number): ChannelEnd {
     return new ChannelEnd(flags, this);
+  }
+
+  /** Through /proc. An O_PATH descriptor can lead here after the last end has closed. */
+  protected reopen(flags: number): ChannelEnd | Errno {
+    return this.open(flags);
   }
 
   /** Called after an end has closed. */
@@ -137,6 +142,10 @@ export class Pipe extends Channel {
 
   ends(flags: number): [reading: ChannelEnd, writing: ChannelEnd] {
     return [this.open(flags | O_RDONLY), this.open(flags | O_WRONLY)];
+  }
+
+  protected override reopen(flags: number): ChannelEnd | Errno {
+    return this.readers + this.writers > 0 || this.kernel.memory.reserve(RING_BYTES) ? this.open(flags) : ENFILE;
   }
 
   take(target: Uint8Array, at: number, count: number): number {

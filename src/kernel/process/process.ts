@@ -134,7 +134,7 @@ export class Process implements Actor, Sleeper {
 
   /** Changes how much memory it holds, unless the sandbox has no more. */
   useMemory(bytes: number): boolean {
-    if (!this.kernel.memory.reserve(bytes - this.memoryBytes)) return false;
+    if ((this.exited && bytes > 0) || !this.kernel.memory.reserve(bytes - this.memoryBytes)) return false;
     this.memoryBytes = bytes;
     return true;
   }

@@ -11,9 +11,13 @@ export class SocketBuffer {
 
   constructor(readonly memory: MemoryAccount) {}
 
+  get capacity(): number {
+    return this.#rings.length * RING_BYTES;
+  }
+
   get hasRoom(): boolean {
     const rings = this.#rings;
-    const mayGrow = rings.length < MAX_RINGS && this.memory.used + RING_BYTES <= this.memory.limit;
+    const mayGrow = rings.length < MAX_RINGS && this.memory.hasRoomFor(RING_BYTES);
     return mayGrow || rings[rings.length - 1].free > 0;
   }
 
@@ -48,7 +52,7 @@ export class SocketBuffer {
   /** Gives back all its memory. */
   dispose(): void {
     for (const ring of this.#rings) ring.clear();
-    this.memory.release(this.#rings.length * RING_BYTES);
+    this.memory.release(this.capacity);
     this.length = 0;
   }
 }

@@ -1,5 +1,5 @@
 import { type ForkLaunch, PortedGuest } from '../../abi/ported/guest.ts';
-import { detachImage, PortedModule } from '../../abi/ported/instance.ts';
+import { detachImage } from '../../abi/ported/instance.ts';
 import { BLOCKED, ENOMEM } from '../../base/errno.ts';
 import { type Calls, calls } from '../../kernel/calls/index.ts';
 import { type Process, RATION } from '../../kernel/process/process.ts';
@@ -33,13 +33,11 @@ class ShellRunner implements Pick<Process, 'attention' | 'handlerDue' | 'runnabl
     switch (message[0]) {
       case 'start': {
         const [, key, memoryLimit] = message;
-        const { ports, pool } = this.slot;
-        if (!ports.has(key)) ports.set(key, new PortedModule(key, this.module));
         this.#memoryLimit = memoryLimit;
         this.#guest = new PortedGuest(
           this as unknown as Process,
-          { pool, tenant: this.#tenant, calls: remoteCalls },
-          ports.get(key) as PortedModule,
+          { pool: this.slot.pool, tenant: this.#tenant, calls: remoteCalls },
+          this.slot.addPort(key, this.module),
         );
         this.#run();
         break;

@@ -1,0 +1,65 @@
+import { expect, test, vi } from 'vitest';
+import { InstancePool } from '../../src/abi/instance-pool.ts';
+import { KEPT_TOOLSETS } from '../../src/base/constants.ts';
+import { Runtime } from '../../src/index.ts';
+import { BashCheckpoints } from '../../src/worker/bash-checkpoints.ts';
+import { builtPackage, world } from '../simulation/world.ts';
+
+vi.mock('#platform', async () => ({ platform: (await import('../simulation/world.ts')).world.platform }));
+vi.mock('../../src/preview/preview.ts', () => ({}));
+
+function simulate(work: (runtime: Runtime) => Promise<unknown>) {
+  world.reset(1);
+  return world.run(work(new Runtime({ slots: 1 })));
+}
+
+test('a worker lets go of the compiled programs of packages that are no longer used', () =>
+  simulate(async (runtime) => {
+    const coreutils = builtPackage('coreutils');
+    const create = () => runtime.create({ programs: { coreutils: { ...coreutils } } });
+    const first = await create();
+    for (let round = 0; round < 3 * KEPT_TOOLSETS; round++) {
+      await using sandbox = await create();
+      expect((await sandbox.exec('seq 1')).stdout).toBe('1\n');
+    }
+    // Besides those of the toolsets that are kept, there is bash.
+    expect(world.workers[0].slot.ports.size).toBe(KEPT_TOOLSETS + 1);
+    expect((await first.exec('seq 1')).stdout).toBe('1\n');
+    expect((await (await first.fork()).exec('seq 1')).stdout).toBe('1\n');
+  }));
+
+test('no start-up image and no idle instance keeps the variables of a sandbox that has gone', () =>
+  simulate(async (runtime) => {
+    const [find, acquire] = [vi.spyOn(BashCheckpoints.prototype, 'find'), vi.spyOn(InstancePool.prototype, 'acquire')];
+    const imageFor = async (env: Record<string, string>) => {
+      await using sandbox = await runtime.create({ env });
+      await sandbox.exec('true');
+      return find.mock.results.at(-1)?.value.image;
+    };
+    const env = { TOKEN: 'a-secret-value' };
+    const keeper = await runtime.create({ env });
+    await keeper.exec('true');
+    const shared = await imageFor(env);
+    expect((await imageFor(env)) === shared).toBe(true);
+    await keeper.dispose();
+    expect((await imageFor(env)) === shared).toBe(false);
+    await world.sleep(100);
+    const memories = acquire.mock.results.flatMap(({ value }) => (value ? [Buffer.from(value.memory.bytes)] : []));
+    expect(new Set(memories.map((memory) => memory.includes(env.TOKEN)))).toEqual(new Set([false]));
+    expect(new Set([await imageFor({}), await imageFor({})]).size).toBe(1);
+  }));
+
+test('a runtime ends its workers even if some sandboxes fail to save, and reports each failure', () =>
+  simulate(async (runtime) => {
+    for (const name of ['first', 'second']) {
+      const append = () => Promise.reject(new Error(`the ${name} disk is full`));
+      const sandbox = await runtime.create({ store: { load: () => [], replace() {}, append } });
+      await sandbox.exec('(sleep .01; : > late) &>/dev/null &');
+    }
+    await world.sleep(1000);
+    await expect(runtime.dispose()).rejects.toMatchObject({
+      code: 'WRITE_FAILED',
+      message: expect.stringMatching(/first disk.*second disk/),
+    });
+    expect(world.workers.map(({ alive }) => alive)).toEqual([false]);
+  }));
