@@ -13,6 +13,11 @@ export interface Lock {
   readonly end: number;
 }
 
+export interface LockRequest {
+  readonly ino: number;
+  readonly lock: Lock;
+}
+
 const MAX_LOCKS_PER_FILE = 1024;
 export const LOCK_BYTES = 128;
 
@@ -36,6 +41,18 @@ export class Locks {
     return this.#byInode
       .get(ino)
       ?.find((held) => held.owner !== wanted.owner && overlaps(held, wanted) && (held.exclusive || wanted.exclusive));
+  }
+
+  /** Whether the request's owner is in the way of whoever is in its way, directly or through others who wait. */
+  wouldDeadlock(request: LockRequest, awaitedBy: (owner: Lock['owner']) => LockRequest | undefined): boolean {
+    const passed = new Set<LockRequest>();
+    for (let next: LockRequest | undefined = request; next && !passed.has(next); ) {
+      passed.add(next);
+      const holder: Lock['owner'] | undefined = this.conflict(next.ino, next.lock)?.owner;
+      if (holder === request.lock.owner) return true;
+      next = holder && awaitedBy(holder);
+    }
+    return false;
   }
 
   /** Whether removing `range` would make two locks of one. */

@@ -11,11 +11,11 @@ import {
   SEEK_CUR,
   SEEK_END,
 } from '../../base/constants.ts';
-import { EAGAIN, EBADF, EINVAL, ENFILE, ENOLCK, ENOTSUP, type Errno } from '../../base/errno.ts';
+import { EAGAIN, EBADF, EDEADLK, EINVAL, ENFILE, ENOLCK, ENOTSUP, type Errno } from '../../base/errno.ts';
 import { RING_BYTES } from '../files/byte-ring.ts';
 import type { OpenFile } from '../files/open-file.ts';
 import { ChannelEnd, Pipe } from '../files/pipe.ts';
-import type { Lock } from '../locks.ts';
+import type { Lock, LockRequest } from '../locks.ts';
 import { Process } from '../process/process.ts';
 
 export const Fcntl = {
@@ -56,9 +56,22 @@ export function installAll(process: Process, files: readonly OpenFile[], flags: 
   return fds.map((fd, at) => descriptors.put(fd, files[at], (flags & O_CLOEXEC) !== 0));
 }
 
+const awaitedBy = (owner: Lock['owner']): LockRequest | undefined =>
+  owner instanceof Process ? owner.call?.awaitedLock : undefined;
+
+/** fcntl(2): deadlocks are found only among locks that belong to processes. */
+function awaitLock(process: Process, request: LockRequest): Errno {
+  const { locks } = process.kernel;
+  if (request.lock.owner === process) {
+    if (locks.wouldDeadlock(request, awaitedBy)) return EDEADLK;
+    process.continuedCall().awaitedLock = request;
+  }
+  return process.block(locks.changed);
+}
+
 function acquire(process: Process, file: OpenFile, lock: Lock, wait: boolean): Errno {
   const { locks } = process.kernel;
-  if (locks.conflict(file.inode.ino, lock)) return wait ? process.block(locks.changed) : EAGAIN;
+  if (locks.conflict(file.inode.ino, lock)) return wait ? awaitLock(process, { ino: file.inode.ino, lock }) : EAGAIN;
   if (!locks.hasRoom(file.inode.ino)) return ENOLCK;
   locks.add(file, lock);
   return 0;

@@ -35,6 +35,8 @@ export function writeTo(
     let written = file.write(process, source, at + done, count - done);
     if (written === EAGAIN && wait) written = file.wait(process, false);
     if (written === BLOCKED && done > 0) process.continuedCall().progress = done;
+    // A pipe raises the signal even after a part has gone through, and a socket does not.
+    if (written === EPIPE && done > 0 && file instanceof ChannelEnd) process.signal(SIGPIPE, process);
     if (written < 0) return written === BLOCKED || done === 0 ? written : done;
     process.charge(transferCost(written));
     done += written;

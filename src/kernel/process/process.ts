@@ -6,6 +6,7 @@ import type { Volume } from '../../fs/volume.ts';
 import type { OpenFile } from '../files/open-file.ts';
 import type { Kernel } from '../kernel.ts';
 import type { ResourceLimit } from '../limits.ts';
+import type { LockRequest } from '../locks.ts';
 import type { Terminal } from '../terminal/terminal.ts';
 import type { Timer } from '../timers.ts';
 import { type Sleeper, WaitQueue } from '../wait-queue.ts';
@@ -30,6 +31,7 @@ export interface CallState {
   deadline: number | undefined;
   opening: OpenFile | undefined;
   mountEpoch?: number;
+  awaitedLock?: LockRequest;
 }
 
 export class Process implements Actor, Sleeper {
