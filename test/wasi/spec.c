@@ -83,7 +83,10 @@ static void folder_rights(void) {
   FAILS(__wasi_path_open(opener, 0, "f", 0, 0, R(FD_WRITE), 0, &fd), NOTCAPABLE);
   FAILS(__wasi_path_open(opener, 0, "g", __WASI_OFLAGS_CREAT, 0, 0, 0, &fd), NOTCAPABLE);
   FAILS(__wasi_path_open(opener, 0, "f", __WASI_OFLAGS_TRUNC, 0, 0, 0, &fd), NOTCAPABLE);
-  FAILS(__wasi_path_open(opener, 0, "f", 0, 0, 0, __WASI_FDFLAGS_SYNC, &fd), NOTCAPABLE);
+  OK(__wasi_path_open(opener, 0, "f", 0, 0, 0, __WASI_FDFLAGS_SYNC, &fd));
+  OK(__wasi_fd_fdstat_get(fd, &fdstat));
+  EXPECT(fdstat.fs_flags, __WASI_FDFLAGS_SYNC);
+  FAILS(__wasi_path_open(opener, 0, "f", 0, 0, 0, __WASI_FDFLAGS_RSYNC, &fd), NOTCAPABLE);
   FAILS(__wasi_path_open(opener, 0, "f", 0, 0, 0, __WASI_FDFLAGS_DSYNC, &fd), NOTCAPABLE);
   FAILS(__wasi_path_open(HERE, 0, "/tmp", 0, 0, 0, 0, &fd), NOTCAPABLE);
 }

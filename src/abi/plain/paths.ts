@@ -82,12 +82,13 @@ function linuxFlags(lookup: number, oflags: number, rights: number, fdflags: num
   );
 }
 
+/** The specification ties `rsync` and `dsync` to rights of the folder, and `sync` to none. */
 function rightsToOpen(flags: number, fdflags: number): number {
   return (
     Right.open |
     (flags & O_CREAT ? Right.createFile : 0) |
     (flags & O_TRUNC ? Right.pathSetSize : 0) |
-    (fdflags & (FdFlag.rsync | FdFlag.sync) ? Right.sync : 0)
+    (fdflags & FdFlag.rsync ? Right.sync : 0)
   );
 }
 
