@@ -21,11 +21,11 @@ export class DurableHost implements SandboxHost {
     readonly options: () => SandboxOptions,
   ) {}
 
-  create(name: string, creation: Creation): Promise<void> {
+  create(name: string, creation: Creation, entry?: string): Promise<void> {
     return this.#inTurn(async () => {
       const { storage } = this;
       if (await storage.get(SETTINGS_KEY)) throw duplicateName(name);
-      const settings = JSON.stringify({ env: creation.env });
+      const settings = JSON.stringify({ env: creation.env, entry });
       if (settings.length > MAX_SETTINGS_LENGTH)
         throw badRequest(`env may take at most ${MAX_SETTINGS_LENGTH} characters`);
       // An earlier attempt may have been cut short.
@@ -52,15 +52,16 @@ export class DurableHost implements SandboxHost {
     }
   }
 
-  remove(name: string): Promise<void> {
+  remove(name: string): Promise<string | undefined> {
     return this.#inTurn(async () => {
-      await this.#settings(name);
+      const { entry } = await this.#settings(name);
       await this.#stop();
       await this.storage.deleteAll();
+      return entry;
     });
   }
 
-  async #settings(name: string): Promise<Creation> {
+  async #settings(name: string): Promise<Creation & { entry?: string }> {
     const settings = await this.storage.get(SETTINGS_KEY);
     if (!settings) throw unknownName(name);
     return JSON.parse(settings as string);

@@ -14,6 +14,7 @@ export interface ExecRequest extends Pick<ExecOptions, 'args' | 'env' | 'cwd' | 
 type TimedResult = ExecResult & { duration: number };
 
 const DEFAULT_TIMEOUT_MS = 60_000;
+const EVENTS_AHEAD = 4;
 
 /** The sandbox checks the rest. */
 export function checkExecRequest(request: ExecRequest, maxTimeoutMs: number): ExecRequest {
@@ -38,27 +39,32 @@ export async function run(
   return { ...result, duration: Math.round(performance.now() - started) };
 }
 
-/** One JSON object a line: the output as it comes, and then how it ended. A client that leaves stops the run. */
+/**
+ * One JSON object a line: the output as it comes, and then how it ended. The script waits for a client that falls
+ * behind, and stops for one that leaves.
+ */
 export function streamed(start: (hooks: ExecOptions) => Promise<TimedResult>, signal: AbortSignal): Response {
   const cancelled = new AbortController();
   const encoder = new TextEncoder();
-  const body = new ReadableStream<Uint8Array>({
-    start(controller): void {
-      const send = (event: object): void => {
-        if (!cancelled.signal.aborted) controller.enqueue(encoder.encode(`${JSON.stringify(event)}\n`));
-      };
-      void start({
-        signal: AbortSignal.any([signal, cancelled.signal]),
-        onStdout: (stdout) => send({ stdout }),
-        onStderr: (stderr) => send({ stderr }),
-      })
-        .then(
-          ({ stdout: _, stderr: __, ...ending }) => send(ending),
-          (error) => send({ error: describeFailure(error)[1].error }),
-        )
-        .then(() => cancelled.signal.aborted || controller.close());
+  // An event becomes JSON, which may be six times its size, only when the client is ready for it.
+  const { readable, writable } = new TransformStream<object, Uint8Array>(
+    { transform: (event, controller) => controller.enqueue(encoder.encode(`${JSON.stringify(event)}\n`)) },
+    { highWaterMark: EVENTS_AHEAD },
+  );
+  const writer = writable.getWriter();
+  const send = (event: object): void => void writer.write(event).catch(() => {});
+  writer.closed.catch(() => cancelled.abort());
+  void start({
+    signal: AbortSignal.any([signal, cancelled.signal]),
+    onOutput: (text, stream) => {
+      send({ [stream]: text });
+      return (writer.desiredSize ?? 0) > 0 ? undefined : writer.ready;
     },
-    cancel: (): void => cancelled.abort(),
-  });
-  return new Response(body, { headers: { 'content-type': NDJSON, 'cache-control': 'no-store, no-transform' } });
+  })
+    .then(
+      ({ stdout: _, stderr: __, ...ending }) => send(ending),
+      (error) => send({ error: describeFailure(error)[1].error }),
+    )
+    .then(() => writer.close().catch(() => {}));
+  return new Response(readable, { headers: { 'content-type': NDJSON, 'cache-control': 'no-store, no-transform' } });
 }

@@ -4,12 +4,16 @@ import { duplicateName, tooManySandboxes, unknownName } from './refusals.ts';
 /** What a client may say about a new sandbox. All else is the server's to decide. */
 export type Creation = Pick<SandboxOptions, 'files' | 'env' | 'snapshot'>;
 
+/** Names a sandbox's entry in the index of Durable Objects. */
+export const ENTRY_HEADER = 'hermitsh-entry';
+
 /** Where the routes find named sandboxes. It throws a Refusal for a name that is unknown, or taken. */
 export interface SandboxHost {
-  create(name: string, creation: Creation): Promise<void>;
+  create(name: string, creation: Creation, entry?: string): Promise<void>;
   /** The sandbox stays in memory until `work` has ended. */
   use<T>(name: string, work: (sandbox: Sandbox) => Promise<T>): Promise<T>;
-  remove(name: string): Promise<void>;
+  /** Gives the entry that it was created with, if that was kept. */
+  remove(name: string): Promise<string | undefined>;
 }
 
 export const withCreation = (base: SandboxOptions, { files, env, snapshot }: Creation): SandboxOptions => ({
@@ -41,7 +45,7 @@ export class RuntimeHost implements SandboxHost {
     return work(this.#get(name));
   }
 
-  async remove(name: string): Promise<void> {
+  async remove(name: string): Promise<undefined> {
     await this.#get(name).dispose();
   }
 

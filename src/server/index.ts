@@ -53,6 +53,11 @@ export function createHandler(options: HandlerOptions): Handler {
   for (const [name, value] of Object.entries({ maxBodyBytes, maxSandboxes, maxTimeoutMs }))
     if (!(value > 0)) refuse(`the option ${name} must be a number above zero`);
   if (objects && (runtime || sandboxOptions)) refuse('with objects, set sandboxOptions in a subclass of SandboxObject');
+  // There, a request cannot wait for work that another has begun.
+  if (!objects && globalThis.navigator?.userAgent === 'Cloudflare-Workers')
+    refuse(
+      'in workerd, requests cannot share a sandbox: give createHandler the option objects, a binding of SandboxObject',
+    );
   if (sandboxOptions?.store) refuse('sandboxes cannot share a store');
 
   const app = newApp();

@@ -1,4 +1,5 @@
 import { type ExecResult, SandboxError, type SandboxErrorCode } from 'hermitsh';
+import { jsonResponse } from './bodies.ts';
 
 export interface Failure {
   error: { code: string; message: string };
@@ -52,5 +53,5 @@ export function describeFailure(error: unknown): [status: number, body: Failure]
 
 export function failureResponse(error: unknown): Response {
   const [status, body] = describeFailure(error);
-  return Response.json(body, { status, headers: status === 401 ? { 'www-authenticate': 'Bearer' } : {} });
+  return jsonResponse(body, status, status === 401 ? { 'www-authenticate': 'Bearer' } : {});
 }

@@ -1,6 +1,7 @@
 import { type Context, Hono } from 'hono';
+import { fileBody, jsonResponse } from './bodies.ts';
 import { checkExecRequest, type ExecRequest, NDJSON, run, streamed } from './exec.ts';
-import type { Creation, SandboxHost } from './host.ts';
+import { type Creation, ENTRY_HEADER, type SandboxHost } from './host.ts';
 import { BYTES, CREATE_FIELDS, EXEC_FIELDS, NAME_PATTERN } from './openapi.ts';
 import { badRequest, failureResponse, Refusal } from './refusals.ts';
 
@@ -33,7 +34,7 @@ async function jsonBody<Body>({ req }: Context, fields: Readonly<Record<string, 
   return body as Body;
 }
 
-const bytesResponse = (bytes: Uint8Array): Response =>
+const bytesResponse = (bytes: Uint8Array | ReadableStream<Uint8Array>): Response =>
   new Response(bytes as BodyInit, { headers: { 'content-type': BYTES, 'x-content-type-options': 'nosniff' } });
 
 function pathOf({ req }: Context): string {
@@ -51,7 +52,7 @@ export function addSandboxRoutes(app: Hono, host: SandboxHost, maxTimeoutMs: (co
     const creation: Creation = req.header('content-type')?.startsWith(BYTES)
       ? { snapshot: await req.arrayBuffer() }
       : await jsonBody(context, CREATE_FIELDS);
-    await host.create(name, creation);
+    await host.create(name, creation, req.header(ENTRY_HEADER));
     return context.json({ name }, 201);
   });
 
@@ -61,8 +62,8 @@ export function addSandboxRoutes(app: Hono, host: SandboxHost, maxTimeoutMs: (co
   });
 
   app.delete('/sandboxes/:name', async (context) => {
-    await host.remove(context.req.param('name'));
-    return context.body(null, 204);
+    const entry = await host.remove(context.req.param('name'));
+    return context.body(null, 204, entry ? { [ENTRY_HEADER]: entry } : {});
   });
 
   app.post('/sandboxes/:name/exec', (context) => {
@@ -73,7 +74,7 @@ export function addSandboxRoutes(app: Hono, host: SandboxHost, maxTimeoutMs: (co
       const { signal } = req.raw;
       return req.header('accept')?.includes(NDJSON)
         ? streamed((hooks) => host.use(name, (held) => run(held, request, hooks)), signal)
-        : context.json(await run(sandbox, request, { signal }));
+        : jsonResponse(await run(sandbox, request, { signal }));
     });
   });
 
@@ -81,13 +82,13 @@ export function addSandboxRoutes(app: Hono, host: SandboxHost, maxTimeoutMs: (co
     host.use(req.param('name'), async (sandbox) => bytesResponse(await sandbox.snapshot())),
   );
 
-  app.get('/sandboxes/:name/file', (context) =>
-    host.use(context.req.param('name'), async ({ fs }) => {
-      // A pipe would keep the request waiting for ever.
-      if (!(await fs.stat(pathOf(context))).isFile()) throw badRequest(`${pathOf(context)} is not a regular file`);
-      return bytesResponse(await fs.readFile(pathOf(context)));
-    }),
-  );
+  app.get('/sandboxes/:name/file', async (context) => {
+    const [name, path] = [context.req.param('name'), pathOf(context)];
+    const stats = await host.use(name, ({ fs }) => fs.stat(path));
+    // A pipe would keep the request waiting for ever.
+    if (!stats.isFile()) throw badRequest(`${path} is not a regular file`);
+    return bytesResponse(await fileBody((work) => host.use(name, work), path, stats));
+  });
 
   app.put('/sandboxes/:name/file', (context) =>
     host.use(context.req.param('name'), async ({ fs }) => {

@@ -39,6 +39,8 @@ const jobCalls = {
   grant: ({ jobs }: HostedSandbox, id: number, stream: Stream, bytes: number): void =>
     jobs.get(id)?.outputs.get(stream)?.grant(bytes),
 
+  holdOutput: ({ jobs }: HostedSandbox, id: number, held: boolean): void => jobs.get(id)?.holdOutput(held),
+
   stopReading: ({ jobs }: HostedSandbox, id: number, stream: Stream): void =>
     jobs.get(id)?.outputs.get(stream)?.hangUp(),
 

@@ -65,6 +65,20 @@ export class FileOperations {
     return concatBytes(parts);
   }
 
+  *read(path: ByteString, position: number, length: number): Routine<Uint8Array> {
+    const fd = yield* this.#open(path, O_RDONLY);
+    const { size } = calls.fstatat(this.agent, fd, '', AT_EMPTY_PATH) as Stat;
+    // Files in /proc have contents, but no size.
+    const bytes = new Uint8Array(Math.max(0, Math.min(length, (size || Infinity) - position, MAX_READ_BYTES)));
+    let done = 0;
+    for (let count = -1; count !== 0; done += count)
+      count = yield* this.#must('read', path, () =>
+        calls.pread(this.agent, fd, bytes, done, bytes.length - done, position + done),
+      );
+    calls.close(this.agent, fd);
+    return done < bytes.length ? bytes.slice(0, done) : bytes;
+  }
+
   *writeFile(path: ByteString, bytes: Uint8Array, flags: number, mode: number): Routine {
     const { agent } = this;
     // Refused before the old contents are cut away.

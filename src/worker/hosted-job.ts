@@ -57,6 +57,12 @@ export class HostedJob implements JobObserver {
     this.stop();
   }
 
+  /** Makes writers wait. A deterministic run goes on, since it must not depend on how fast the host reads. */
+  holdOutput(held: boolean): void {
+    if (!this.#awaited || this.sandbox.kernel.deterministic) return;
+    for (const output of this.outputs.values()) output.setCredit(held ? 0 : Infinity);
+  }
+
   leaderExited(status: number): void {
     this.#leaderAlive = false;
     if (this.sandbox.loader.starting.delete(this.leader)) this.spec.shellPort?.close();

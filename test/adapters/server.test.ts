@@ -1,5 +1,5 @@
 import { spawn, spawnSync } from 'node:child_process';
-import { randomBytes } from 'node:crypto';
+import { createHash, randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { createServer, request as httpRequest } from 'node:http';
@@ -7,6 +7,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { Readable } from 'node:stream';
+import { setTimeout } from 'node:timers/promises';
 import { createHandler, openapi } from 'hermitsh/server';
 import { execTool } from 'hermitsh/tools';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
@@ -116,6 +117,24 @@ describe.each([
     expect(events).toEqual([{ stdout: 'one\n' }, { stderr: 'two\n' }, { exitCode: 0, duration: expect.any(Number) }]);
   });
 
+  test('sends a file with holes, and long output, unchanged', async () => {
+    const sum = (bytes) => createHash('md5').update(Buffer.from(bytes)).digest('hex');
+    const made = await client.exec('main', 'echo a >holes; truncate -s 40M holes; echo z >>holes; md5sum <holes');
+    expect(`${sum(await (await client.request('GET', '/main/file?path=holes')).arrayBuffer())}  -\n`).toBe(made.stdout);
+    const script = 'rm holes; head -c 65535 /dev/zero; yes 😀 | head -n 50000';
+    expect((await client.exec('main', script)).stdout).toBe('\0'.repeat(65535) + '😀\n'.repeat(50000));
+  });
+
+  test('lists exactly the sandboxes that exist, however creating and removing race', async () => {
+    for (let round = 0; round < 24; round++) {
+      const methods = [0, 1, 2].map((bit) => ((round >> bit) & 1 ? 'PUT' : 'DELETE'));
+      await Promise.all(methods.map((method) => client.json(method, '/raced')));
+      const exists = (await client.json('GET', '/raced')).status === 200;
+      expect([methods, (await client.json('GET', '')).sandboxes.includes('raced')]).toEqual([methods, exists]);
+    }
+    await client.json('DELETE', '/raced');
+  });
+
   test('refuses with the right status and a reason', async () => {
     for (const authorization of ['', 'Bearer wrong', `Basic ${token}`, `Bearer ${token}x`])
       expect((await client.json('GET', '', undefined, { authorization })).status).toBe(401);
@@ -221,6 +240,37 @@ describe('the handler', () => {
     expect((await (await exec('echo free', '*/*')).json()).stdout).toBe('free\n');
   });
 
+  test.each([{}, { session: 's' }])('makes a script wait for a client that does not read: %j', async (more) => {
+    const handler = createHandler({ token });
+    await send(handler, '/sandboxes/a', { method: 'PUT' });
+    const script = 'for i in {1..60}; do head -c 1000000 /dev/zero | tr "\\0" x; echo $i >progress; done';
+    const init = {
+      method: 'POST',
+      body: JSON.stringify({ script, ...more }),
+      headers: { accept: 'application/x-ndjson' },
+    };
+    const response = await send(handler, '/sandboxes/a/exec', init);
+    const progress = async () => Number(await (await send(handler, '/sandboxes/a/file?path=progress', {})).text());
+    for (let before = -1; before !== ((await progress()) || 0) && before < 60; await setTimeout(500))
+      before = (await progress()) || 0;
+    expect((await progress()) || 0).toBeLessThan(40);
+    const events = (await response.text()).trim().split('\n').map(JSON.parse);
+    expect([events.pop().exitCode, events.reduce((sum, { stdout }) => sum + stdout.length, 0)]).toEqual([
+      0, 60_000_000,
+    ]);
+  });
+
+  test('reads a file no faster than the client, and breaks off if it is replaced', async () => {
+    const handler = createHandler({ token });
+    await send(handler, '/sandboxes/a', { method: 'PUT' });
+    const exec = (script) => send(handler, '/sandboxes/a/exec', { method: 'POST', body: JSON.stringify({ script }) });
+    await exec('truncate -s 3G f');
+    const reader = (await send(handler, '/sandboxes/a/file?path=f', {})).body.getReader();
+    expect((await reader.read()).value.length).toBe(1 << 20);
+    await exec('truncate -s 3G g; mv g f');
+    await expect(reader.read()).rejects.toThrow('f changed while it was being sent');
+  });
+
   test('answers every operation of its OpenAPI description with a status that is listed', async () => {
     const handler = createHandler({ token });
     expect(await (await handler(new Request('http://test/openapi.json'))).json()).toEqual(openapi);
@@ -252,6 +302,27 @@ test('execTool names a server that hangs up, or is something else', async () => 
   });
   await expect(run('/')).rejects.toThrow('did not answer as a hermitsh server');
   other.close();
+});
+
+test('in workerd, a handler without objects is refused', async () => {
+  const workerd = await startWorkerd(`import { createHandler } from 'hermitsh/server';
+    export default { fetch() { try { createHandler({ token: 't' }); } catch ({ message }) { return new Response(message); } } };`);
+  const answer = await (await fetch(workerd.url)).text();
+  await workerd.close();
+  expect(answer).toContain('give createHandler the option objects');
+});
+
+test('the names that version 0.1 stored are listed, and can be removed', async () => {
+  const seeded = WORKER.replace(
+    'sandboxOptions =',
+    `seeded = this.ctx.storage.sql.exec("CREATE TABLE hermitsh_names (name, count); INSERT INTO hermitsh_names VALUES ('old', 1)");
+    sandboxOptions =`,
+  );
+  const workerd = await startWorkerd(seeded, { vars: { TOKEN: token }, durableObjects: { SANDBOXES: 'Sandboxes' } });
+  const client = clientOf(workerd.url);
+  const lists = [await client.json('GET', ''), await client.json('DELETE', '/old'), await client.json('GET', '')];
+  await workerd.close();
+  expect([lists[0].sandboxes, lists[2].sandboxes]).toEqual([['old'], []]);
 });
 
 test('workerd is killed under load and restarted, and every acknowledged write is there', async () => {

@@ -84,6 +84,17 @@ export class SandboxFiles {
     return codec ? codec.decode(bytes) : bytes;
   }
 
+  /** A part of a file: `length` bytes from `position`, or fewer at its end. */
+  async read(path: Path, position: number, length: number): Promise<Uint8Array> {
+    const rule: is.Rule = [
+      'a whole number, zero or more',
+      (value) => Number.isSafeInteger(value) && (value as number) >= 0,
+    ];
+    is.check('the position', position, rule);
+    is.check('the length', length, rule);
+    return this.#call('read', toPath(path), position, length);
+  }
+
   writeFile(path: Path, data: Data, options?: WriteOptions): Promise<void> {
     return this.#write(path, data, 'w', options);
   }

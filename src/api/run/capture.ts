@@ -18,6 +18,8 @@ export interface CaptureOptions {
   /** Live output, with its escape sequences. */
   onStdout?(text: string): void;
   onStderr?(text: string): void;
+  /** Takes the output in place of the result. The script's writes wait while a promise that it returned is pending. */
+  onOutput?(text: string, stream: 'stdout' | 'stderr'): unknown;
   /** With false, captured text keeps its escape sequences. */
   stripAnsi?: boolean;
   /** With `bytes`, the result holds untouched Uint8Arrays. */
@@ -28,17 +30,19 @@ export interface CaptureOptions {
 export class Capture {
   readonly #chunks: Record<Stream, ChunkList> = { [STDOUT]: new ChunkList(), [STDERR]: new ChunkList() };
   #decoders: Record<Stream, (bytes?: Uint8Array) => string> | undefined;
+  #pending = 0;
 
   constructor(
     readonly options: CaptureOptions,
     readonly failed: (error: SandboxError) => void,
+    readonly hold: (held: boolean) => void,
   ) {
-    if (options.terminal || options.onStdout || options.onStderr)
+    if (options.terminal || options.onStdout || options.onStderr || options.onOutput)
       this.#decoders = { [STDOUT]: streamDecoder(), [STDERR]: streamDecoder() };
   }
 
   add(stream: Stream, bytes: Uint8Array): void {
-    this.#chunks[stream].push(bytes);
+    if (!this.options.onOutput) this.#chunks[stream].push(bytes);
     if (this.#decoders) this.#show(stream, this.#decoders[stream](bytes));
   }
 
@@ -59,6 +63,15 @@ export class Capture {
     const name = stream === STDOUT ? 'onStdout' : 'onStderr';
     this.#guarded('terminal.write', () => this.options.terminal?.write(text.replaceAll('\n', '\r\n')));
     this.#guarded(name, () => this.options[name]?.(text));
+    this.#guarded('onOutput', () =>
+      this.#waitFor(this.options.onOutput?.(text, stream === STDOUT ? 'stdout' : 'stderr')),
+    );
+  }
+
+  #waitFor(taken: unknown): Promise<unknown> | undefined {
+    if (!(taken instanceof Promise)) return undefined;
+    if (this.#pending++ === 0) this.hold(true);
+    return taken.finally(() => --this.#pending === 0 && this.hold(false));
   }
 
   #guarded(name: string, callback: () => unknown): void {

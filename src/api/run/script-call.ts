@@ -33,6 +33,7 @@ export const execRules: is.Rules<ExecOptions> = {
   terminal: is.having('an xterm.js Terminal', 'write'),
   onStdout: is.callback,
   onStderr: is.callback,
+  onOutput: is.callback,
   stripAnsi: is.flag,
   encoding: ["'utf8' or 'bytes'", (value) => value === 'utf8' || value === 'bytes'],
   ...stopRules,
@@ -55,12 +56,13 @@ export class ScriptCall {
   #endWatch: (() => void) | undefined;
   #stop: (() => void) | undefined;
   #saveMark = Infinity;
+  #job = 0;
 
   constructor(
     readonly context: Context,
     readonly options: ExecOptions,
   ) {
-    this.capture = new Capture(options, this.fail);
+    this.capture = new Capture(options, this.fail, (held) => this.#hold(held && !this.failure));
     const given = options.stdin ?? options.input;
     this.#stream = given === undefined || is.data[1](given) ? undefined : (given as DataStream);
     this.stdin = this.#stream ? 'open' : given === undefined ? undefined : ownBytes(given as Data);
@@ -72,6 +74,7 @@ export class ScriptCall {
 
   /** The run has begun as `job`. `stop` makes the slot end it, after which `settle` must be called. */
   began(job: number, stop: () => void): void {
+    this.#job = job;
     this.#stop = stop;
     this.#saveMark = this.context.link.saves.mark;
     this.#endWatch = runLimits(this.context, this.options, this.fail);
@@ -82,11 +85,13 @@ export class ScriptCall {
   readonly fail = (error: SandboxError): void => {
     if (this.failure) return;
     this.failure = error;
+    this.#hold(false);
     this.#stop?.();
   };
 
   exceeded(limit: keyof Limits): void {
     this.failure ??= limitError(limit, this.context.link.settings.limits[limit]);
+    this.#hold(false);
   }
 
   /** The result, or the failure with the output so far. */
@@ -104,6 +109,11 @@ export class ScriptCall {
     const result = Object.assign(this.capture.finish(exitCodeOf(status ?? SIGKILL)), extra);
     if (this.failure) reject(Object.assign(this.failure, { result }));
     else resolve(result as ExecResult<never> & Extra);
+  }
+
+  /** A run that has failed is not held, since a session's shell must be able to write to get back to its loop. */
+  #hold(held: boolean): void {
+    if (this.#stop && this.options.onOutput) this.context.link.send('holdOutput', this.#job, held);
   }
 
   async #feed(job: number, stream: DataStream): Promise<void> {
