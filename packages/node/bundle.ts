@@ -11,6 +11,8 @@ type Edit = readonly [pattern: RegExp, replacement: string];
 
 const ROOT = join(import.meta.dirname, '../..');
 const SOURCE = join(import.meta.dirname, 'src');
+/** Shared with the host. */
+const HTTP_PARSER = join(ROOT, 'src/base/http-parser.ts');
 
 /** What libraries import, where the runtime has its own. */
 const REPLACED: Readonly<Record<string, string>> = {
@@ -56,7 +58,7 @@ function locate({ path, importer, resolveDir, kind }: OnResolveArgs): OnResolveR
     return BUILTINS.includes(path) ? outside(`node:${path}`) : undefined;
   }
   const file = resolve(resolveDir, path);
-  return path.startsWith('.') && isUnit(file) ? outside(unitOf(file)) : undefined;
+  return path.startsWith('.') && file.startsWith(SOURCE) && isUnit(file) ? outside(unitOf(file)) : undefined;
 }
 
 function edited(path: string, edits: readonly Edit[]): OnLoadResult {
@@ -126,6 +128,8 @@ export async function writeUnits(folder: string): Promise<void> {
 
 export const runtimeUnits: OwnFiles = {
   inputs: (): string[] =>
-    [SOURCE, import.meta.filename, join(ROOT, 'package-lock.json')].map((path: string): string => contentOf(path)),
+    [SOURCE, HTTP_PARSER, import.meta.filename, join(ROOT, 'package-lock.json')].map((path: string): string =>
+      contentOf(path),
+    ),
   write: (tree: string): Promise<void> => writeUnits(join(tree, 'runtime')),
 };

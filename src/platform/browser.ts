@@ -39,6 +39,10 @@ export const platform: Platform = {
   fetchTraits: {
     // Only Chromium can, and only over HTTP/2.
     streamsUploads: false,
+    send: (url, init) => fetch(url, init),
+    negotiates: true,
+    revalidation: 'no-cache',
+    forbiddenHeaders: ['cookie', 'date', 'origin', 'referer'],
     // These would make every request need a CORS preflight.
     ownHeaders: ['user-agent', 'pragma'],
     init: { cache: 'no-store', referrerPolicy: 'no-referrer' },

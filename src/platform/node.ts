@@ -4,6 +4,7 @@ import { readFile } from 'node:fs/promises';
 import { availableParallelism } from 'node:os';
 import { Worker } from 'node:worker_threads';
 import { fetchBytes } from './fetch-bytes.ts';
+import { fetchTraits } from './node-fetch.ts';
 import { connectLingering } from './node-lingering.ts';
 import { createHash, loop } from './node-thread.ts';
 import { type Platform, RETAINED_BYTES, ROOMY_LIMITS, type WorkerHandle } from './types.ts';
@@ -17,6 +18,7 @@ export const platform: Platform = {
   cores: availableParallelism(),
   packages,
   defaultLimits: ROOMY_LIMITS,
+  fetchTraits,
 
   startWorker(receive: (message: unknown) => void, lost: (reason: string) => void): WorkerHandle {
     // The host's flags and variables, such as a loader or --input-type, are not meant for the worker.

@@ -42,16 +42,41 @@ export interface WorkerHandle {
   terminate(): void;
 }
 
+export type HeaderPair = readonly [name: string, value: string];
+
+/** With `sent`, the body is untouched, and these are the server's headers. */
+export type SentResponse = Response & { readonly sent?: readonly HeaderPair[] };
+
+/** What a standard fetch has no way to say. */
+export interface SendExtras {
+  /** In PEM: the only authorities to trust. */
+  readonly ca?: string;
+  readonly bodyOfGet?: Uint8Array;
+}
+
+export const unsupported = (message: string): Error => Object.assign(new Error(message), { code: 'ENOTSUP' });
+
 /** How the platform's `fetch` differs from a plain HTTP client. */
 export interface FetchTraits {
   readonly streamsUploads: boolean;
+  /** The global fetch, made to change as little as it can. */
+  send(url: string, init: RequestInit, extras?: SendExtras): Promise<SentResponse>;
+  readonly takesExtras?: boolean;
+  /** It asks for packed bodies, whatever it is told. */
+  readonly negotiates?: boolean;
   /** Request headers that are better left to it. */
-  readonly ownHeaders: readonly string[];
-  readonly init: RequestInit;
+  readonly ownHeaders?: readonly string[];
+  /** Request headers that it would leave out without a word. */
+  readonly forbiddenHeaders?: readonly string[];
+  readonly init?: RequestInit;
+  /** The cache mode in which a conditional request can get 304. */
+  readonly revalidation?: RequestCache;
+  /** Where it takes an upload's length from the stream, and not from the header. */
+  withLength?(body: ReadableStream<Uint8Array>, length: number): ReadableStream<Uint8Array>;
 }
 
 export interface Platform {
-  readonly fetchTraits?: FetchTraits;
+  readonly fetchTraits: FetchTraits;
   readonly loop: EventLoop;
   readonly createHash?: CreateHash;
   readonly cores: number;

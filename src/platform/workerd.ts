@@ -1,10 +1,22 @@
 import importable from 'hermitsh:catalogue';
 import packages from 'hermitsh:programs';
 import { fetchBytes } from './fetch-bytes.ts';
-import { type EventLoop, MIB, type Platform } from './types.ts';
+import { type EventLoop, type FetchTraits, MIB, type Platform } from './types.ts';
 import { loop as webLoop } from './web-thread.ts';
 
 declare const scheduler: { wait(milliseconds: number): Promise<void> };
+
+declare const FixedLengthStream: new (length: number) => TransformStream<Uint8Array, Uint8Array>;
+
+const fetchTraits: FetchTraits = {
+  streamsUploads: true,
+  async send(url: string, init: RequestInit): Promise<Response> {
+    const response = await fetch(url, { ...init, encodeResponseBody: 'manual' } as RequestInit);
+    // One that a mock has made has no URL.
+    return response.url ? Object.defineProperty(response, 'sent', { value: [...response.headers] }) : response;
+  },
+  withLength: (body, length) => body.pipeThrough(new FixedLengthStream(length)),
+};
 
 const loop: EventLoop = {
   /** In production only waiting moves the clock. A wait for time that has really passed is over at once. */
@@ -21,6 +33,7 @@ export const platform: Platform = {
   cores: 1,
   packages,
   importable,
+  fetchTraits,
   defaultLimits: {
     memoryBytes: 32 * MIB,
     fsBytes: 16 * MIB,

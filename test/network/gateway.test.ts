@@ -264,10 +264,4 @@ describe('curl', () => {
     await listening(sandbox, 'mini_httpd -D -p 8080');
     expect((await sandbox.exec('curl -s localhost:8080')).stdout).toBe('inside\n');
   });
-
-  test('refuses TLS options that the host cannot honour', async () => {
-    await using sandbox = await withMock(['https://api.test']);
-    const { exitCode } = await sandbox.exec('curl --pinnedpubkey sha256//AAAA https://api.test');
-    expect([exitCode, sandbox.fetched]).toEqual([4, []]);
-  });
 });

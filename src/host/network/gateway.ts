@@ -1,19 +1,21 @@
-import { concatBytes, fromByteString } from '../../base/bytes.ts';
+import { fromByteString } from '../../base/bytes.ts';
 import { isObject } from '../../base/checks.ts';
 import { messageOf } from '../../base/errors.ts';
-import type { FetchTraits } from '../../platform/types.ts';
+import type { FetchTraits, SendExtras, SentResponse } from '../../platform/types.ts';
 import type { HostSocket } from './host-socket.ts';
 import { HttpReader, type MessageHead } from './http-reader.ts';
-import { encodeHead, endToEnd, writeBody } from './http-writer.ts';
-import { type Policy, Refusal, shown } from './policy.ts';
+import { endToEnd } from './http-writer.ts';
+import { type NetworkRequestInit, type Policy, Refusal, shown } from './policy.ts';
+import { answerFrom, encodeRefusal, relay } from './relay.ts';
 import { Upload, type UploadAccount } from './upload.ts';
 
-const ERROR_HEADER = 'hermitsh-error';
-const REASONS = { 400: 'Bad Request', 403: 'Forbidden', 502: 'Bad Gateway' } as const;
-/** The host's fetch sets these itself. */
-const MANAGED_HEADERS = ['host', 'expect', 'accept-encoding', 'proxy-authorization'];
-/** fetch undoes these codings, but leaves the headers that describe the coded body. */
-const DECODED = /^((x-gzip|gzip|deflate|br|zstd)(\s*,\s*|$))+$/i;
+/** In base64, the only authorities that the program trusts. */
+const CA_HEADER = 'hermitsh-ca';
+/** These are for the gateway, and go no further. */
+const OWN_HEADERS = ['host', 'expect', 'proxy-authorization', CA_HEADER];
+const CONDITIONS = ['if-none-match', 'if-modified-since', 'if-match', 'if-unmodified-since', 'if-range'];
+
+const isBodiless = (method: string): boolean => method === 'GET' || method === 'HEAD';
 
 /** Serves /dev/network: each connection is one request, which the host's fetch makes if the policy allows it. */
 export class Gateway {
@@ -22,7 +24,7 @@ export class Gateway {
   constructor(
     readonly policy: Policy,
     uploadLimit: number,
-    readonly traits: FetchTraits = { streamsUploads: true, ownHeaders: [], init: {} },
+    readonly traits: FetchTraits,
   ) {
     this.#uploads = { limit: uploadLimit, used: 0 };
   }
@@ -35,11 +37,15 @@ export class Gateway {
     try {
       const head = await reader.head();
       const url = this.policy.admit(head);
+      this.#checkPossible(url, head);
       if (head.headers.has('expect')) await socket.write(fromByteString('HTTP/1.1 100 Continue\r\n\r\n'));
       const response = await this.#fetch(url, head, upload, hungUp.signal);
+      const answer = await answerFrom(url, head, response, this.traits.negotiates ?? false).catch((error) => {
+        throw error instanceof Refusal ? error : this.#failure(url, error);
+      });
       // After its head nothing else can be said. The client sees that the body was cut short.
       if (
-        await relay(socket, head, response, hungUp.signal).then(
+        await relay(socket, head, answer, hungUp.signal).then(
           () => false,
           () => true,
         )
@@ -57,27 +63,66 @@ export class Gateway {
     while ((await socket.read()).length > 0);
   }
 
-  async #fetch(url: URL, head: MessageHead, upload: Upload, signal: AbortSignal): Promise<Response> {
+  /** What the program asks for is done or refused, and never left out. */
+  #checkPossible(url: URL, { method, headers }: MessageHead): void {
     const { traits, policy } = this;
-    const body = await upload.body(url, head, traits.streamsUploads);
+    const refuse = (what: string): never => {
+      const who = policy.fetch ? 'network.fetch' : "this platform's fetch";
+      throw new Refusal(400, `${shown(url)}: ${who} cannot ${what}`, 'ENOTSUP');
+    };
+    const forbidden = traits.forbiddenHeaders?.find((name) => headers.has(name));
+    if (forbidden && !policy.fetch) refuse(`send the header ${forbidden}`);
+    if (traits.takesExtras && !policy.fetch) return;
+    if (headers.has(CA_HEADER)) refuse('check the server against given certificates');
+    if (isBodiless(method) && (headers.has('transfer-encoding') || Number(headers.get('content-length')) > 0))
+      refuse(`send a body with ${method}`);
+  }
+
+  async #request(
+    url: URL,
+    head: MessageHead,
+    upload: Upload,
+    signal: AbortSignal,
+  ): Promise<[NetworkRequestInit, SendExtras]> {
+    const { traits, policy } = this;
+    const { method } = head;
+    const body = await upload.body(url, head, isBodiless(method) ? { streamsUploads: false } : traits);
     const lengthIfWhole = body instanceof ReadableStream ? [] : ['content-length'];
-    const headers = endToEnd(head.headers, ...MANAGED_HEADERS, ...traits.ownHeaders, ...lengthIfWhole);
+    const headers = endToEnd(head.headers, ...OWN_HEADERS, ...(traits.ownHeaders ?? []), ...lengthIfWhole);
+    // The owner's function may read the body, and a plain fetch would unpack it and so change its length.
+    if (traits.negotiates) headers.delete('accept-encoding');
+    else if (policy.fetch) headers.set('accept-encoding', 'identity');
+    // Otherwise fetch adds Cache-Control: no-cache, to which servers answer in full.
+    const revalidates = traits.revalidation && CONDITIONS.some((name) => headers.has(name));
     const init = {
       ...traits.init,
+      ...(revalidates && { cache: traits.revalidation }),
       credentials: 'omit',
-      method: head.method,
+      method,
       headers: Object.fromEntries(headers),
-      body,
+      body: isBodiless(method) ? undefined : body,
       duplex: 'half',
       redirect: 'manual',
       signal,
     } as const;
-    let response: Response;
+    const encoded = head.headers.get(CA_HEADER);
+    const ca = encoded === null ? undefined : atob(encoded);
+    // Node would fall back on its own authorities.
+    if (ca?.includes('CERTIFICATE-----') === false)
+      throw new Refusal(400, `${shown(url)}: no certificate was given to check the server against`, 'EINVAL');
+    return [init, { ca, bodyOfGet: isBodiless(method) ? (body as Uint8Array | undefined) : undefined }];
+  }
+
+  async #fetch(url: URL, head: MessageHead, upload: Upload, signal: AbortSignal): Promise<SentResponse> {
+    const { send } = this.traits;
+    const { fetch } = this.policy;
+    const [init, extras] = await this.#request(url, head, upload, signal);
+    let response: SentResponse;
     try {
-      response = await (policy.fetch ?? fetch)(url.href, init);
+      response = await (fetch ? fetch(url.href, init, (to, given) => send(to, given)) : send(url.href, init, extras));
       if (!(response?.status >= 0)) throw new TypeError('fetch gave no Response');
     } catch (error) {
-      throw upload.refusal ?? new Refusal(502, `${shown(url)} could not be fetched: ${this.#explain(error)}`);
+      throw upload.refusal ?? this.#failure(url, error);
     }
     if (response.status !== 0 && !response.redirected) return response;
     void response.body?.cancel().catch(() => {});
@@ -89,35 +134,15 @@ export class Gateway {
   }
 
   /** What the owner's fetch throws may quote its credentials, so the script learns only the kind of error. */
-  #explain(error: unknown): string {
+  #failure(url: URL, error: unknown): Refusal {
     const cause = isObject(error) && isObject(error.cause) ? error.cause : error;
-    const code = isObject(cause) ? cause.code : undefined;
-    if (typeof code === 'string' && /^[A-Z_]{1,40}$/.test(code)) return code;
-    return this.policy.fetch ? 'network.fetch failed' : messageOf(cause);
+    const given = isObject(cause) ? cause.code : undefined;
+    const code = typeof given === 'string' && /^[A-Z][A-Z\d_]{0,46}$/.test(given) ? given : undefined;
+    const reason = this.policy.fetch
+      ? (code ?? 'network.fetch failed')
+      : code && code !== 'ENOTSUP'
+        ? code
+        : messageOf(cause);
+    return new Refusal(502, `${shown(url)} could not be fetched: ${reason}`, code);
   }
-}
-
-/** curl looks for the error in the first header. */
-function encodeRefusal({ status, message }: Refusal): Uint8Array {
-  const line = message.replace(/[^ -~]/g, '?');
-  const head = encodeHead(`HTTP/1.1 ${status} ${REASONS[status]}`, [
-    [ERROR_HEADER, line],
-    ['content-type', 'text/plain'],
-    ['content-length', String(line.length + 1)],
-  ]);
-  return concatBytes([head, fromByteString(`${line}\n`)]);
-}
-
-async function relay(socket: HostSocket, request: MessageHead, response: Response, signal: AbortSignal): Promise<void> {
-  const { status, statusText, type } = response;
-  const body = request.method === 'HEAD' ? null : response.body;
-  const headers = endToEnd(response.headers, ERROR_HEADER);
-  const wasDecoded = DECODED.test(headers.get('content-encoding') ?? '');
-  if (wasDecoded) headers.delete('content-encoding');
-  // Across origins a browser shows the coded length, but hides the coding.
-  if (wasDecoded || (body && type === 'cors')) headers.delete('content-length');
-  const chunked = body !== null && !headers.has('content-length') && request.minorVersion > 0;
-  if (chunked) headers.set('transfer-encoding', 'chunked');
-  await socket.write(encodeHead(`HTTP/1.1 ${status} ${statusText}`, headers), !body);
-  if (body) await writeBody(socket, body, chunked, signal);
 }

@@ -1,9 +1,10 @@
-import { HTTPParser } from 'http-parser-js';
 import { toByteString } from '../../base/bytes.ts';
+import { HttpParser, type ParsedHead } from '../../base/http-parser.ts';
 import type { HostSocket } from './host-socket.ts';
 
-/** The most that may come without a byte of the body: a head, a chunk's size or the trailers. */
-const MAX_FRAMING_BYTES = 80 * 1024;
+/** A request to the gateway may carry a bundle of certificates. */
+const MAX_FRAMING_BYTES = { REQUEST: 1024 * 1024, RESPONSE: 80 * 1024 };
+const MAX_HEADERS = 2000;
 
 export interface MessageHead {
   readonly method: string;
@@ -15,28 +16,16 @@ export interface MessageHead {
   readonly headers: Headers;
 }
 
-/** What the parser uses of Node's Buffer. */
-class ParserInput extends Uint8Array {
+class Input extends Uint8Array {
   override toString(_encoding?: string, start?: number, end?: number): string {
-    return toByteString(this.subarray(start, end));
+    return toByteString(this, start, end);
   }
-
-  override slice(start: number, end: number): Uint8Array<ArrayBuffer> {
-    return new Uint8Array(this.buffer, this.byteOffset + start, end - start);
-  }
-}
-
-/** The parser trusts sizes, and would go round in circles on a negative one. Folded lines take it quadratic time. */
-function checkLine(state: string, line: string): void {
-  if (state === 'BODY_CHUNKHEAD' && !/^[\da-f]{1,13}[ \t]*(;|$)/i.test(line))
-    throw new Error('a chunk has no valid size');
-  if (/^[ \t]/.test(line)) throw new Error('a line starts with white space');
 }
 
 function toHeaders(list: readonly string[]): Headers {
+  if (list.length > 2 * MAX_HEADERS) throw new Error(`there are over ${MAX_HEADERS} headers`);
   const headers = new Headers();
   for (let at = 0; at < list.length; at += 2) headers.append(list[at], list[at + 1]);
-  if (!/^\d{1,15}$/.test(headers.get('content-length') ?? '0')) throw new Error('Content-Length is not a number');
   if (!/^chunked$/i.test(headers.get('transfer-encoding') ?? 'chunked'))
     throw new Error('Transfer-Encoding is not chunked');
   if (headers.has('transfer-encoding')) headers.delete('content-length');
@@ -45,11 +34,10 @@ function toHeaders(list: readonly string[]): Headers {
 
 /** Reads one HTTP/1 message, and no faster than it is asked for. Interim responses are passed over. */
 export class HttpReader {
-  readonly #parser: InstanceType<typeof HTTPParser>;
+  readonly #parser: HttpParser;
   #head: MessageHead | undefined;
   readonly #pieces: Uint8Array[] = [];
   #complete = false;
-  #framingBytes = 0;
 
   /** `bodiless` is for the response to HEAD. */
   constructor(
@@ -57,29 +45,25 @@ export class HttpReader {
     kind: 'REQUEST' | 'RESPONSE',
     bodiless = false,
   ) {
-    const parser = new HTTPParser(kind);
-    const internals = parser as unknown as { state: string; consumeLine(): string | undefined };
-    const consumeLine = internals.consumeLine.bind(parser);
-    internals.consumeLine = (): string | undefined => {
-      const line = consumeLine();
-      if (line !== undefined) checkLine(internals.state, line);
-      return line;
+    const head = ({
+      method = '',
+      target = '',
+      status = 200,
+      reason = '',
+      minorVersion,
+      headers,
+    }: ParsedHead): 'bodiless' | 'last' | undefined => {
+      if (this.#complete) return 'last';
+      if (status >= 200 || status === 101)
+        this.#head = { method, target, status, reason, minorVersion, headers: toHeaders(headers) };
+      return bodiless ? 'bodiless' : undefined;
     };
-    parser[HTTPParser.kOnHeadersComplete] = (info): number => {
-      const { method, url: target, statusCode: status, statusMessage: reason, versionMinor: minorVersion } = info;
-      if (this.#complete) return 2;
-      if (status < 200 && status !== 101) return 1;
-      const headers = toHeaders(info.headers);
-      this.#head = { method: HTTPParser.methods[method], target, status, reason, minorVersion, headers };
-      return Number(bodiless || status === 204 || status === 304);
-    };
-    parser[HTTPParser.kOnBody] = (piece): void => {
-      this.#pieces.push(piece);
-    };
-    parser[HTTPParser.kOnMessageComplete] = (): void => {
+    const body = ({ buffer, byteOffset, length }: Uint8Array): void =>
+      void this.#pieces.push(new Uint8Array(buffer, byteOffset, length));
+    const end = (): void => {
       this.#complete = this.#head !== undefined;
     };
-    this.#parser = parser;
+    this.#parser = new HttpParser(kind, { head, body, end }, MAX_FRAMING_BYTES[kind]);
   }
 
   async head(): Promise<MessageHead> {
@@ -95,12 +79,10 @@ export class HttpReader {
 
   async #advance(): Promise<void> {
     const { buffer, byteOffset, length } = await this.socket.read();
-    const input = new ParserInput(buffer as ArrayBuffer, byteOffset, length);
-    const outcome = length > 0 ? this.#parser.execute(input as unknown as never) : this.#parser.finish();
+    if (length === 0) this.#parser.finish();
+    const outcome = this.#parser.feed(new Input(buffer as ArrayBuffer, byteOffset, length));
     if (this.#complete) return;
     if (length === 0) throw new Error('the connection closed before the end of the message');
     if (outcome instanceof Error) throw outcome;
-    this.#framingBytes = this.#pieces.length > 0 ? 0 : this.#framingBytes + length;
-    if (this.#framingBytes > MAX_FRAMING_BYTES) throw new Error(`the headers are over ${MAX_FRAMING_BYTES} bytes`);
   }
 }

@@ -1,4 +1,5 @@
 import { concatBytes, fromByteString, textToByteString } from '../../base/bytes.ts';
+import type { HeaderPair } from '../../platform/types.ts';
 import type { HostSocket } from './host-socket.ts';
 
 const HOP_BY_HOP = ['connection', 'keep-alive', 'proxy-connection', 'te', 'trailer', 'transfer-encoding', 'upgrade'];
@@ -12,14 +13,18 @@ export function endToEnd(headers: Headers, ...others: string[]): Headers {
 }
 
 /** Headers forgets the case of names, and scripts that read them expect the usual one. */
-const capitalised = (name: string): string => name.replace(/\b[a-z]/g, (letter) => letter.toUpperCase());
+export const spelled = (headers: Iterable<HeaderPair>): HeaderPair[] =>
+  [...headers].map(([name, value]) => [
+    name.replace(/^et(?=ag$)|^www\b|\b[a-z]/g, (part) => part.toUpperCase()),
+    value,
+  ]);
 
 /** Some runtimes give headers as bytes and others as text, which must not be cut down to bytes such as CR. */
 const asBytes = (line: string): string => (/[\u0100-\uffff]/.test(line) ? textToByteString(line) : line);
 
 /** Every connection carries one request. */
-export function encodeHead(startLine: string, headers: Iterable<readonly [string, string]>): Uint8Array {
-  const lines = [...headers].map(([name, value]) => `${capitalised(name)}: ${value}`);
+export function encodeHead(startLine: string, headers: readonly HeaderPair[]): Uint8Array {
+  const lines = headers.map(([name, value]) => `${name}: ${value}`);
   return fromByteString([startLine, ...lines, 'Connection: close', '', ''].map(asBytes).join('\r\n'));
 }
 

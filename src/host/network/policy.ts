@@ -12,8 +12,15 @@ export interface NetworkRequestInit extends RequestInit {
 export interface NetworkOptions {
   /** URL prefixes, such as `https://example.com/api`. */
   allow: readonly string[];
-  /** Makes each allowed request, in place of the global `fetch`. It must pass `init` on, and may add credentials. */
-  fetch?: (url: string, init: NetworkRequestInit) => Response | Promise<Response>;
+  /**
+   * Makes each allowed request, in place of the global `fetch`. It must pass `init` on, and may add credentials.
+   * `send` is the global `fetch`, made to leave the request and the response as they are.
+   */
+  fetch?: (
+    url: string,
+    init: NetworkRequestInit,
+    send: (url: string, init: RequestInit) => Promise<Response>,
+  ) => Response | Promise<Response>;
 }
 
 /** CONNECT would open a tunnel, and TRACE would echo the owner's credentials. */
@@ -27,6 +34,8 @@ export class Refusal extends Error {
   constructor(
     readonly status: 400 | 403 | 502,
     message: string,
+    /** As in Node, such as ECONNREFUSED. */
+    readonly code?: string,
   ) {
     super(message);
   }

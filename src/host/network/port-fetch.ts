@@ -4,7 +4,7 @@ import { abortedError, invalid, messageOf, SandboxError } from '../../base/error
 import type { SandboxLink } from '../sandbox-link.ts';
 import { ConnectionFailure, HostSocket } from './host-socket.ts';
 import { HttpReader } from './http-reader.ts';
-import { encodeHead, endToEnd, writeBody } from './http-writer.ts';
+import { encodeHead, endToEnd, spelled, writeBody } from './http-writer.ts';
 
 export const MAX_REDIRECTS = 20;
 export const REDIRECTS = [301, 302, 303, 307, 308];
@@ -46,7 +46,7 @@ async function send(
   if (!headers.has('host')) headers.set('host', url.host);
   if (chunked) headers.set('transfer-encoding', 'chunked');
   if (body && !streamed) headers.set('content-length', String(body.length));
-  const head = encodeHead(`${method} ${url.pathname}${url.search} HTTP/1.1`, headers);
+  const head = encodeHead(`${method} ${url.pathname}${url.search} HTTP/1.1`, spelled(headers));
   await socket.write(streamed ? head : concatBytes([head, body ?? NO_BYTES]), !streamed);
   if (streamed) await writeBody(socket, body, chunked, ended);
 }

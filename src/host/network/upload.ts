@@ -1,4 +1,5 @@
 import { concatBytes } from '../../base/bytes.ts';
+import type { FetchTraits } from '../../platform/types.ts';
 import type { HttpReader, MessageHead } from './http-reader.ts';
 import { Refusal, shown } from './policy.ts';
 
@@ -25,19 +26,22 @@ export class Upload {
     readonly account: UploadAccount,
   ) {}
 
-  async body(url: URL, { method, headers }: MessageHead, mayStream: boolean): Promise<BodyInit | undefined> {
+  async body(
+    url: URL,
+    { headers }: MessageHead,
+    { streamsUploads, withLength }: Pick<FetchTraits, 'streamsUploads' | 'withLength'>,
+  ): Promise<Uint8Array<ArrayBuffer> | ReadableStream<Uint8Array> | undefined> {
     const length = headers.has('transfer-encoding') ? undefined : Number(headers.get('content-length'));
     if (length === 0) return undefined;
-    if (method === 'GET' || method === 'HEAD')
-      throw new Refusal(400, `${shown(url)}: fetch cannot send a body with ${method}`);
     this.#checkRoom(url, length ?? 0);
-    if (mayStream && (length ?? Infinity) > WHOLE_BYTES) {
+    if (streamsUploads && (length ?? Infinity) > WHOLE_BYTES) {
       const pull = async (controller: ReadableStreamDefaultController<Uint8Array>): Promise<void> => {
         const bytes = await this.#next(url);
         if (bytes.length > 0) controller.enqueue(bytes);
         else controller.close();
       };
-      return new ReadableStream({ pull }, { highWaterMark: 0 });
+      const stream = new ReadableStream({ pull }, { highWaterMark: 0 });
+      return length && withLength ? withLength(stream, length) : stream;
     }
     const parts: Uint8Array[] = [];
     do parts.push(await this.#next(url));

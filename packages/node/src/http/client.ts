@@ -4,6 +4,7 @@ import type { Socket } from '../net/socket.ts';
 import { connect, gatewayError } from './connect.ts';
 import { type IncomingMessage, readMessages } from './incoming.ts';
 import { OutgoingMessage, pairsOf, requireToken } from './outgoing.ts';
+import { tlsHeader } from './tls-options.ts';
 
 const DEFAULT_PORTS: Readonly<Record<string, number>> = { 'http:': 80, 'https:': 443 };
 
@@ -25,6 +26,7 @@ export class ClientRequest extends OutgoingMessage {
   res: IncomingMessage | null = null;
   /** Sent ahead of the rest, once it is known whether the gateway needs a whole URL. */
   #target: string | undefined;
+  readonly #tlsHeader: string;
 
   constructor(options: Loose, onResponse?: Callback) {
     super();
@@ -35,6 +37,7 @@ export class ClientRequest extends OutgoingMessage {
     requireToken(this.method, 'Method');
     if (/[^\x21-\xff]/.test(this.path + this.host))
       throw nodeError('ERR_UNESCAPED_CHARACTERS', 'Request path contains unescaped characters', TypeError);
+    this.#tlsHeader = this.protocol === 'https:' ? tlsHeader(options, options.agent, this.host) : '';
     const port = Number(options.port || DEFAULT_PORTS[this.protocol]);
     const authority =
       (this.host.includes(':') ? `[${this.host}]` : this.host) +
@@ -64,7 +67,10 @@ export class ClientRequest extends OutgoingMessage {
   _implicitHeader(): void {
     const needsNoLength =
       this.wholeLength === 0 && ['GET', 'HEAD', 'DELETE', 'OPTIONS', 'TRACE', 'CONNECT'].includes(this.method);
-    this.fixHeader(' HTTP/1.1', { Connection: 'close', ...(needsNoLength ? {} : this.framing(true)) });
+    this.fixHeader(` HTTP/1.1${this.#tlsHeader}`, {
+      Connection: 'close',
+      ...(needsNoLength ? {} : this.framing(true)),
+    });
   }
 
   abort(): void {
@@ -99,8 +105,7 @@ export class ClientRequest extends OutgoingMessage {
         this.emit('upgrade', response, socket.off('error', fail), head);
       },
       onMessage: (response: IncomingMessage): void => {
-        const refusal = viaGateway && response.headers['hermitsh-error'];
-        if (refusal) return void fail(gatewayError(response.statusCode, refusal, refused));
+        if (viaGateway && response.headers['hermitsh-error']) return void fail(gatewayError(response, refused));
         if ((response.statusCode as number) < 200)
           return void this.emit(response.statusCode === 100 ? 'continue' : 'information', response);
         this.res = Object.assign(response, { req: this });
@@ -125,12 +130,13 @@ export function clientFor(protocol: string): Loose {
         TypeError,
       );
     }
-    return new ClientRequest({ ...options, protocol }, args.at(-1));
+    return new ClientRequest({ ...options, protocol, agent: options.agent ?? client.globalAgent }, args.at(-1));
   };
-  return {
+  const client: Loose = {
     Agent,
     globalAgent: new Agent(),
     request,
     get: (...args: unknown[]): ClientRequest => request(...args).end(),
   };
+  return client;
 }

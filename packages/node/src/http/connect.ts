@@ -1,6 +1,7 @@
 import { nodeError } from '../core/errors.ts';
 import { ipv4Of } from '../net/addresses.ts';
 import { Socket } from '../net/socket.ts';
+import type { IncomingMessage } from './incoming.ts';
 
 /** The host makes each request that is sent here, encryption included, if `network.allow` lets it. */
 const GATEWAY = '/dev/network';
@@ -42,7 +43,8 @@ export function connect(
 }
 
 /** What the gateway's `Hermitsh-Error` means to a script. */
-export function gatewayError(status: number | null, message: string, refused?: Error): Error {
+export function gatewayError({ statusCode, headers }: IncomingMessage, refused?: Error): Error {
+  const message = headers['hermitsh-error'];
   if (refused) return Object.assign(refused, { cause: new Error(message) });
-  return nodeError(status === 403 ? 'EACCES' : 'EHOSTUNREACH', message);
+  return nodeError(headers['hermitsh-code'] ?? (statusCode === 403 ? 'EACCES' : 'EHOSTUNREACH'), message);
 }

@@ -1,17 +1,18 @@
 import { Readable } from 'node:stream';
 import { HTTPParser } from 'http-parser-js';
+import { HttpParser, type ParsedHead } from '../../../../src/base/http-parser.ts';
 import { nodeError } from '../core/errors.ts';
 import type { Socket } from '../net/socket.ts';
 
-(HTTPParser as Loose).encoding = 'latin1';
+HTTPParser.encoding = 'latin1';
+
+const MAX_HEAD_BYTES = 80 * 1024;
 
 /** When one of these is repeated, the first counts. */
 const SINGLE = new Set(
   `age authorization content-length content-type etag expires from host if-modified-since if-unmodified-since last-modified
   location max-forwards proxy-authorization referer retry-after server user-agent`.split(/\s+/),
 );
-/** What `onHeadersComplete` tells the parser. */
-const Body = { follows: 0, absent: 1, upgraded: 2 } as const;
 
 function foldHeaders(raw: readonly string[]): Record<string, Loose> {
   const headers = new Map<string, Loose>();
@@ -83,58 +84,49 @@ export interface Reader {
 
 /** Parses all that arrives on a socket. */
 export function readMessages(socket: Socket, reader: Reader): void {
-  const parser: Loose = new HTTPParser(reader.kind);
   let message: IncomingMessage;
-  let upgraded = false;
 
-  parser[HTTPParser.kOnHeadersComplete] = (head: Loose): number => {
+  function head(parsed: ParsedHead): 'bodiless' | 'last' | undefined {
     message = Object.assign(new (reader.Message ?? IncomingMessage)(socket), {
-      httpVersion: `${head.versionMajor}.${head.versionMinor}`,
-      httpVersionMajor: head.versionMajor,
-      httpVersionMinor: head.versionMinor,
-      headers: foldHeaders(head.headers),
-      rawHeaders: head.headers,
-      method: HTTPParser.methods[head.method] ?? null,
-      url: head.url ?? '',
-      statusCode: head.statusCode ?? null,
-      statusMessage: head.statusMessage ?? null,
-      shouldKeepAlive: head.shouldKeepAlive,
+      httpVersion: `${parsed.majorVersion}.${parsed.minorVersion}`,
+      httpVersionMajor: parsed.majorVersion,
+      httpVersionMinor: parsed.minorVersion,
+      headers: foldHeaders(parsed.headers),
+      rawHeaders: parsed.headers,
+      method: parsed.method ?? null,
+      url: parsed.target ?? '',
+      statusCode: parsed.status ?? null,
+      statusMessage: parsed.reason ?? null,
+      shouldKeepAlive: parsed.keepAlive,
     });
-    if (!/^\d+$/.test(message.headers['content-length'] ?? '0')) {
-      upgraded = true;
-      socket.off('data', onData);
-      reader.onError(nodeError('HPE_INVALID_CONTENT_LENGTH', 'Parse Error: Invalid character in Content-Length'));
-      return Body.upgraded;
-    }
-    upgraded = message.upgrade = head.upgrade && reader.wantsUpgrade(message);
-    if (upgraded) return Body.upgraded;
-    head.upgrade = false;
+    message.upgrade = parsed.upgrade && reader.wantsUpgrade(message);
+    if (message.upgrade) return 'last';
     reader.onMessage(message);
-    return reader.bodiless ? Body.absent : Body.follows;
-  };
-  parser[HTTPParser.kOnHeaders] = (raw: string[]): unknown =>
-    Object.assign(message, { rawTrailers: raw, trailers: foldHeaders(raw) });
-  parser[HTTPParser.kOnBody] = (chunk: Buffer): unknown => message.push(chunk) || socket.pause();
-  parser[HTTPParser.kOnMessageComplete] = (): void => {
-    message.complete = true;
-    message.push(null);
+    return reader.bodiless ? 'bodiless' : undefined;
+  }
+
+  function end(rawTrailers: string[]): void {
+    Object.assign(message, { rawTrailers, trailers: foldHeaders(rawTrailers), complete: true }).push(null);
     socket.resume();
-    if (!upgraded) reader.onComplete?.(message);
-  };
+    if (!message.upgrade) reader.onComplete?.(message);
+  }
+
+  const body = (piece: Uint8Array): unknown => message.push(piece) || socket.pause();
+  const parser = new HttpParser(reader.kind, { head, body, end }, MAX_HEAD_BYTES);
 
   function onData(chunk: Buffer): void {
-    const used = parser.execute(chunk);
+    const used = parser.feed(chunk);
     if (used instanceof Error) {
       socket.off('data', onData);
       reader.onError(Object.assign(used, { message: `Parse Error: ${used.message}` }));
-    } else if (upgraded && message.upgrade) {
+    } else if (message?.upgrade) {
       Object.assign(socket.off('data', onData), { readableFlowing: null });
       reader.onUpgrade(message, chunk.subarray(used));
     }
   }
 
   socket.on('data', onData);
-  socket.on('end', (): unknown => parser.finish());
+  socket.on('end', (): void => parser.finish());
   socket.on(
     'close',
     (): unknown => message && !message.complete && message.destroy(nodeError('ECONNRESET', 'aborted')),

@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import type { IncomingMessage } from 'node:http';
 import npa from 'npm-package-arg';
 import pLimit from 'p-limit';
@@ -62,6 +63,13 @@ export class Registry {
     return undefined;
   }
 
+  #tlsOptions(): object {
+    const { config } = this;
+    const file = config.get('cafile');
+    const inline = config.all('ca').join('\n').replaceAll('\\n', '\n');
+    return { ca: file ? readFileSync(file) : inline, cert: config.get('cert') };
+  }
+
   async #get(url: string, accept: string, redirects: number): Promise<Buffer> {
     const { ClientRequest }: typeof import('../http/client.ts') = require('../http/client.ts');
     const token = this.#tokenFor(url);
@@ -75,7 +83,7 @@ export class Registry {
       const fail = (error: Loose): unknown =>
         reject(nodeError(error.code ?? 'ENETWORK', `GET ${url} failed: ${error.cause?.message ?? error.message}`));
       const request = new ClientRequest(
-        { ...partsOf(url), headers, timeout: IDLE_MILLISECONDS },
+        { ...partsOf(url), ...this.#tlsOptions(), headers, timeout: IDLE_MILLISECONDS },
         (response: IncomingMessage): void => {
           response
             .on('data', (chunk: Buffer): number => chunks.push(chunk))
