@@ -26,7 +26,6 @@ export interface Journal {
   readonly changed: readonly InodeChange[];
   readonly removed: readonly number[];
   readonly nextIno: number;
-  readonly usage: Readonly<Usage>;
 }
 
 /** What has happened to one inode since the last journal. */

@@ -28,6 +28,8 @@ export class Volume {
   #removed: number[] = [];
   /** How many open files and working directories keep each inode alive. */
   readonly #holds = new Map<number, number>();
+  /** In a volume that follows another: the inodes with no name that are held over there. */
+  readonly #orphans = new Set<number>();
 
   constructor(readonly system: Map<number, Inode>) {}
 
@@ -148,7 +150,7 @@ export class Volume {
     copy.#shared = this.#shared;
     copy.#nextIno = this.#nextIno;
     copy.usage = { ...this.usage };
-    for (const ino of this.#holds.keys()) copy.collect(this.get(ino));
+    for (const ino of [...this.#holds.keys(), ...this.#orphans]) copy.collect(this.get(ino));
     return copy;
   }
 
@@ -169,30 +171,56 @@ export class Volume {
   /** The journal that takes a new volume to this one's state, less the files that only a process kept alive. */
   wholeJournal(): Journal {
     const copy = this.fork();
-    const inodes = [...merge([copy.#own, ...copy.#shared]).values()].filter((inode) => inode !== null);
-    for (const inode of inodes) copy.collect(inode);
-    const named = inodes.filter((inode) => inode.nlink > 0);
     return copy.#journal(
-      named.map((inode) => describeWhole(inode, this.system.get(inode.ino))),
+      copy.inodes().map((inode) => describeWhole(inode, this.system.get(inode.ino))),
       [],
     );
   }
 
+  /** All that differ from the system image's. */
+  inodes(): Inode[] {
+    return [...merge([this.#own, ...this.#shared]).values()].filter((inode) => inode !== null);
+  }
+
+  /** Frees the files that were kept alive by processes which are gone. */
+  dropOrphans(): void {
+    for (const ino of [...this.#orphans]) this.collect(this.get(ino));
+  }
+
+  /** What `usage` must be, counted afresh. */
+  recount(): Usage {
+    const usage = { bytes: 0, files: 0 };
+    for (const inode of this.inodes()) this.#count(usage, inode, 1);
+    return usage;
+  }
+
   /** Follows another volume. The journal's bytes become part of this one. */
-  apply({ changed, removed, nextIno, usage }: Journal): void {
+  apply({ changed, removed, nextIno }: Journal): void {
+    for (const ino of removed) {
+      const known = this.#find(ino);
+      if (known) this.#count(this.usage, known, -1);
+      this.#forget(ino);
+    }
     for (const change of changed) {
       const known = this.#find(change.ino);
       // /proc is the image's own object, which all sandboxes share.
       if (known?.virtual) continue;
-      applyChange(known ? this.edit(known) : this.#adopt(blankInode(change)), change);
+      if (known) this.#count(this.usage, known, -1);
+      const inode = known ? this.edit(known) : this.#adopt(blankInode(change));
+      applyChange(inode, change);
+      this.#count(this.usage, inode, 1);
+      if (inode.nlink === 0) this.#orphans.add(inode.ino);
     }
-    for (const ino of removed) this.#forget(ino);
     this.#nextIno = nextIno;
-    this.usage = { ...usage };
+  }
+
+  #count(usage: Usage, inode: Inode, sign: number): void {
+    if (inode.ino >= FIRST_USER_INO) usage.bytes += sign * inode.storedBytes;
+    if (inode.entries) usage.files += sign * (inode.entries.size - (this.system.get(inode.ino)?.entries?.size ?? 0));
   }
 
   #journal(changed: Journal['changed'], removed: number[]): Journal {
-    return { changed, removed, nextIno: this.#nextIno, usage: { ...this.usage } };
+    return { changed, removed, nextIno: this.#nextIno };
   }
 
   #find(ino: number): Inode | null | undefined {
@@ -208,6 +236,7 @@ export class Volume {
   }
 
   #forget(ino: number): void {
+    this.#orphans.delete(ino);
     if (this.#shared.some((layer) => layer.has(ino))) this.#own.set(ino, null);
     else this.#own.delete(ino);
   }

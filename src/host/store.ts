@@ -49,6 +49,7 @@ export class StoreWriter {
       }
       bytes += record.length;
     }
+    this.volume.dropOrphans();
     if (count > 0) this.#storedBytes = bytes;
     return count > 0;
   }

@@ -8,7 +8,7 @@ export interface FlatJournal extends Omit<Journal, 'changed'> {
 
 const ABSENT = -1;
 
-export function flattenJournal({ changed, removed, nextIno, usage }: Journal): FlatJournal {
+export function flattenJournal({ changed, removed, nextIno }: Journal): FlatJournal {
   const values: unknown[] = [];
   const putPairs = (pairs: readonly (readonly [unknown, unknown])[] | undefined): void => {
     values.push(pairs?.length ?? ABSENT);
@@ -23,10 +23,10 @@ export function flattenJournal({ changed, removed, nextIno, usage }: Journal): F
     putPairs(contents?.pieces);
     if (contents) values.push(contents.keep, contents.size);
   }
-  return { values, removed, nextIno, usage };
+  return { values, removed, nextIno };
 }
 
-export function restoreJournal({ values, removed, nextIno, usage }: FlatJournal): Journal {
+export function restoreJournal({ values, removed, nextIno }: FlatJournal): Journal {
   let at = 0;
   const next = <T>(): T => values[at++] as T;
   const time = (): Timestamp => ({ sec: next(), nsec: next() });
@@ -61,5 +61,5 @@ export function restoreJournal({ values, removed, nextIno, usage }: FlatJournal)
       contents: contents(),
     });
   }
-  return { changed, removed, nextIno, usage };
+  return { changed, removed, nextIno };
 }

@@ -1,7 +1,7 @@
 import { type ByteString, concatBytes, decodeText, encodeText } from '../../base/bytes.ts';
 import type { Piece } from '../file-data.ts';
 import type { Timestamp } from '../inode.ts';
-import type { InodeChange, Journal, Usage } from '../journal.ts';
+import type { InodeChange, Journal } from '../journal.ts';
 import { pathOf } from '../locate.ts';
 import { FIRST_USER_INO, ROOT_INO, type Volume } from '../volume.ts';
 
@@ -35,7 +35,6 @@ interface Index {
   readonly changed: readonly StoredChange[];
   readonly removed: readonly number[];
   readonly nextIno: number;
-  readonly usage: Usage;
   /** The system image numbers its folders differently in each release, so each that is mentioned is named here. */
   readonly system: Readonly<Record<number, ByteString>>;
 }
@@ -45,7 +44,7 @@ const storedTime = ({ sec, nsec }: Timestamp): Time => [sec, nsec];
 const timestamp = ([sec, nsec]: Time): Timestamp => ({ sec, nsec });
 
 /** `volume` has had the journal applied. */
-export function encodeJournal(volume: Volume, { changed, removed, nextIno, usage }: Journal): Uint8Array {
+export function encodeJournal(volume: Volume, { changed, removed, nextIno }: Journal): Uint8Array {
   const system: Record<number, ByteString> = {};
   const pieces: Uint8Array[] = [];
   // All that a user can change of the image's other files is a device's times.
@@ -61,7 +60,7 @@ export function encodeJournal(volume: Volume, { changed, removed, nextIno, usage
     return [ino, mode, nlink, uid, gid, times, parent, name, target, entries ?? null, data];
   });
   const index = encodeText(
-    JSON.stringify({ changed: stored, removed: removed.filter(isUsers), nextIno, usage, system } satisfies Index),
+    JSON.stringify({ changed: stored, removed: removed.filter(isUsers), nextIno, system } satisfies Index),
   );
   const head = new Uint8Array(HEAD_BYTES);
   head.set(encodeText(MAGIC));
@@ -90,7 +89,7 @@ export function decodeJournal(volume: Volume, record: Uint8Array): Journal {
     if (at > record.length) throw new Error('it has been cut short');
     return new Uint8Array(record.subarray(at - length, at));
   };
-  const { changed, removed, nextIno, usage, system }: Index = JSON.parse(decodeText(take(head.getUint32(8, true))));
+  const { changed, removed, nextIno, system }: Index = JSON.parse(decodeText(take(head.getUint32(8, true))));
   const here = (ino: number): number => (ino in system ? systemFolder(volume, system[ino]) : ino);
   const restored = changed.map(
     ([ino, mode, nlink, uid, gid, times, parent, name, target, entries, contents]): InodeChange => {
@@ -104,5 +103,5 @@ export function decodeJournal(volume: Volume, record: Uint8Array): Journal {
       };
     },
   );
-  return { changed: restored, removed, nextIno, usage };
+  return { changed: restored, removed, nextIno };
 }

@@ -12,7 +12,7 @@ import {
   type Timestamp,
   USER_ID,
 } from '../inode.ts';
-import { ROOT_INO } from '../volume.ts';
+import { FIRST_USER_INO, ROOT_INO } from '../volume.ts';
 import { GROUP_FILE, HOME, PASSWD_FILE } from './accounts.ts';
 import { programFile } from './program-file.ts';
 
@@ -48,8 +48,8 @@ export interface LoadedEntry {
 }
 
 const BUILD_TIME: Timestamp = { sec: 1_700_000_000, nsec: 0 };
-/** Each lazy folder numbers its members in a range of its own, so the order of loading does not show. */
-const INOS_PER_TREE = 2 ** 14;
+/** From here on, the lazy folders take turns at numbering their members, so the order of loading does not show. */
+const FIRST_LAZY_INO = 2 ** 16;
 
 /** Stored journals refer to these by inode number, which is their position. Add only at the end. */
 const FOLDERS: readonly (readonly [path: string, mode?: number, uid?: number])[] = [
@@ -112,6 +112,8 @@ export class SystemImage {
   readonly gateway: Inode;
   readonly #firstInoOfTree = new Map<number, number>();
   #nextIno = ROOT_INO;
+  #inoStep = 1;
+  #inoLimit = FIRST_LAZY_INO;
 
   constructor({ programs, links, assets }: Installation) {
     // The root is like /tmp, so that the user can make /app but not move /usr.
@@ -130,12 +132,14 @@ export class SystemImage {
     for (const [path, mode, source] of assets.toSorted(([a], [b]) => a.length - b.length)) {
       const inode = this.#add(root, { path, mode, source });
       if (!inode.isDirectory) continue;
-      this.#firstInoOfTree.set(inode.ino, (this.#firstInoOfTree.size + 1) * INOS_PER_TREE);
+      this.#firstInoOfTree.set(inode.ino, FIRST_LAZY_INO + this.#firstInoOfTree.size);
       // One means that its folders are not counted, as on btrfs. A count would change when it is loaded.
       inode.nlink = 1;
     }
     for (const [path, program] of programs)
       this.#add(root, { path, mode: S_IFREG | 0o755, bytes: programFile(program) });
+    this.#inoStep = this.#firstInoOfTree.size;
+    this.#inoLimit = FIRST_USER_INO;
     this.nullDevice = this.at('/dev/null');
   }
 
@@ -165,7 +169,9 @@ export class SystemImage {
   }
 
   #newInode(mode: number): Inode {
-    const inode = new Inode(this.#nextIno++, mode, ROOT_ID, BUILD_TIME);
+    if (this.#nextIno >= this.#inoLimit) throw new Error('the program packages have too many files');
+    const inode = new Inode(this.#nextIno, mode, ROOT_ID, BUILD_TIME);
+    this.#nextIno += this.#inoStep;
     this.inodes.set(inode.ino, inode);
     return inode;
   }
