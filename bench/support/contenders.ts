@@ -1,4 +1,5 @@
-import { execFile } from 'node:child_process';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
@@ -68,18 +69,26 @@ const bashkit: Contender = async (files) => {
   };
 };
 
+/** Forking costs more the larger a process is, so bash is spawned by a Node that loads nothing else. */
+const SPAWNER = `process.on('message', (script) =>
+  require('node:child_process').execFile('bash', ['--norc', '-c', script], (_, stdout) => process.send(stdout)))`;
+
 const native: Contender = async (files) => {
   const cwd = mkdtempSync(join(tmpdir(), 'bench-'));
   for (const [name, text] of Object.entries(files)) {
     mkdirSync(dirname(join(cwd, name)), { recursive: true });
     writeFileSync(join(cwd, name), text);
   }
+  const spawner = spawn(process.execPath, ['-e', SPAWNER], { cwd, env: ENV, stdio: ['ignore', 2, 2, 'ipc'] });
   return {
-    run: (script) =>
-      new Promise((resolve) =>
-        execFile('bash', ['--norc', '-c', script], { cwd, env: ENV }, (_, stdout) => resolve(stdout)),
-      ),
-    close: () => rmSync(cwd, { recursive: true }),
+    run: async (script) => {
+      spawner.send(script);
+      return (await once(spawner, 'message'))[0];
+    },
+    close: () => {
+      spawner.disconnect();
+      rmSync(cwd, { recursive: true });
+    },
   };
 };
 
