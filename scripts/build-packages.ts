@@ -1,16 +1,28 @@
 // Fills packages/NAME/dist from the optional port of the same name. With no names, it builds every package.
 
-import { spawnSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { appendFileSync, copyFileSync, readdirSync, readFileSync } from 'node:fs';
+import type { PortManifest } from '../src/programs/manifest.ts';
 import { writeProgramModules } from './program-modules.ts';
+import { writeSbom } from './sbom.ts';
+
+/** The notices of the npm packages that are built into a port. Only node has some, in its runtime's folder. */
+function librariesNotices(folder: string, { trees }: PortManifest): string {
+  const runtime = trees['/usr/lib/node'];
+  return runtime ? execFileSync('tar', ['-xzOf', `${folder}/${runtime}`, 'LICENSES'], { encoding: 'utf8' }) : '';
+}
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : readdirSync('packages');
 const { status } = spawnSync('npm', ['run', '-s', 'build:programs', ...names], { stdio: 'inherit' });
 if (status !== 0) process.exit(status ?? 1);
 
 for (const name of names) {
-  const folder = `packages/${name}/dist`;
-  writeProgramModules(folder, JSON.parse(readFileSync(`${folder}/port.json`, 'utf8')));
+  const root = `packages/${name}`;
+  const folder = `${root}/dist`;
+  const port: PortManifest = JSON.parse(readFileSync(`${folder}/port.json`, 'utf8'));
+  const notices = librariesNotices(folder, port);
+  writeProgramModules(root, { owner: `@hermitsh/${name}`, folder: 'dist' }, port);
+  writeSbom(root, [port], notices);
   copyFileSync('src/platform/program.d.ts', `${folder}/index.d.ts`);
-  appendFileSync(`${folder}/COPYRIGHT`, readFileSync('dist/programs/libc/COPYRIGHT'));
+  appendFileSync(`${folder}/COPYRIGHT`, readFileSync('dist/programs/libc/COPYRIGHT', 'utf8') + notices);
 }

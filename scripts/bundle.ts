@@ -2,15 +2,18 @@ import { copyFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { type BuildOptions, build, type Metafile, type Plugin } from 'esbuild';
 import type { PortManifest } from '../src/programs/manifest.ts';
 import { loadRecipe } from '../wasm/driver/recipes.ts';
+import { completeEntryPoints, LIB } from './entry-points.ts';
 import { bundledNotices } from './notices.ts';
-import { builtInModule, inlineCore, writeProgramModules } from './program-modules.ts';
+import { builtInModule, type Linkage, linkedCore, writeProgramModules } from './program-modules.ts';
+import { writeSbom } from './sbom.ts';
 
 /** The ports that an edge function has without importing them. */
 const ALWAYS_ON_EDGE = ['bash', 'coreutils'];
-const LIB = './dist/lib/';
 const CORE_ENTRY = "export * from './src/index.ts'; export { default as _builtIn } from 'hermitsh:programs';";
 
+const entryPoints = completeEntryPoints('package.json');
 const manifest = JSON.parse(readFileSync('package.json', 'utf8'));
+const NEVER_BUNDLED = ['hermitsh', 'cloudflare:*', ...Object.keys(manifest.peerDependencies)];
 
 const common: BuildOptions = {
   bundle: true,
@@ -38,9 +41,28 @@ const coreErrors: Plugin = {
 /** For what is built on the public API. Packages that users do not install are bundled. */
 const outer: BuildOptions = {
   ...node,
-  external: ['hermitsh', 'cloudflare:*', ...Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies })],
+  external: [...NEVER_BUNDLED, ...Object.keys(manifest.dependencies)],
   splitting: true,
   plugins: [coreErrors],
+};
+/** For loaders that cannot load an ES module, such as Jest's. So dependencies, which may be such modules, are bundled. */
+const commonJs: BuildOptions = {
+  format: 'cjs',
+  splitting: false,
+  outExtension: { '.js': '.cjs' },
+  external: NEVER_BUNDLED,
+  banner: {
+    js: `'use strict';
+if (typeof DecompressionStream === 'undefined')
+  throw new Error("hermitsh needs Node's globals, which jsdom hides; set Jest's testEnvironment to 'node'");`,
+  },
+};
+/** Next refuses to build code that names this. Where a call is forbidden, it fails with advice. */
+const edgeLight: BuildOptions = {
+  ...web,
+  conditions: ['edge-light'],
+  inject: ['src/platform/edge-light-globals.ts'],
+  define: { 'WebAssembly.compile': 'globalThis.WebAssembly.compile' },
 };
 
 async function corePorts(): Promise<PortManifest[]> {
@@ -86,60 +108,90 @@ function bundleCore(name: string, target: BuildOptions, own: Record<string, stri
     stdin: { contents: CORE_ENTRY, resolveDir: '.' },
     outdir: 'dist',
     entryNames: name,
-    chunkNames: `${name}/[name]-[hash]`,
+    chunkNames: 'node/[name]-[hash]',
     plugins: [generated(modules)],
   });
 }
 
-/** Returns the worker's source. */
-async function bundleWithWorker(name: string, target: BuildOptions, ports: readonly PortManifest[]): Promise<string> {
+async function workerSource(target: BuildOptions): Promise<string> {
   const { outputFiles } = await build({
     ...target,
     entryPoints: ['src/worker/main.ts'],
     format: target.platform === 'node' ? 'cjs' : 'iife',
-    splitting: false,
     minify: true,
     write: false,
   });
-  const worker = { 'hermitsh:worker': exporting(outputFiles[0].text) };
-  await bundleCore(name, target, { ...worker, 'hermitsh:programs': builtInModule(ports, 'url') });
-  writeFileSync(`dist/${name}-inline.js`, inlineCore(`./${name}.js`, ports));
   return outputFiles[0].text;
 }
 
-function bundleWorkerd(ports: readonly PortManifest[]): Promise<void> {
+/** Each file of `linked` is the module `core`, with its programs found in another way. */
+function writeLinked(core: string, ports: readonly PortManifest[], linked: Record<string, Linkage>): void {
+  for (const [name, linkage] of Object.entries(linked)) writeFileSync(`dist/${name}`, linkedCore(core, ports, linkage));
+}
+
+async function bundleNode(ports: readonly PortManifest[]): Promise<void> {
+  const worker = { 'hermitsh:worker': exporting(await workerSource(node)) };
+  // Split, so that a new process does not parse a kernel that only its worker will run.
+  await bundleCore('node/core', { ...node, splitting: true }, { ...worker, 'hermitsh:programs': exporting([]) });
+  writeLinked('./node/core.js', ports, {
+    'node.js': 'index.js',
+    'node-inline.js': 'inline.js',
+    'node-webpack.js': 'webpack.js',
+  });
+  await bundleCore(
+    'node',
+    { ...node, ...commonJs },
+    { ...worker, 'hermitsh:programs': builtInModule(ports, 'index.cjs') },
+  );
+}
+
+async function bundleBrowser(ports: readonly PortManifest[]): Promise<void> {
+  const worker = await workerSource(web);
+  writeFileSync('dist/worker.js', worker);
+  await bundleCore('browser', web, {
+    'hermitsh:worker': exporting(worker),
+    'hermitsh:programs': builtInModule(ports, 'index.js'),
+  });
+  writeLinked('./browser.js', ports, { 'browser-inline.js': 'inline.js', 'browser-development.js': 'development.js' });
+}
+
+function bundleEdge(
+  name: 'workerd' | 'edge-light',
+  target: BuildOptions,
+  ports: readonly PortManifest[],
+): Promise<void> {
   const always = ports.filter(({ name }: PortManifest): boolean => ALWAYS_ON_EDGE.includes(name));
   const commandsOf = ({ programs, links, files }: PortManifest): string[] =>
     Object.keys({ ...programs, ...links, ...files }).flatMap((path) => /^\/usr\/bin\/(.*)/.exec(path)?.[1] ?? []);
   const catalogue = Object.fromEntries(ports.map((port: PortManifest) => [port.name, commandsOf(port)]));
-  return bundleCore(
-    'workerd',
-    { ...web, conditions: ['workerd'] },
-    { 'hermitsh:programs': builtInModule(always, 'workerd'), 'hermitsh:catalogue': exporting(catalogue) },
-  );
+  return bundleCore(name, target, {
+    'hermitsh:programs': builtInModule(always, `${name}.js`),
+    'hermitsh:catalogue': exporting(catalogue),
+  });
 }
 
-/** One line in package.json adds an entry point: "./box": "./dist/lib/adapters/box.js" builds src/adapters/box.ts. */
-async function bundleEntryPoints(): Promise<void> {
-  const targets = (value: string | object): string[] =>
-    typeof value === 'string' ? [value] : Object.values(value).flatMap(targets);
-  const entryPoints = [...new Set(targets(manifest.exports))]
-    .filter((path: string): boolean => path.startsWith(LIB) && path.endsWith('.js'))
-    .map((path: string): string => path.replace(LIB, 'src/').replace(/\.js$/, '.ts'));
-  await bundle({ ...outer, entryPoints, outbase: 'src', outdir: LIB, chunkNames: 'chunks/[name]-[hash]' });
-}
+const library: BuildOptions = {
+  ...outer,
+  entryPoints,
+  outbase: 'src',
+  outdir: LIB,
+  chunkNames: 'chunks/[name]-[hash]',
+};
 
 const ports = await corePorts();
 for (const stale of ['dist/cli', 'dist/node', `${LIB}chunks`]) rmSync(stale, { recursive: true, force: true });
-for (const port of ports) writeProgramModules(`dist/programs/${port.name}`, port);
+for (const port of ports) writeProgramModules('.', { owner: 'hermitsh', folder: `dist/programs/${port.name}` }, port);
 copyFileSync('src/platform/program.d.ts', 'dist/programs/package.d.ts');
 
 await Promise.all([
-  // Split, so that a new process does not parse a kernel that only its worker will run.
-  bundleWithWorker('node', { ...node, splitting: true }, ports),
-  bundleWithWorker('browser', web, ports).then((source: string): void => writeFileSync('dist/worker.js', source)),
-  bundleWorkerd(ports),
-  bundleEntryPoints(),
+  bundleNode(ports),
+  bundleBrowser(ports),
+  bundleEdge('workerd', { ...web, conditions: ['workerd'] }, ports),
+  bundleEdge('edge-light', edgeLight, ports),
+  bundle(library),
+  bundle({ ...library, ...commonJs }),
   bundle({ ...outer, entryPoints: { cli: 'src/cli/main.ts' }, outdir: 'dist', chunkNames: 'cli/[name]-[hash]' }),
 ]);
-writeFileSync('dist/THIRD-PARTY', bundledNotices(bundled));
+const notices = bundledNotices(bundled);
+writeFileSync('dist/THIRD-PARTY', notices);
+writeSbom('.', ports, notices);

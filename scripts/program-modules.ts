@@ -1,19 +1,48 @@
 import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, posix } from 'node:path';
 import type { PortManifest } from '../src/programs/manifest.ts';
 
-/**
- * How a module refers to a port's files. The export conditions in package.json choose one.
- * - `url`: written out, so that Vite and webpack find and copy each file.
- * - `inline`: for esbuild, which leaves URLs alone but can embed a file.
- * - `workerd`: imported, since wasm cannot be compiled during a request.
- */
-export type Linkage = 'url' | 'inline' | 'workerd';
+/** Where a module's files are. */
+export interface Place {
+  /** The npm package that holds the module. */
+  readonly owner: string;
+  /** The module's folder in that package. */
+  readonly folder: string;
+}
 
-const MODULE_NAMES: Readonly<Record<Linkage, string>> = { url: 'index.js', inline: 'inline.js', workerd: 'workerd.js' };
+/** Gives an expression for a file as an `Asset`. `imported` adds a static import, and gives its name. */
+type Reference = (file: string, place: Place, imported: (specifier: string) => string) => string;
+
+const quote = JSON.stringify;
+const urlOf = (file: string): string => `new URL(${quote(file)}, import.meta.url)`;
+const byUrl = (file: string): string => `() => ${urlOf(file)}`;
 
 /** A module that exports a file's bytes. If the file itself were imported late, esbuild would make a getter for each byte. */
 const wrapperOf = (file: string): string => `${file}.js`;
+
+/** The ways in which a module refers to a port's files, by its name. Export conditions choose one. */
+const LINKAGES = {
+  /** Written out, so that Vite and webpack find and copy each file. */
+  'index.js': byUrl,
+  /** For loaders that cannot load an ES module, such as Jest's. */
+  'index.cjs': (file) => `() => new URL(${quote(file)}, require('node:url').pathToFileURL(__filename))`,
+  /** For esbuild, which leaves URLs alone but can embed a file. */
+  'inline.js': (file) => `async () => (await import(${quote(wrapperOf(file))})).default`,
+  /** Imported, since wasm cannot be compiled during a request. */
+  'workerd.js': (file, _, imported) => imported(file),
+  /** The same, as Next spells it. It fetches other files from its own bundle. */
+  'edge-light.js': (file, _, imported) => (file.endsWith('.wasm') ? imported(`${file}?module`) : byUrl(file)),
+  /** Has webpack copy a program under another ending, as Next leaves `.wasm` out of the files that it deploys. */
+  'webpack.js': (file) => byUrl(file.endsWith('.wasm') ? `${file}.bin!=!${file}` : file),
+  /** Vite 6 and 7 move the module to a folder `deps` without its files. They can still find its package by name. */
+  'development.js': (file, { owner, folder }) =>
+    `(url = ${urlOf(file)}) => url.pathname.endsWith(${quote(posix.join('/deps', file))})
+      ? new URL(${quote(posix.join(folder, file))}, ${urlOf(`${owner}/package.json`)}) : url`,
+} satisfies Record<string, Reference>;
+
+export type Linkage = keyof typeof LINKAGES;
+
+const CORE: Place = { owner: 'hermitsh', folder: 'dist' };
 
 function assetsOf({ programs, files, trees }: PortManifest): string[] {
   const data = Object.values(files).map(({ asset }): string => asset);
@@ -24,47 +53,47 @@ function assetsOf({ programs, files, trees }: PortManifest): string[] {
 function describe(
   ports: readonly PortManifest[],
   linkage: Linkage,
+  place: Place,
   folderOf: (port: PortManifest) => string,
-): { imports: string; packages: string[] } {
+): { imports: string; packages: string } {
   const imports: string[] = [];
-  const refer = (file: string): string => {
-    const path = JSON.stringify(linkage === 'inline' ? wrapperOf(file) : file);
-    if (linkage === 'url') return `() => new URL(${path}, import.meta.url)`;
-    if (linkage === 'inline') return `async () => (await import(${path})).default`;
-    return `asset${imports.push(`import asset${imports.length + 1} from ${path};\n`)}`;
-  };
+  const imported = (specifier: string): string =>
+    `asset${imports.push(`import asset${imports.length + 1} from ${quote(specifier)};\n`)}`;
+  const refer: Reference = LINKAGES[linkage];
   const packages = ports.map((port: PortManifest): string => {
     const assets = assetsOf(port).map(
-      (asset: string): string => `${JSON.stringify(asset)}: ${refer(`${folderOf(port)}/${asset}`)}`,
+      (asset: string): string => `${quote(asset)}: ${refer(`${folderOf(port)}/${asset}`, place, imported)}`,
     );
-    return `{ manifest: ${JSON.stringify(port)}, assets: { ${assets.join(', ')} } }`;
+    return `{ manifest: ${quote(port)}, assets: { ${assets.join(', ')} } }`;
   });
-  return { imports: imports.join(''), packages };
+  return { imports: imports.join(''), packages: packages.join(',\n') };
 }
+
+const inPrograms = ({ name }: PortManifest): string => `./programs/${name}`;
 
 /** A module in dist/ that lists the ports which every sandbox has. */
 export function builtInModule(ports: readonly PortManifest[], linkage: Linkage): string {
-  const { imports, packages } = describe(ports, linkage, ({ name }: PortManifest): string => `./programs/${name}`);
-  return `${imports}export default [${packages.join(',\n')}];`;
+  const { imports, packages } = describe(ports, linkage, CORE, inPrograms);
+  return `${imports}export default [${packages}];`;
 }
 
-/** A module in dist/ that is `core` with its programs embedded. A second copy of the core would cost far more. */
-export function inlineCore(core: string, ports: readonly PortManifest[]): string {
-  return `import { _builtIn } from '${core}';
-${ports.map(({ name }: PortManifest, index: number): string => `import port${index} from './programs/${name}/inline.js';`).join('\n')}
+/** A module in dist/ that is `core` with its programs linked in some way. A second copy of the core would cost far more. */
+export function linkedCore(core: string, ports: readonly PortManifest[], linkage: Linkage): string {
+  const { imports, packages } = describe(ports, linkage, CORE, inPrograms);
+  return `${imports}import { _builtIn } from '${core}';
 export * from '${core}';
-Object.assign(_builtIn, [${ports.map((_: PortManifest, index: number): string => `port${index}`)}]);
+Object.assign(_builtIn, [${packages}]);
 `;
 }
 
-/** Writes index.js, inline.js and workerd.js beside a built port's files. Each exports its ProgramPackage. */
-export function writeProgramModules(folder: string, port: PortManifest): void {
-  for (const [linkage, name] of Object.entries(MODULE_NAMES)) {
-    const { imports, packages } = describe([port], linkage as Linkage, (): string => '.');
-    writeFileSync(join(folder, name), `${imports}export default ${packages[0]};\n`);
+/** Writes a module for each linkage beside a built port's files, under `root`. Each exports its ProgramPackage. */
+export function writeProgramModules(root: string, place: Place, port: PortManifest): void {
+  const write = (name: string, source: string): void => writeFileSync(join(root, place.folder, name), source);
+  for (const linkage of Object.keys(LINKAGES) as Linkage[]) {
+    const { imports, packages } = describe([port], linkage, place, (): string => '.');
+    const exporting = linkage.endsWith('.cjs') ? 'exports.__esModule = true;\nexports.default =' : 'export default';
+    write(linkage, `${imports}${exporting} ${packages};\n`);
   }
-  for (const asset of assetsOf(port)) {
-    const source = `export { default } from ${JSON.stringify(`./${asset}`)} with { type: 'bytes' };\n`;
-    writeFileSync(join(folder, wrapperOf(asset)), source);
-  }
+  for (const asset of assetsOf(port))
+    write(wrapperOf(asset), `export { default } from ${quote(`./${asset}`)} with { type: 'bytes' };\n`);
 }

@@ -1,10 +1,9 @@
 import packages from 'hermitsh:programs';
 import workerSource from 'hermitsh:worker';
-import { readFile } from 'node:fs/promises';
 import { availableParallelism } from 'node:os';
 import { Worker } from 'node:worker_threads';
-import { fetchBytes } from './fetch-bytes.ts';
 import { fetchTraits } from './node-fetch.ts';
+import { readUrl } from './node-files.ts';
 import { connectLingering } from './node-lingering.ts';
 import { createHash, loop } from './node-thread.ts';
 import { type Platform, RETAINED_BYTES, ROOMY_LIMITS, type WorkerHandle } from './types.ts';
@@ -37,5 +36,5 @@ export const platform: Platform = {
 
   poolBudget: () => ({ instances: 64, retainedBytes: RETAINED_BYTES }),
 
-  read: (url: URL): Promise<Uint8Array> => (url.protocol === 'file:' ? readFile(url) : fetchBytes(url)),
+  read: readUrl,
 };

@@ -5,8 +5,9 @@ import { Recent } from '../base/recent.ts';
 import { withSelector } from '../fs/image/program-file.ts';
 import { type Installation, type LoadedEntry, SystemImage } from '../fs/image/system-image.ts';
 import { S_IFDIR, S_IFLNK, S_IFREG, type Source } from '../fs/inode.ts';
-import type { Asset, Platform, ProgramPackage } from '../platform/types.ts';
+import type { Platform, ProgramPackage } from '../platform/types.ts';
 import type { Toolset } from '../protocol/slot.ts';
+import { useAsset } from './assets.ts';
 import { hintsFor, hintsPackage } from './hints.ts';
 
 const packageIds = new WeakMap<ProgramPackage, number>();
@@ -21,10 +22,16 @@ function idOf(pack: ProgramPackage): number {
   return packageIds.get(pack) as number;
 }
 
-export async function resolveAsset(platform: Platform, asset: Asset): Promise<Uint8Array | WebAssembly.Module> {
-  if (typeof asset === 'function') return resolveAsset(platform, await (asset as () => Asset)());
-  if (asset instanceof URL) return platform.read(asset);
-  return asset instanceof ArrayBuffer ? new Uint8Array(asset) : asset;
+async function unpackTree(archive: Uint8Array): Promise<LoadedEntry[]> {
+  const members = await unpackTar(
+    new Blob([archive as BlobPart]).stream().pipeThrough(new DecompressionStream('gzip')),
+  );
+  return members.map(({ header: { name: path, type, mode = 0o644, linkname = '' }, data }) => ({
+    path: textToByteString(path),
+    mode: (type === 'directory' ? S_IFDIR : type === 'symlink' ? S_IFLNK : S_IFREG) | mode,
+    bytes: type === 'file' ? data : undefined,
+    target: textToByteString(linkname),
+  }));
 }
 
 /** Each name once, and the built-in ones first. So inode numbers do not depend on the platform or the order of imports. */
@@ -88,7 +95,7 @@ export class Programs implements Toolset {
     if (!compiled.has(pack)) compiled.set(pack, new Map());
     const modules = compiled.get(pack) as Map<string, Promise<WebAssembly.Module>>;
     if (!modules.has(asset)) {
-      const module = resolveAsset(this.platform, pack.assets[asset]).then((found) =>
+      const module = useAsset(this.platform, pack.assets[asset], (found) =>
         found instanceof Uint8Array ? WebAssembly.compile(found as BufferSource) : found,
       );
       modules.set(asset, module);
@@ -97,16 +104,15 @@ export class Programs implements Toolset {
     return modules.get(asset) as Promise<WebAssembly.Module>;
   }
 
-  async load(name: string, isDirectory: boolean): Promise<Uint8Array | LoadedEntry[]> {
+  load(name: string, isDirectory: boolean): Promise<Uint8Array | LoadedEntry[]> {
     const [pack, asset] = this.#assets.get(name) as readonly [ProgramPackage, string];
-    const bytes = new Uint8Array((await resolveAsset(this.platform, pack.assets[asset])) as Uint8Array);
-    if (!isDirectory) return bytes;
-    const members = await unpackTar(new Blob([bytes]).stream().pipeThrough(new DecompressionStream('gzip')));
-    return members.map(({ header: { name: path, type, mode = 0o644, linkname = '' }, data }) => ({
-      path: textToByteString(path),
-      mode: (type === 'directory' ? S_IFDIR : type === 'symlink' ? S_IFLNK : S_IFREG) | mode,
-      bytes: type === 'file' ? data : undefined,
-      target: textToByteString(linkname),
-    }));
+    return useAsset<Uint8Array | LoadedEntry[]>(this.platform, pack.assets[asset], (found, fetched) => {
+      const bytes = new Uint8Array(found as Uint8Array);
+      if (isDirectory) return unpackTree(bytes);
+      // Nothing else would show that a server has answered with another file.
+      const size = Object.values(pack.manifest.files).find((file) => file.asset === asset)?.size;
+      if (fetched && bytes.length !== size) throw new Error(`it has ${bytes.length} bytes, and should have ${size}`);
+      return bytes;
+    });
   }
 }

@@ -8,7 +8,7 @@ import { invalid, messageOf } from '../base/errors.ts';
 import { PREPARED_FORMAT, PREPARED_SECTION, type Prepared } from '../instrument/contract.ts';
 import type { Asset } from '../platform/types.ts';
 import { MAX_PLAIN_BYTES, TOO_LARGE } from '../protocol/slot.ts';
-import { resolveAsset } from './packages.ts';
+import { useAsset } from './assets.ts';
 
 /** The pass lets the host's timers and messages in this often. */
 const SLICE_MS = 10;
@@ -136,13 +136,15 @@ export function loadPlainFile(
   return fromBytes(bytes, { trusted: false, maxCodeBytes, wanted }).catch(messageOf);
 }
 
-/** One of the option `programs`. It rejects only if the asset cannot be fetched. */
-export async function loadPlainAsset(asset: Asset, wanted: () => boolean): Promise<PlainProgram | string> {
-  const found = await resolveAsset(platform, asset);
-  try {
-    if (is.isBytes(found)) return await fromBytes(ownBytes(found), { ...FOR_THE_OWNER, wanted });
-    return asPrepared(found) ?? 'it was compiled without being prepared; give its bytes, or use hermitsh prepare';
-  } catch (error) {
-    return messageOf(error);
-  }
+/** One of the option `programs`. It rejects only if the asset cannot be fetched, or its URL leads to something else. */
+export function loadPlainAsset(asset: Asset, wanted: () => boolean): Promise<PlainProgram | string> {
+  return useAsset(platform, asset, async (found, fetched) => {
+    try {
+      if (is.isBytes(found)) return await fromBytes(ownBytes(found), { ...FOR_THE_OWNER, wanted });
+      return asPrepared(found) ?? 'it was compiled without being prepared; give its bytes, or use hermitsh prepare';
+    } catch (error) {
+      if (fetched && !WebAssembly.validate(found as BufferSource)) throw error;
+      return messageOf(error);
+    }
+  });
 }

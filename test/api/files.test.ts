@@ -103,6 +103,13 @@ inBothModes((create) => {
     expect(await fs.toJSON('.')).toEqual({ '/home/user/a': 'first', '/home/user/b': 'first' });
   });
 
+  test('JSON.stringify of a sandbox leaves no rejection unhandled', async () => {
+    const sandbox = await create();
+    // Vitest fails the run if it does.
+    expect(JSON.parse(JSON.stringify(sandbox))).toMatchObject({ fs: {} });
+    await sandbox.exec('true');
+  });
+
   test('a lazy file is loaded once, when it is first read', async () => {
     let loads = 0;
     const sandbox = await create({

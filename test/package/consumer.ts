@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
-import { contentOf, stage } from '../../wasm/driver/cache.ts';
+import { contentOf, digest, stage, withLock } from '../../wasm/driver/cache.ts';
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 const TOOLS = join(ROOT, 'test/package/tools');
@@ -14,6 +14,7 @@ export const ENV = {
   ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^(VITEST|NODE_ENV$|TEST$)/.test(name))),
   NO_COLOR: '1',
   DO_NOT_TRACK: '1',
+  NEXT_TELEMETRY_DISABLED: '1',
   DENO_NO_UPDATE_CHECK: '1',
   WRANGLER_SEND_METRICS: 'false',
   WRANGLER_HIDE_BANNER: 'true',
@@ -41,6 +42,8 @@ export const tools = stage({
 });
 
 export const tool = (name: string) => join(tools.path, 'node_modules/.bin', name);
+/** For a tool that is there in several versions. */
+export const toolFile = (path: string) => join(tools.path, 'node_modules', path);
 export const ownTool = (name: string) => join(ROOT, 'node_modules/.bin', name);
 
 /** An empty npm project outside the checkout. */
@@ -50,9 +53,21 @@ export function newProject() {
   return folder;
 }
 
-/** Packs what has been built, and installs the tarball. */
-export async function installTarball(project: string) {
-  await run(ROOT, 'npm', 'run', '-s', 'build:types');
-  const packed = await run(ROOT, 'npm', 'pack', '--ignore-scripts', '--silent', '--pack-destination', project);
-  await run(project, 'npm', 'install', '--ignore-scripts', '--no-audit', '--prefer-offline', `./${packed.trim()}`);
+/** Packs what has been built, and gives the tarball's path. */
+export async function pack(folder: string) {
+  let name = '';
+  // Test files run side by side, and the types must not be packed while they are written.
+  await withLock(`pack-${digest(ROOT)}`, async () => {
+    await run(ROOT, 'npm', 'run', '-s', 'build:types');
+    name = await run(ROOT, 'npm', 'pack', '--ignore-scripts', '--silent', '--pack-destination', folder);
+  });
+  return join(folder, name.trim());
 }
+
+/** Installs as a user would, and gives npm's warnings. */
+export async function install(project: string, ...packages: string[]) {
+  const flags = ['--no-audit', '--no-fund', '--no-update-notifier', '--prefer-offline', '--loglevel=warn'];
+  return (await promisify(execFile)('npm', ['install', ...flags, ...packages], { cwd: project, env: ENV })).stderr;
+}
+
+export const installTarball = async (project: string) => install(project, await pack(project));

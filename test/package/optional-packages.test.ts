@@ -5,6 +5,7 @@ import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { ENGINES, startEngine } from '../support/engines.ts';
 import { serveFolder } from '../support/static-server.ts';
 import { newProject, ROOT, run } from './consumer.ts';
+import { expectTrueLicence } from './licence.ts';
 
 const NAMES = ['node', 'python', 'sqlite'];
 const SCRIPT = `sqlite3 t.db 'create table t as select 6 a'
@@ -37,6 +38,16 @@ test.each(NAMES)('@hermitsh/%s carries its licences', (name) => {
   const notices = readFileSync(join(project, 'node_modules/@hermitsh', name, 'dist/COPYRIGHT'), 'utf8');
   const sources = name === 'node' ? ['quickjs'] : ['sqlite3', 'readline'];
   for (const source of [...sources, 'musl']) expect(notices).toContain(`==== ${source}: `);
+  const listed = expectTrueLicence(join(project, 'node_modules/@hermitsh', name)).join();
+  expect(listed).toContain(name === 'node' ? 'pkg:npm/semver@' : 'pkg:deb/debian/readline@');
+});
+
+test.each(NAMES)("@hermitsh/%s has the export conditions of hermitsh's own programs", (name) => {
+  const exportsOf = (folder: string) => JSON.parse(readFileSync(join(ROOT, folder, 'package.json'), 'utf8')).exports;
+  const own = JSON.stringify(exportsOf('.')['./programs/*'])
+    .replaceAll('programs/*/', '')
+    .replace('programs/package', 'index');
+  expect(JSON.stringify(exportsOf(`packages/${name}`)['.'])).toBe(own);
 });
 
 test.each(ENGINES.filter((name) => name !== 'node'))('the installed packages run in %s', async (name) => {

@@ -1,25 +1,28 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { createInterface } from 'node:readline';
 import { pathToFileURL } from 'node:url';
 import type { Browser } from 'playwright-core';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { launchChromium } from '../support/browsers.ts';
 import { type ServeOptions, serveFolder } from '../support/static-server.ts';
 import { startWorkerd } from '../support/workerd.ts';
-import { ENV, installTarball, newProject, ownTool, ROOT, run, tool, tools } from './consumer.ts';
+import { installTarball, newProject, ownTool, ROOT, run, tool, toolFile, tools } from './consumer.ts';
+import { startServer } from './dev-server.ts';
+import { expectTrueLicence } from './licence.ts';
 
 const OUTPUT = '42\n09\n42\n09\n';
 const PAGE = '<!doctype html><script type="module" src="./main.js"></script>';
+/** The ends of the ranges in `engines`. */
+const NODES = ['node-20.19', 'node-22.3', 'node'];
 
 const project = newProject();
 const installed = join(project, 'node_modules/hermitsh');
 const here = (command: string, ...args: string[]) => run(project, command, ...args);
+let warnings: string;
 
 beforeAll(async () => {
-  await Promise.all([tools.ready(), installTarball(project)]);
+  await tools.ready();
+  warnings = await installTarball(project);
   cpSync(join(ROOT, 'test/package/main-job.js'), join(project, 'main.js'));
   cpSync(join(ROOT, 'test/package/typed.ts'), join(project, 'typed.ts'));
   cpSync(join(ROOT, 'examples'), join(project, 'examples'), { recursive: true });
@@ -27,10 +30,17 @@ beforeAll(async () => {
 }, 900_000);
 afterAll(() => rmSync(project, { recursive: true }));
 
+async function webpack(settings = {}) {
+  const report = `(error, stats) => console.log(String(error ?? stats.toString('errors-only')))`;
+  const config = JSON.stringify({ entry: './main.js', ...settings });
+  expect(await here('node', '-e', `require(${JSON.stringify(toolFile('webpack'))})(${config}, ${report})`)).toBe('\n');
+}
+
 describe('the tarball', () => {
   const read = (path: string) => readFileSync(join(installed, path), 'utf8');
 
-  test('has no install script, and none of the optional ports', () => {
+  test('installs with no script and no warning, and has none of the optional ports', () => {
+    expect(warnings).toBe('');
     expect(Object.keys(JSON.parse(read('package.json')).scripts).join()).not.toMatch(/install/);
     expect(readdirSync(join(installed, 'dist/programs')).join()).not.toMatch(/python|sqlite|node/);
   });
@@ -44,8 +54,18 @@ describe('the tarball', () => {
     expect(read('dist/programs/bash/COPYRIGHT')).toContain('GNU GENERAL PUBLIC LICENSE');
     expect(read('dist/programs/libc/COPYRIGHT')).toContain('GNU LESSER GENERAL PUBLIC LICENSE');
     expect(read('dist/THIRD-PARTY')).toMatch(/==== strip-ansi .*\n\nMIT License/);
-    expect(read('NOTICE.md')).toContain('apt-get source');
     expect(read('LICENSE')).toContain('MIT');
+  });
+
+  test('declares the licences of all that is built into it, and lists that for audit tools', () => {
+    const { sources } = JSON.parse(read('dist/programs/bash/port.json'));
+    const { version } = JSON.parse(readFileSync(join(ROOT, 'node_modules/pbf/package.json'), 'utf8'));
+    expect(expectTrueLicence(installed)).toEqual(
+      expect.arrayContaining([
+        `pkg:npm/pbf@${version}`,
+        `pkg:deb/debian/bash@${encodeURIComponent(sources.bash)}?arch=source`,
+      ]),
+    );
   });
 
   test('has the command', async () => {
@@ -59,16 +79,39 @@ describe('the tarball', () => {
     await here(ownTool('tsc'), '--strict', '--target', 'es2022', ...flags.split(' '), 'typed.ts');
     expect(await here('node', 'typed.js')).toBe('3\ntrue\n');
   });
+
+  test.each(['--module commonjs', '--module nodenext'])('has types for CommonJS, with %s', async (flags) => {
+    const source = readFileSync(join(project, 'typed.ts'), 'utf8').replace(
+      /^let disposed.*/ms,
+      '(async () => {$&})();',
+    );
+    writeFileSync(join(project, 'wrapped.cts'), source);
+    await here(ownTool('tsc'), '--strict', '--skipLibCheck', '--target', 'es2022', ...flags.split(' '), 'wrapped.cts');
+    expect(await here('node', 'wrapped.cjs')).toBe('3\ntrue\n');
+  });
 });
 
 describe('on a server', () => {
   test.each([
     ['this Node', () => [process.execPath]],
-    ['the current Node LTS', () => [tool('node')]],
+    ...NODES.map((name) => [name, () => [toolFile(`${name}/bin/node`)]]),
     ['Bun', () => [tool('bun')]],
     ['Deno', () => [tool('deno'), 'run', '--allow-read']],
   ])('%s', async (_, command) => {
     expect(await run(project, ...(command() as [string]), 'main.js')).toBe(`${OUTPUT}\n`);
+  });
+
+  test.each(['node-20.19', 'node'])('in %s, require and import give the same copy', async (name) => {
+    const script = `for (const id of ['hermitsh', 'hermitsh/box', 'hermitsh/programs/jq'])
+      import(id).then((all) => console.log(Object.keys(all).every((key) => all[key] === require(id)[key])))`;
+    expect(await here(toolFile(`${name}/bin/node`), '-e', script)).toBe('true\ntrue\ntrue\n');
+  });
+
+  test('bundled by webpack, away from node_modules', async () => {
+    const elsewhere = newProject();
+    onTestFinished(() => rmSync(elsewhere, { recursive: true }));
+    await webpack({ target: 'node', mode: 'none', output: { path: elsewhere, filename: '[name].cjs' } });
+    expect(await run(elsewhere, 'node', 'main.cjs')).toBe(`${OUTPUT}\n`);
   });
 
   test('bundled by esbuild, away from node_modules', async () => {
@@ -116,13 +159,34 @@ describe('in a browser', () => {
   const outcomeOfBundle = async (folder: string) =>
     outcomeAt((await serve(folder, { pages: { '/index.html': PAGE } })).url);
 
-  test('Vite, in development', async () => {
-    const vite = spawn(ownTool('vite'), ['--host', '127.0.0.1', '--port', '0'], { cwd: project, env: ENV });
-    onTestFinished(async () => void (vite.kill() && (await once(vite, 'exit'))));
-    const url = await new Promise<string>((resolve) =>
-      createInterface(vite.stdout).on('line', (line) => /http:\S+/.exec(line)?.forEach(resolve)),
+  const viteDev = (vite: string, cwd: string) =>
+    startServer(cwd, ['node', vite, '--force', '--host', '127.0.0.1', '--port', '0']);
+
+  test.each([
+    [6, () => toolFile('vite-6/bin/vite.js')],
+    [7, () => toolFile('vite-7/bin/vite.js')],
+    [8, () => ownTool('vite')],
+  ])('Vite %i, in development', async (_, vite) => {
+    expect(await outcomeAt(await viteDev(vite(), project))).toBe(OUTPUT);
+  });
+
+  test('Vite 7, in development, names the setting to use where only a dependency can import hermitsh', async () => {
+    const app = newProject();
+    onTestFinished(() => rmSync(app, { recursive: true }));
+    const library = join(app, 'node_modules/library');
+    mkdirSync(library, { recursive: true });
+    cpSync(join(project, 'main.js'), join(library, 'index.js'));
+    cpSync(installed, join(library, 'node_modules/hermitsh'), { recursive: true });
+    writeFileSync(join(library, 'package.json'), '{ "type": "module" }');
+    writeFileSync(join(app, 'main.js'), "import 'library';");
+    writeFileSync(join(app, 'index.html'), PAGE);
+    const outcome = async () => outcomeAt(await viteDev(toolFile('vite-7/bin/vite.js'), app));
+    expect(await outcome()).toMatch(/http:\S+\/bash.wasm: .*optimizeDeps.exclude/);
+    writeFileSync(
+      join(app, 'vite.config.js'),
+      "export default { optimizeDeps: { exclude: ['library', 'hermitsh'] } };",
     );
-    expect(await outcomeAt(url)).toBe(OUTPUT);
+    expect(await outcome()).toBe(OUTPUT);
   });
 
   test('Vite, built', async () => {
@@ -130,10 +194,8 @@ describe('in a browser', () => {
     expect(await outcomeAt((await serve('vite')).url)).toBe(OUTPUT);
   });
 
-  test('webpack', async () => {
-    const webpack = JSON.stringify(join(tools.path, 'node_modules/webpack'));
-    const report = `(error, stats) => console.log(String(error ?? stats.toString('errors-only')))`;
-    expect(await here('node', '-e', `require(${webpack})({ entry: './main.js' }, ${report})`)).toBe('\n');
+  test.each(['production', 'development'])('webpack, in %s', async (mode) => {
+    await webpack({ mode });
     expect(await outcomeOfBundle('dist')).toBe(OUTPUT);
   });
 
@@ -201,7 +263,7 @@ describe('in a browser', () => {
     expect(strict.requests).toContain('/static/tools/bash/bash.wasm');
     expect(await outcomeAt((await site({})).url)).toMatch(/Content-Security-Policy.*workerUrl/);
     const misplaced = await site({ assetsUrl: '/nowhere/', workerUrl: 'static/slot.js' });
-    expect(await outcomeAt(misplaced.url)).toMatch(/nowhere\/bash\/bash.wasm answered 404/);
+    expect(await outcomeAt(misplaced.url)).toMatch(/nowhere\/bash\/bash.wasm: the server answered 404/);
   });
 
   test('the browser example', async () => {

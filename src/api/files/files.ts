@@ -207,7 +207,14 @@ export class SandboxFiles {
   }
 
   /** Files as text and empty folders as null, by absolute path: memfs's JSON form. The root leaves out the system's own. */
-  async toJSON(path: Path = '/'): Promise<Record<string, string | null>> {
+  toJSON(path: Path = '/'): Promise<Record<string, string | null>> {
+    const json = this.#asJson(path);
+    // JSON.stringify calls this too, as when a logger or React meets a sandbox, and drops the promise.
+    json.catch(() => {});
+    return json;
+  }
+
+  async #asJson(path: Path): Promise<Record<string, string | null>> {
     const contents = await this.#call('contents', toPath(path));
     return Object.fromEntries(contents.map(([at, bytes]) => [byteStringToText(at), bytes && decodeText(bytes)]));
   }

@@ -1,0 +1,9 @@
+#!/usr/bin/env bash
+# Gives a fresh clone what a script needs: the npm packages and, with --programs, the built programs.
+# Unlike setup.sh, it leaves alone what is there.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+{
+  [ -d node_modules/tsx ] || npm ci --ignore-scripts
+  [ "${1-}" != --programs ] || [ -d dist/programs/bash ] || npm run -s build:programs
+} >&2 </dev/null

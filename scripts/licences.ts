@@ -1,0 +1,52 @@
+const GPL_2 = 'GPL-2.0-or-later';
+const GPL_3 = 'GPL-3.0-or-later';
+const LGPL = 'LGPL-2.1-or-later';
+/** SPDX has no name for the public domain, which adds no terms. */
+const PUBLIC_DOMAIN: readonly string[] = [];
+
+/** The licences of what we ship from each Debian source package. All of a list apply. Manuals and tests are not shipped. */
+export const SOURCE_LICENCES: Readonly<Record<string, readonly string[]>> = {
+  bash: [GPL_3],
+  bc: [GPL_3],
+  bzip2: ['bzip2-1.0.6'],
+  coreutils: [GPL_3, 'BSD-4-Clause-UC'],
+  curl: ['curl', 'ISC'],
+  debianutils: PUBLIC_DOMAIN,
+  diffutils: [GPL_3],
+  file: ['BSD-2-Clause-Darwin', 'BSD-2-Clause'],
+  findutils: [GPL_3],
+  gawk: [GPL_3],
+  git: ['GPL-2.0-only', LGPL, 'BSD-3-Clause', 'MIT'],
+  glibc: [LGPL],
+  grep: [GPL_3],
+  gzip: [GPL_3],
+  hostname: ['GPL-2.0-only'],
+  jq: ['MIT'],
+  less: [GPL_3],
+  libonig: ['BSD-2-Clause'],
+  libzstd: ['BSD-3-Clause', 'MIT'],
+  'make-dfsg': [GPL_3],
+  'mini-httpd': ['BSD-2-Clause'],
+  musl: ['MIT', 'BSD-2-Clause', 'BSD-3-Clause', 'ISC', 'SunPro'],
+  nano: [GPL_3],
+  ncurses: ['X11', 'BSD-3-Clause'],
+  'netcat-openbsd': ['BSD-3-Clause', 'BSD-2-Clause'],
+  patch: [GPL_3],
+  pcre2: ['BSD-3-Clause'],
+  procps: [GPL_2, LGPL],
+  'python3.11': ['Python-2.0.1', 'BSD-2-Clause', 'BSD-3-Clause', 'MIT', 'Zlib'],
+  quickjs: ['MIT'],
+  readline: [GPL_3],
+  sed: [GPL_3],
+  sqlite3: ['blessing'],
+  tar: [GPL_3],
+  tree: [GPL_2],
+  tzdata: PUBLIC_DOMAIN,
+  unzip: ['Info-ZIP'],
+  'util-linux': [GPL_2, LGPL, 'BSD-4-Clause-UC', 'MIT'],
+  vim: ['MIT'],
+  'wasi-libc': ['CC0-1.0'],
+  'xz-utils': [GPL_2],
+  zip: ['Info-ZIP'],
+  zlib: ['Zlib'],
+};

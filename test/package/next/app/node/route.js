@@ -1,0 +1,3 @@
+import { job } from '../../job.js';
+
+export const POST = async (request) => new Response(await job(request.body));
