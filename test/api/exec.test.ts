@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { Sandbox, SandboxError } from 'hermitsh';
 import { expect, test } from 'vitest';
+import { onLinux } from '../support/native.ts';
 import { failureOf, inBothModes } from '../support/runtimes.ts';
 
 const COUNT_PROCESSES = 'set -- /proc/[0-9]*; echo $#';
@@ -99,6 +100,73 @@ inBothModes((create) => {
       expect(await sandbox.fs.readdir('.')).toEqual([]);
     },
   );
+
+  test.each([
+    ...[
+      '',
+      ' \n',
+      '# note',
+      'true;',
+      'true &&',
+      'true ||\n',
+      'true |',
+      'true |&',
+      'true &',
+      'true; # note\n',
+      'true; \\\n',
+    ],
+    ...[
+      '!',
+      'time',
+      'time -p',
+      'coproc',
+      'x=1',
+      'x="a b" y=$(echo c d)',
+      'x=(a b)',
+      'x[0]+=1',
+      '> out',
+      '2>&1',
+      '<<< a',
+    ],
+    ...['true\nx=1', 'true | x=1 >out', "cat <<A;\nit's\nA", 'echo $((1<<2));', 'echo "${x:-"#"}";', 'echo a#b;'],
+    ...['(true)', '{ true; }', 'if true; then true; fi', 'for x in a; do true; done'],
+  ])('args are refused after %j, where they would not be arguments', async (script) => {
+    const sandbox = await create();
+    for (const runner of [sandbox, await sandbox.session('s')]) {
+      const error = await failureOf(runner.exec(script, { args: ['touch', 'ran'] }));
+      expect(error).toMatchObject({ code: 'INVALID_ARGUMENT', message: expect.stringContaining('args') });
+    }
+  });
+
+  test.each([
+    ...[
+      'echo a\\;@',
+      "echo ';'@",
+      'echo "a && "@',
+      "echo $'\\';'@",
+      'echo ${x:-;}@',
+      'echo `true;`@',
+      'echo $(true;)@',
+    ],
+    ...['x=1 echo@', '2>&1 echo@', 'echo 2>&1@', '! echo@', 'true &&\n echo@\n\n', 'echo@ \\\n', 'echo é=1 done {@'],
+    ...["echo@ # it's;", "# it's\necho@\n# more", 'cat <(echo a) /dev/null; echo $((1<<2))@', '((1<<2))\necho@'],
+    ...["xargs -0 echo <<'A'@\nit's;\nA", 'cat <<-A\n\t"(\n\tA\necho@', 'f() { echo "$@"; }; f@'],
+    ...['echo $(case a in a) echo b;; esac)@', 'case a in a) ;; (b) ;; esac; echo@', 'echo "$(echo ")")"@'],
+  ])('args go to the last command, at the @ of %j', async (marked) => {
+    const at = marked.lastIndexOf('@');
+    const [before, after] = [marked.slice(0, at), marked.slice(at + 1)];
+    const { stdout } = await (await create()).exec(before + after, { args: ['one', 't wo'], encoding: 'bytes' });
+    expect(stdout.length).toBeGreaterThan(8);
+    expect(Buffer.from(stdout).toString('latin1')).toBe(onLinux({ script: `${before} one 't wo'${after}` }).stdout);
+  });
+
+  test('stripping takes only what starts with ESC', async () => {
+    const sandbox = await create();
+    const controls = Array.from({ length: 32 }, (_, at) => String.fromCharCode(0x80 + at));
+    const text = controls.map((control) => `${control}31m text\x07 more\x9c end\n`).join('');
+    for (const stdin of [text, `\x1b[1m${text}\x1b]0;title\x9c\x1b[0m`])
+      expect((await sandbox.exec('cat', { stdin })).stdout).toBe(text);
+  });
 
   test('escape sequences and characters may be split between writes', async () => {
     const sandbox = await create();

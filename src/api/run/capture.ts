@@ -1,7 +1,7 @@
-import stripAnsi from 'strip-ansi';
 import { decodeText } from '../../base/bytes.ts';
 import { streamDecoder } from '../../base/data.ts';
 import { callbackError, type ExecResult, type SandboxError } from '../../base/errors.ts';
+import { stripEscapes } from '../../base/escapes.ts';
 import { STDERR, STDOUT, type Stream } from '../../protocol/slot.ts';
 import { ChunkList } from './chunk-list.ts';
 
@@ -55,7 +55,7 @@ export class Capture {
     const chunks = this.#chunks[stream];
     if (this.options.encoding === 'bytes') return chunks.takeAll();
     const text = chunks.bytes === 0 ? '' : decodeText(chunks.takeAll());
-    return this.options.stripAnsi === false ? text : stripAnsi(text);
+    return this.options.stripAnsi === false ? text : stripEscapes(text);
   }
 
   #show(stream: Stream, text: string): void {

@@ -8,6 +8,7 @@ import type { Limits } from '../../platform/types.ts';
 import type { JobSpec } from '../../protocol/slot.ts';
 import { type Context, type PlaceOptions, placeRules } from '../context.ts';
 import { Capture, type CaptureOptions } from './capture.ts';
+import { endOfLastCommand } from './last-command.ts';
 import { quote } from './quote.ts';
 import { runLimits, type StopOptions, stopRules } from './run-limits.ts';
 
@@ -16,7 +17,7 @@ export interface ExecOptions extends PlaceOptions, CaptureOptions, StopOptions {
   stdin?: Data | DataStream;
   /** Another name for `stdin`, which wins if both are given. */
   input?: Data | DataStream;
-  /** Quoted and appended to the script. They are never run as code. */
+  /** Quoted and given to the script's last command. They are never run as code. */
   args?: readonly string[];
 }
 
@@ -42,7 +43,13 @@ export const execRules: is.Rules<ExecOptions> = {
 export function scriptWithArguments(script: string, args: readonly string[] | undefined): ByteString {
   is.check('the script', script, is.text);
   if (!args?.length) return textToByteString(script);
-  return [textToByteString(script.trimEnd()), ...args.map((word) => quote(textToByteString(word)))].join(' ');
+  const whole = textToByteString(script.trimEnd());
+  const end = endOfLastCommand(whole);
+  if (end === undefined) is.refuse('with the option args, the script must end in a command that can take them');
+  return (
+    [whole.slice(0, end), ...args.map((word) => quote(textToByteString(word)))].join(' ') +
+    whole.slice(end).replace(/\\$/, '')
+  );
 }
 
 /** What `exec` and a session's command share: input, captured output, and the ways in which a run is cut short. */
