@@ -35,6 +35,18 @@ async function copyIn(from: SandboxFiles, to: SandboxFileSystem, limit: number):
   return tree;
 }
 
+const isSame = (left?: Uint8Array | null, right?: Uint8Array | null): boolean =>
+  left && right ? left.length === right.length && left.every((byte, at) => byte === right[at]) : left === right;
+
+/** Links are not copied in, and other processes may have written since. */
+async function isAsCopied(files: SandboxFiles, path: string, copied: Tree): Promise<boolean> {
+  const stats = await files.lstat(path).catch(() => undefined);
+  if (!stats) return !copied.has(path);
+  if (stats.isFile()) return isSame(copied.get(path), await files.readFile(path));
+  if (!stats.isDirectory() || copied.get(path) !== null) return false;
+  return (await files.readdir(path)).every((name) => copied.has(`${path}/${name}`));
+}
+
 async function copyBack(from: SandboxFileSystem, to: SandboxFiles, before: Tree): Promise<void> {
   const after: Tree = new Map();
   const folders = [''];
@@ -44,14 +56,21 @@ async function copyBack(from: SandboxFileSystem, to: SandboxFiles, before: Tree)
       after.set(folder + name, kind === 'file' ? await from.readFile(`${WORKSPACE}/${folder}${name}`) : null);
     }
   }
-  for (const [path, old] of before)
-    if (!after.has(path) || !old !== !after.get(path)) await to.rm(path, { recursive: true, force: true });
-  for (const [path, bytes] of after) {
-    const old = before.get(path);
-    if (!bytes) await to.mkdir(path, { recursive: true });
-    else if (old?.length !== bytes.length || bytes.some((byte, at) => byte !== old[at]))
-      await to.writeFile(path, bytes);
-  }
+  const changed = [...new Set([...before.keys(), ...after.keys()])].filter(
+    (path) => !isSame(before.get(path), after.get(path)),
+  );
+  const conflicts: string[] = [];
+  for (const path of changed) if (!(await isAsCopied(to, path, before))) conflicts.push(path);
+  if (conflicts.length > 0)
+    throw new Error(
+      `nothing was copied back, since it would overwrite what the program did not see: ${conflicts.join(', ')}`,
+    );
+
+  // In reverse, so that a folder's members go before it.
+  for (const path of changed.reverse())
+    if (before.has(path) && !(before.get(path) && after.get(path))) await to.rm(path, { recursive: true });
+  for (const [path, bytes] of after)
+    if (!isSame(before.get(path), bytes)) await (bytes ? to.writeFile(path, bytes) : to.mkdir(path));
 }
 
 async function relay(process: Process, { stdin, stdout, stderr, signal }: CommandContext): Promise<number> {

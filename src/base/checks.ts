@@ -22,7 +22,11 @@ export const texts: Rule = [
 ];
 export const flag: Rule = ['true or false', (value) => typeof value === 'boolean'];
 export const callback: Rule = ['a function', (value) => typeof value === 'function'];
-export const object: Rule = ['an object', (value) => isObject(value) && !Array.isArray(value)];
+/** A Map or a promise has no members of its own, and would pass for an empty object. */
+export const object: Rule = [
+  'an object',
+  (value) => isObject(value) && !(Symbol.iterator in value) && !(value instanceof Promise),
+];
 export const data: Rule = ['a string or bytes', (value) => typeof value === 'string' || isBytes(value)];
 export const count: Rule = [
   'a whole number above zero',

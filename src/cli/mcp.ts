@@ -34,10 +34,13 @@ async function mcp(values: Values<typeof FLAGS>): Promise<number> {
   const options = await sandboxOptionsFrom(values);
   await using sandbox = await Sandbox.create({ ...options, cwd: values.cwd });
   const bash = bashTool(sandbox, { session: 'mcp' });
-  const mounts = Object.keys(options.mounts ?? {});
+  const mounts = Object.entries(options.mounts ?? {}).map(
+    ([path, { writable }]) =>
+      ` The user's files are in ${path}${writable ? '' : ', but changes there do not reach the user'}.`,
+  );
   const listed: Tool = {
     name: 'bash',
-    description: bash.description + (mounts.length > 0 ? ` The user's files are in ${mounts.join(' and ')}.` : ''),
+    description: bash.description + mounts.join(''),
     inputSchema: bash.inputSchema['~standard'].jsonSchema.input() as Tool['inputSchema'],
     annotations: { openWorldHint: options.network !== undefined },
   };

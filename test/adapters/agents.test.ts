@@ -96,12 +96,12 @@ test('execTool is a tool too', async () => {
 
 test("hermitsh mcp serves a sandbox to the SDK's client", async () => {
   const client = new Client({ name: 'test', version: '1' });
-  const args = ['dist/cli.js', 'mcp', '--mount', `${scratch}:/work:rw`, '--cwd', '/work'];
+  const args = ['dist/cli.js', 'mcp', '--mount', `${scratch}:/work:rw`, '--mount', 'docs:/docs', '--cwd', '/work'];
   await client.connect(new StdioClientTransport({ command: process.execPath, args }));
   const call = (input, options?) => client.callTool({ name: 'bash', arguments: input }, undefined, options);
   try {
     expect((await client.listTools()).tools).toMatchObject([
-      { name: 'bash', description: expect.stringContaining('/work') },
+      { name: 'bash', description: expect.stringMatching(/ \/work\. .* \/docs, but changes there do not reach/) },
     ]);
     await call({ command: 'x=kept; echo hi > made' });
     expect(readFileSync(join(scratch, 'made'), 'utf8')).toBe('hi\n');

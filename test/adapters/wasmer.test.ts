@@ -32,6 +32,18 @@ test('it can be killed', async () => {
   expect(stdout).toBe('143\n');
 });
 
+test.each([
+  ['a link', 'ln -s folder/kept out; echo new | copy a', 'kept\n'],
+  ['a later write', 'mkfifo /tmp/p; { echo new; read < /tmp/p; echo later > out; } | copy a > /tmp/p', 'later\n'],
+])('copying back does not overwrite %s, which the program never saw', async (_, script, kept) => {
+  await using sandbox = await Sandbox.create({ files, commands: { copy: wasmerCommand(module) } });
+  expect(await sandbox.exec(script)).toMatchObject({
+    exitCode: 1,
+    stderr: expect.stringMatching(/did not see: out\n/),
+  });
+  expect(await sandbox.fs.readFile('out', 'utf8')).toBe(kept);
+});
+
 test('what cannot run says why', async () => {
   expect(() => wasmerCommand('wasmer/bash')).toThrow('needs the bytes');
   const commands = { junk: wasmerCommand(new Uint8Array(20)), tight: wasmerCommand(module, { workspaceBytes: 5 }) };
