@@ -14,6 +14,8 @@ const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 const MODULE_KINDS: Record<string, string> = { '.js': 'esModule', '.wasm': 'wasm', '.bin': 'data' };
 
 export interface WorkerdOptions {
+  /** Compatibility flags. */
+  flags?: string[];
   /** Text bindings. */
   vars?: Record<string, string>;
   /** Binding name to exported class. Each has SQLite storage. */
@@ -22,7 +24,7 @@ export interface WorkerdOptions {
   storage?: string;
 }
 
-function configFor(modules: string[], { vars = {}, durableObjects = {}, storage }: WorkerdOptions) {
+function configFor(modules: string[], { flags = [], vars = {}, durableObjects = {}, storage }: WorkerdOptions) {
   const quote = JSON.stringify;
   const classes = [...new Set(Object.values(durableObjects))];
   const bindings = [
@@ -37,6 +39,7 @@ const config :Workerd.Config = (
     (name = "internet", network = (allow = ["local"])),
     (name = "main", worker = (
       compatibilityDate = "2026-01-01",
+      compatibilityFlags = ${quote(flags)},
       modules = [${modules.map((name) => `(name = "${name}", ${MODULE_KINDS[extname(name)]} = embed "modules/${name}")`)}],
       bindings = [${bindings}],
       durableObjectNamespaces = [${classes.map((type) => `(className = "${type}", uniqueKey = "${type}", enableSql = true)`)}],
