@@ -56,7 +56,14 @@ function observed(handler: Handler, report: (status: number, headers: HeaderPair
       const headers = pairsOf(
         Array.isArray(raw) ? raw : entries.flatMap(([name, values]) => [values].flat().flatMap((one) => [name, one])),
       );
-      const plain: Controller = { resume: () => controller.resume(), abort: (why) => controller.abort(why) };
+      const rawHeaders = headers
+        .filter((pair) => !isCoding(pair))
+        .flatMap((pair) => pair.map((text) => Buffer.from(text, 'latin1')));
+      const plain: Controller = {
+        rawHeaders,
+        resume: () => controller.resume(),
+        abort: (why) => controller.abort(why),
+      };
       const kept = Object.fromEntries(entries.filter((entry) => !isCoding(entry)));
       onResponseStart?.call(copy, plain, shown(status, headers), kept, reason);
     };

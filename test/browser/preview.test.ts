@@ -134,6 +134,9 @@ describe.each(BROWSERS)('showPreview in %s', (name) => {
     const visited = ['/', '/folder/?x=1', '/', '/form.cgi?q=a+b%26c&by=get', '/', '/form.cgi', '/form.cgi'];
     expect(await tab.evaluate('paths')).toEqual(visited);
     expect(await tab.evaluate('history.length')).toBe(historyLength);
+    await goHome();
+    await click('plain');
+    await reaches('POST q=a b&c');
   });
 
   test('the page reaches neither the embedding page, nor another port, nor the network', async () => {

@@ -96,6 +96,11 @@ describe('the policy', () => {
       expect(await follow(to)).toMatchObject({ stdout: '', exitCode: 7 });
     expect([other.requests, server.requests.filter(({ url }) => !url.startsWith('/open'))]).toEqual([[], []]);
 
+    const follows = (url, init, send) => send(url, { ...init, redirect: 'follow' });
+    await using sent = await Sandbox.create({ network: { allow: [`${server.url}/open`], fetch: follows } });
+    await sent.exec(`curl ${server.url}/open?to=${other.url}`);
+    expect(other.requests).toEqual([]);
+
     await using careless = await withMock([`${server.url}/open`], (url) => fetch(url));
     const { stdout, stderr } = await careless.exec(`curl -sS ${server.url}/open?to=${other.url}`);
     expect([stdout, stderr]).toEqual(['', expect.stringContaining('followed a redirect')]);

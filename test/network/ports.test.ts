@@ -124,6 +124,22 @@ test('redirects are followed inside the sandbox, as init.redirect says', async (
   expect((await sandbox.fetch(80, '/')).status).toBe(302);
 });
 
+test('a redirect to another port drops credentials', async () => {
+  await using sandbox = await Sandbox.create({
+    files: { moved: 'HTTP/1.1 302 Found\r\nLocation: http://localhost\r\n\r\n' },
+  });
+  await listening(sandbox, 'exec nc -Nl 81 <moved');
+  const target = await answering(sandbox, 'HTTP/1.1 204 None\r\n\r\n');
+  await sandbox.fetch(81, '/', { headers: { authorization: 'secret', cookie: 'secret', other: 'kept' } });
+  await target.wait();
+  expect((await sandbox.fs.readFile('request', 'utf8')).match(/secret|kept/g)).toEqual(['kept']);
+});
+
+test.each([{ integrity: 'sha256-AAAA' }, { redirect: 'never' }])('fetch refuses %j', async (init) => {
+  await using sandbox = await Sandbox.create();
+  await expect(sandbox.fetch(80, '/', init)).rejects.toMatchObject({ code: 'INVALID_ARGUMENT' });
+});
+
 test('interim responses, cookies and gzip', async () => {
   await using sandbox = await Sandbox.create();
   const head =

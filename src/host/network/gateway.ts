@@ -119,7 +119,9 @@ export class Gateway {
     const [init, extras] = await this.#request(url, head, upload, signal);
     let response: SentResponse;
     try {
-      response = await (fetch ? fetch(url.href, init, (to, given) => send(to, given)) : send(url.href, init, extras));
+      response = await (fetch
+        ? fetch(url.href, init, (to, given) => send(to, { ...given, redirect: 'manual' }))
+        : send(url.href, init, extras));
       if (!(response?.status >= 0)) throw new TypeError('fetch gave no Response');
     } catch (error) {
       throw upload.refusal ?? this.#failure(url, error);

@@ -14,6 +14,7 @@ const READ_AHEAD_BYTES = 64 * 1024;
 
 const pathRule: is.Rule = ['a string that starts with /', (value) => typeof value === 'string' && value[0] === '/'];
 const methodRule: is.Rule = ['a word such as GET', (value) => /^[\w!#$%&'*+.^`|~-]+$/.test(value as string)];
+const redirectRule: is.Rule = ["'follow', 'manual' or 'error'", (value) => /^(follow|manual|error)$/.test(`${value}`)];
 
 export interface Outgoing {
   readonly url: URL;
@@ -53,7 +54,7 @@ async function send(
 
 /** As with fetch, the body comes decoded. The headers are made to agree with that. */
 function decoded(body: ReadableStream<Uint8Array>, headers: Headers): ReadableStream<Uint8Array> {
-  const coding = headers.get('content-encoding')?.toLowerCase();
+  const coding = headers.get('content-encoding')?.toLowerCase().replace('x-gzip', 'gzip');
   if (coding !== 'gzip' && coding !== 'deflate') return body;
   headers.delete('content-encoding');
   headers.delete('content-length');
@@ -115,7 +116,8 @@ export function redirected(request: Outgoing, { status, headers }: Response): Ou
   if (location === null || !URL.canParse(location, request.url)) return undefined;
   const url = new URL(location, request.url);
   if (url.protocol !== 'http:' || !['localhost', '127.0.0.1'].includes(url.hostname)) return undefined;
-  const privateHeaders = url.port === request.url.port ? [] : ['authorization', 'host'];
+  const privateHeaders =
+    url.port === request.url.port ? [] : ['authorization', 'cookie', 'host', 'proxy-authorization'];
   if (status === 303 ? request.method !== 'HEAD' : status < 303 && request.method === 'POST') {
     const kept = endToEnd(request.headers, 'content-type', 'content-length', ...privateHeaders);
     return { url, method: 'GET', headers: kept, body: undefined };
@@ -134,6 +136,8 @@ export async function fetchFromPort(
   is.check('the port', port, is.dimension);
   is.check('the path', path, pathRule);
   is.check('the options of fetch', init, is.object);
+  is.check('the option redirect of fetch', init.redirect ?? 'follow', redirectRule);
+  if (init.integrity) throw invalid('fetch does not check the option integrity');
   let request = await toOutgoing(new URL(`http://localhost:${port}${path}`), init).catch((error) => {
     throw invalid(messageOf(error));
   });

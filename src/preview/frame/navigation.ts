@@ -37,8 +37,13 @@ function submit(form: HTMLFormElement, submitter: HTMLElement | null): boolean {
   const fields = new URLSearchParams(
     [...data].map(([name, value]) => [name, typeof value === 'string' ? value.replace(/\r?\n/g, '\r\n') : value.name]),
   );
-  const multipart = setting('enctype').toLowerCase() === 'multipart/form-data';
-  if (method === 'post') void navigate(new Request(action, { method, body: multipart ? data : fields }));
+  const bodies: Record<string, BodyInit> = {
+    'multipart/form-data': data,
+    'text/plain': [...fields].map(([name, value]) => `${name}=${value}\r\n`).join(''),
+  };
+  const type = setting('enctype').toLowerCase();
+  const body = Object.hasOwn(bodies, type) ? bodies[type] : fields;
+  if (method === 'post') void navigate(new Request(action, { method, body }));
   else goTo(Object.assign(new URL(action), { search: String(fields) }).href);
   return true;
 }
