@@ -1,7 +1,7 @@
 import { type ByteString, byteStringToText, textToByteString } from '../base/bytes.ts';
 import * as is from '../base/checks.ts';
 import { describeErrno, ENOENT } from '../base/errno.ts';
-import { SandboxError } from '../base/errors.ts';
+import { runtimeLimitMessage, SandboxError } from '../base/errors.ts';
 import { resolvePath } from '../base/paths.ts';
 import { HOME } from '../fs/image/accounts.ts';
 import type { MountTable } from '../host/mounts/mount-table.ts';
@@ -32,8 +32,6 @@ export const toEnv = (variables: Variables): ByteString[] =>
 
 /** What the parts of one sandbox's API share. */
 export class Context {
-  /** Each hears when a program or one of its files cannot be fetched, which no script could explain. */
-  readonly loadFailureListeners = new Set<(error: SandboxError) => void>();
   link!: SandboxLink;
   mounts!: MountTable;
   readonly network: HostNetwork;
@@ -57,6 +55,14 @@ export class Context {
       throw launchError({ file: '', cwd: this.cwd }, { step: 'cwd', errno: outcome.failure.errno });
   }
 
+  /** Fails if a new sandbox's files do not fit in the Runtime's `memoryBytes`. */
+  async checkAllowance(): Promise<void> {
+    const { link } = this;
+    const { memoryBytes } = link.pool;
+    if (memoryBytes < Infinity && !(await link.request('fitsAllowance', [])))
+      throw new SandboxError('LIMIT', runtimeLimitMessage(memoryBytes));
+  }
+
   /** `fallback` gives variables that the user's may override. */
   command(file: ByteString, argv: readonly ByteString[], { env, cwd }: PlaceOptions, fallback?: Variables): Invocation {
     return {
@@ -75,7 +81,8 @@ export function launchError(
 ): SandboxError {
   const { code, message } = describeErrno(errno);
   const what = step === 'cwd' ? `cannot use ${byteStringToText(cwd)} as cwd` : `cannot run ${byteStringToText(file)}`;
-  if (code === 'ENOMEM') return new SandboxError('LIMIT', `${what}: the limit memoryBytes was reached`);
+  if (code === 'ENOMEM')
+    return new SandboxError('LIMIT', `${what}: the limit memoryBytes, of the sandbox or its Runtime, was reached`);
   const advice = hint && step !== 'cwd' ? `; ${hint}` : '';
   return new SandboxError(errno === ENOENT ? 'NOT_FOUND' : 'INVALID_ARGUMENT', `${what}: ${message}${advice}`);
 }

@@ -69,7 +69,7 @@ export function limitsOf({ limits = {} }: SandboxOptions, defaults: Limits): Lim
 }
 
 /** Unless it is set, the clock does not start before `lastChange`, so that new files are newer than a snapshot's. */
-export function determinismOf({ deterministic }: SandboxOptions, lastChange = 0): Determinism | undefined {
+export function determinismOf({ deterministic, network }: SandboxOptions, lastChange = 0): Determinism | undefined {
   if (!deterministic) return undefined;
   const options = deterministic === true ? {} : deterministic;
   is.checkOptions('deterministic', options, {
@@ -78,6 +78,7 @@ export function determinismOf({ deterministic }: SandboxOptions, lastChange = 0)
   });
   return {
     seed: options.seed ?? 0,
+    fakesFetch: network?.fetch !== undefined,
     epoch: new Date(options.epoch ?? Math.min(Math.max(DEFAULT_EPOCH, lastChange), LAST_DATE)).getTime(),
   };
 }

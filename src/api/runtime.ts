@@ -11,6 +11,8 @@ export interface RuntimeOptions extends LocationOptions {
   slots?: number;
   /** With false, everything runs on the caller's thread. */
   workers?: boolean;
+  /** A limit on the sum of its sandboxes' memory and files. By default none, except in workerd. */
+  memoryBytes?: number;
 }
 
 export interface RuntimeStatus {
@@ -47,8 +49,9 @@ export class Runtime {
   readonly #named = new Map<string, Sandbox | undefined>();
 
   constructor(options: RuntimeOptions = {}) {
-    is.checkOptions('Runtime', options, { slots: is.count, workers: is.flag, ...locationRules });
-    const pool = new SlotPool(relocate(platform, options), options.slots ?? platform.cores, options.workers ?? true);
+    is.checkOptions('Runtime', options, { slots: is.count, workers: is.flag, memoryBytes: is.count, ...locationRules });
+    const { slots = platform.cores, workers = true, memoryBytes = platform.runtimeMemoryBytes ?? Infinity } = options;
+    const pool = new SlotPool(relocate(platform, options), slots, workers, memoryBytes);
     this.#core = { pool, sandboxes: new Set(), disposed: false };
     cores.set(this, this.#core);
   }

@@ -77,6 +77,7 @@ export class Sandbox {
       // bash loads while the worker starts. If that fails, the call that needs it will say why.
       programs.compile(BASH_PROGRAM).catch(() => {});
       await Promise.all([opened, options.cwd === undefined || context.checkCwd()]);
+      await context.checkAllowance();
       if (store) await store.attach(context.link);
     } catch (error) {
       await sandbox.dispose();
@@ -155,7 +156,9 @@ export class Sandbox {
     const context = new Context(defaults, this.#context.network.policy);
     context.mounts = this.#context.mounts.fork();
     context.link = await link.fork(hostServices(context, link.programs, this.#sources));
-    return new Sandbox(this.#core, context, this.#sources, this.#queue.concurrency);
+    const copy = new Sandbox(this.#core, context, this.#sources, this.#queue.concurrency);
+    await context.checkAllowance().catch((error) => copy.dispose().then(() => Promise.reject(error)));
+    return copy;
   }
 
   /** The files as bytes, for the option `snapshot`. Equal files give equal bytes. */

@@ -1,7 +1,8 @@
 import type { ByteString } from '../base/bytes.ts';
 import { ENOENT } from '../base/errno.ts';
-import { messageOf, SandboxError } from '../base/errors.ts';
+import { messageOf } from '../base/errors.ts';
 import type { Source } from '../fs/inode.ts';
+import { LoadFailure } from '../host/sandbox-link.ts';
 import type { Loaded } from '../kernel/sources.ts';
 import type { Programs } from '../programs/packages.ts';
 import { loadPlainAsset, loadPlainFile } from '../programs/plain-programs.ts';
@@ -10,15 +11,12 @@ import type { Context } from './context.ts';
 import type { HostSources } from './host-sources.ts';
 import { commandService } from './run/commands.ts';
 
-/** Answers what a sandbox's slot asks of the host. A rejection reaches the program as EIO. */
+/** Answers what a sandbox's slot asks of the host. */
 export function hostServices(context: Context, programs: Programs, sources: HostSources): HostServices {
   const reportFor =
     (name: string) =>
     (cause: unknown): never => {
-      for (const listener of context.loadFailureListeners) {
-        listener(new SandboxError('NOT_FOUND', `could not load ${name}: ${messageOf(cause)}`, { cause }));
-      }
-      throw cause;
+      throw new LoadFailure(`could not load ${name}: ${messageOf(cause)}`, { cause });
     };
   return {
     ...context.network.services,

@@ -36,8 +36,14 @@ export const invalid = (message: string): SandboxError => new SandboxError('INVA
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
+export const limitMessage = (limit: string, value: number): string =>
+  `the limit ${limit} (${value}) was reached; the option limits.${limit} raises it`;
+
+export const runtimeLimitMessage = (value: number): string =>
+  `the limit on all sandboxes together (${value}) was reached; the option memoryBytes of Runtime raises it`;
+
 export const limitError = (limit: string, value: number): SandboxError =>
-  new SandboxError('LIMIT', `the limit ${limit} (${value}) was reached; the option limits.${limit} raises it`);
+  new SandboxError('LIMIT', limitMessage(limit, value));
 
 export const abortedError = ({ reason }: AbortSignal): SandboxError =>
   new SandboxError('ABORTED', `the call was aborted: ${messageOf(reason)}`, { cause: reason });

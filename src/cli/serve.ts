@@ -4,6 +4,7 @@ import type { AddressInfo } from 'node:net';
 import { createAdaptorServer } from '@hono/node-server';
 import { Runtime } from 'hermitsh';
 import { createHandler } from '../server/index.ts';
+import { defaultMemoryBytes } from '../server/memory.ts';
 import { SANDBOX_FLAGS, sandboxOptionsFrom } from './sandbox-flags.ts';
 import { subcommand, UsageError, type Values } from './usage.ts';
 
@@ -16,6 +17,7 @@ Options:
   --port PORT          by default 8787; 0 takes a free one
   --token TOKEN        in place of HERMITSH_TOKEN; this machine's other users can see it
   --max-sandboxes N    by default 1000
+  --max-memory BYTES   for all sandboxes' memory and files; by default a third of the machine's
   --max-body BYTES     by default 16777216
   --env, --mount, --allow-net, --deterministic
                        for every sandbox; see hermitsh --help
@@ -27,6 +29,7 @@ const FLAGS = {
   port: { type: 'string', default: '8787' },
   token: { type: 'string' },
   'max-sandboxes': { type: 'string' },
+  'max-memory': { type: 'string' },
   'max-body': { type: 'string' },
 } as const;
 
@@ -44,7 +47,9 @@ async function serve(values: Values<typeof FLAGS>): Promise<number> {
   const port = wholeNumber('port', values.port, 65535);
   const sandboxOptions = await sandboxOptionsFrom(values);
 
-  await using runtime = new Runtime();
+  await using runtime = new Runtime({
+    memoryBytes: wholeNumber('max-memory', values['max-memory']) ?? defaultMemoryBytes(),
+  });
   // A bad flag should stop the server, and not each of its clients.
   await (await runtime.create(sandboxOptions)).dispose();
   const fetch = createHandler({

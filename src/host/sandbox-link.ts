@@ -27,6 +27,8 @@ export interface JobListener extends Partial<JobEvents> {
   /** The first process has ended and nothing holds the output open. Nothing follows this or `lost`. */
   finished(): void;
   lost(loss: SandboxError): void;
+  /** A program or file that one of its processes needs cannot be fetched, which no script could explain. */
+  loadFailed(error: SandboxError): void;
 }
 
 interface RunningJob {
@@ -35,6 +37,9 @@ interface RunningJob {
   pendingEvents: number;
   awaited: boolean;
 }
+
+/** What a service throws if the calls that need its answer should fail. Any other rejection is only a program's EIO. */
+export class LoadFailure extends Error {}
 
 let nextPlacement = 1;
 
@@ -205,14 +210,23 @@ export class SandboxLink implements Tenant {
       case 'ask': {
         const [, request, service, args] = event;
         const placement = this.#placement;
-        void (this.services[service] as (...args: unknown[]) => Promise<unknown>)(...args)
-          .catch(() => EIO)
-          .then((answer) => this.#placement === placement && this.send('answer', request, answer));
+        const answer = (value: unknown): unknown =>
+          this.#placement === placement && this.send('answer', request, value);
+        (this.services[service] as (...args: unknown[]) => Promise<unknown>)(...args).then(answer, (error) =>
+          error instanceof LoadFailure && this.#placement === placement ? this.#failLoad(request, error) : answer(EIO),
+        );
         break;
       }
       case 'broke':
         this.#failAll(() => new SandboxError('CRASHED', `the sandbox's kernel failed: ${event[1]}`), false);
     }
+  }
+
+  #failLoad(request: number, { message, cause }: LoadFailure): void {
+    const tell = (jobs: number[]): void => {
+      for (const id of jobs) this.#jobs.get(id)?.listener.loadFailed(new SandboxError('NOT_FOUND', message, { cause }));
+    };
+    this.#request('failLoad', [request], tell, () => {});
   }
 
   #handleJobEvent(id: number, name: keyof JobEvents, args: unknown[]): void {
@@ -256,6 +270,7 @@ export class SandboxLink implements Tenant {
       toolset: slot.describe(this.programs),
       files: flattenJournal((this.files as Volume).wholeJournal()),
       carried: this.#carried,
+      allowance: slot.allowance,
     };
     slot.post(['open', this.#placement, opening]);
     if (!settings.journaled) this.files = undefined;

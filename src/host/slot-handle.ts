@@ -1,6 +1,7 @@
 import type { PoolBudget } from '../abi/instance-pool.ts';
 import { KEPT_TOOLSETS } from '../base/constants.ts';
 import { Recent } from '../base/recent.ts';
+import type { AllowanceSpec } from '../kernel/allowance.ts';
 import type { EventLoop, Platform, Post, WorkerHandle } from '../platform/types.ts';
 import type { Programs } from '../programs/packages.ts';
 import type { Opening, Order, Update } from '../protocol/slot.ts';
@@ -47,6 +48,7 @@ export class SlotHandle {
     readonly platform: Platform,
     readonly inWorker: boolean,
     budget: PoolBudget,
+    readonly allowance?: AllowanceSpec,
   ) {
     const receive = (update: unknown): void => this.tenants.get((update as Update)[0])?.update(update as Update);
     const lost = (reason: string): void => this.end(reason);
@@ -82,6 +84,8 @@ export class SlotHandle {
   }
 
   end(reason: string): void {
+    // A worker that is being ended can still write, so this is done again when it has gone.
+    this.allowance?.cells.fill(0, this.allowance.cell, this.allowance.cell + 1);
     if (!this.alive) return;
     this.alive = false;
     this.#worker.terminate();

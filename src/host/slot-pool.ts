@@ -1,8 +1,13 @@
+import type { AllowanceSpec } from '../kernel/allowance.ts';
 import type { Platform } from '../platform/types.ts';
 import { SlotHandle } from './slot-handle.ts';
 
 /** Moving a sandbox that costs less than this is always worth it. */
 const FREE_MOVE_MS = 1;
+/** Every allocation adds up the cells of all slots. */
+const MAX_SLOTS_WITH_ALLOWANCE = 256;
+
+let nextAllowance = 1;
 
 export interface ShellLine {
   readonly port: MessagePort;
@@ -21,14 +26,22 @@ export class SlotPool {
   #slots: SlotHandle[] = [];
   #shellWorker: SlotHandle | undefined;
   #nextShell = 1;
+  readonly #allowance: Omit<AllowanceSpec, 'cell'> | undefined;
 
   constructor(
     readonly platform: Platform,
     slots: number,
     workers: boolean,
+    readonly memoryBytes: number,
   ) {
     this.inWorkers = workers && platform.startWorker !== undefined;
     this.size = this.inWorkers ? slots : 1;
+    if (memoryBytes === Infinity) return;
+    // Workers that cannot share memory could not see each other's use, so one has to hold all the sandboxes.
+    const mayShare = typeof SharedArrayBuffer === 'function' && globalThis.crossOriginIsolated !== false;
+    this.size = Math.min(this.size, mayShare ? MAX_SLOTS_WITH_ALLOWANCE : 1);
+    const cells = this.size > 1 ? new Int32Array(new SharedArrayBuffer(4 * this.size)) : new Int32Array(1);
+    this.#allowance = { key: nextAllowance++, limit: memoryBytes, cells };
   }
 
   get slots(): readonly SlotHandle[] {
@@ -83,11 +96,13 @@ export class SlotPool {
   }
 
   #add(): SlotHandle {
-    this.#slots.push(this.#start());
+    let cell = 0;
+    while (this.slots.some(({ allowance }) => allowance?.cell === cell)) cell++;
+    this.#slots.push(this.#start(this.#allowance && { ...this.#allowance, cell }));
     return this.#slots[this.#slots.length - 1];
   }
 
-  #start(): SlotHandle {
-    return new SlotHandle(this.platform, this.inWorkers, this.platform.poolBudget(this.size + 1));
+  #start(allowance?: AllowanceSpec): SlotHandle {
+    return new SlotHandle(this.platform, this.inWorkers, this.platform.poolBudget(this.size + 1), allowance);
   }
 }

@@ -38,6 +38,8 @@ export interface KernelOptions {
   readonly createHash?: CreateHash;
   readonly limits: KernelLimits;
   readonly deterministic: boolean;
+  /** Chooses the order and length of turns. Zero gives equal turns, in order. */
+  readonly scheduleSeed?: number;
 }
 
 /** Pid 1 stands for the host. */
@@ -62,13 +64,13 @@ export class Kernel {
   readonly processes = new Map<number, Process>();
   readonly fifos = new Map<number, Pipe>();
   readonly terminals = new Map<number, Terminal>();
-  readonly runQueue = new RunQueue(this);
+  readonly runQueue: RunQueue;
   readonly sources = new Sources(this);
   readonly timers = new Timers();
   readonly locks = new Locks(this);
   readonly network = new Network(this);
   /** All that a kernel with no process needs to carry on elsewhere, besides its files, clock and random source. */
-  counters = { nextPid: FIRST_PID, nextAnonymousIno: 2 ** 31, nextEphemeralPort: 0 };
+  counters = { nextPid: FIRST_PID, nextAnonymousIno: 2 ** 31, nextEphemeralPort: 0, scheduleDraws: 0 };
   /** The monotonic clock, as of the last step. */
   lastSeenTime = 0;
 
@@ -82,6 +84,7 @@ export class Kernel {
     this.createHash = options.createHash;
     this.limits = options.limits;
     this.deterministic = options.deterministic;
+    this.runQueue = new RunQueue(this, options.scheduleSeed ?? 0);
     this.resourceLimits = initialResourceLimits(this.limits);
     this.memory = new MemoryAccount(this.limits.memoryBytes);
     this.volume.limits = { bytes: this.limits.fsBytes, files: this.limits.files };

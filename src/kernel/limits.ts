@@ -8,6 +8,7 @@ import {
   RLIMIT_RTPRIO,
   RLIMIT_STACK,
 } from '../base/constants.ts';
+import type { Share } from './allowance.ts';
 
 export interface KernelLimits {
   readonly memoryBytes: number;
@@ -25,6 +26,8 @@ export const MAX_DESCRIPTORS = 4096;
 /** Linux's, with an 8 MiB stack: for all arguments and variables together, and for each. */
 export const MAX_ARGUMENT_BYTES = 2 * 1024 * 1024;
 export const MAX_ARGUMENT_LENGTH = 128 * 1024;
+/** A longer transfer answers BLOCKED after this much, without sleeping, so that it cannot hold the slot. */
+export const TRANSFER_STEP = 1024 * 1024;
 const RESOURCE_COUNT = 16;
 
 export function initialResourceLimits({ processes }: KernelLimits): ResourceLimit[] {
@@ -42,11 +45,17 @@ export function initialResourceLimits({ processes }: KernelLimits): ResourceLimi
 /** A sandbox's memory outside its files. */
 export class MemoryAccount {
   used = 0;
+  /** Set where the Runtime limits the sum of its sandboxes. */
+  share: Share | undefined;
 
   constructor(readonly limit: number) {}
 
   hasRoomFor(bytes: number): boolean {
-    return bytes <= 0 || this.used + bytes <= this.limit;
+    return bytes <= 0 || (this.used + bytes <= this.limit && (!this.share || bytes <= this.share.free));
+  }
+
+  get sharedIsTighter(): boolean {
+    return this.share !== undefined && this.share.free < this.limit - this.used;
   }
 
   /** A negative amount always succeeds. */
@@ -59,6 +68,7 @@ export class MemoryAccount {
   /** For what cannot be refused. */
   add(bytes: number): void {
     this.used += bytes;
+    this.share?.update();
   }
 
   release(bytes: number): void {

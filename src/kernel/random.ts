@@ -21,13 +21,19 @@ export class SeededRandom implements Random {
   ) {}
 
   fill(target: Uint8Array): void {
-    const key = mix(mix(this.seed) ^ (this.seed / 2 ** 32));
-    for (let at = 0; at < target.length; at += 4, this.drawn++) {
-      let word = mix(mix(this.drawn ^ key) + key + Math.floor(this.drawn / 2 ** 32));
+    const key = keyOf(this.seed);
+    for (let at = 0; at < target.length; at += 4) {
+      let word = wordAt(key, this.drawn++);
       for (let byte = at; byte < at + 4 && byte < target.length; byte++, word >>>= 8) target[byte] = word;
     }
   }
 }
+
+const keyOf = (seed: number): number => mix(mix(seed) ^ (seed / 2 ** 32));
+const wordAt = (key: number, index: number): number => mix(mix(index ^ key) + key + Math.floor(index / 2 ** 32));
+
+/** From zero up to one. These numbers are apart from those that programs draw, so neither disturbs the other. */
+export const seededFraction = (seed: number, index: number): number => (wordAt(~keyOf(seed), index) >>> 0) / 2 ** 32;
 
 /** MurmurHash3's finaliser, after an offset that keeps zero from mapping to itself. */
 function mix(input: number): number {

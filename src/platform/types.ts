@@ -85,6 +85,8 @@ export interface Platform {
   /** Where most programs must be imported: what `hermitsh/programs/NAME` offers. */
   readonly importable?: Catalogue;
   readonly defaultLimits: Limits;
+  /** The default for a Runtime's `memoryBytes`. */
+  readonly runtimeMemoryBytes?: number;
   /** Absent where there are no workers. `lost` is called at most once. Only browsers use `script`. */
   startWorker?(receive: (message: unknown) => void, lost: (reason: string) => void, script?: URL): WorkerHandle;
   /** What each of so many threads may hold. */

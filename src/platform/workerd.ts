@@ -42,6 +42,7 @@ export const platform: Platform = {
     outputBytes: 8 * MIB,
     fuel: Infinity,
   },
+  runtimeMemoryBytes: 96 * MIB,
   poolBudget: () => ({ instances: 8, retainedBytes: 8 * MIB }),
   read: fetchBytes,
 };

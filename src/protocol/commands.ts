@@ -10,10 +10,12 @@ export const COMMAND_PREFIX = 'command:';
 export type CommandRequest =
   | { readonly kind: 'read'; readonly fd: number }
   | { readonly kind: 'write'; readonly fd: number; readonly bytes: Uint8Array }
+  /** Its `fd` is a negative number that only tells it from other sleeps. */
+  | { readonly kind: 'sleep'; readonly fd: number; readonly milliseconds: number }
   | { readonly kind: 'close'; readonly fd: number }
   | { readonly kind: 'exit'; readonly code: number };
 
-/** The bytes that a read gave, zero for a write that is done, or why either failed. */
+/** The bytes that a read gave, zero for a write or sleep that is done, or why either failed. */
 export type CommandResult = readonly [fd: number, outcome: Uint8Array | Errno];
 
 export interface CommandStart {

@@ -6,6 +6,7 @@ import type { FlatJournal } from '../fs/formats/flat-journal.ts';
 import type { Installation } from '../fs/image/system-image.ts';
 import type { Source } from '../fs/inode.ts';
 import type { MountSource } from '../fs/mounted.ts';
+import type { AllowanceSpec } from '../kernel/allowance.ts';
 import type { Kernel } from '../kernel/kernel.ts';
 import type { Blocks, Listings, ReadRequest } from '../kernel/mounts/messages.ts';
 import type { Invocation, LaunchFailure } from '../kernel/process/launch.ts';
@@ -32,6 +33,8 @@ export interface Determinism {
   readonly seed: number;
   /** The time at which the sandbox starts, in milliseconds since 1970. */
   readonly epoch: number;
+  /** The owner's `network.fetch` answers requests, so it takes no virtual time. */
+  readonly fakesFetch: boolean;
 }
 
 /** What a sandbox with no processes takes to another slot, besides its files. */
@@ -55,6 +58,7 @@ export interface Opening {
   readonly toolset: number | Toolset;
   readonly files: FlatJournal;
   readonly carried: Carried | undefined;
+  readonly allowance: AllowanceSpec | undefined;
 }
 
 export interface JobSpec extends Invocation {

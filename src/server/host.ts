@@ -1,4 +1,5 @@
 import { Runtime, type Sandbox, type SandboxOptions } from 'hermitsh';
+import { defaultMemoryBytes } from './memory.ts';
 import { duplicateName, tooManySandboxes, unknownName } from './refusals.ts';
 
 /** What a client may say about a new sandbox. All else is the server's to decide. */
@@ -28,7 +29,7 @@ export class RuntimeHost implements SandboxHost {
   readonly #starting = new Set<string>();
 
   constructor(
-    readonly runtime: Runtime = new Runtime(),
+    readonly runtime: Runtime = new Runtime({ memoryBytes: defaultMemoryBytes() }),
     readonly options: SandboxOptions,
     readonly maxSandboxes: number,
   ) {}

@@ -8,32 +8,41 @@ import { socketCalls } from './host-sockets.ts';
 import { HostedJob } from './hosted-job.ts';
 import { HostedSandbox } from './hosted-sandbox.ts';
 import { HostedSession } from './hosted-session.ts';
+import { RepeatableJob, repeatableCalls } from './repeatable-job.ts';
 import { snapshotCalls } from './snapshot-calls.ts';
+
+/** The job that gets input. In a deterministic sandbox it then runs until it has dealt with that. */
+function inputFor({ jobs, repeatable }: HostedSandbox, id: number): HostedJob | undefined {
+  const job = jobs.get(id);
+  if (job instanceof RepeatableJob) {
+    repeatable?.overlap();
+    repeatable?.settle();
+  }
+  return job;
+}
 
 const jobCalls = {
   start(sandbox: HostedSandbox, id: number, spec: JobSpec): void {
     const { processes, limits } = sandbox.kernel;
+    const isRepeatable = sandbox.repeatable && spec.output === 'streamed' && !spec.terminal;
+    sandbox.repeatable?.overlap();
     if (processes.size >= limits.processes) {
       spec.shellPort?.close();
       sandbox.acknowledge(['job', id, 'refused']);
-    } else new (spec.session ? HostedSession : HostedJob)(sandbox, id, spec).start();
+    } else new (spec.session ? HostedSession : isRepeatable ? RepeatableJob : HostedJob)(sandbox, id, spec).start();
   },
 
   /** Resolves when there is room for more. */
-  feed({ jobs }: HostedSandbox, id: number, bytes: Uint8Array): Errno | Promise<Errno> {
-    const input = jobs.get(id)?.input;
+  feed(sandbox: HostedSandbox, id: number, bytes: Uint8Array): Errno | Promise<Errno> {
+    const input = inputFor(sandbox, id)?.input;
     if (!input?.accepting) return EPIPE;
     input.feed(bytes);
-    if (input.hasRoom) return 0;
-    return new Promise((resolve) => {
-      const sleeper = {
-        wake: (): void => (input.hasRoom || !input.accepting ? resolve(0) : input.changed.add(sleeper)),
-      };
-      input.changed.add(sleeper);
-    });
+    return input.hasRoom
+      ? 0
+      : sandbox.until(input.changed, true, () => (input.hasRoom || !input.accepting ? 0 : undefined));
   },
 
-  endInput: ({ jobs }: HostedSandbox, id: number): void => jobs.get(id)?.input?.end(),
+  endInput: (sandbox: HostedSandbox, id: number): void => inputFor(sandbox, id)?.input?.end(),
 
   /** The host has taken so much streamed output. */
   grant: ({ jobs }: HostedSandbox, id: number, stream: Stream, bytes: number): void =>
@@ -41,22 +50,26 @@ const jobCalls = {
 
   holdOutput: ({ jobs }: HostedSandbox, id: number, held: boolean): void => jobs.get(id)?.holdOutput(held),
 
-  stopReading: ({ jobs }: HostedSandbox, id: number, stream: Stream): void =>
-    jobs.get(id)?.outputs.get(stream)?.hangUp(),
+  stopReading: (sandbox: HostedSandbox, id: number, stream: Stream): void =>
+    inputFor(sandbox, id)?.outputs.get(stream)?.hangUp(),
 
   /** Signals the first process's group, as a terminal would. */
-  signal({ jobs, kernel }: HostedSandbox, id: number, signal: number): void {
-    const leader = jobs.get(id)?.leader;
-    if (leader) kernel.signalGroup(leader.pgid, signal);
+  signal(sandbox: HostedSandbox, id: number, signal: number): void {
+    const leader = inputFor(sandbox, id)?.leader;
+    if (leader) sandbox.kernel.signalGroup(leader.pgid, signal);
   },
 
   stop: ({ jobs }: HostedSandbox, id: number): void => jobs.get(id)?.stop(),
 
-  runCommand: ({ jobs }: HostedSandbox, id: number, command: SessionScript): void =>
-    (jobs.get(id) as HostedSession | undefined)?.run(command),
+  runCommand({ jobs, repeatable }: HostedSandbox, id: number, command: SessionScript): void {
+    repeatable?.overlap();
+    (jobs.get(id) as HostedSession | undefined)?.run(command);
+  },
 
-  interruptCommand: ({ jobs }: HostedSandbox, id: number): void =>
-    (jobs.get(id) as HostedSession | undefined)?.interrupt(),
+  interruptCommand({ jobs, repeatable }: HostedSandbox, id: number): void {
+    repeatable?.overlap();
+    (jobs.get(id) as HostedSession | undefined)?.interrupt();
+  },
 
   type: ({ jobs }: HostedSandbox, id: number, keys: Uint8Array): boolean => jobs.get(id)?.terminal?.type(keys) ?? true,
 
@@ -71,6 +84,11 @@ const sandboxCalls = {
 
   answer: (sandbox: HostedSandbox, request: number, answer: unknown): void => sandbox.answered(request, answer),
 
+  failLoad: (sandbox: HostedSandbox, request: number): number[] => sandbox.failLoad(request),
+
+  fitsAllowance: ({ kernel: { memory } }: HostedSandbox): boolean =>
+    !memory.share || memory.share.counted === 0 || memory.share.freeForFiles >= 0,
+
   /** The files as they are. Journals follow from now on. */
   startJournal(sandbox: HostedSandbox): Journal {
     sandbox.holdProcesses();
@@ -80,9 +98,12 @@ const sandboxCalls = {
 
   /** Opens a copy in this slot. The reply's journal brings the host's copy to the same state. */
   fork(sandbox: HostedSandbox, id: number): Carried {
-    const { slot, post, settings, installed, kernel, carried } = sandbox;
+    const { slot, post, settings, installed, kernel, carried, allowance } = sandbox;
     sandbox.holdProcesses();
-    slot.sandboxes.set(id, new HostedSandbox(slot, id, post, settings, installed, kernel.volume.fork(), carried));
+    slot.sandboxes.set(
+      id,
+      new HostedSandbox(slot, id, post, settings, installed, kernel.volume.fork(), carried, allowance),
+    );
     return carried;
   },
 };
@@ -95,6 +116,7 @@ export const slotCalls = {
   ...socketCalls,
   ...snapshotCalls,
   ...commandCalls,
+  ...repeatableCalls,
 };
 
 type SlotCalls = typeof slotCalls;

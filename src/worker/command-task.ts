@@ -3,17 +3,14 @@ import { SIGKILL } from '../base/constants.ts';
 import { BLOCKED, EAGAIN, type Errno } from '../base/errno.ts';
 import { pathOf } from '../fs/locate.ts';
 import { calls } from '../kernel/calls/index.ts';
+import { TRANSFER_STEP } from '../kernel/limits.ts';
 import type { Process } from '../kernel/process/process.ts';
 import type { Launch, Task } from '../kernel/process/task.ts';
 import type { CommandEvent, CommandRequest, CommandResult } from '../protocol/commands.ts';
 import type { HostedSandbox } from './hosted-sandbox.ts';
+import type { Holder } from './repeatable-run.ts';
 
 const READ_BYTES = 64 * 1024;
-/**
- * A deterministic sandbox stands still while a command works, but only for this long at a stretch: the command may be
- * waiting for something that another process does, such as killing it.
- */
-const PATIENCE_MS = 3000;
 
 const readBuffer = new Uint8Array(READ_BYTES);
 
@@ -21,6 +18,7 @@ const readBuffer = new Uint8Array(READ_BYTES);
 interface Pending {
   readonly request: CommandRequest;
   done: number;
+  deadline?: number;
 }
 
 export const commandLaunch = (sandbox: HostedSandbox, name: ByteString): Launch => ({
@@ -29,14 +27,16 @@ export const commandLaunch = (sandbox: HostedSandbox, name: ByteString): Launch 
 });
 
 /** The process of a command that runs on the host. It makes the command's reads and writes. */
-class CommandTask implements Task {
+class CommandTask implements Task, Holder {
   #pending: Pending[] = [];
   #results: CommandResult[] = [];
   #state: 'new' | 'running' | 'over' = 'new';
   /** How many events the host has yet to react to. */
   #unanswered = 0;
-  /** Lets a deterministic sandbox go on. */
-  #unpause: (() => void) | undefined;
+  /** A deterministic sandbox stands still while the command works. */
+  readonly holds = true;
+  /** A long write has more to do, though nothing stands in its way. */
+  #gaveWay = false;
 
   constructor(
     readonly sandbox: HostedSandbox,
@@ -52,13 +52,15 @@ class CommandTask implements Task {
       this.#handOver({ kind: 'started', name, argv, env, cwd: pathOf(process.volume, process.cwd) ?? '' });
     } else if (this.#results.length > 0) this.#handOver({ kind: 'results', results: this.#results.splice(0) });
     else {
+      this.#gaveWay = false;
       this.#pending = this.#pending.filter((pending) => !process.exited && !this.#attempt(pending));
-      if (this.#results.length === 0) process.sleep();
-      else {
+      if (this.#results.length > 0 || this.#gaveWay) {
         // The results wait for the next run, so that a command which never blocks still gives way to others.
         process.wake();
         return 0;
       }
+      if (this.#pending.length > 0) process.sleep();
+      else if (!process.exited) this.#awaitHost();
     }
     return fuel;
   }
@@ -68,8 +70,12 @@ class CommandTask implements Task {
     if (this.#state !== 'running') return;
     this.#pending.push(...requests.map((request) => ({ request, done: 0 })));
     if (this.#unanswered > 0 || this.#pending.length === 0) return;
-    this.#unpause?.();
+    this.letGo();
     this.process.wake();
+  }
+
+  letGo(): void {
+    this.sandbox.repeatable?.holders.delete(this);
   }
 
   dispose(): void {
@@ -79,10 +85,10 @@ class CommandTask implements Task {
       sandbox.ask('tellCommand', [process.pid, { kind: 'killed', signal }], () => {});
     }
     this.#state = 'over';
-    this.#unpause?.();
+    this.letGo();
   }
 
-  /** Tells the host, and sleeps until the command wants something. */
+  /** Tells the host, and waits until the command wants something. */
   #handOver(event: CommandEvent): void {
     const { process, sandbox } = this;
     this.#unanswered++;
@@ -90,16 +96,14 @@ class CommandTask implements Task {
       this.#unanswered--;
       this.receive(requests);
     });
-    process.sleep();
-    if (!sandbox.kernel.deterministic) return;
-    sandbox.kernel.sources.await(process, `command ${process.pid}`, (finish) => {
-      const cancel = sandbox.slot.loop.after(PATIENCE_MS, () => sandbox.turn(this.#unpause), sandbox.awaited > 0);
-      this.#unpause = (): void => {
-        this.#unpause = undefined;
-        cancel();
-        finish(0);
-      };
-    });
+    this.#awaitHost();
+  }
+
+  #awaitHost(): void {
+    const { process, sandbox } = this;
+    // As a holder it stays runnable, and so keeps its turn.
+    if (sandbox.repeatable) sandbox.repeatable.holders.add(this);
+    else process.sleep();
   }
 
   /** Returns whether the request is over. */
@@ -110,7 +114,12 @@ class CommandTask implements Task {
       this.#state = 'over';
       calls.exit(process, request.code);
     } else if (request.kind === 'close') calls.close(process, request.fd);
-    else {
+    else if (request.kind === 'sleep') {
+      const now = process.kernel.clock.monotonic();
+      pending.deadline ??= now + request.milliseconds;
+      if (now < pending.deadline && process.block(undefined, pending.deadline)) return false;
+      this.#results.push([request.fd, 0]);
+    } else {
       const outcome =
         request.kind === 'read' ? this.#read(request.fd) : this.#write(request.fd, request.bytes, pending);
       // Another process may have made the file non-blocking.
@@ -129,14 +138,17 @@ class CommandTask implements Task {
 
   #write(fd: number, bytes: Uint8Array, pending: Pending): Errno {
     const { process } = this;
-    while (pending.done < bytes.length && !process.exited) {
-      const written = calls.write(process, fd, bytes, pending.done, bytes.length - pending.done);
+    const end = Math.min(bytes.length, pending.done + TRANSFER_STEP);
+    while (pending.done < end && !process.exited) {
+      const written = calls.write(process, fd, bytes, pending.done, end - pending.done);
       // A process remembers only one unfinished call, and this one may have three.
       pending.done += written < 0 ? (process.call?.progress ?? 0) : written;
       process.endCall();
       if (written < 0) return written;
     }
-    return 0;
+    if (pending.done === bytes.length || process.exited) return 0;
+    this.#gaveWay = true;
+    return BLOCKED;
   }
 }
 

@@ -2,13 +2,14 @@ import { NO_BYTES } from '../base/bytes.ts';
 import { EAGAIN, ECONNREFUSED, ECONNRESET, type Errno } from '../base/errno.ts';
 import type { NetworkHost } from '../kernel/sockets/network.ts';
 import type { Stream } from '../kernel/sockets/stream.ts';
-import { type Sleeper, WaitQueue } from '../kernel/wait-queue.ts';
+import { WaitQueue } from '../kernel/wait-queue.ts';
 import type { HostedSandbox } from './hosted-sandbox.ts';
+import { START_UP_MS } from './repeatable-run.ts';
 
-/** A deterministic sandbox has stood still since its last result, so a server gets this much virtual time to listen. */
-const START_UP_MS = 10_000;
 /** Virtual time waits this much real time for the host's next read or write, since that may never come. */
 const GRACE_MS = 1000;
+/** A faked fetch takes its next step when every process waits, or after this much work by those that do not. */
+const FUEL_PER_FAKE_STEP = 2_000_000;
 
 /** Unique in this thread, so a number from before a sandbox's restart names nothing. */
 let nextId = 1;
@@ -22,7 +23,11 @@ interface HostEnd {
   moreToWrite: boolean;
   /** Set while virtual time waits for the host to go on with its request. */
   cancelGrace?: () => void;
+  /** For a faked fetch in a deterministic sandbox: the host's steps that wait for their turn, and when it is due. */
+  fake?: { readonly steps: (() => void)[]; dueAtFuel?: number };
 }
+
+const owesAnswer = ({ stream, reading, writing }: HostEnd): boolean => !stream.peer.closed && !reading && !writing;
 
 /** The host's ends of a sandbox's connections. */
 export class HostSockets implements NetworkHost {
@@ -32,33 +37,64 @@ export class HostSockets implements NetworkHost {
   constructor(readonly sandbox: HostedSandbox) {}
 
   get owesBytes(): boolean {
-    return [...this.ends.values()].some(({ stream, serving, reading, writing, moreToWrite, cancelGrace }) =>
-      serving
-        ? !stream.peer.closed && !reading && !writing
-        : cancelGrace !== undefined && (!reading || (moreToWrite && !writing)),
+    return [...this.ends.values()].some((end) =>
+      end.serving
+        ? owesAnswer(end)
+        : end.cancelGrace !== undefined && (!end.reading || (end.moreToWrite && !end.writing)),
     );
   }
 
   portOpened(port: number): void {
+    const { repeatable } = this.sandbox;
+    if (repeatable) repeatable.portOpened = true;
     this.#portsChanged.wakeAll();
     this.sandbox.ask('portOpened', [port], () => {});
   }
 
   gatewayOpened(stream: Stream): void {
     const id = this.#add(stream, true);
-    this.sandbox.ask('serveGateway', [id], () => this.close(id));
+    if (this.sandbox.settings.deterministic?.fakesFetch) (this.ends.get(id) as HostEnd).fake = { steps: [] };
+    this.sandbox.ask('serveGateway', [id], () => this.inTurn(id, () => this.close(id)));
+  }
+
+  /** Takes one of the host's steps: at once, unless it is a fake's, whose moment must not depend on when it arrives. */
+  inTurn<T>(id: number, step: () => T | Promise<T>): T | Promise<T> {
+    const end = this.ends.get(id);
+    if (!end?.fake || !owesAnswer(end)) return step();
+    const { steps } = end.fake;
+    return new Promise((resolve) => steps.push(() => resolve(step())));
+  }
+
+  /** Takes the fakes' steps that are due. Returns false if one of those has yet to come. */
+  letFakesAct(): boolean {
+    for (let end = this.#dueFake(); end?.fake; end = this.#dueFake()) {
+      const step = end.fake.steps.shift();
+      if (!step) return false;
+      end.fake.dueAtFuel = undefined;
+      step();
+    }
+    return true;
+  }
+
+  letGoOfFakes(): void {
+    for (const end of this.ends.values()) {
+      const steps = end.fake?.steps ?? [];
+      end.fake = undefined;
+      for (const step of steps) step();
+    }
   }
 
   /** Gives the new socket's number. */
   dial(port: number): Promise<number | Errno> {
     const { network, timers, clock, deterministic } = this.sandbox.kernel;
+    this.sandbox.repeatable?.overlap();
     let patient = deterministic && network.ports.listeners(port).length === 0;
     const giveUp = (): void => {
       patient = false;
       this.#portsChanged.wakeAll();
     };
     const timer = patient ? timers.add(clock.monotonic() + START_UP_MS, giveUp) : undefined;
-    return this.#until(this.#portsChanged, true, () => {
+    return this.sandbox.until(this.#portsChanged, true, () => {
       const stream = network.callFromHost(port);
       if (stream === ECONNREFUSED && patient) return undefined;
       if (patient) timers.cancel(timer);
@@ -71,7 +107,7 @@ export class HostSockets implements NetworkHost {
     const end = this.ends.get(id);
     if (!end) return ECONNRESET;
     const { stream } = end;
-    return this.#until(stream.changed, !end.serving, () => {
+    return this.sandbox.until(stream.changed, !end.serving, () => {
       const bytes = stream.inbox.length > 0 ? new Uint8Array(stream.inbox.length) : NO_BYTES;
       const read = stream.read(bytes, 0, bytes.length);
       end.reading = read === EAGAIN;
@@ -86,7 +122,7 @@ export class HostSockets implements NetworkHost {
     if (!end) return ECONNRESET;
     end.moreToWrite = more;
     let done = 0;
-    return this.#until(end.stream.changed, !end.serving, () => {
+    return this.sandbox.until(end.stream.changed, !end.serving, () => {
       let written = 0;
       while (written >= 0 && done < bytes.length) {
         written = end.stream.write(bytes, done, bytes.length - done);
@@ -103,7 +139,7 @@ export class HostSockets implements NetworkHost {
   /** Resolves when either end has been closed. */
   closed(id: number): true | Promise<true> {
     const stream = this.ends.get(id)?.stream;
-    return !stream || this.#until(stream.changed, false, () => stream.closed || stream.peer.closed || undefined);
+    return !stream || this.sandbox.until(stream.changed, false, () => stream.closed || stream.peer.closed || undefined);
   }
 
   close(id: number): void {
@@ -111,6 +147,24 @@ export class HostSockets implements NetworkHost {
     end?.cancelGrace?.();
     end?.stream.close();
     this.ends.delete(id);
+  }
+
+  /** Requests are taken before any is answered, since a fake may wait to have them all. */
+  #dueFake(): HostEnd | undefined {
+    const { hasWork, fuelUsed } = this.sandbox.kernel.runQueue;
+    let due: HostEnd | undefined;
+    for (const end of this.ends.values()) {
+      const { fake, stream } = end;
+      if (!fake) continue;
+      // The buffers' memory must come back now, and not whenever the host has finished.
+      if (stream.peer.closed && stream.inbox.length === 0) stream.close();
+      while (!owesAnswer(end) && fake.steps.length > 0) fake.steps.shift()?.();
+      if (!owesAnswer(end)) continue;
+      fake.dueAtFuel ??= fuelUsed + FUEL_PER_FAKE_STEP;
+      if (hasWork && fuelUsed < fake.dueAtFuel) continue;
+      if (!due || (due.stream.inbox.length === 0 && stream.inbox.length > 0)) due = end;
+    }
+    return due;
   }
 
   #add(stream: Stream, serving: boolean): number {
@@ -130,34 +184,17 @@ export class HostSockets implements NetworkHost {
     end.cancelGrace?.();
     end.cancelGrace = sandbox.slot.loop.after(GRACE_MS, expire, true);
   }
-
-  /** Tries again after each wake-up, outside any system call, until there is an answer. */
-  #until<T>(queue: WaitQueue, awaited: boolean, attempt: () => T | undefined): Promise<T> {
-    const { sandbox } = this;
-    sandbox.awaited += Number(awaited);
-    return new Promise((resolve) => {
-      const sleeper: Sleeper = { wake: () => sandbox.defer(retry) };
-      const retry = (): void => {
-        const answer = attempt();
-        if (answer === undefined) queue.add(sleeper);
-        else {
-          sandbox.awaited -= Number(awaited);
-          resolve(answer);
-        }
-      };
-      retry();
-    });
-  }
 }
 
 export const socketCalls = {
   dial: ({ sockets }: HostedSandbox, port: number): Promise<number | Errno> => sockets.dial(port),
 
-  socketRead: ({ sockets }: HostedSandbox, id: number): Errno | Promise<Uint8Array | Errno> => sockets.read(id),
+  socketRead: ({ sockets }: HostedSandbox, id: number): Uint8Array | Errno | Promise<Uint8Array | Errno> =>
+    sockets.inTurn(id, () => sockets.read(id)),
 
   /** `more` says that the host has not come to the end of its message. */
   socketWrite: ({ sockets }: HostedSandbox, id: number, bytes: Uint8Array, more: boolean): Errno | Promise<Errno> =>
-    sockets.write(id, bytes, more),
+    sockets.inTurn(id, () => sockets.write(id, bytes, more)),
 
   socketClosed: ({ sockets }: HostedSandbox, id: number): true | Promise<true> => sockets.closed(id),
 

@@ -1,10 +1,11 @@
 import type { ByteString } from '../base/bytes.ts';
-import type { Errno } from '../base/errno.ts';
+import { EIO, type Errno } from '../base/errno.ts';
 import { flattenJournal } from '../fs/formats/flat-journal.ts';
 import type { SystemImage } from '../fs/image/system-image.ts';
 import type { Source } from '../fs/inode.ts';
 import type { MountSource } from '../fs/mounted.ts';
 import type { Volume } from '../fs/volume.ts';
+import { type Allowance, Share } from '../kernel/allowance.ts';
 import { HostClock, headStart, VirtualClock } from '../kernel/clock.ts';
 import { Kernel, type KernelHost } from '../kernel/kernel.ts';
 import type { Blocks, Listings, ReadRequest } from '../kernel/mounts/messages.ts';
@@ -12,6 +13,7 @@ import { HostAgent } from '../kernel/process/routines.ts';
 import type { Routine } from '../kernel/process/task.ts';
 import { cryptoRandom, SeededRandom } from '../kernel/random.ts';
 import type { Loaded } from '../kernel/sources.ts';
+import type { Sleeper, WaitQueue } from '../kernel/wait-queue.ts';
 import type { Post } from '../platform/types.ts';
 import type { Carried, HostEvent, HostServices, SandboxSettings, Update } from '../protocol/slot.ts';
 import { HostSockets } from './host-sockets.ts';
@@ -19,6 +21,7 @@ import type { HostedJob } from './hosted-job.ts';
 import { Outbox } from './outbox.ts';
 import { Pace } from './pace.ts';
 import { ProgramLoader } from './program-loader.ts';
+import { RepeatableRun } from './repeatable-run.ts';
 import type { Slot } from './slot.ts';
 
 /** A sandbox runs this long before messages, and other sandboxes, get a turn. */
@@ -44,13 +47,17 @@ export class HostedSandbox implements KernelHost {
   readonly outbox = new Outbox();
   readonly sockets = new HostSockets(this);
   readonly jobs = new Map<number, HostedJob>();
-  /** How many results the host is waiting for. A deterministic sandbox stands still while there are none. */
+  /** The host's calls on files that are under way. */
+  readonly agents = new Set<HostAgent>();
+  readonly repeatable: RepeatableRun | undefined;
+  /** How many other results the host is waiting for. */
   awaited = 0;
   remoteShells = 0;
   readonly #asked = new Map<number, (answer: unknown) => void>();
   readonly #pace: Pace;
   #nextAsk = 1;
   #deferred: (() => void)[] = [];
+  readonly #postponed: (() => void)[] = [];
   #journalDue = false;
   #waitingForHost = false;
   #holding = false;
@@ -67,10 +74,12 @@ export class HostedSandbox implements KernelHost {
     readonly installed: Installed,
     volume: Volume,
     carried: Carried | undefined,
+    readonly allowance: Allowance | undefined,
   ) {
     const { deterministic, limits } = settings;
     if (settings.journaled) volume.recordChanges();
     this.#pace = new Pace(slot.loop);
+    this.repeatable = deterministic && new RepeatableRun(this);
     this.loader = new ProgramLoader(this);
     this.kernel = new Kernel({
       host: this,
@@ -79,6 +88,7 @@ export class HostedSandbox implements KernelHost {
       loader: this.loader,
       limits,
       deterministic: deterministic !== undefined,
+      scheduleSeed: deterministic?.seed,
       clock: deterministic
         ? new VirtualClock(deterministic.epoch, carried?.elapsed ?? headStart(deterministic.seed))
         : new HostClock(slot.loop.preciseNow, settings.startedAt),
@@ -86,6 +96,7 @@ export class HostedSandbox implements KernelHost {
       createHash: slot.createHash,
     });
     if (carried) this.kernel.counters = { ...carried.counters };
+    this.kernel.memory.share = allowance && new Share(allowance, this.kernel);
   }
 
   get carried(): Carried {
@@ -97,18 +108,27 @@ export class HostedSandbox implements KernelHost {
     };
   }
 
-  /** Does what the host asks, replies if `request` is not zero, and runs whatever that has made ready. */
-  serve(request: number, call: () => unknown): void {
-    this.turn(() => {
+  get waitedFor(): boolean {
+    return this.awaited > 0 || this.agents.size > 0;
+  }
+
+  /**
+   * Does what the host asks, replies if `request` is not zero, and runs whatever that has made ready. A call that is not
+   * urgent waits for those before it, where they are still at work.
+   */
+  serve(request: number, call: () => unknown, urgent: boolean): void {
+    const answer = (): void => {
       const result = call();
       const reply = (value: unknown): void => this.acknowledge(['reply', request, value]);
       if (result instanceof Promise)
         result.then(
-          (value) => this.turn(() => request && reply(value)),
+          (value) => request && this.turn(() => reply(value)),
           (error) => this.turn(() => this.#break(error)),
         );
       else if (request) reply(result);
-    });
+    };
+    if (!urgent) this.#postponed.push(answer);
+    this.turn(urgent ? answer : undefined);
   }
 
   /** Sends an event that the host may act on as a result, so the changes to the files so far go with it. */
@@ -139,6 +159,14 @@ export class HostedSandbox implements KernelHost {
     done?.(answer);
   }
 
+  /** Answers that a load has failed. Returns the jobs that have a process which was waiting for it. */
+  failLoad(request: number): number[] {
+    const asleep = [...this.kernel.processes.values()].filter(({ sleeping }) => sleeping);
+    this.answered(request, EIO);
+    const woken = new Set(asleep.filter(({ sleeping }) => !sleeping).map(({ job }) => job));
+    return [...this.jobs.values()].filter(({ job }) => woken.has(job)).map(({ id }) => id);
+  }
+
   load(source: Source, isDirectory: boolean, done: (loaded: Loaded) => void): void {
     this.ask('loadSource', [source, isDirectory], done);
   }
@@ -159,7 +187,32 @@ export class HostedSandbox implements KernelHost {
   /** Makes system calls for the host. */
   perform<T>(work: (agent: HostAgent) => Routine<T>): Promise<T> {
     const agent = new HostAgent(this.kernel, (callback) => this.defer(callback));
-    return new Promise((resolve, reject) => agent.perform(work(agent), resolve, reject));
+    this.repeatable?.agentStarted(agent);
+    this.agents.add(agent);
+    const ending =
+      <Outcome>(settle: (outcome: Outcome) => void) =>
+      (outcome: Outcome): void => {
+        this.agents.delete(agent);
+        settle(outcome);
+      };
+    return new Promise((resolve, reject) => agent.perform(work(agent), ending(resolve), ending(reject)));
+  }
+
+  /** Tries again after each wake-up, outside any system call, until there is an answer. */
+  until<T>(queue: WaitQueue, awaited: boolean, attempt: () => T | undefined): Promise<T> {
+    this.awaited += Number(awaited);
+    return new Promise((resolve) => {
+      const sleeper: Sleeper = { wake: () => this.defer(retry) };
+      const retry = (): void => {
+        const answer = attempt();
+        if (answer === undefined) queue.add(sleeper);
+        else {
+          this.awaited -= Number(awaited);
+          resolve(answer);
+        }
+      };
+      retry();
+    });
   }
 
   /** Runs a callback soon, outside any system call. */
@@ -196,11 +249,13 @@ export class HostedSandbox implements KernelHost {
     try {
       this.kernel.readClock();
       first?.();
-      more = before === 'scheduled' || this.#holding || this.#runProcesses();
+      while (this.#mayServe && !this.#holding) this.#postponed.shift()?.();
+      more = before === 'scheduled' || this.#holding || this.#runProcesses() || this.#mayServe;
       this.#holding = false;
     } catch (error) {
       this.#break(error);
     }
+    this.kernel.memory.share?.update();
     this.#flush(more);
     this.#state = before;
     if (more) this.workArrived();
@@ -212,12 +267,23 @@ export class HostedSandbox implements KernelHost {
     this.#timer?.cancel();
     for (const job of this.jobs.values()) job.abandon();
     this.kernel.killEverything();
+    this.kernel.memory.share?.close();
     this.outbox.take(undefined);
     this.slot.pool.forget(this.loader.tenant);
   }
 
   get #keepsAlive(): boolean {
-    return this.slot.inWorker || this.awaited > 0 || this.#deferred.length > 0;
+    return this.slot.inWorker || this.waitedFor || this.#deferred.length > 0 || this.repeatable?.settling === true;
+  }
+
+  /** A long call on files gives way to other sandboxes, but to nothing of its own: to that it is one step. */
+  get #agentAtWork(): boolean {
+    if (this.agents.size > 0) for (const agent of this.agents) if (!agent.sleeping) return true;
+    return false;
+  }
+
+  get #mayServe(): boolean {
+    return this.#postponed.length > 0 && !this.#agentAtWork && !this.repeatable?.postponesCalls;
   }
 
   /** Returns whether there is more to run. */
@@ -226,8 +292,11 @@ export class HostedSandbox implements KernelHost {
     const now = kernel.deterministic ? this.slot.loop.preciseNow : (): number => kernel.lastSeenTime;
     const endsAt = now() + (this.remoteShells > 0 ? TURN_WITH_SHELL_MS : TURN_MS);
     while (this.#pace.mayStep() && now() < endsAt) {
-      if (this.#deferred.length > 0) for (const callback of this.#deferred.splice(0)) callback();
-      const mayRun = !this.#waitingForHost && (!kernel.deterministic || this.awaited > 0);
+      if (this.#deferred.length > 0) {
+        for (const callback of this.#deferred.splice(0)) callback();
+        kernel.readClock();
+      }
+      const mayRun = !this.#waitingForHost && !this.#agentAtWork && (this.repeatable?.mayStep() ?? true);
       if (!(mayRun && kernel.step()) && this.#deferred.length === 0) return false;
     }
     return true;
@@ -235,8 +304,8 @@ export class HostedSandbox implements KernelHost {
 
   #flush(stillBusy: boolean): void {
     const { kernel, outbox } = this;
-    const journal =
-      this.#journalDue || !(stillBusy || kernel.sources.pending) ? kernel.volume.takeJournal() : undefined;
+    const atRest = !stillBusy && !kernel.sources.pending && !this.repeatable?.holder;
+    const journal = this.#journalDue || atRest ? kernel.volume.takeJournal() : undefined;
     const quiet = kernel.processes.size + this.sockets.ends.size === 0 && (this.#journalDue || !stillBusy);
     this.#journalDue = false;
     if (outbox.empty && !journal && (!quiet || this.#reportedQuiet)) return;
@@ -262,7 +331,7 @@ export class HostedSandbox implements KernelHost {
     const { kernel } = this;
     const next = busy || kernel.deterministic || this.#waitingForHost ? Infinity : kernel.timers.nextDeadline;
     // On the caller's thread, only a timer keeps Node running while a call waits for something else.
-    const deadline = !busy && this.awaited > 0 && !this.slot.inWorker ? Math.min(next, Number.MAX_VALUE) : next;
+    const deadline = !busy && this.waitedFor && !this.slot.inWorker ? Math.min(next, Number.MAX_VALUE) : next;
     const keepAlive = this.#keepsAlive;
     if (deadline === (this.#timer?.deadline ?? Infinity) && (!this.#timer || keepAlive === this.#timer.keepAlive))
       return;
@@ -278,6 +347,7 @@ export class HostedSandbox implements KernelHost {
   }
 
   #break(error: unknown): void {
+    this.#postponed.length = 0;
     for (const job of this.jobs.values()) job.abandon();
     this.kernel.killEverything();
     this.acknowledge(['broke', error instanceof Error ? error.message : String(error)]);

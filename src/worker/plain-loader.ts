@@ -1,28 +1,31 @@
 import { PlainGuest, type PlainProgram, startingBytes } from '../abi/plain/guest.ts';
 import { plainImports } from '../abi/plain/imports.ts';
-import { type ByteString, fromByteString, textToByteString } from '../base/bytes.ts';
+import { type ByteString, textToByteString } from '../base/bytes.ts';
 import type { Errno } from '../base/errno.ts';
 import type { FileData } from '../fs/file-data.ts';
 import type { Inode, Timestamp } from '../fs/inode.ts';
 import { calls } from '../kernel/calls/index.ts';
+import { notify } from '../kernel/notices.ts';
 import type { Process } from '../kernel/process/process.ts';
-import { RoutineTask, retry } from '../kernel/process/routines.ts';
-import type { Launch, Routine } from '../kernel/process/task.ts';
-import { MAX_PLAIN_BYTES, type PlainOutcome, STDERR, TOO_LARGE } from '../protocol/slot.ts';
+import type { Launch, Task } from '../kernel/process/task.ts';
+import { MAX_PLAIN_BYTES, type PlainOutcome, TOO_LARGE } from '../protocol/slot.ts';
 import type { HostedSandbox } from './hosted-sandbox.ts';
 
 const CANNOT_EXECUTE = 126;
 
 /** An errno could not say what is wrong with the file, so the process starts and says it. */
-function* refuse(process: Process, cause: string): Routine {
-  const message = fromByteString(`${process.argv[0]}: cannot execute: ${textToByteString(cause)}\n`);
-  yield* retry(process, () => calls.write(process, STDERR, message, 0, message.length));
-  calls.exit(process, CANNOT_EXECUTE);
+function refuse(process: Process, cause: string): Task {
+  const run = (fuel: number): number => {
+    notify(process, `${process.argv[0]}: cannot execute: ${textToByteString(cause)}`);
+    calls.exit(process, CANNOT_EXECUTE);
+    return fuel;
+  };
+  return { run, dispose(): void {} };
 }
 
 function launchOf(outcome: PlainProgram | string): Launch {
   return typeof outcome === 'string'
-    ? { bytes: 0, createTask: (process) => new RoutineTask(refuse(process, outcome)) }
+    ? { bytes: 0, createTask: (process) => refuse(process, outcome) }
     : { bytes: startingBytes(outcome), createTask: (process) => new PlainGuest(process, outcome, plainImports) };
 }
 

@@ -6,6 +6,7 @@ import { Recent } from '../base/recent.ts';
 import { restoreJournal } from '../fs/formats/flat-journal.ts';
 import { SystemImage } from '../fs/image/system-image.ts';
 import { Volume } from '../fs/volume.ts';
+import { Allowance } from '../kernel/allowance.ts';
 import type { CreateHash } from '../kernel/files/digest.ts';
 import type { EventLoop, Post } from '../platform/types.ts';
 import type { Opening, Order, Toolset } from '../protocol/slot.ts';
@@ -16,6 +17,8 @@ import { runShell } from './shell/shell-runner.ts';
 
 /** Any other call may begin new work, which must see what the host has changed in its mounts. */
 const CONTINUATIONS: ReadonlySet<string> = new Set(['answer', 'feed', 'grant']);
+/** These are part of work that is under way, and so do not wait for it. */
+const URGENT: ReadonlySet<string> = new Set(['answer', 'failLoad', 'grant', 'ping', 'commandRequests']);
 
 /** One thread's side of the runtime: its sandboxes, and the modules and instances that they share. */
 export class Slot {
@@ -23,6 +26,8 @@ export class Slot {
   readonly ports = new Map<string, PortedModule>();
   readonly checkpoints = new BashCheckpoints();
   pool!: InstancePool;
+  /** Runtimes without workers share a slot, so there may be several. */
+  readonly #allowances = new Map<number, Allowance>();
   readonly #toolsets = new Recent<number, Installed>(KEPT_TOOLSETS);
 
   constructor(
@@ -49,7 +54,9 @@ export class Slot {
         ) => unknown;
         const sandbox = this.sandboxes.get(id);
         if (!CONTINUATIONS.has(name)) sandbox?.kernel.sources.mounts.expire();
-        sandbox?.serve(request, () => call(sandbox, ...args));
+        // A job is stopped at once if it has started, and else as soon as it does.
+        const urgent = URGENT.has(name) || (name === 'stop' && sandbox?.jobs.has(args[0] as number) === true);
+        sandbox?.serve(request, () => call(sandbox, ...args), urgent);
         break;
       }
       case 'close':
@@ -60,14 +67,16 @@ export class Slot {
     }
   }
 
-  #open(id: number, { settings, toolset, files, carried }: Opening, post: Post): void {
+  #open(id: number, { settings, toolset, files, carried, allowance: spec }: Opening, post: Post): void {
     const installed = this.#toolsets.use(typeof toolset === 'number' ? toolset : toolset.key, () => {
       const { installation, ports } = toolset as Toolset;
       return { image: new SystemImage(installation), ports };
     });
     const volume = new Volume(installed.image.inodes);
     volume.apply(restoreJournal(files));
-    this.sandboxes.set(id, new HostedSandbox(this, id, post, settings, installed, volume, carried));
+    const allowance = spec && (this.#allowances.get(spec.key) ?? new Allowance(spec));
+    if (allowance) this.#allowances.set(allowance.spec.key, allowance);
+    this.sandboxes.set(id, new HostedSandbox(this, id, post, settings, installed, volume, carried, allowance));
   }
 
   #close(id: number): void {
@@ -75,6 +84,7 @@ export class Slot {
     if (!sandbox) return;
     this.sandboxes.delete(id);
     sandbox.close();
+    if (sandbox.allowance?.sharers === 0) this.#allowances.delete(sandbox.allowance.spec.key);
     this.checkpoints.forget(sandbox.loader.tenant);
   }
 

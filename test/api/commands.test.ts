@@ -169,9 +169,10 @@ describe('in a deterministic sandbox', () => {
     expect(outputs.size).toBe(1);
   });
 
-  test('a command that never answers can still time out', async () => {
+  test('a command that sleeps for ever can time out', async () => {
     const { command, stopped } = waiter();
-    await using sandbox = await Sandbox.create({ deterministic: true, commands: { hang: command } });
+    const hang: Command = (context) => Promise.race([command(context), context.sleep(Infinity)]);
+    await using sandbox = await Sandbox.create({ deterministic: true, commands: { hang } });
     expect((await sandbox.exec('timeout 3600 hang')).exitCode).toBe(124);
     expect(await stopped).toMatch('SIGTERM');
   });

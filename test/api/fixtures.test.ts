@@ -30,7 +30,7 @@ describe('fork', () => {
       const child = await parent.fork();
       const change = 'echo child >>a; rm gone; printf y | dd of=big bs=1 seek=300000 conv=notrunc status=none';
       const seen = await child.exec(
-        `${change}; echo $NAME $PWD; cat linked lazy; pgrep sleep; touch {1..9} 2>&1 | wc -l`,
+        `${change}; echo $NAME $PWD; cat linked lazy; pgrep sleep; touch {1..9} 2>&1 | grep -c ^touch`,
       );
       expect(seen.stdout).toBe('kept /app\na\nchild\nlazy\n5\n');
       expect(Buffer.compare(await parent.snapshot(), before)).toBe(0);

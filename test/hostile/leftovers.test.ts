@@ -49,6 +49,29 @@ test('no start-up image and no idle instance keeps the variables of a sandbox th
     expect(new Set([await imageFor({}), await imageFor({})]).size).toBe(1);
   }));
 
+test('a program that cannot be loaded fails the calls that need it, and no others', () =>
+  simulate(async (runtime) => {
+    const cause = new Error('the network is down');
+    const broken = () => Promise.reject(cause);
+    const manifest = { name: 'extra', sources: {}, links: {}, trees: { '/opt/tree': 'tree' } };
+    const parts = {
+      programs: { '/usr/bin/tool': 'tool' },
+      files: { '/opt/file': { asset: 'file', mode: 0o644, size: 1 } },
+    };
+    const extra = { manifest: { ...manifest, ...parts }, assets: { tool: broken, file: broken, tree: broken } };
+    const sandbox = await runtime.create({ concurrency: 9, programs: { extra, plain: broken } });
+    const session = await sandbox.session('s');
+    const spawned = await sandbox.spawn('sleep', ['5']);
+    const bystanders = [sandbox.exec('sleep 5'), session.exec('sleep 5'), spawned.wait()];
+    const calls = ['tool', 'tool | cat', 'plain', 'cat /opt/file', 'ls /opt/tree'].map((script) =>
+      sandbox.exec(script),
+    );
+    for (const outcome of await Promise.allSettled([...calls, sandbox.spawn('tool')]))
+      expect(outcome).toMatchObject({ reason: { code: 'NOT_FOUND', message: expect.stringContaining(cause.message) } });
+    expect((await Promise.all(bystanders)).map(({ exitCode }) => exitCode)).toEqual([0, 0, 0]);
+    await expect(session.exec('tool')).rejects.toMatchObject({ code: 'NOT_FOUND' });
+  }));
+
 test('a runtime ends its workers even if some sandboxes fail to save, and reports each failure', () =>
   simulate(async (runtime) => {
     for (const name of ['first', 'second']) {

@@ -1,14 +1,37 @@
 import fc from 'fast-check';
-import { afterEach, expect, test, vi } from 'vitest';
+import { afterEach, beforeEach, expect, test, vi } from 'vitest';
+import { AT_FDCWD, O_CREAT, O_NONBLOCK, O_PATH, O_RDWR, SIGPIPE } from '../../src/base/constants.ts';
 import { ROOT_INO, Volume } from '../../src/fs/volume.ts';
 import { Runtime, type Sandbox } from '../../src/index.ts';
+import { calls } from '../../src/kernel/calls/index.ts';
+import { Kernel } from '../../src/kernel/kernel.ts';
 import { MemoryAccount } from '../../src/kernel/limits.ts';
+import type { Process } from '../../src/kernel/process/process.ts';
+import { NO_SIGNALS, SIG_IGN } from '../../src/kernel/process/signal-state.ts';
+import { HostedSandbox } from '../../src/worker/hosted-sandbox.ts';
 import { FUZZ_TIMEOUT, fuzzSettings } from '../support/fuzz.ts';
+import { checkAccounts } from './accounts.ts';
 import { world } from './world.ts';
 
 vi.mock('#platform', async () => ({ platform: (await import('./world.ts')).world.platform }));
 vi.mock('../../src/preview/preview.ts', () => ({}));
 afterEach(() => void vi.restoreAllMocks());
+
+// An error inside a step would pass for a crash, which the tests tolerate. So the first is kept for the end.
+let drift: unknown;
+const { step } = Kernel.prototype;
+Kernel.prototype.step = function (this: Kernel) {
+  const more = step.call(this);
+  if (this.host instanceof HostedSandbox) drift ??= checkAccounts(this.host);
+  return more;
+};
+world.afterEvent = () => {
+  for (const { slot, alive } of world.workers)
+    for (const sandbox of alive ? slot.sandboxes.values() : []) drift ??= checkAccounts(sandbox);
+};
+beforeEach(() => {
+  drift = undefined;
+});
 
 const tolerate =
   (...codes: string[]) =>
@@ -35,6 +58,7 @@ function checkVolume(volume: Volume) {
 
 /** With nothing running, no kernel may hold anything. */
 function checkKernels() {
+  expect(drift).toBeUndefined();
   for (const { slot, alive } of world.workers) {
     for (const { kernel, jobs, awaited } of alive ? slot.sandboxes.values() : []) {
       expect([kernel.processes.size, kernel.memory.used, kernel.fifos.size, jobs.size, awaited]).toEqual([
@@ -80,7 +104,7 @@ test('under delays and crashes, every call is answered and no acknowledged write
 }, async () => {
   const simulate = async (seed: number) => {
     world.reset(seed);
-    const runtime = new Runtime({ slots: 2 });
+    const runtime = new Runtime({ slots: 2, memoryBytes: seed % 2 ? 2 ** 30 : Infinity });
     const sandboxes = await Promise.all([1, 2, 3].map(() => runtime.create({ files: { log: '' } })));
     world.intercept = (message, worker) => (world.below(60) === 0 ? worker.crash() : message);
     const checks = await Promise.all(sandboxes.map(client));
@@ -94,6 +118,58 @@ test('under delays and crashes, every call is answered and no acknowledged write
   await fc.assert(
     fc.asyncProperty(fc.noShrink(fc.noBias(fc.nat())), (seed) => world.run(simulate(seed))),
     fuzzSettings(30),
+  );
+});
+
+// O_PATH lets a pipe or a file be opened again after its last close.
+test('whatever is opened, reopened, locked and closed, the accounts equal a recount', {
+  timeout: FUZZ_TIMEOUT,
+}, async () => {
+  const actions: ((process: Process, fd: number, other: number) => unknown)[] = [
+    (process) => calls.pipe2(process, O_NONBLOCK),
+    (process) => calls.socketpair(process, 1, 1 | O_NONBLOCK, 0),
+    (process) => calls.socket(process, 2, 1, 0),
+    (process, fd) =>
+      calls.openat(process, AT_FDCWD, ['/tmp/f', '/dev/ptmx', '/tmp/p'][fd % 3], O_RDWR | O_CREAT | O_NONBLOCK, 0o600),
+    (process, fd) => calls.openat(process, AT_FDCWD, `/proc/self/fd/${fd}`, O_PATH, 0),
+    (process, fd, other) => calls.openat(process, AT_FDCWD, `/proc/self/fd/${fd}`, (other % 3) | O_NONBLOCK, 0),
+    (process, fd, other) => calls.dup3(process, fd, other, 0),
+    (process, fd, other) => calls.write(process, fd, new Uint8Array(300_000), 0, 1 + other * 40_000),
+    (process, fd, other) => calls.read(process, fd, new Uint8Array(300_000), 0, 1 + other * 40_000),
+    (process, fd, other) =>
+      calls.lockRecord(process, fd, 6, { type: other % 3, whence: 0, start: other, length: 9 - 2 * other, pid: 0 }),
+    (process) => calls.unlinkat(process, AT_FDCWD, '/tmp/f', 0),
+    (process, fd) => calls.close(process, fd),
+    (process, fd) => calls.close(process, fd),
+  ];
+  const simulate = async (steps: number[][], memoryBytes: number) => {
+    world.reset(1);
+    await using runtime = new Runtime({ slots: 1, memoryBytes: 1 << 26 });
+    const sandbox = await runtime.create({ limits: { memoryBytes } });
+    await sandbox.exec('mkfifo /tmp/p');
+    await sandbox.spawn('sleep', ['99']);
+    const [hosted] = world.workers[0].slot.sandboxes.values();
+    const [process] = hosted.kernel.processes.values();
+    hosted.turn(() => {
+      process.signals.setAction(SIGPIPE, { handler: SIG_IGN, flags: 0, mask: NO_SIGNALS });
+      for (const [action, fd, other] of steps) {
+        if (!process.exited) actions[action](process, fd, other);
+        process.endCall();
+        drift ??= checkAccounts(hosted);
+      }
+      hosted.kernel.killEverything();
+    });
+    await world.sleep(100);
+    checkKernels();
+  };
+  const anyStep = fc.tuple(fc.nat(actions.length - 1), fc.nat(6), fc.nat(6));
+  await fc.assert(
+    fc.asyncProperty(
+      fc.array(anyStep, { minLength: 80, maxLength: 200 }),
+      fc.constantFrom(1 << 20, 1 << 24),
+      (steps, memoryBytes) => world.run(simulate(steps, memoryBytes)),
+    ),
+    { ...fuzzSettings(60), endOnFailure: true },
   );
 });
 

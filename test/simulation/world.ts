@@ -23,6 +23,7 @@ class World {
   workers: SimulatedWorker[] = [];
   /** Sees each message as it is about to arrive. It may crash the worker, or return something else in its place. */
   intercept: (message: unknown, worker: SimulatedWorker, toWorker: boolean) => unknown = (message) => message;
+  afterEvent = () => {};
   #now = 0;
   #random = new SeededRandom(0);
   #events: { at: number; run(): void }[] = [];
@@ -64,6 +65,7 @@ class World {
       if (!event) throw new Error('a call will never be answered');
       this.#now = Math.max(this.#now, event.at);
       event.run();
+      this.afterEvent();
     }
     return promise;
   }

@@ -5,8 +5,8 @@ import type { GuestMemory, Pointer } from '../guest-memory.ts';
 
 const IOV_MAX = 1024;
 const IOVEC_BYTES = 8;
-/** No one call moves more than this, so that none holds the slot for long. */
-const MAX_TRANSFER = 64 * 1024 * 1024;
+/** As on Linux. */
+const MAX_TRANSFER = 0x7ffff000;
 
 /** Several buffers pass through this one, so that the kernel sees a single transfer. */
 const joined = new Uint8Array(128 * 1024);

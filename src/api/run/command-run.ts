@@ -25,6 +25,8 @@ export interface CommandContext {
   readonly fs: SandboxFiles;
   /** Aborted when the process is killed, or writes to a pipe that has no reader. */
   readonly signal: AbortSignal;
+  /** Waits on the sandbox's clock, which is how a command takes time in a deterministic one. It rejects if killed. */
+  sleep(milliseconds: number): Promise<void>;
 }
 
 /** Returns the exit code. Nothing means zero. */
@@ -34,7 +36,7 @@ export type Command = (context: CommandContext) => number | void | Promise<numbe
 const STDIN = 0;
 const FAILURE = 1;
 
-type Transfer = Extract<CommandRequest, { kind: 'read' | 'write' }>;
+type Transfer = Extract<CommandRequest, { kind: 'read' | 'write' | 'sleep' }>;
 
 interface Waiter {
   resolve(outcome: Uint8Array | Errno): void;
@@ -54,6 +56,7 @@ export class CommandRun {
   #requests: CommandRequest[] = [];
   /** How many answers to the slot are about to go, and will take the requests along. */
   #answering = 0;
+  #sleeps = 0;
   #over = false;
 
   constructor(
@@ -133,6 +136,13 @@ export class CommandRun {
       stderr: this.#output(STDERR),
       fs: new SandboxFiles({ link: this.context.link, cwd: event.cwd, pid }),
       signal: this.#abort.signal,
+      sleep: async (milliseconds: number): Promise<void> => {
+        is.check('the time to sleep', milliseconds, [
+          'a number of milliseconds',
+          (value) => typeof value === 'number' && value >= 0,
+        ]);
+        await this.#transfer({ kind: 'sleep', fd: -++this.#sleeps, milliseconds });
+      },
     };
   }
 

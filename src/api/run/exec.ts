@@ -56,6 +56,7 @@ export function runScript(call: ScriptCall, script: ByteString): Promise<ExecRes
           },
           finished,
           lost,
+          loadFailed: call.fail,
         },
         call.transfer,
       );

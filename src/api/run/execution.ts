@@ -75,13 +75,15 @@ export class Execution {
     notStarted: (error: unknown) => void,
   ) {
     const { link } = context;
-    const { limits } = link.settings;
+    const { limits, deterministic } = link.settings;
     const { mark } = link.saves;
     this.#context = context;
     const buffer = (stream: Stream): OutputBuffer =>
       new OutputBuffer(
         {
           grant: (bytes) => link.send('grant', this.#job, stream, bytes),
+          claimed: () => deterministic && link.send('claimOutput', this.#job, stream),
+          waiting: (received) => deterministic && link.send('awaitJob', this.#job, stream, received),
           stop: () => link.send('stopReading', this.#job, stream),
           soon: (callback) => link.pool.platform.loop.soon(callback, true),
           overflowed: this.#fail,
@@ -104,7 +106,10 @@ export class Execution {
         started: (pid, failure) => {
           this.#pid = pid;
           if (failure) this.#fail(launchError(spec, failure, link.programs.hints.get(spec.file)));
-          else started(this);
+          else {
+            context.network.awaitPort();
+            started(this);
+          }
         },
         output: (stream, bytes) => this.#outputs[stream].push(bytes),
         outputEnded: (stream) => this.#outputs[stream].close(this.#failure),
@@ -114,6 +119,7 @@ export class Execution {
           return failure ? reject(failure) : resolve(exitStatus(status, fault));
         },
         finished,
+        loadFailed: this.#fail,
         lost: (loss) => {
           this.#failure ??= loss;
           finished();
@@ -146,6 +152,8 @@ export class Execution {
   }
 
   wait(): Promise<ExitStatus> {
+    const { link } = this.#context;
+    if (link.settings.deterministic && !this.#finished) link.send('awaitJob', this.#job);
     return this.#exit;
   }
 

@@ -5,6 +5,10 @@ import { ChunkList } from './chunk-list.ts';
 export interface OutputControl {
   /** So much has been taken, and the process may write as much again. */
   grant(bytes: number): void;
+  /** There is a reader now. */
+  claimed(): void;
+  /** The reader has had so much, and waits for more. */
+  waiting(received: number): void;
   soon(callback: () => void): void;
   /** No more is wanted. */
   stop(): void;
@@ -25,6 +29,7 @@ export class OutputBuffer implements OutputReader {
   readonly #chunks = new ChunkList();
   /** Bytes that were granted on arrival, and must not be granted again when they are read. */
   #grantedEarly = 0;
+  #received = 0;
   #hasReader = false;
   #mode: 'lines' | 'bytes' | undefined;
   #end: { readonly error?: unknown } | undefined;
@@ -40,6 +45,7 @@ export class OutputBuffer implements OutputReader {
   ) {}
 
   claim(): OutputReader {
+    if (!this.#hasReader) this.control.claimed();
     this.#hasReader = true;
     return this;
   }
@@ -47,6 +53,7 @@ export class OutputBuffer implements OutputReader {
   push(bytes: Uint8Array): void {
     if (this.#end) return;
     this.#chunks.push(bytes);
+    this.#received += bytes.length;
     this.#wake?.();
     if (this.#hasReader) return;
     if (this.#chunks.bytes <= this.limit) {
@@ -112,6 +119,7 @@ export class OutputBuffer implements OutputReader {
 
   async #nextChunk(): Promise<Uint8Array | undefined> {
     while (this.#chunks.bytes === 0 && !this.#end) {
+      this.control.waiting(this.#received);
       await new Promise<void>((resolve) => {
         this.#wake = resolve;
       });

@@ -14,7 +14,7 @@ const MAX_TIMER_MS = 2 ** 31 - 1;
 
 /** Calls `fail` if a run must be cut short from outside. Returns the function to call when it is over. */
 export function runLimits(
-  { link, loadFailureListeners }: Context,
+  { link }: Context,
   { timeoutMs, signal }: StopOptions,
   fail: (error: SandboxError) => void,
 ): () => void {
@@ -25,10 +25,8 @@ export function runLimits(
       ? link.pool.platform.loop.after(timeoutMs, timeOut, false)
       : undefined;
   signal?.addEventListener('abort', abort);
-  loadFailureListeners.add(fail);
   return () => {
     cancelTimer?.();
     signal?.removeEventListener('abort', abort);
-    loadFailureListeners.delete(fail);
   };
 }

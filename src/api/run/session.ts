@@ -153,19 +153,16 @@ export class Session {
   }
 
   #listener(spec: JobSpec, onReady: () => void, onEnd: () => void): JobListener {
-    const { link, loadFailureListeners } = this.#context;
+    const { link } = this.#context;
     const failToStart = (error: SandboxError): void => this.#end(error, true);
-    loadFailureListeners.add(failToStart);
     let status: number | undefined;
     const finished = (): void => {
-      loadFailureListeners.delete(failToStart);
       this.#command?.settle(status);
       onEnd();
     };
     return {
       refused: () => failToStart(limitError('processes', link.settings.limits.processes)),
       started: (_pid, failure) => {
-        loadFailureListeners.delete(failToStart);
         if (failure) failToStart(launchError(spec, failure));
       },
       output: (stream, bytes) =>
@@ -192,6 +189,7 @@ export class Session {
         this.#end(new SandboxError('NO_SHELL', message), false);
       },
       finished,
+      loadFailed: (error) => (this.#starting ? failToStart(error) : this.#command?.call.fail(error)),
       lost: (loss) => {
         this.#end(loss, true);
         finished();

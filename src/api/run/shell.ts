@@ -99,13 +99,10 @@ export class Shell {
     const finished = (): void => {
       this.#running = false;
       remote?.disconnect();
-      context.loadFailureListeners.delete(failToStart);
       for (const subscription of subscriptions) subscription?.dispose();
       notStarted(this.#failure ?? new SandboxError('NO_SHELL', `the shell exited at once with status ${exitCode}`));
       close(this.#failure ? { exitCode, error: this.#failure } : { exitCode });
     };
-    const failToStart = (error: SandboxError): void => this.#fail(error);
-    context.loadFailureListeners.add(failToStart);
 
     this.#job = link.startJob(
       spec,
@@ -113,7 +110,6 @@ export class Shell {
         refused: () => this.#fail(limitError('processes', link.settings.limits.processes)),
         started: (_pid, failure) => {
           if (failure) return this.#fail(launchError(spec, failure));
-          context.loadFailureListeners.delete(failToStart);
           const bash = link.programs.installation.programs.findLast(([path]) => path === BASH)?.[1] as string;
           // It has been compiled by now, unless one of `commands` stands in for it, which needs no shell worker.
           if (remote && link.programs.ports.has(bash)) void link.programs.compile(bash).then(remote.open);
@@ -130,6 +126,7 @@ export class Shell {
           exitCode = exitCodeOf(status);
         },
         finished,
+        loadFailed: (error) => subscriptions.length === 0 && this.#fail(error),
         lost: (loss) => {
           if (loss.code === 'CRASHED' || subscriptions.length === 0) this.#failure ??= loss;
           finished();

@@ -30,10 +30,17 @@ export class HostNetwork {
     };
   }
 
+  /** A deterministic sandbox runs only while the host waits for something, as a listener does. */
+  awaitPort(): void {
+    const { link } = this.owner;
+    if (link.settings.deterministic && this.#listeners.size > 0) link.send('awaitPort');
+  }
+
   onPortOpen(listener: PortListener): () => void {
     is.check('the callback', listener, is.callback);
     const subscription = { listener };
     this.#listeners.add(subscription);
+    this.awaitPort();
     return (): void => void this.#listeners.delete(subscription);
   }
 }

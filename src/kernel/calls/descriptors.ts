@@ -16,6 +16,7 @@ import { RING_BYTES } from '../files/byte-ring.ts';
 import type { OpenFile } from '../files/open-file.ts';
 import { ChannelEnd, Pipe } from '../files/pipe.ts';
 import type { Lock, LockRequest } from '../locks.ts';
+import { noteNoMemory } from '../notices.ts';
 import { Process } from '../process/process.ts';
 
 export const Fcntl = {
@@ -91,7 +92,7 @@ export const descriptorCalls = {
   pipe2(process: Process, flags: number): number[] | Errno {
     if (flags & ~(O_CLOEXEC | O_NONBLOCK)) return EINVAL;
     const pipe = Pipe.create(process.kernel);
-    return pipe ? installAll(process, pipe.ends(flags & O_NONBLOCK), flags) : ENFILE;
+    return pipe ? installAll(process, pipe.ends(flags & O_NONBLOCK), flags) : noteNoMemory(process, ENFILE);
   },
 
   fcntl(process: Process, fd: number, command: number, argument: number): number | Errno {

@@ -3,10 +3,22 @@ import { BLOCKED, EAGAIN, EBADF, EINVAL, ENODEV, ENOTDIR, EPIPE, type Errno, ESP
 import type { OpenFile } from '../files/open-file.ts';
 import { ChannelEnd } from '../files/pipe.ts';
 import { type DirectoryEntry, DirectoryFile, RegularFile } from '../files/volume-file.ts';
+import { TRANSFER_STEP } from '../limits.ts';
+import { noteNoSpace } from '../notices.ts';
 import type { Process } from '../process/process.ts';
 
 const FUEL_PER_TRANSFER = 10;
 const transferCost = (bytes: number): number => FUEL_PER_TRANSFER + (bytes >>> 7);
+
+/** Reads all that was asked for from what never has to wait, such as a file or /dev/zero. */
+function readInSteps(process: Process, file: OpenFile, target: Uint8Array, at: number, count: number): number | Errno {
+  const call = process.continuedCall();
+  const done = call.taken ?? 0;
+  const read = readFrom(process, file, false, target, at + done, Math.min(count - done, TRANSFER_STEP));
+  if (read < 0) return done || read;
+  call.taken = done + read;
+  return read < TRANSFER_STEP || call.taken === count ? call.taken : BLOCKED;
+}
 
 export function readFrom(
   process: Process,
@@ -31,8 +43,9 @@ export function writeTo(
   count: number,
 ): number | Errno {
   let done = process.call?.progress ?? 0;
-  while (done < count) {
-    let written = file.write(process, source, at + done, count - done);
+  for (const stepEnd = done + TRANSFER_STEP; done < count; ) {
+    const wanted = Math.min(count - done, TRANSFER_STEP);
+    let written = done < stepEnd ? file.write(process, source, at + done, wanted) : BLOCKED;
     if (written === EAGAIN && wait) written = file.wait(process, false);
     if (written === BLOCKED && done > 0) process.continuedCall().progress = done;
     // A pipe raises the signal even after a part has gone through, and a socket does not.
@@ -40,18 +53,25 @@ export function writeTo(
     if (written < 0) return written === BLOCKED || done === 0 ? written : done;
     process.charge(transferCost(written));
     done += written;
-    if (file instanceof RegularFile) break;
+    if (file instanceof RegularFile && written < wanted) break;
   }
   return done;
 }
 
 /** Runs a transfer at another offset. */
-function atOffset(file: OpenFile | undefined, offset: number, transfer: () => number): number | Errno {
+function atOffset(
+  process: Process,
+  fd: number,
+  offset: number,
+  done: number | undefined,
+  transfer: () => number,
+): number | Errno {
+  const file = process.descriptors.get(fd);
   if (!file) return EBADF;
   if (offset < 0) return EINVAL;
   if (!(file instanceof RegularFile)) return file.seek(0, 1) === ESPIPE ? ESPIPE : transfer();
   const saved = file.offset;
-  file.offset = offset;
+  file.offset = offset + (done ?? 0);
   const result = transfer();
   file.offset = saved;
   return result;
@@ -62,6 +82,8 @@ export const ioCalls = {
   read(process: Process, fd: number, target: Uint8Array, at: number, count: number): number | Errno {
     const file = process.descriptors.get(fd);
     if (!file?.readable) return EBADF;
+    if (count > TRANSFER_STEP && !file.changed && !file.inode.source)
+      return readInSteps(process, file, target, at, count);
     return count === 0 && !(file instanceof DirectoryFile)
       ? 0
       : readFrom(process, file, !(file.flags & O_NONBLOCK), target, at, count);
@@ -72,7 +94,7 @@ export const ioCalls = {
     if (!file?.writable) return EBADF;
     const written = writeTo(process, file, !(file.flags & O_NONBLOCK), source, at, count);
     if (written === EPIPE) process.signal(SIGPIPE, process);
-    return written;
+    return written < 0 && file instanceof RegularFile ? noteNoSpace(process, written, false) : written;
   },
 
   /** Takes what is waiting in a pipe or a file, up to and including `delimiter`. It waits for no writer. */
@@ -97,11 +119,11 @@ export const ioCalls = {
   },
 
   pread(process: Process, fd: number, target: Uint8Array, at: number, count: number, offset: number): number | Errno {
-    return atOffset(process.descriptors.get(fd), offset, () => ioCalls.read(process, fd, target, at, count));
+    return atOffset(process, fd, offset, process.call?.taken, () => ioCalls.read(process, fd, target, at, count));
   },
 
   pwrite(process: Process, fd: number, source: Uint8Array, at: number, count: number, offset: number): number | Errno {
-    return atOffset(process.descriptors.get(fd), offset, () => ioCalls.write(process, fd, source, at, count));
+    return atOffset(process, fd, offset, process.call?.progress, () => ioCalls.write(process, fd, source, at, count));
   },
 
   seek(process: Process, fd: number, offset: number, whence: number): number | Errno {
@@ -112,7 +134,9 @@ export const ioCalls = {
   ftruncate(process: Process, fd: number, size: number): Errno {
     const file = process.descriptors.get(fd);
     if (!file) return EBADF;
-    return file instanceof RegularFile && file.writable && size >= 0 ? file.resize(process, size) : EINVAL;
+    return file instanceof RegularFile && file.writable && size >= 0
+      ? noteNoSpace(process, file.resize(process, size), false)
+      : EINVAL;
   },
 
   fallocate(process: Process, fd: number, offset: number, length: number): Errno {
@@ -120,7 +144,7 @@ export const ioCalls = {
     if (!file?.writable) return EBADF;
     if (offset < 0 || length <= 0) return EINVAL;
     if (!(file instanceof RegularFile)) return file.seek(0, 1) === ESPIPE ? ESPIPE : ENODEV;
-    return offset + length > file.inode.size ? file.resize(process, offset + length) : 0;
+    return offset + length > file.inode.size ? noteNoSpace(process, file.resize(process, offset + length), false) : 0;
   },
 
   /** Files are in memory, so there is nothing to flush. */

@@ -46,6 +46,7 @@ import {
 import { existing, type Follow, type Location, locate, PATH_MAX, pathOf } from '../../fs/locate.ts';
 import { createNode, linkNode, removeNode, renameNode } from '../../fs/names.ts';
 import { openLocation } from '../files/open.ts';
+import { noteNoMemory, noteNoSpace } from '../notices.ts';
 import type { Process } from '../process/process.ts';
 
 const S_IFBLK = 0o060000;
@@ -88,7 +89,7 @@ export function directoryAt(process: Process, dirfd: number, path: ByteString, f
 function create(process: Process, dirfd: number, path: ByteString, mode: number, target?: ByteString): Errno {
   const location = locateAt(process, dirfd, path, 'never');
   const created = typeof location === 'number' ? location : createNode(process, location, mode, target);
-  return typeof created === 'number' ? created : 0;
+  return typeof created === 'number' ? noteNoSpace(process, created, true) : 0;
 }
 
 /** Changes attributes, if `check` has no objection. */
@@ -120,7 +121,8 @@ export const pathCalls = {
     );
     if (typeof location === 'number') return location;
     const file = openLocation(process, location, flags, mode);
-    if (typeof file === 'number') return file;
+    // /dev/ptmx says ENOSPC too.
+    if (typeof file === 'number') return location.inode?.rdev ? file : noteNoSpace(process, file, !location.inode);
     if (
       !file.holdMemory(
         process.kernel.memory,
@@ -128,7 +130,7 @@ export const pathCalls = {
       )
     ) {
       file.retain().release();
-      return ENOMEM;
+      return noteNoMemory(process, ENOMEM);
     }
     file.openedAs ??= location;
     return process.descriptors.put(fd, file, (flags & O_CLOEXEC) !== 0);
@@ -175,7 +177,7 @@ export const pathCalls = {
     const inode = inodeAt(process, fromFd, from, flags & AT_SYMLINK_FOLLOW ? 0 : AT_SYMLINK_NOFOLLOW);
     if (typeof inode === 'number') return inode;
     const location = locateAt(process, toFd, to, 'never');
-    return typeof location === 'number' ? location : linkNode(process, inode, location);
+    return typeof location === 'number' ? location : noteNoSpace(process, linkNode(process, inode, location), true);
   },
 
   unlinkat(process: Process, dirfd: number, path: ByteString, flags: number): Errno {
@@ -253,12 +255,13 @@ export const pathCalls = {
     const inode = inodeAt(process, dirfd, path, flags);
     if (typeof inode === 'number') return inode;
     if (inode.virtual) return { type: PROC_MAGIC, blocks: 0, freeBlocks: 0, files: 0, freeFiles: 0 };
-    const { usage, limits } = process.volume;
+    const { usage } = process.volume;
+    const { limits } = process.kernel;
     const finite = (count: number): number => Math.max(0, Math.min(Math.floor(count), 2 ** 40));
     return {
       type: TMPFS_MAGIC,
-      blocks: finite(limits.bytes / BLOCK_BYTES),
-      freeBlocks: finite((limits.bytes - usage.bytes) / BLOCK_BYTES),
+      blocks: finite(limits.fsBytes / BLOCK_BYTES),
+      freeBlocks: finite((limits.fsBytes - usage.bytes) / BLOCK_BYTES),
       files: finite(limits.files),
       freeFiles: finite(limits.files - usage.files),
     };

@@ -1,6 +1,7 @@
 import { RLIMIT_AS, RLIMIT_DATA } from '../../base/constants.ts';
 import { EINVAL, ENOMEM, type Errno } from '../../base/errno.ts';
 import { HOSTNAME } from '../../fs/image/system-image.ts';
+import { noteFullHeap } from '../notices.ts';
 import { type Process, RATION } from '../process/process.ts';
 
 export const ClockId = { realtime: 0, monotonic: 1, process: 2, thread: 3 } as const;
@@ -51,7 +52,10 @@ export const systemCalls = {
   /** Says how much memory the caller now needs in all. */
   useMemory(process: Process, bytes: number): Errno {
     const allowed = Math.min(process.limits[RLIMIT_DATA].soft, process.limits[RLIMIT_AS].soft);
-    return (bytes <= allowed || bytes <= process.memoryBytes) && process.useMemory(bytes) ? 0 : ENOMEM;
+    if (bytes > allowed && bytes > process.memoryBytes) return ENOMEM;
+    if (process.useMemory(bytes)) return 0;
+    noteFullHeap(process);
+    return ENOMEM;
   },
 
   sysinfo({ kernel }: Process): SystemInfo {

@@ -97,6 +97,8 @@ export class HostOutput extends Channel {
   override readers = 1;
   readonly buffered = 0;
   #hungUp = false;
+  /** Whether writers go on without credit, because the whole sandbox waits for the host in their place. */
+  overdraws: (() => boolean) | undefined;
 
   constructor(
     kernel: Kernel,
@@ -108,7 +110,11 @@ export class HostOutput extends Channel {
   }
 
   get hasRoom(): boolean {
-    return this.credit > 0;
+    return this.credit > 0 || this.overdrawn;
+  }
+
+  get overdrawn(): boolean {
+    return this.credit <= 0 && !this.#hungUp && this.overdraws?.() === true;
   }
 
   grant(bytes: number): void {

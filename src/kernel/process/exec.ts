@@ -5,6 +5,7 @@ import { headOf, programNamedBy, WASM_MAGIC } from '../../fs/image/program-file.
 import { type Inode, X_OK } from '../../fs/inode.ts';
 import { existing, type Location, locate, pathOf } from '../../fs/locate.ts';
 import { MAX_ARGUMENT_BYTES, MAX_ARGUMENT_LENGTH } from '../limits.ts';
+import { endNotices, noteNoMemory } from '../notices.ts';
 import type { Process } from './process.ts';
 import { actOnSignals } from './signal-delivery.ts';
 import type { Executable, Launch } from './task.ts';
@@ -89,7 +90,8 @@ export function execute(
   const resolved = resolve(process, path, argv.length > 0 ? argv : [''], 0);
   if (typeof resolved === 'number') return resolved;
   const { launch, location } = resolved;
-  if (!process.useMemory(launch.bytes)) return ENOMEM;
+  if (!process.useMemory(launch.bytes)) return noteNoMemory(process, ENOMEM);
+  endNotices(process, false);
   process.task?.dispose();
   process.name = path.slice(path.lastIndexOf('/') + 1).slice(0, 15);
   process.executablePath = `${pathOf(process.volume, location.directory)}/${location.name}`;

@@ -2,6 +2,7 @@ import { RLIMIT_NPROC, SIGCHLD, SIGCONT, SIGHUP } from '../../base/constants.ts'
 import { EAGAIN, ENOMEM, type Errno } from '../../base/errno.ts';
 import { CONTINUED_STATUS, fatalSignal } from '../../base/wait-status.ts';
 import type { Kernel } from '../kernel.ts';
+import { endNotices, noteNoMemory } from '../notices.ts';
 import type { Process } from './process.ts';
 import { sendSignal } from './signal-delivery.ts';
 import { SA_NOCLDSTOP, SA_NOCLDWAIT, SIG_IGN } from './signal-state.ts';
@@ -13,7 +14,7 @@ const FUEL_PER_FORK = 1000;
 export function forkProcess(parent: Process, launch: Launch): Process | Errno {
   const { kernel } = parent;
   if (kernel.processes.size >= parent.limits[RLIMIT_NPROC].soft) return EAGAIN;
-  if (!kernel.memory.reserve(launch.bytes)) return ENOMEM;
+  if (!kernel.memory.reserve(launch.bytes)) return noteNoMemory(parent, ENOMEM);
   const child = kernel.createProcess(parent.job);
   child.memoryBytes = launch.bytes;
   child.parent = parent;
@@ -40,6 +41,7 @@ export function exitProcess(process: Process, status: number): void {
   if (process.exited) return;
   const { kernel, job, session } = process;
   process.stopped = false;
+  endNotices(process, status !== 0);
   process.releaseResources();
   job?.processes.delete(process);
   if (session.id === process.pid) session.terminal?.leaderExited();

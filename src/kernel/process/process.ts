@@ -7,6 +7,7 @@ import type { OpenFile } from '../files/open-file.ts';
 import type { Kernel } from '../kernel.ts';
 import type { ResourceLimit } from '../limits.ts';
 import type { LockRequest } from '../locks.ts';
+import type { PendingNotice } from '../notices.ts';
 import type { Terminal } from '../terminal/terminal.ts';
 import type { Timer } from '../timers.ts';
 import { type Sleeper, WaitQueue } from '../wait-queue.ts';
@@ -28,6 +29,8 @@ export interface ProcessSession {
 /** What a call that had to wait remembers until it is made again. */
 export interface CallState {
   progress: number;
+  /** How much a long read has taken in its earlier steps. */
+  taken?: number;
   deadline: number | undefined;
   opening: OpenFile | undefined;
   mountEpoch?: number;
@@ -64,6 +67,8 @@ export class Process implements Actor, Sleeper {
   report: number | undefined;
   /** Why the runtime ended it, if it did. */
   fault: string | undefined;
+  lastNotice: ByteString | undefined;
+  pendingNotice: PendingNotice | undefined;
 
   exited = false;
   stopped = false;

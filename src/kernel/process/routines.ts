@@ -1,10 +1,11 @@
 import { BLOCKED } from '../../base/errno.ts';
 import type { Kernel } from '../kernel.ts';
-import { Process } from './process.ts';
+import { Process, RATION } from './process.ts';
 import type { Routine, Task } from './task.ts';
 
-/** Makes a system call for `process`, and again after each sleep, until it has an answer. */
+/** Makes a system call for `process`, and again after each sleep, until it has an answer. It gives way once a ration is spent. */
 export function* retry<T>(process: Process, call: () => T): Routine<T> {
+  if (process.debt >= RATION) yield;
   for (;;) {
     const result = call();
     if (result !== BLOCKED) {
@@ -44,10 +45,12 @@ export class HostAgent extends Process {
     this.#resume = (): void => {
       if (this.exited) return;
       try {
+        this.debt = 0;
         const step = routine.next();
-        if (!step.done) return;
-        this.releaseResources();
-        done(step.value);
+        if (step.done) {
+          this.releaseResources();
+          done(step.value);
+        } else if (!this.sleeping) this.schedule();
       } catch (error) {
         this.releaseResources();
         failed(error);

@@ -1,20 +1,28 @@
 import { RLIMIT_CPU, SIGKILL, SIGXCPU } from '../../base/constants.ts';
 import type { Kernel } from '../kernel.ts';
+import { seededFraction } from '../random.ts';
 import { type Process, RATION } from './process.ts';
 
 /** A process gives way after this many rations. Only fuel decides, never time, so that a run can be repeated. */
 const RATIONS_PER_TURN = 16;
+/** A seeded turn has between these powers of two of fuel: from less than lies between two system calls, to a plain turn. */
+const SHORTEST_SEEDED_TURN = 4;
+const LONGEST_SEEDED_TURN = 17;
 
-/** Runs a sandbox's processes in turn. */
+/** Runs a sandbox's processes in turn. With a seed other than zero, that chooses who is next and for how long. */
 export class RunQueue {
   /** The process whose turn it is comes first. */
   readonly #queue: Process[] = [];
   #rationsThisTurn = 0;
+  #seededFuelLeft = Infinity;
   #lastRun: Process | undefined;
   /** All the fuel that has been burnt. */
   fuelUsed = 0;
 
-  constructor(readonly kernel: Kernel) {}
+  constructor(
+    readonly kernel: Kernel,
+    readonly seed: number,
+  ) {}
 
   get hasWork(): boolean {
     return this.#queue.length > 0;
@@ -38,27 +46,42 @@ export class RunQueue {
   /** Runs one process for at most one ration. */
   step(): void {
     const { kernel } = this;
-    const process = this.#queue[0];
-    if (process !== this.#lastRun) this.#rationsThisTurn = 0;
-    this.#lastRun = process;
+    const process = this.#lastRun ?? this.#beginTurn();
     if (process.runnable && process.task) {
-      process.ration = process.task.run(process.ration);
+      const given = Math.max(0, Math.min(process.ration, this.#seededFuelLeft));
+      const used = given - process.task.run(given);
+      process.ration -= used;
+      this.#seededFuelLeft -= used;
       // What has been loaded before must not show, so the process keeps its turn and goes on as if it had not waited.
       if (kernel.paused && process.sleeping) {
         process.debt = process.debtBeforeCall;
         return;
       }
       process.ration -= process.debt;
+      this.#seededFuelLeft -= process.debt;
       process.debt = process.debtBeforeCall = 0;
       const before = kernel.lastSeenTime;
       if (process.ration <= 0 || process.exited) this.#settleRation(process);
       process.cpuMs += kernel.readClock() - before;
     }
-    if (process.runnable && this.#rationsThisTurn < RATIONS_PER_TURN) return;
+    if (process.runnable && this.#rationsThisTurn < RATIONS_PER_TURN && this.#seededFuelLeft > 0) return;
     this.#queue.shift();
     this.#lastRun = undefined;
     process.queued = false;
     if (process.runnable) this.add(process);
+  }
+
+  #beginTurn(): Process {
+    const queue = this.#queue;
+    this.#rationsThisTurn = 0;
+    if (this.seed !== 0) {
+      const draw = (): number => seededFraction(this.seed, this.kernel.counters.scheduleDraws++);
+      queue.unshift(...queue.splice(Math.floor(draw() * queue.length), 1));
+      const least = 1 << (SHORTEST_SEEDED_TURN + Math.floor(draw() * (LONGEST_SEEDED_TURN - SHORTEST_SEEDED_TURN)));
+      this.#seededFuelLeft = least + Math.floor(draw() * least);
+    }
+    this.#lastRun = queue[0];
+    return queue[0];
   }
 
   #settleRation(process: Process): void {
