@@ -27,7 +27,7 @@ export const SITE = {
     <a id="down" href="#end">down</a>
     <form action="form.cgi"><input name="q" value="a b&c"><button id="get" name="by" value="get"></button>
     <button id="post" formmethod="post"></button>
-    <button id="plain" formmethod="post" formenctype="text/plain"></button></form><p id="end">`,
+    <button id="text" formmethod="post" formenctype="text/plain"></button></form><p id="end">`,
   ),
   'css/main.css': `@import "colour.css"; /* url(never.png) */ h1 { background: url("../img/1.svg"); }`,
   'css/colour.css': '@import url(main.css); h1 { color: rgb(1, 2, 3); }',

@@ -135,7 +135,7 @@ describe.each(BROWSERS)('showPreview in %s', (name) => {
     expect(await tab.evaluate('paths')).toEqual(visited);
     expect(await tab.evaluate('history.length')).toBe(historyLength);
     await goHome();
-    await click('plain');
+    await click('text');
     await reaches('POST q=a b&c');
   });
 
