@@ -11,7 +11,7 @@ import {
   O_TRUNC,
   O_WRONLY,
 } from '../base/constants.ts';
-import { EEXIST, EFBIG, EINVAL, EISDIR, ENOENT, ENOSPC, ENOTDIR, type Errno } from '../base/errno.ts';
+import { EEXIST, EFBIG, EINVAL, EISDIR, ENOENT, ENOSPC, ENOTDIR, ENOTEMPTY, type Errno } from '../base/errno.ts';
 import { PERMISSION_BITS, R_OK, S_IFDIR, S_IFLNK, S_IFMT, S_IFREG, type Stat, type Timestamp } from '../fs/inode.ts';
 import { existing, type Location, pathOf } from '../fs/locate.ts';
 import { FIRST_USER_INO } from '../fs/volume.ts';
@@ -38,6 +38,8 @@ export interface Listed {
   readonly path: ByteString;
   readonly type: number;
 }
+
+type IfExists = 'replace' | 'keep' | 'fail';
 
 const isDirectory = ({ mode }: Stat): boolean => (mode & S_IFMT) === S_IFDIR;
 const join = (folder: ByteString, name: ByteString): ByteString =>
@@ -154,12 +156,18 @@ export class FileOperations {
   }
 
   *rm(path: ByteString, recursive: boolean, force: boolean): Routine {
-    const stat = force ? yield* this.#statIfAny(path, AT_SYMLINK_NOFOLLOW) : yield* this.stat(path, false);
-    if (!stat) return;
-    if (isDirectory(stat) && !recursive) throw new FileFailure(EISDIR, 'rm', path);
-    const members = isDirectory(stat) ? yield* this.readdir(path, true) : [];
-    for (const member of members.reverse()) yield* this.unlink(join(path, member.path), member.type === S_IFDIR);
-    yield* this.unlink(path, isDirectory(stat));
+    const stat = yield* retry(this.agent, () => calls.fstatat(this.agent, AT_FDCWD, path, AT_SYMLINK_NOFOLLOW));
+    if (stat === ENOENT && force) return;
+    if (typeof stat === 'number') throw new FileFailure(stat, 'lstat', path);
+    if (!isDirectory(stat)) return yield* this.unlink(path, false);
+    if (!recursive) throw new FileFailure(EISDIR, 'rm', path);
+    // A folder that could not go anyway, such as ".", keeps its members.
+    const errno = yield* retry(this.agent, () => calls.unlinkat(this.agent, AT_FDCWD, path, AT_REMOVEDIR));
+    if (errno === 0) return;
+    if (errno !== ENOTEMPTY) throw new FileFailure(errno, 'rmdir', path);
+    for (const member of (yield* this.readdir(path, true)).reverse())
+      yield* this.unlink(join(path, member.path), member.type === S_IFDIR);
+    yield* this.unlink(path, true);
   }
 
   *rename(from: ByteString, to: ByteString): Routine {
@@ -214,19 +222,39 @@ export class FileOperations {
     yield* this.chmod(to, mode);
   }
 
-  *cp(from: ByteString, to: ByteString, recursive: boolean): Routine {
+  *cp(from: ByteString, to: ByteString, recursive: boolean, ifExists: IfExists): Routine {
     const stat = yield* this.stat(from, false);
     if (isDirectory(stat) && !recursive) throw new FileFailure(EISDIR, 'cp', from);
     const members = isDirectory(stat) ? yield* this.readdir(from, true) : [];
     const parent = to.replace(/[^/]+\/*$/, '');
     if (parent) yield* this.mkdir(parent, 0o777, true);
-    for (const { path, type } of [{ path: '', type: stat.mode & S_IFMT }, ...members]) {
+    const newFolders: [ByteString, number][] = [];
+    for (const { path } of [{ path: '' }, ...members]) {
       const [source, destination] = path ? [join(from, path), join(to, path)] : [from, to];
-      if (type === S_IFDIR) yield* this.mkdir(destination, 0o777, true);
-      else if (type === S_IFREG) yield* this.copyFile(source, destination, false);
-      else if (type === S_IFLNK) yield* this.symlink(yield* this.readlink(source), destination);
-      else throw new FileFailure(EINVAL, 'cp', source);
+      const found = yield* this.stat(source, false);
+      if (!isDirectory(found)) yield* this.#copyOver(source, found, destination, ifExists);
+      else if (yield* this.mkdir(destination, 0o777, true)) newFolders.push([destination, found.mode]);
     }
+    for (const [folder, mode] of newFolders.reverse()) yield* this.chmod(folder, mode & PERMISSION_BITS);
+  }
+
+  /** What is there is replaced, and not written through: it may be a link, or read-only. */
+  *#copyOver(from: ByteString, { mode, dev, ino, size }: Stat, to: ByteString, ifExists: IfExists): Routine {
+    const isLink = (mode & S_IFMT) === S_IFLNK;
+    const old = yield* this.#statIfAny(to, AT_SYMLINK_NOFOLLOW);
+    if ((!isLink && (mode & S_IFMT) !== S_IFREG) || (old?.dev === dev && old.ino === ino))
+      throw new FileFailure(EINVAL, 'cp', from);
+    if (old && ifExists === 'keep') return;
+    // A link does not replace a file, which may be the one that it leads to.
+    if (old && (ifExists === 'fail' || (isLink && (old.mode & S_IFMT) !== S_IFLNK)))
+      throw new FileFailure(EEXIST, 'cp', from);
+    if (old && !isLink) {
+      yield* this.access(from, R_OK);
+      if (!this.agent.volume.hasRoomFor(0, size - old.size)) throw new FileFailure(ENOSPC, 'cp', from);
+    }
+    if (old) yield* this.unlink(to, false);
+    if (isLink) yield* this.symlink(yield* this.readlink(from), to);
+    else yield* this.copyFile(from, to, false);
   }
 
   /** The regular files and empty folders at or below a path, by absolute path. At the root it leaves out the system's. */

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { Sandbox } from 'hermitsh';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { FUZZ_TIMEOUT, fuzzSettings } from '../support/fuzz.ts';
 import { failureOf, inBothModes } from '../support/runtimes.ts';
 
@@ -19,6 +19,7 @@ const steps = fc.oneof(
   step('rmdir', path),
   step('unlink', path),
   step('rm', path, fc.constant({ recursive: true })),
+  step('rm', path, fc.constant({ recursive: true, force: true })),
   step('truncate', path, fc.nat(20)),
   step('rename', path, path),
   step('link', path, path),
@@ -121,10 +122,122 @@ inBothModes((create) => {
     expect((await sandbox.exec('cat broken')).stderr).toContain('Input/output error');
   });
 
+  test('rm with force hides only that there is nothing, and keeps the members of a folder that cannot go', async () => {
+    const { fs } = await create({ files: { 'shut/f': '', 'fixed/folder/f': '', file: '' } });
+    await Promise.all([fs.chmod('shut', 0), fs.chmod('fixed', 0o555), fs.symlink('loop', 'loop')]);
+    const remove = (path) => fs.rm(path, { force: true, recursive: true }).catch(({ code }) => code);
+    const paths = ['absent/f', 'shut/f', 'file/f', 'loop/f', 'x'.repeat(300), 'fixed/folder', 'fixed/folder/.'];
+    expect(await Promise.all(paths.map(remove))).toEqual([
+      undefined,
+      'EACCES',
+      'ENOTDIR',
+      'ELOOP',
+      'ENAMETOOLONG',
+      'EACCES',
+      'EINVAL',
+    ]);
+    expect(await fs.readdir('fixed/folder')).toEqual(['f']);
+  });
+
+  test.each([{}, { force: false }])('cp over an earlier copy leaves what node:fs leaves, with %j', async (more) => {
+    const root = await nodeFs.mkdtemp(join(tmpdir(), 'files-'));
+    onTestFinished(() => nodeFs.rm(root, { recursive: true }));
+    const work = async (fs, top: string) => {
+      const at = (path: string) => `${top}/${path}`;
+      const copy = (options) => fs.cp(at('from'), at('to'), { recursive: true, verbatimSymlinks: true, ...options });
+      await fs.mkdir(at('from/private'), { recursive: true, mode: 0o700 });
+      for (const name of ['from/private/fixed', 'from/file', 'outside']) await fs.writeFile(at(name), name);
+      await fs.chmod(at('from/private/fixed'), 0o444);
+      await fs.symlink('/nowhere', at('from/link'));
+      await copy({});
+      await fs.rm(at('to/file'));
+      await fs.symlink('../outside', at('to/file'));
+      await fs.rm(at('from/link'));
+      await fs.symlink('/elsewhere', at('from/link'));
+      await copy(more);
+      await failureOf(copy({ force: false, errorOnExist: true }));
+      await failureOf(fs.cp(at('outside'), at('outside')));
+      await failureOf(fs.cp(at('from/link'), at('outside')));
+      const describe = async (name: string) => {
+        const stats = await fs.lstat(at(name));
+        return [name, stats.mode, stats.isFile() && (await fs.readFile(at(name), 'utf8'))];
+      };
+      return Promise.all((await fs.readdir(top, { recursive: true })).sort().map(describe));
+    };
+    expect(await work((await create()).fs, '/home/user')).toEqual(await work(nodeFs, root));
+  });
+
+  test('encoded text is written as Buffer reads it, or refused before the file is touched', async () => {
+    const { fs } = await create();
+    for (const bytes of fc
+      .sample(fc.uint8Array({ maxLength: 20 }), { seed: 1, numRuns: 30 })
+      .map((one) => Buffer.from(one))) {
+      const wrapped = bytes.toString('base64').replace(/.{4}/g, '$&\r\n');
+      for (const [encoding, text] of [
+        ['base64', wrapped],
+        ['base64', bytes.toString('base64url')],
+        ['hex', bytes.toString('hex').toUpperCase()],
+        ['latin1', bytes.toString('latin1')],
+      ]) {
+        await fs.writeFile('f', text, encoding);
+        expect([...(await fs.readFile('f'))]).toEqual([...bytes]);
+      }
+    }
+    await fs.writeFile('f', 'kept');
+    for (const bad of [
+      'hex:zz',
+      'hex:abc',
+      'hex:0x10',
+      'hex:1 23',
+      'hex:+1',
+      'base64:a',
+      'base64:ab!c',
+      'base64:YQ==YQ==',
+      'latin1:€',
+    ]) {
+      const [encoding, text] = bad.split(':');
+      expect((await failureOf(fs.writeFile('f', text, encoding))).message).toContain(`is not ${encoding}`);
+    }
+    expect(await fs.readFile('f', 'utf8')).toBe('kept');
+  });
+
+  test('toJSON loses no byte', async () => {
+    const files = {
+      '/text': '\ufeffé\ufffd\0',
+      '/cut': Uint8Array.of(0xc3),
+      '/image': Uint8Array.of(0x89, 0x50, 0xff),
+    };
+    const { fs } = await create({ files });
+    expect(await fs.toJSON()).toEqual(files);
+    await fs.writeFile(Uint8Array.of(0xff), '');
+    expect((await failureOf(fs.toJSON())).message).toContain('not UTF-8');
+  });
+
+  test('what would be ignored is refused', async () => {
+    const { fs } = await create({ files: { a: '' } });
+    for (const [name, call] of Object.entries({
+      filter: () => fs.cp('a', 'b', { filter: () => false }),
+      preserveTimestamps: () => fs.cp('a', 'b', { preserveTimestamps: true }),
+      bigint: () => fs.stat('a', { bigint: true }),
+      recursive: () => fs.rmdir('.', { recursive: true }),
+      recurse: () => fs.mkdir('d', { recurse: true }),
+      encoding: () => fs.readdir('.', 'hex'),
+      flags: () => fs.writeFile('a', '', { flags: 'wx' }),
+      signal: () => fs.readFile('a', { signal: AbortSignal.abort() }),
+      unawaited: () => create({ files: { unawaited: Promise.resolve('text') } }),
+      blob: () => create({ files: { blob: new Blob(['text']) } }),
+      files: () => create({ files: new Map([['a', '']]) }),
+    }))
+      expect(await failureOf(call())).toMatchObject({
+        code: 'INVALID_ARGUMENT',
+        message: expect.stringContaining(name),
+      });
+  });
+
   test('cp, recursive readdir and realpath', async () => {
     const { fs } = await create({ files: { 'src/deep/f': 'x', 'src/empty': null } });
     await fs.symlink('deep/f', 'src/link');
-    await fs.cp('src', 'out/copy', { recursive: true });
+    for (const _ of ['first', 'again']) await fs.cp('src', 'out/copy', { recursive: true });
     expect((await fs.readdir('out/copy', { recursive: true })).sort()).toEqual(['deep', 'deep/f', 'empty', 'link']);
     expect(await fs.realpath('out/copy/link')).toBe('/home/user/out/copy/deep/f');
   });

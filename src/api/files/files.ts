@@ -1,11 +1,4 @@
-import {
-  type ByteString,
-  byteStringToText,
-  decodeText,
-  fromByteString,
-  textToByteString,
-  toByteString,
-} from '../../base/bytes.ts';
+import { type ByteString, byteStringToText, fromByteString, textToByteString, toByteString } from '../../base/bytes.ts';
 import * as is from '../../base/checks.ts';
 import { O_APPEND, O_CREAT, O_EXCL, O_RDWR, O_TRUNC, O_WRONLY } from '../../base/constants.ts';
 import { type Data, ownBytes } from '../../base/data.ts';
@@ -16,7 +9,8 @@ import type { Routine } from '../../kernel/process/task.ts';
 import type { FileOperation } from '../../worker/file-calls.ts';
 import type { FileFailure, FileOperations } from '../../worker/file-operations.ts';
 import type { Context } from '../context.ts';
-import { codecFor, type Encoding } from './encodings.ts';
+import { codecFor, type Encoding, textIfExact } from './encodings.ts';
+import { fileOptions } from './file-options.ts';
 import { Dirent, Stats } from './file-types.ts';
 
 /** Bytes name a file whose name is not UTF-8. */
@@ -24,6 +18,8 @@ export type Path = string | Uint8Array;
 /** A number counts seconds, as in Node. */
 export type Time = Date | number | string;
 export type WriteOptions = Encoding | { encoding?: Encoding | null; mode?: number | string; flag?: string };
+type Contents = Record<string, string | Uint8Array | null>;
+type AsText = 'utf8' | { encoding?: 'utf8' };
 type Result<Name extends FileOperation> = ReturnType<FileOperations[Name]> extends Routine<infer Value> ? Value : never;
 
 const COPYFILE_EXCL = 1;
@@ -78,7 +74,7 @@ export class SandboxFiles {
   readFile(path: Path, options?: { encoding?: null } | null): Promise<Uint8Array>;
   readFile(path: Path, options: Encoding | { encoding: Encoding }): Promise<string>;
   async readFile(path: Path, options?: Encoding | { encoding?: Encoding | null } | null): Promise<Uint8Array | string> {
-    const encoding = typeof options === 'string' ? options : options?.encoding;
+    const { encoding } = fileOptions<{ encoding?: Encoding | null }>('readFile', options);
     const codec = encoding ? codecFor(encoding) : undefined;
     const bytes = await this.#call('readFile', toPath(path));
     return codec ? codec.decode(bytes) : bytes;
@@ -107,12 +103,14 @@ export class SandboxFiles {
     path: Path,
     options: number | { recursive?: boolean; mode?: number | string } = {},
   ): Promise<string | undefined> {
-    const { recursive = false, mode = 0o777 } = typeof options === 'number' ? { mode: options } : options;
+    const { recursive = false, mode = 0o777 } =
+      typeof options === 'number' ? { mode: options } : fileOptions('mkdir', options);
     const first = await this.#call('mkdir', toPath(path), toMode(mode), recursive);
     return first && byteStringToText(first);
   }
 
-  async mkdtemp(prefix: Path): Promise<string> {
+  async mkdtemp(prefix: Path, options?: AsText): Promise<string> {
+    fileOptions('mkdtemp', options);
     return byteStringToText(await this.#call('mkdtemp', toPath(prefix)));
   }
 
@@ -123,7 +121,8 @@ export class SandboxFiles {
     path: Path,
     given: string | { withFileTypes?: boolean; encoding?: string; recursive?: boolean } = {},
   ): Promise<unknown[]> {
-    const options = typeof given === 'string' ? { encoding: given } : given;
+    const options = fileOptions('readdir', given);
+    if (options.withFileTypes && options.encoding === 'buffer') throw invalid('withFileTypes gives names only as text');
     const folder = toPath(path);
     return (await this.#call('readdir', folder, options.recursive ?? false)).map(({ path: member, type }) => {
       if (!options.withFileTypes)
@@ -134,11 +133,13 @@ export class SandboxFiles {
     });
   }
 
-  async stat(path: Path): Promise<Stats> {
+  async stat(path: Path, options?: { bigint?: false }): Promise<Stats> {
+    fileOptions('stat', options);
     return new Stats(await this.#call('stat', toPath(path), true));
   }
 
-  async lstat(path: Path): Promise<Stats> {
+  async lstat(path: Path, options?: { bigint?: false }): Promise<Stats> {
+    fileOptions('stat', options);
     return new Stats(await this.#call('stat', toPath(path), false));
   }
 
@@ -146,14 +147,13 @@ export class SandboxFiles {
     await this.#call('access', toPath(path), mode);
   }
 
-  async rm(
-    path: Path,
-    { recursive = false, force = false }: { recursive?: boolean; force?: boolean } = {},
-  ): Promise<void> {
+  async rm(path: Path, options?: { recursive?: boolean; force?: boolean }): Promise<void> {
+    const { recursive = false, force = false } = fileOptions('rm', options);
     await this.#call('rm', toPath(path), recursive, force);
   }
 
-  async rmdir(path: Path): Promise<void> {
+  async rmdir(path: Path, options?: { recursive?: false }): Promise<void> {
+    fileOptions('rmdir', options);
     await this.#call('unlink', toPath(path), true);
   }
 
@@ -169,8 +169,13 @@ export class SandboxFiles {
     await this.#call('copyFile', toPath(from), toPath(to), (mode & COPYFILE_EXCL) !== 0);
   }
 
-  async cp(from: Path, to: Path, { recursive = false }: { recursive?: boolean } = {}): Promise<void> {
-    await this.#call('cp', toPath(from), toPath(to), recursive);
+  async cp(
+    from: Path,
+    to: Path,
+    options?: { recursive?: boolean; force?: boolean; errorOnExist?: boolean },
+  ): Promise<void> {
+    const { recursive = false, force = true, errorOnExist } = fileOptions('cp', options);
+    await this.#call('cp', toPath(from), toPath(to), recursive, force ? 'replace' : errorOnExist ? 'fail' : 'keep');
   }
 
   async link(existing: Path, path: Path): Promise<void> {
@@ -181,11 +186,13 @@ export class SandboxFiles {
     await this.#call('symlink', toPath(target), toPath(path));
   }
 
-  async readlink(path: Path): Promise<string> {
+  async readlink(path: Path, options?: AsText): Promise<string> {
+    fileOptions('readlink', options);
     return byteStringToText(await this.#call('readlink', toPath(path)));
   }
 
-  async realpath(path: Path): Promise<string> {
+  async realpath(path: Path, options?: AsText): Promise<string> {
+    fileOptions('realpath', options);
     return byteStringToText(await this.#call('realpath', toPath(path)));
   }
 
@@ -206,22 +213,33 @@ export class SandboxFiles {
     await this.#call('truncate', toPath(path), Math.max(0, size));
   }
 
-  /** Files as text and empty folders as null, by absolute path: memfs's JSON form. The root leaves out the system's own. */
-  toJSON(path: Path = '/'): Promise<Record<string, string | null>> {
+  /**
+   * memfs's JSON form, by absolute path: files as text, or as bytes if they are not UTF-8, and empty folders as null. The
+   * root leaves out the system's own.
+   */
+  toJSON(path: Path = '/'): Promise<Contents> {
     const json = this.#asJson(path);
     // JSON.stringify calls this too, as when a logger or React meets a sandbox, and drops the promise.
     json.catch(() => {});
     return json;
   }
 
-  async #asJson(path: Path): Promise<Record<string, string | null>> {
-    const contents = await this.#call('contents', toPath(path));
-    return Object.fromEntries(contents.map(([at, bytes]) => [byteStringToText(at), bytes && decodeText(bytes)]));
+  async #asJson(path: Path): Promise<Contents> {
+    const entries = (await this.#call('contents', toPath(path))).map(([at, bytes]) => [
+      textIfExact(fromByteString(at)) ??
+        is.refuse(`the name ${byteStringToText(at)} is not UTF-8, so it cannot be a key`),
+      bytes && (textIfExact(bytes) ?? bytes),
+    ]);
+    return Object.fromEntries(entries);
   }
 
   async #write(path: Path, data: Data, defaultFlag: string, given: WriteOptions = {}): Promise<void> {
     is.check('the data', data, is.data);
-    const { encoding, mode = 0o666, flag = defaultFlag } = typeof given === 'string' ? { encoding: given } : given;
+    const {
+      encoding,
+      mode = 0o666,
+      flag = defaultFlag,
+    } = fileOptions<Exclude<WriteOptions, string>>('writeFile', given);
     if (!Object.hasOwn(WRITE_FLAGS, flag))
       throw invalid(`there is no flag ${flag}; there are ${Object.keys(WRITE_FLAGS).join(', ')}`);
     const bytes = typeof data === 'string' && encoding ? codecFor(encoding).encode(data) : ownBytes(data);

@@ -29,7 +29,7 @@ export function addInitialFiles(
   for (const [name, content] of Object.entries(files)) {
     is.check('each path in the option files', name, is.name);
     const path = resolvePath(base, name);
-    const isFolder = content === null || (is.object[1](content) && !is.isBytes(content));
+    const isFolder = content === null || Object.prototype.toString.call(content) === '[object Object]';
     if (!isFolder && typeof content !== 'function')
       is.check(`the content of ${name} in the option files`, content, is.data);
     const entry: LoadedEntry = isFolder
