@@ -31,8 +31,8 @@ const RUST = ['rustc', 'lld-14', 'libstd-rust-dev-wasm32'];
 export const wasiC = (name: string, ...flags: string[]) =>
   compiled(name, CLANG, ['clang-19', '--target=wasm32-wasi', '--sysroot=/usr', '-O2', ...flags]);
 export const nativeC = (name: string, ...flags: string[]) => compiled(name, ['gcc'], ['gcc', '-w', ...flags]);
-export const wasiRust = (name: string) =>
-  compiled(name, RUST, ['/usr/bin/rustc', '--target=wasm32-wasi', '-O', '-Clinker=wasm-ld-14']);
+export const wasiRust = (name: string, ...flags: string[]) =>
+  compiled(name, RUST, ['/usr/bin/rustc', '--target=wasm32-wasi', '-O', '-Clinker=wasm-ld-14', ...flags]);
 export const nativeRust = (name: string) => compiled(name, RUST, ['/usr/bin/rustc']);
 
 const wabt = await loadWabt();

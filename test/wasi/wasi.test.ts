@@ -67,16 +67,45 @@ describe('the working directory', () => {
     'mkdir -p w/sub; echo up >up; cd w; echo in >sub/f; $TOOL cat sub/f ./sub/f ../up $PWD/sub/f; $TOOL touch new $PWD/abs; $TOOL mv new $PWD/sub/moved; $TOOL ls .; $TOOL ls sub; $TOOL ls /dev | grep -c ^null';
   const CLASHING =
     'mkdir w; cd w; $TOOL touch tmp; mkdir dev; echo mine >dev/null; $TOOL cat dev/null /dev/null; $TOOL ls / | grep -c ^usr; ls';
+  const AS_WRITTEN =
+    'mkdir w; cd w; $TOOL cat etc/passwd; $TOOL touch tmp; mkdir dev; echo mine >dev/null; $TOOL cat dev/null; $TOOL cat /dev/null; ls';
 
   test.each([
     ['with names', [], [PLAIN, CLASHING]],
     ['with getcwd', ['-DWITH_GETCWD'], [PLAIN, CLASHING, 'cd /usr/share; $TOOL pwd']],
     ['with chdir', WITH_CHDIR, [PLAIN, CLASHING, 'mkdir -p a/b/c; cd a; $TOOL cd b | sed "s|$PWD||"']],
-    ['stripped', ['-s'], [PLAIN]],
-    ['stripped, with chdir', ['-s', ...WITH_CHDIR], [PLAIN]],
+    ['stripped', ['-s'], [PLAIN, AS_WRITTEN]],
+    ['stripped, with chdir', ['-s', ...WITH_CHDIR], [PLAIN, AS_WRITTEN]],
   ])('is right for a C program %s', async (_, flags, scripts) => {
     const program = await wasiC('tool.c', ...flags);
     for (const script of scripts) await expectAsNative(script, program);
+  });
+
+  test.each([[[]], [WITH_CHDIR]])(
+    'is never guessed for a stripped one where both places would do %j',
+    async (flags) => {
+      const programs = { tool: await wasiC('tool.c', '-s', ...flags) };
+      await using sandbox = await Sandbox.create({ programs, files: { 'tmp/f': 'near', '/tmp/f': 'far' } });
+      for (const script of ['tool mv tmp/f /tmp/f', 'tool cat /tmp/f tmp/f', 'tool ls /', 'tool touch new /new']) {
+        const { stdout, stderr } = await sandbox.exec(script);
+        expect(stderr, script).toContain('cannot tell whether');
+        expect(stdout, script).toMatch(/^(.*: other\n)*$/);
+      }
+      await sandbox.exec('tool touch /top; cd /; tool cat tmp/f /tmp/f > /tmp/both');
+      expect(await sandbox.fs.toJSON()).toEqual({
+        '/home/user/tmp/f': 'near',
+        '/tmp/f': 'far',
+        '/tmp/both': 'farfar',
+        '/top': '',
+      });
+    },
+  );
+
+  test("a stripped program's own relative tmp is not taken for /tmp", async () => {
+    const programs = { tool: await wasiRust('tool.rs', '-Cstrip=symbols') };
+    await using sandbox = await Sandbox.create({ programs });
+    expect(await sandbox.exec('tool')).toMatchObject({ exitCode: 1, stderr: expect.stringContaining('cannot tell') });
+    expect(await sandbox.fs.toJSON()).toEqual({});
   });
 
   test('is right for a Rust program, as is the rest', async () => {

@@ -1,12 +1,15 @@
-import type { ByteString } from '../../base/bytes.ts';
+import { type ByteString, fromByteString } from '../../base/bytes.ts';
 import { BLOCKED, type Errno } from '../../base/errno.ts';
 import type { Inode } from '../../fs/inode.ts';
 import { existing, locate, PATH_MAX, pathOf } from '../../fs/locate.ts';
 import type { HostImports } from '../../instrument/contract.ts';
 import type { Guest } from '../guest.ts';
 import type { Pointer } from '../guest-memory.ts';
+import { guessStart } from './path-guess.ts';
+import { ENOTCAPABLE } from './rights.ts';
 
 const SLASH = 0x2f;
+const STDERR = 2;
 
 const asLibcPassesIt = (path: ByteString): ByteString => path.replace(/^\/+/, '') || '.';
 
@@ -53,13 +56,22 @@ export class WorkingDirectory implements Pick<HostImports, 'notePath' | 'cwdSize
     const noted = matches.at(isFirstOfTwo ? 0 : -1);
     if (noted !== undefined) return noted;
 
-    // The program has no names to hook by. The path is taken to start where more of it exists.
+    // The program has no names to hook by.
     const { process, memory } = this.guest;
+    if (process.cwd === process.volume.root) return path;
     const [here, atRoot] = [process.cwd, process.volume.root].map((start) => this.#namesThatExist(start, path));
     if (here === BLOCKED || atRoot === BLOCKED) return BLOCKED;
-    // Unless it has been copied, an absolute path still has its slash before it.
     const followsSlash = memory.bytes[(pointer >>> 0) - 1] === SLASH;
-    return !/^\.\.?(\/|$)/.test(path) && (atRoot > here || (atRoot === here && followsSlash)) ? `/${path}` : path;
+    const start = guessStart(path, { args: process.argv.slice(1), followsSlash, here, atRoot });
+    return start === 'root' ? `/${path}` : start === 'cwd' ? path : this.#refuse(path);
+  }
+
+  /** An errno could not say why. */
+  #refuse(path: ByteString): Errno {
+    const { process, calls } = this.guest;
+    const advice = 'this program is stripped; build it with function names, or run it in /';
+    const text = `${process.argv[0]}: cannot tell whether "${path}" starts at / or at the working directory: ${advice}\n`;
+    return calls.write(process, STDERR, fromByteString(text), 0, text.length) === BLOCKED ? BLOCKED : ENOTCAPABLE;
   }
 
   #namesThatExist(start: Inode, path: ByteString): number | Errno {
