@@ -8,16 +8,27 @@ export interface SandboxFixtures {
   sandboxOptions: SandboxOptions;
 }
 
-export const test: TestAPI<SandboxFixtures> = base.extend<SandboxFixtures>({
-  sandboxOptions: {},
-  sandbox: async ({ sandboxOptions }, use): Promise<void> => {
-    const sandbox = await Sandbox.create({ ...sandboxOptions, deterministic: sandboxOptions.deterministic ?? true });
-    try {
-      await use(sandbox);
-    } finally {
-      await sandbox.dispose();
-    }
-  },
-});
+async function sandbox(
+  { sandboxOptions }: Pick<SandboxFixtures, 'sandboxOptions'>,
+  use: (sandbox: Sandbox) => Promise<void>,
+): Promise<void> {
+  const made = await Sandbox.create({ ...sandboxOptions, deterministic: sandboxOptions.deterministic ?? true });
+  try {
+    await use(made);
+  } finally {
+    await made.dispose();
+  }
+}
 
+/**
+ * Before vitest 4.1, which added `override`, a fixture stays bound to the first definition of what it depends on, so a
+ * later `sandboxOptions` would not reach `sandbox`. There each `extend` declares all the fixtures again, in one go.
+ */
+function testWith(fixtures: object): TestAPI<SandboxFixtures> {
+  const extended = base.extend<SandboxFixtures>({ sandboxOptions: {}, sandbox, ...fixtures });
+  if (Reflect.has(extended, 'override')) return extended;
+  return Object.assign(extended, { extend: (more: object) => testWith({ ...fixtures, ...more }) });
+}
+
+export const test: TestAPI<SandboxFixtures> = testWith({});
 export const it: TestAPI<SandboxFixtures> = test;
