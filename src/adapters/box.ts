@@ -6,6 +6,8 @@ import {
   type SandboxOptions,
   type SpawnOptions,
 } from 'hermitsh';
+import { refuse } from '../base/checks.ts';
+import { Names } from '../base/names.ts';
 import { execWords } from './words.ts';
 
 export interface BoxOptions extends SandboxOptions {
@@ -18,6 +20,7 @@ function sandboxOptions({ image, ...options }: BoxOptions): SandboxOptions {
     const message = `cannot run the container image ${JSON.stringify(image)}: leave out image, or give it the bytes of a snapshot`;
     throw new SandboxError('INVALID_ARGUMENT', message);
   }
+  if (image !== undefined && options.snapshot !== undefined) refuse('give a box either image or snapshot');
   return image === undefined ? options : { ...options, snapshot: image };
 }
 
@@ -76,29 +79,22 @@ export class Box {
 
 /** Keeps boxes by name. */
 export class BoxRuntime {
-  readonly #boxes = new Map<string, Promise<Box>>();
+  readonly #boxes = new Names<Box>('box');
 
   static withDefaultConfig(): BoxRuntime {
     return new BoxRuntime();
   }
 
   async create(options: BoxOptions = {}, name: string = crypto.randomUUID()): Promise<Box> {
-    if (this.#boxes.has(name))
-      throw new SandboxError('INVALID_ARGUMENT', `there is already a box named ${JSON.stringify(name)}`);
-    const box = Sandbox.create(sandboxOptions(options)).then((sandbox) => new Box(sandbox, name));
-    this.#boxes.set(name, box);
-    box.catch(() => this.#boxes.delete(name));
-    return box;
+    return this.#boxes.add(name, async () => new Box(await Sandbox.create(sandboxOptions(options)), name));
   }
 
-  async get(name: string): Promise<Box> {
-    const box = this.#boxes.get(name);
-    if (!box) throw new SandboxError('NOT_FOUND', `there is no box named ${JSON.stringify(name)}`);
-    return box;
+  get(name: string): Promise<Box> {
+    return this.#boxes.whenMade(name);
   }
 
   list(): string[] {
-    return [...this.#boxes.keys()];
+    return this.#boxes.taken;
   }
 
   /** Stops it too, if need be. */

@@ -1,6 +1,7 @@
 import { platform } from '#platform';
 import * as is from '../base/checks.ts';
 import { invalid, messageOf, SandboxError } from '../base/errors.ts';
+import { Names } from '../base/names.ts';
 import { SlotPool } from '../host/slot-pool.ts';
 import { type LocationOptions, locationRules, relocate } from '../programs/locations.ts';
 import type { SandboxOptions } from './options.ts';
@@ -45,8 +46,7 @@ export function coreOf(runtime: Runtime | undefined): RuntimeCore {
 /** Owns the workers that sandboxes share, and keeps sandboxes by name. */
 export class Runtime {
   readonly #core: RuntimeCore;
-  /** A name with no sandbox is one that is being created. */
-  readonly #named = new Map<string, Sandbox | undefined>();
+  readonly #named = new Names<Sandbox>('sandbox');
 
   constructor(options: RuntimeOptions = {}) {
     is.checkOptions('Runtime', options, { slots: is.count, workers: is.flag, memoryBytes: is.count, ...locationRules });
@@ -61,28 +61,20 @@ export class Runtime {
     is.check('the options of create', options, is.object);
     if (name === undefined) return Sandbox.create({ ...options, runtime: this });
     is.check("a sandbox's name", name, is.name);
-    if (this.#named.has(name)) throw invalid(`there is already a sandbox named ${JSON.stringify(name)}`);
-    this.#named.set(name, undefined);
-    try {
+    return this.#named.add(name, async () => {
       const sandbox = await Sandbox.create({ ...options, runtime: this });
-      this.#named.set(name, sandbox);
       sandbox.onDispose(() => this.#named.delete(name));
       return sandbox;
-    } catch (error) {
-      this.#named.delete(name);
-      throw error;
-    }
+    });
   }
 
   /** Throws NOT_FOUND for an unknown name. */
   get(name: string): Sandbox {
-    const sandbox = this.#named.get(name);
-    if (!sandbox) throw new SandboxError('NOT_FOUND', `there is no sandbox named ${JSON.stringify(name)}`);
-    return sandbox;
+    return this.#named.get(name);
   }
 
   list(): string[] {
-    return [...this.#named].flatMap(([name, sandbox]) => (sandbox ? [name] : []));
+    return this.#named.ready;
   }
 
   async remove(name: string): Promise<void> {
