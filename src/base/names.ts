@@ -1,6 +1,10 @@
 import { refuse } from './checks.ts';
 import { SandboxError } from './errors.ts';
 
+export const nameTaken = (noun: string, name: string): string =>
+  `there is already a ${noun} named ${JSON.stringify(name)}`;
+export const noSuchName = (noun: string, name: string): string => `there is no ${noun} named ${JSON.stringify(name)}`;
+
 /** Keeps things by name. A name is taken from when its thing starts to be made, until that fails or it is deleted. */
 export class Names<Thing> {
   readonly #entries = new Map<string, { readonly making: Promise<Thing>; made?: Thing }>();
@@ -18,7 +22,7 @@ export class Names<Thing> {
   }
 
   async add(name: string, make: () => Promise<Thing>): Promise<Thing> {
-    if (this.#entries.has(name)) refuse(`there is already a ${this.noun} named ${JSON.stringify(name)}`);
+    if (this.#entries.has(name)) refuse(nameTaken(this.noun, name));
     const entry = { making: make(), made: undefined as Thing | undefined };
     this.#entries.set(name, entry);
     try {
@@ -44,6 +48,6 @@ export class Names<Thing> {
   }
 
   #unknown(name: string): never {
-    throw new SandboxError('NOT_FOUND', `there is no ${this.noun} named ${JSON.stringify(name)}`);
+    throw new SandboxError('NOT_FOUND', noSuchName(this.noun, name));
   }
 }

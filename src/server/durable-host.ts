@@ -1,7 +1,7 @@
-import { Sandbox, type SandboxOptions } from 'hermitsh';
+import { Sandbox, type SandboxOptions, type Session } from 'hermitsh';
 import { type DurableStorage, durableStore } from './durable-store.ts';
 import { type Creation, type SandboxHost, withCreation } from './host.ts';
-import { badRequest, duplicateName, unknownName } from './refusals.ts';
+import { badRequest, duplicateName, lostSession, unknownName } from './refusals.ts';
 
 /** Written once the first files are stored, so it also says that the sandbox exists. */
 const SETTINGS_KEY = 'hermitsh:settings';
@@ -12,6 +12,8 @@ const IDLE_MS = 60_000;
 /** The one sandbox of a Durable Object. It is in memory while it is in use, and in storage always. */
 export class DurableHost implements SandboxHost {
   #sandbox: Sandbox | undefined;
+  /** The names that have had a shell in this life of the sandbox. Those of every life are in hermitsh_sessions. */
+  readonly #sessions = new Set<string>();
   #users = 0;
   #idleTimer: ReturnType<typeof setTimeout> | undefined;
   #lastStep: Promise<unknown> = Promise.resolve();
@@ -52,6 +54,18 @@ export class DurableHost implements SandboxHost {
     }
   }
 
+  async session(sandbox: Sandbox, name: string): Promise<Session> {
+    if (this.#sessions.has(name)) return sandbox.session(name);
+    const { sql } = this.storage;
+    sql.exec('CREATE TABLE IF NOT EXISTS hermitsh_sessions (name TEXT PRIMARY KEY)');
+    const [lost] = [...sql.exec('DELETE FROM hermitsh_sessions WHERE name = ? RETURNING name', name)];
+    if (lost) throw lostSession(name);
+    const session = await sandbox.session(name);
+    sql.exec('INSERT OR IGNORE INTO hermitsh_sessions VALUES (?)', name);
+    this.#sessions.add(name);
+    return session;
+  }
+
   remove(name: string): Promise<string | undefined> {
     return this.#inTurn(async () => {
       const { entry } = await this.#settings(name);
@@ -74,6 +88,7 @@ export class DurableHost implements SandboxHost {
   async #stop(): Promise<void> {
     const sandbox = this.#sandbox;
     this.#sandbox = undefined;
+    this.#sessions.clear();
     clearTimeout(this.#idleTimer);
     // With no request to tell of a background job's write that failed, it goes to the log.
     await sandbox?.dispose().catch(console.error);

@@ -1,6 +1,7 @@
-import type { ExecOptions, ExecResult, Sandbox } from 'hermitsh';
+import type { ExecOptions, ExecResult, Sandbox, SandboxError, Session, SessionExecOptions } from 'hermitsh';
 import { execWords } from '../adapters/words.ts';
-import { badRequest, describeFailure } from './refusals.ts';
+import type { SandboxHost } from './host.ts';
+import { badRequest, describeFailure, Refusal } from './refusals.ts';
 
 export const NDJSON = 'application/x-ndjson';
 
@@ -9,6 +10,7 @@ export interface ExecRequest extends Pick<ExecOptions, 'args' | 'env' | 'cwd' | 
   argv?: string[];
   stdin?: string;
   session?: string;
+  keepShell?: boolean;
 }
 
 type TimedResult = ExecResult & { duration: number };
@@ -21,13 +23,22 @@ export function checkExecRequest(request: ExecRequest, maxTimeoutMs: number): Ex
   const { script, argv, args, session, timeoutMs = Math.min(DEFAULT_TIMEOUT_MS, maxTimeoutMs) } = request;
   if ((script === undefined) === (argv === undefined)) throw badRequest('give either script or argv');
   if (argv !== undefined && (args ?? session) !== undefined) throw badRequest('args and session go with script');
+  if (session === undefined && request.keepShell !== undefined) throw badRequest('keepShell goes with session');
   if (timeoutMs > maxTimeoutMs) throw badRequest(`timeoutMs may be at most ${maxTimeoutMs}`);
   return { ...request, timeoutMs };
 }
 
+/** A proxy may repeat a request that got a 500, and it would then run in the new shell. */
+function inSession(session: Session, script: string, options: SessionExecOptions): Promise<ExecResult> {
+  return session.exec(script, options).catch((error: SandboxError) => {
+    throw error.code === 'CRASHED' && !error.result ? new Refusal(410, 'NO_SHELL', error.message) : error;
+  });
+}
+
 export async function run(
+  host: SandboxHost,
   sandbox: Sandbox,
-  { script = '', argv, session, ...given }: ExecRequest,
+  { script = '', argv, session, keepShell = true, ...given }: ExecRequest,
   hooks: ExecOptions,
 ): Promise<TimedResult> {
   const started = performance.now();
@@ -35,7 +46,7 @@ export async function run(
   let result: ExecResult;
   if (argv !== undefined) result = await execWords(sandbox, argv, options);
   else if (session === undefined) result = await sandbox.exec(script, options);
-  else result = await (await sandbox.session(session)).exec(script, { stdin: '', ...options });
+  else result = await inSession(await host.session(sandbox, session), script, { stdin: '', keepShell, ...options });
   return { ...result, duration: Math.round(performance.now() - started) };
 }
 

@@ -1,4 +1,4 @@
-import { Runtime, type Sandbox, type SandboxOptions } from 'hermitsh';
+import { Runtime, type Sandbox, type SandboxOptions, type Session } from 'hermitsh';
 import { defaultMemoryBytes } from './memory.ts';
 import { duplicateName, tooManySandboxes, unknownName } from './refusals.ts';
 
@@ -13,6 +13,8 @@ export interface SandboxHost {
   create(name: string, creation: Creation, entry?: string): Promise<void>;
   /** The sandbox stays in memory until `work` has ended. */
   use<T>(name: string, work: (sandbox: Sandbox) => Promise<T>): Promise<T>;
+  /** For a sandbox that is in use. It throws once for a session that was lost with an earlier life of the sandbox. */
+  session(sandbox: Sandbox, name: string): Promise<Session>;
   /** Gives the entry that it was created with, if that was kept. */
   remove(name: string): Promise<string | undefined>;
 }
@@ -44,6 +46,10 @@ export class RuntimeHost implements SandboxHost {
 
   async use<T>(name: string, work: (sandbox: Sandbox) => Promise<T>): Promise<T> {
     return work(this.#get(name));
+  }
+
+  session(sandbox: Sandbox, name: string): Promise<Session> {
+    return sandbox.session(name);
   }
 
   async remove(name: string): Promise<undefined> {

@@ -1,6 +1,7 @@
-import { type Runtime, SandboxError, type SandboxOptions } from 'hermitsh';
+import type { Runtime, SandboxOptions } from 'hermitsh';
 import { bodyLimit } from 'hono/body-limit';
 import { timingSafeEqual } from 'hono/utils/buffer';
+import * as is from '../base/checks.ts';
 import type { DurableNamespace } from './durable-object.ts';
 import { addForwardingRoutes } from './forwarding.ts';
 import { RuntimeHost } from './host.ts';
@@ -31,9 +32,15 @@ export interface HandlerOptions {
 
 export type Handler = (request: Request) => Promise<Response>;
 
-function refuse(message: string): never {
-  throw new SandboxError('INVALID_ARGUMENT', message);
-}
+const handlerRules: is.Rules<HandlerOptions> = {
+  token: is.name,
+  runtime: is.having('a Runtime', 'create'),
+  sandboxOptions: is.object,
+  objects: is.having('a Durable Object binding', 'getByName'),
+  maxBodyBytes: is.count,
+  maxSandboxes: is.count,
+  maxTimeoutMs: is.duration,
+};
 
 /** A fetch handler that serves named sandboxes. */
 export function createHandler(options: HandlerOptions): Handler {
@@ -45,20 +52,18 @@ export function createHandler(options: HandlerOptions): Handler {
     maxBodyBytes = 16 * 1024 * 1024,
     maxSandboxes = 1000,
     maxTimeoutMs = 600_000,
-    ...unknown
   } = options ?? {};
-  for (const name in unknown) refuse(`createHandler has no option ${name}`);
   if (typeof token !== 'string' || !/^[!-~]+$/.test(token))
-    refuse('the server needs a token, of printable ASCII with no spaces');
-  for (const [name, value] of Object.entries({ maxBodyBytes, maxSandboxes, maxTimeoutMs }))
-    if (!(value > 0)) refuse(`the option ${name} must be a number above zero`);
-  if (objects && (runtime || sandboxOptions)) refuse('with objects, set sandboxOptions in a subclass of SandboxObject');
+    is.refuse('the server needs a token, of printable ASCII with no spaces');
+  is.checkOptions('createHandler', options, handlerRules);
+  if (objects && (runtime || sandboxOptions))
+    is.refuse('with objects, set sandboxOptions in a subclass of SandboxObject');
   // There, a request cannot wait for work that another has begun.
   if (!objects && globalThis.navigator?.userAgent === 'Cloudflare-Workers')
-    refuse(
+    is.refuse(
       'in workerd, requests cannot share a sandbox: give createHandler the option objects, a binding of SandboxObject',
     );
-  if (sandboxOptions?.store) refuse('sandboxes cannot share a store');
+  if (sandboxOptions?.store) is.refuse('sandboxes cannot share a store');
 
   const app = newApp();
   app.get('/openapi.json', (context) => context.json(openapi));

@@ -1,4 +1,5 @@
 import { type ExecResult, SandboxError, type SandboxErrorCode } from 'hermitsh';
+import { nameTaken, noSuchName } from '../base/names.ts';
 import { jsonResponse } from './bodies.ts';
 
 export interface Failure {
@@ -20,11 +21,18 @@ export class Refusal extends SandboxError {
 
 export const badRequest = (message: string): Refusal => new Refusal(400, 'INVALID_ARGUMENT', message);
 
-export const unknownName = (name: string): Refusal =>
-  new Refusal(404, 'NOT_FOUND', `there is no sandbox named ${JSON.stringify(name)}`);
+export const unknownName = (name: string): Refusal => new Refusal(404, 'NOT_FOUND', noSuchName('sandbox', name));
 
 export const duplicateName = (name: string): Refusal =>
-  new Refusal(409, 'INVALID_ARGUMENT', `there is already a sandbox named ${JSON.stringify(name)}`);
+  new Refusal(409, 'INVALID_ARGUMENT', nameTaken('sandbox', name));
+
+export const lostSession = (name: string): Refusal =>
+  new Refusal(
+    410,
+    'NO_SHELL',
+    `the command did not run: the session ${JSON.stringify(name)} ended when its sandbox was restarted. ` +
+      'Its working directory, variables and jobs are gone, and its name now starts a new shell',
+  );
 
 export const tooManySandboxes = (limit: number): Refusal =>
   new Refusal(429, 'LIMIT', `the server has as many sandboxes as it may (${limit})`);

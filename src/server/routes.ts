@@ -1,4 +1,5 @@
 import { type Context, Hono } from 'hono';
+import * as is from '../base/checks.ts';
 import { fileBody, jsonResponse } from './bodies.ts';
 import { checkExecRequest, type ExecRequest, NDJSON, run, streamed } from './exec.ts';
 import { type Creation, ENTRY_HEADER, type SandboxHost } from './host.ts';
@@ -15,21 +16,16 @@ export function checkName(name: string): void {
   if (!new RegExp(NAME_PATTERN).test(name)) throw badRequest(`a sandbox's name must match ${NAME_PATTERN}`);
 }
 
-const isObject = (value: unknown): value is object =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
-
 /** An empty body counts as an empty object. */
 async function jsonBody<Body>({ req }: Context, fields: Readonly<Record<string, { type: string }>>): Promise<Body> {
   const body: unknown = await req
     .text()
     .then((text) => JSON.parse(text || '{}'))
     .catch(({ message }: Error) => Promise.reject(badRequest(`the body is not JSON: ${message}`)));
-  if (!isObject(body)) throw badRequest('the body must be a JSON object');
-  for (const [name, value] of Object.entries(body)) {
-    if (!Object.hasOwn(fields, name))
-      throw badRequest(`the body has no field ${name}; it has ${Object.keys(fields).join(', ')}`);
-    const type = Array.isArray(value) ? 'array' : value === null ? 'null' : typeof value;
-    if (type !== fields[name].type) throw badRequest(`the field ${name} must be of type ${fields[name].type}`);
+  is.check('the body', body, ['a JSON object', is.object[1]]);
+  for (const [name, type] of is.faultsIn(body as Record<string, unknown>, is.rulesOfTypes(fields))) {
+    if (type) throw badRequest(`the field ${name} must be of type ${type}`);
+    throw badRequest(`the body has no field ${name}; it has ${Object.keys(fields).join(', ')}`);
   }
   return body as Body;
 }
@@ -73,8 +69,8 @@ export function addSandboxRoutes(app: Hono, host: SandboxHost, maxTimeoutMs: (co
       const request = checkExecRequest(await jsonBody<ExecRequest>(context, EXEC_FIELDS), maxTimeoutMs(context));
       const { signal } = req.raw;
       return req.header('accept')?.includes(NDJSON)
-        ? streamed((hooks) => host.use(name, (held) => run(held, request, hooks)), signal)
-        : jsonResponse(await run(sandbox, request, { signal }));
+        ? streamed((hooks) => host.use(name, (held) => run(host, held, request, hooks)), signal)
+        : jsonResponse(await run(host, sandbox, request, { signal }));
     });
   });
 

@@ -88,6 +88,16 @@ describe.each([
     expect(await client.exec('main', 'cat; echo $x', { session: 's' })).toMatchObject({ stdout: '1\n', cwd: '/tmp' });
   });
 
+  test('a session outlives set -e and exit, and says when it is gone', async () => {
+    const run = (script, more = {}) => client.exec('main', script, { session: 'strict', ...more });
+    expect(await run('set -e; cd /tmp; x=1; false')).toMatchObject({ exitCode: 1 });
+    expect(await run('echo $x; exit 3')).toMatchObject({ stdout: '1\n', exitCode: 3, cwd: '/tmp' });
+    await run('exec true');
+    expect(await run('rm note')).toMatchObject({ status: 410, error: { code: 'NO_SHELL' } });
+    expect(await run('cat note; x=2; exit', { keepShell: false })).toMatchObject({ stdout: 'hello\n' });
+    expect(await run('echo "[$x]"')).toMatchObject({ stdout: '[]\n' });
+  });
+
   test('creates, lists, snapshots and removes, up to its limit', async () => {
     const bytes = randomBytes(300);
     expect((await client.request('PUT', '/main/file?path=/app/a%20b', bytes)).status).toBe(204);
@@ -341,6 +351,9 @@ test('workerd is killed under load and restarted, and every acknowledged write i
           expect.arrayContaining([name, ...numbers.flatMap((n) => [`${n}`, `f${n}`])]),
         );
       }
+      const inSession = () => client.exec('a', 'echo "[$x]"; x=1', { session: 's' });
+      if (life > 0) expect(await inSession()).toMatchObject({ status: 410, error: { code: 'NO_SHELL' } });
+      expect([(await inSession()).stdout, (await inSession()).stdout]).toEqual(['[]\n', '[1]\n']);
       if (life === 0) await client.request('PUT', '/a/file?path=big', big);
       expect(big.equals(Buffer.from(await (await client.request('GET', '/a/file?path=big')).arrayBuffer()))).toBe(true);
       if (life === 3) break;
