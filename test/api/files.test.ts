@@ -153,7 +153,7 @@ inBothModes((create) => {
       await fs.rm(at('to/file'));
       await fs.symlink('../outside', at('to/file'));
       await fs.rm(at('from/link'));
-      await fs.symlink('/elsewhere', at('from/link'));
+      await fs.symlink('/dev/null', at('from/link'));
       await copy(more);
       await failureOf(copy({ force: false, errorOnExist: true }));
       await failureOf(fs.cp(at('outside'), at('outside')));

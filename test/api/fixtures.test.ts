@@ -72,7 +72,13 @@ describe("memfs's JSON form", () => {
     const path = fc
       .tuple(start, fc.array(name, { maxLength: 2 }), name)
       .map(([base, folders, last]) => `${base}${[...folders, last].join('/')}`);
-    const entry = fc.tuple(path, fc.oneof(content, fc.uint8Array().map(Buffer.from)));
+    const entry = fc.tuple(
+      path,
+      fc.oneof(
+        content,
+        fc.string({ unit: 'binary' }).map((text) => Buffer.from(text)),
+      ),
+    );
     const property = fc.asyncProperty(fc.array(entry), async (entries) => {
       // A file and a folder never share a name: memfs ignores that, and we refuse it.
       const given = entries.map(([at, value]) => [value === null ? at : `${at}.txt`, value]);

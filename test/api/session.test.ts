@@ -94,6 +94,9 @@ inBothModes((create) => {
       cwd: '/tmp',
     });
     expect((await session.exec('echo "[$V]$w"')).stdout).toBe('[]1\n');
+    expect((await failureOf(session.exec('printenv HOME', { env: { HOME: undefined } }))).message).toContain(
+      'cannot remove HOME',
+    );
     expect(await failureOf(session.exec('echo no', { cwd: 'nowhere' }))).toMatchObject({ code: 'NOT_FOUND' });
     expect((await session.exec('pwd')).stdout).toBe('/tmp\n');
   });

@@ -90,6 +90,8 @@ export class Session {
     is.checkOptions("a session's exec", options, commandRules);
     const odd = Object.keys(options.env ?? {}).find((name) => !SHELL_NAME.test(name));
     if (odd !== undefined) throw invalid(`${JSON.stringify(odd)} in the option env is not a name that bash can set`);
+    const removed = Object.entries(options.env ?? {}).find(([, value]) => value === undefined)?.[0];
+    if (removed) throw invalid(`a session cannot remove ${removed} for one command; run unset, or env -u ${removed}`);
     const whole = scriptWithArguments(script, options.args);
     const { keepShell = false } = options;
     const call = new ScriptCall(this.#context, { ...options });
