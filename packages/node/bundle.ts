@@ -1,8 +1,9 @@
 // Turns src/ into units: one CommonJS function for each file, holding the libraries that it imports.
 
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
-import type { Metafile, OnLoadArgs, OnLoadResult, OnResolveArgs, OnResolveResult, Plugin, PluginBuild } from 'esbuild';
+import type { OnLoadArgs, OnLoadResult, OnResolveArgs, OnResolveResult, Plugin, PluginBuild } from 'esbuild';
+import { bundledNotices } from '../../scripts/notices.ts';
 import { contentOf, filesIn } from '../../wasm/driver/cache.ts';
 import type { OwnFiles } from '../../wasm/driver/recipe.ts';
 import { BUILTINS } from './src/core/builtin-names.ts';
@@ -33,6 +34,13 @@ const EDITS: readonly (readonly [file: RegExp, edits: readonly Edit[]])[] = [
       [/getPromiseDetails:\(\)=>\[\w+,void 0\]/, 'getPromiseDetails:require("unit:core/native").promiseDetails'],
       [/previewEntries:\w=>\[\[\],!1\]/, 'previewEntries:require("unit:core/native").previewEntries'],
       [/return (\w+=\w+\|\|\w+\(\d+\)),("string"==typeof \w\.href)&&/, 'return $2&&($1)&&'],
+    ],
+  ],
+  [
+    /assert.build.internal.util.comparisons/,
+    [
+      [/^'use strict';$/m, '$& var hidden = require("unit:core/hidden-state").hiddenState;'],
+      [/if \(val1Tag !== val2Tag/, '$& || !innerDeepEqual(hidden(val1), hidden(val2), strict, memos)'],
     ],
   ],
   // Node 20 does not warn of `url.parse`.
@@ -79,20 +87,6 @@ const units: Plugin = {
   },
 };
 
-function licencesOf({ inputs }: Metafile): string {
-  const folders = Object.keys(inputs).flatMap(
-    (path: string): string[] => path.match(/.*node_modules\/(?:@[^/]+\/)?[^/]+/) ?? [],
-  );
-  const notices = [...new Set(folders)].map((folder: string): string => {
-    const { name, version, license } = JSON.parse(readFileSync(resolve(ROOT, folder, 'package.json'), 'utf8'));
-    const texts = readdirSync(resolve(ROOT, folder))
-      .filter((file: string): boolean => /^licen[cs]e/i.test(file))
-      .map((file: string): string => readFileSync(resolve(ROOT, folder, file), 'utf8'));
-    return `==== ${name} ${version} (${license}) ====\n\n${texts.join('\n')}`;
-  });
-  return notices.sort().join('\n');
-}
-
 export async function writeUnits(folder: string): Promise<void> {
   const { build } = await import('esbuild');
   const { outputFiles, metafile } = await build({
@@ -123,13 +117,13 @@ export async function writeUnits(folder: string): Promise<void> {
     mkdirSync(dirname(flat), { recursive: true });
     writeFileSync(flat, `(function (${header}) {${text}\n})`);
   }
-  writeFileSync(join(folder, 'LICENSES'), licencesOf(metafile));
+  writeFileSync(join(folder, 'LICENSES'), bundledNotices([metafile]));
 }
 
 export const runtimeUnits: OwnFiles = {
   inputs: (): string[] =>
-    [SOURCE, HTTP_PARSER, import.meta.filename, join(ROOT, 'package-lock.json')].map((path: string): string =>
-      contentOf(path),
+    [SOURCE, HTTP_PARSER, join(ROOT, 'scripts/notices.ts'), import.meta.filename, join(ROOT, 'package-lock.json')].map(
+      (path: string): string => contentOf(path),
     ),
   write: (tree: string): Promise<void> => writeUnits(join(tree, 'runtime')),
 };

@@ -118,6 +118,41 @@ test('node --test runs suites and hooks, and fails with them', async () => {
   );
 });
 
+test.each([
+  "test('slow', { timeout: 20 }, () => sleep(500))",
+  "test('quick', { timeout: 50_000 }, () => sleep(5))",
+  "test('callback', { timeout: 20 }, (t, done) => void setTimeout(done, 500))",
+  "describe('suite', { timeout: 20 }, () => it('slow', () => sleep(500)))",
+  "test('outer', (t) => t.test('inner', { timeout: 20 }, () => sleep(500)))",
+  "beforeEach(() => sleep(500), { timeout: 20 }); test('quick', () => {})",
+])('a time limit of node:test decides as in Node: %s', (code) => {
+  const imports = `import { beforeEach, describe, it, test } from 'node:test';
+    import { setTimeout as sleep } from 'node:timers/promises';`;
+  const script = `${NODE_ON_PATH}; node --check a.mjs && node a.mjs > report; echo $? $(grep -cE -m1 'timed out|hookFailed' report)`;
+  return expectSameAsLinux({ script, files: { 'a.mjs': imports + code } }, options);
+});
+
+test.each([
+  "new Date().toLocaleDateString('de-DE')",
+  "new Date().toLocaleString('en-GB')",
+  "new Date().toLocaleTimeString('en-US', { timeZone: 'Asia/Tokyo' })",
+  "new Date().toLocaleDateString(undefined, { month: 'long' })",
+  "[1.5].toLocaleString('fr')",
+  "1000n.toLocaleString('de')",
+  "'ä'.localeCompare('z', 'sv')",
+  "'a'.localeCompare('A', 'en', { caseFirst: 'upper' })",
+  "'i'.toLocaleUpperCase('tr')",
+  "require('vm').runInThisContext('1', { timeout: 5 })",
+  "require('child_process').fork('a.js', { serialization: 'advanced' })",
+  "require('child_process').spawnSync('id', { uid: 0 })",
+  "require('fs').writeFileSync(Buffer.of(0xff), '')",
+  "require('node:test')('counted', { plan: 1 }, () => {})",
+])('%s is refused, not answered wrongly', async (code) => {
+  expect((await run(`try { ${code} } catch ({ code }) { console.log(code) }`)).stdout).toMatch(
+    /^ERR_NOT_IMPLEMENTED\n/,
+  );
+});
+
 test('on a terminal: the REPL, line editing, colours and Ctrl-C', async () => {
   await using sandbox = await Sandbox.create(options);
   let screen = '';

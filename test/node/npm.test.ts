@@ -29,6 +29,7 @@ registry.publish(
 );
 registry.publish({ name: 'plugin', version: '1.0.0', peerDependencies: { leaf: '^2' } });
 registry.publish({ name: 'for-mac', version: '1.0.0', os: ['darwin'] });
+registry.publish({ name: 'ancient', version: '1.0.0', engines: { node: '<4' } });
 registry.publish({ name: 'built', version: '1.0.0', scripts: { postinstall: 'node -p process.arch > arch' } });
 registry.publish({ name: 'failing', version: '1.0.0', scripts: { install: 'echo it broke; exit 7' } });
 registry.publish({ name: 'hanging', version: '1.0.0', scripts: { install: 'touch /tmp/started; exec sleep 1000' } });
@@ -208,6 +209,39 @@ test('.npmrc gives the registry, and a token goes only where it was set for', as
   await output(sandbox, 'npm i old');
   const sent = registry.requests.slice(asked).filter(({ authorization }) => authorization);
   expect(sent).toEqual([{ url: '/leaf/-/leaf-1.4.0.tgz', authorization: 'Bearer secret' }]);
+});
+
+test.each([
+  '--audit false leaf',
+  'leaf --fund false --save-dev true',
+  '--save-exact false --no-save false leaf',
+  '--fetch-retries 1 --maxsockets 2 --color always leaf',
+  '-DE leaf',
+  '--save-ex leaf',
+])('install %s saves what real npm saves', async (args) => {
+  await using sandbox = await project({});
+  const lock = await realNpm(sandbox, ['package.json'], `npm install ${args}`);
+  await output(sandbox, `npm install ${args}`);
+  expect(await sandbox.fs.readFile('package-lock.json', 'utf8')).toBe(lock);
+});
+
+test.each(['--from-a-later-npm leaf', '--os darwin leaf', '--location global leaf'])(
+  'install %s is refused',
+  async (args) => {
+    await using sandbox = await project({});
+    const { exitCode, stderr } = await sandbox.exec(`npm install ${args}`);
+    expect([exitCode, stderr]).toEqual([1, expect.stringContaining(args.split(' ')[0])]);
+    expect(await sandbox.fs.readdir('.')).toEqual(['package.json']);
+  },
+);
+
+test('--engine-strict and --only are followed', async () => {
+  await using sandbox = await project({ devDependencies: { ancient: '1' }, dependencies: { leaf: '1' } });
+  expect(await sandbox.exec('npm i --engine-strict')).toMatchObject({
+    exitCode: 1,
+    stderr: expect.stringContaining('EBADENGINE'),
+  });
+  expect(await output(sandbox, 'npm i -s --engine-strict --only prod; ls node_modules')).toBe('leaf\n');
 });
 
 test('npx runs a local program, or installs one aside', async () => {

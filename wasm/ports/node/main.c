@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 #include "bridge.h"
 
@@ -100,6 +101,14 @@ static NATIVE(promise_state) { return JS_NewInt32(ctx, JS_PromiseState(ctx, argv
 static NATIVE(promise_result) { return JS_PromiseResult(ctx, argv[0]); }
 static NATIVE(heap_size) { return JS_NewInt64(ctx, (size_t)sbrk(0)); }
 
+static NATIVE(set_zone) {
+  const char *zone = JS_IsUndefined(argv[0]) ? NULL : JS_ToCString(ctx, argv[0]);
+  zone ? setenv("TZ", zone, 1) : unsetenv("TZ");
+  tzset();
+  JS_FreeCString(ctx, zone);
+  return JS_UNDEFINED;
+}
+
 static NATIVE(decode_latin1) {
   size_t size;
   const uint8_t *bytes = bytes_of(ctx, argv[0], &size);
@@ -121,7 +130,7 @@ static const JSCFunctionListEntry functions[] = {
     JS_CFUNC_DEF("decodeUtf8", 1, decode_utf8),       JS_CFUNC_DEF("decodeLatin1", 1, decode_latin1),
     JS_CFUNC_DEF("encodeText", 2, encode_text),       JS_CFUNC_DEF("heapSize", 0, heap_size),
     JS_CFUNC_DEF("copyIterator", 1, copy_iterator),   JS_CFUNC_DEF("evaluateModule", 1, evaluate_module),
-    JS_PROP_STRING_DEF("version", CONFIG_VERSION, 0),
+    JS_CFUNC_DEF("setZone", 1, set_zone),             JS_PROP_STRING_DEF("version", CONFIG_VERSION, 0),
 };
 
 int main(int argc, char **argv) {

@@ -16,6 +16,7 @@ export default {
     '0005-await-the-closing-of-an-async-iterator.patch',
     '0006-unwind-as-calls-deepen.patch',
     '0007-name-evaluated-code-after-its-caller.patch',
+    '0008-find-local-times-near-a-clock-change.patch',
   ],
   ownFiles: [besideRecipe('quickjs', ['engine.c', 'engine.h', 'precompile.c'])],
   build: [

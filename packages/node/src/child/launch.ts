@@ -1,7 +1,7 @@
 // Starting a program: what `spawn` and `spawnSync` share.
 
 import { join } from 'node:path';
-import { callError, Errno, invalidType, nodeError } from '../core/errors.ts';
+import { callError, Errno, invalidType, nodeError, unsupported } from '../core/errors.ts';
 import { O_CLOEXEC, O_NONBLOCK, utf8 } from '../core/io.ts';
 import { DEFAULT_ACTION, SIGNALS, signalName } from '../core/signals.ts';
 import { toPath } from '../fs/arguments.ts';
@@ -123,6 +123,9 @@ function forkAndExec(command: Command, sources: number[]): number {
 
 export function launch(command: Command, syscall: string): Launched {
   const { file, args, options, stdio } = command;
+  if (options.serialization === 'advanced') throw unsupported("child_process's advanced serialization");
+  if ((options.uid ?? sys.getuid()) !== sys.getuid() || (options.gid ?? sys.getgid()) !== sys.getgid())
+    throw unsupported('Starting a child as another user');
   if (options.cwd) toPath(options.cwd, 'options.cwd');
   const ends: (number | undefined)[] = [];
   const temporary: number[] = [];

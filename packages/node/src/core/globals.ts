@@ -47,12 +47,22 @@ globalThis.WeakRef = class WeakRef<Target extends WeakKey> extends globalThis.We
   }
 };
 
-/** Without `Intl`, QuickJS would print no separators and sort capitals first. These follow en-US for plain cases. */
+/** Without `Intl`, QuickJS ignores locales and options. These follow en-US for plain cases, and refuse the rest. */
 for (const [owner, name, ours] of [
   [Number.prototype, 'toLocaleString', 'formatNumber'],
+  [BigInt.prototype, 'toLocaleString', 'formatNumber'],
+  [Array.prototype, 'toLocaleString', 'formatList'],
+  [Object.getPrototypeOf(Uint8Array.prototype), 'toLocaleString', 'formatList'],
+  [Date.prototype, 'toLocaleString', 'formatDateTime'],
+  [Date.prototype, 'toLocaleDateString', 'formatDate'],
+  [Date.prototype, 'toLocaleTimeString', 'formatTime'],
   [String.prototype, 'localeCompare', 'localeCompare'],
+  [String.prototype, 'toLocaleLowerCase', 'lowerCase'],
+  [String.prototype, 'toLocaleUpperCase', 'upperCase'],
 ] as const) {
   Object.defineProperty(owner, name, {
+    writable: true,
+    configurable: true,
     value(this: unknown, ...args: unknown[]): unknown {
       return require('./locale.ts')[ours](this, ...args);
     },

@@ -33,6 +33,8 @@ export interface Native {
   decodeLatin1(bytes: ArrayBufferView): string;
   encodeText(text: string, latin1: boolean): ArrayBuffer;
   heapSize(): number;
+  /** Sets or removes TZ for the engine's dates. */
+  setZone(zone: string | undefined): void;
 
   require(unit: string): Loose;
   onResolve(specifier: string, parent: string): string;

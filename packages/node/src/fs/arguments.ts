@@ -1,5 +1,5 @@
 import { O_APPEND, O_CREAT, O_EXCL, O_RDWR, O_TRUNC, O_WRONLY } from 'unenv/node/internal/fs/constants';
-import { invalidType, nodeError } from '../core/errors.ts';
+import { invalidType, nodeError, unsupported } from '../core/errors.ts';
 
 export type PathLike = string | Uint8Array | URL;
 export type Options = Loose;
@@ -14,8 +14,10 @@ function invalid(name: string, problem: string, value: unknown): Error {
 
 export function toPath(given: Loose, name: string = 'path'): string {
   let path = given;
-  if (given instanceof Uint8Array) path = native.decodeUtf8(given);
-  else if (given?.href && given.protocol) path = require('node:url').fileURLToPath(given);
+  if (given instanceof Uint8Array) {
+    path = native.decodeUtf8(given);
+    if (path.includes('\ufffd') && !Buffer.from(path).equals(given)) throw unsupported('A path that is not UTF-8');
+  } else if (given?.href && given.protocol) path = require('node:url').fileURLToPath(given);
   if (typeof path !== 'string') throw invalidType(name, 'of type string or an instance of Buffer or URL', given);
   if (path.includes('\0')) throw invalid(name, 'must be a string, Uint8Array, or URL without null bytes', path);
   return path;

@@ -20,8 +20,13 @@ function readEnvironment(): Record<string, string> {
     const at = entry.indexOf('=');
     if (at > 0) variables[entry.slice(0, at)] = entry.slice(at + 1);
   }
-  return new Proxy(variables, {
-    set: (target: typeof variables, name: string, value: unknown): boolean => Reflect.set(target, name, `${value}`),
+  const changed = (name: string, done: boolean): boolean => {
+    if (name === 'TZ') native.setZone(variables.TZ);
+    return done;
+  };
+  return new Proxy<typeof variables>(variables, {
+    set: (_: object, name: string, value: unknown): boolean => changed(name, Reflect.set(variables, name, `${value}`)),
+    deleteProperty: (_: object, name: string): boolean => changed(name, delete variables[name]),
   });
 }
 

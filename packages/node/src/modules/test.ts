@@ -1,7 +1,7 @@
 // The core of node:test: tests, subtests, suites and hooks, run one at a time and reported as they end.
 
 import { inspect } from 'node:util';
-import { lacks } from '../core/errors.ts';
+import { lacks, unsupported } from '../core/errors.ts';
 
 const HOOKS = ['before', 'after', 'beforeEach', 'afterEach'] as const;
 type Hook = (typeof HOOKS)[number];
@@ -16,11 +16,29 @@ function call(action: Callback, context: object): unknown {
   );
 }
 
+/** As in Node, the timer does not keep the process alive. */
+function within(timeout: number, work: () => unknown): unknown {
+  if (timeout === Infinity) return work();
+  return new Promise((resolve: Callback, reject: Callback): void => {
+    const timer = setTimeout((): unknown => reject(`test timed out after ${timeout}ms`), timeout).unref();
+    (async (): Promise<unknown> => work())()
+      .then(resolve, reject)
+      .finally((): void => clearTimeout(timer));
+  });
+}
+
+function timeoutOf(options: Loose, inherited: number = Infinity): number {
+  const lacking = ['signal', 'plan'].find((name: string): boolean => options?.[name] !== undefined);
+  if (lacking) throw unsupported(`node:test's option ${lacking}`);
+  return options?.timeout ?? inherited;
+}
+
 class Test {
   readonly hooks: Record<Hook, Callback[]> = { before: [], after: [], beforeEach: [], afterEach: [] };
   readonly indent: string;
   readonly name: string;
   readonly options: Loose;
+  readonly timeout: number;
   readonly body: Callback | undefined;
   /** Resolves when every child that has been added so far has ended. */
   queue: Promise<unknown>;
@@ -34,6 +52,7 @@ class Test {
   ) {
     this.body = args.find((given: unknown): boolean => typeof given === 'function');
     this.options = Object.assign({}, ...args.filter((given: unknown): boolean => typeof given === 'object'));
+    this.timeout = timeoutOf(this.options, parent?.timeout);
     this.name = typeof args[0] === 'string' ? args[0] : this.body?.name || '<anonymous>';
     this.indent = parent?.parent ? `${parent.indent}  ` : '';
     this.queue = new Promise((resolve: Callback): unknown => (this.start = resolve));
@@ -84,8 +103,10 @@ class Test {
         await this.parent?.runHooks('before');
         if (!this.isSuite) await this.parent?.runHooks('beforeEach', context);
         this.start();
-        if (!this.isSuite && this.body) await call(this.body, context);
-        await this.queue;
+        await within(this.timeout, async (): Promise<void> => {
+          if (!this.isSuite && this.body) await call(this.body, context);
+          await this.queue;
+        });
       });
       await this.attempt((): unknown => this.runHooks('after', context));
       if (!this.isSuite) await this.attempt((): unknown => this.parent?.runHooks('afterEach', context));
@@ -109,7 +130,13 @@ class Test {
 
 function hooksOf(owner: () => Test): object {
   return Object.fromEntries(
-    HOOKS.map((hook: Hook): unknown[] => [hook, (action: Callback): unknown => owner().hooks[hook].push(action)]),
+    HOOKS.map((hook: Hook): unknown[] => [
+      hook,
+      (action: Callback, options?: object): void => {
+        const timeout = timeoutOf(options);
+        owner().hooks[hook].push((context: object): unknown => within(timeout, (): unknown => call(action, context)));
+      },
+    ]),
   );
 }
 

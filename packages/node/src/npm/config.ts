@@ -2,45 +2,14 @@ import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { nodeError, unsupported } from '../core/errors.ts';
+import { parseOptions } from './options.ts';
 
 /** The release of npm whose behaviour is followed. */
 export const NPM_VERSION = '11.0.0';
 
-const SHORT: Readonly<Record<string, string>> = {
-  D: 'save-dev',
-  O: 'save-optional',
-  P: 'save-prod',
-  E: 'save-exact',
-  S: 'save',
-  g: 'global',
-  w: 'workspace',
-  y: 'yes',
-  s: 'silent',
-  q: 'quiet',
-  f: 'force',
-  v: 'version',
-  h: 'help',
-  c: 'call',
-  C: 'prefix',
-};
-const WITH_VALUE = [
-  'registry',
-  'prefix',
-  'omit',
-  'include',
-  'package',
-  'call',
-  'loglevel',
-  'tag',
-  'workspace',
-  'cache',
-  'depth',
-  'script-shell',
-  'save-prefix',
-  'userconfig',
-];
 /** To ignore one of these would do something other than what was asked. */
-const REFUSED = ['global', 'workspace', 'workspaces', 'offline', 'before', 'install-strategy', 'install-links', 'json'];
+const REFUSED = `global workspace workspaces offline before min-release-age install-strategy install-links json
+  save-bundle os cpu libc`.split(/\s+/);
 
 export interface Config {
   /** The command, then its operands. */
@@ -52,23 +21,6 @@ export interface Config {
   get(name: string): string | undefined;
   all(name: string): string[];
   is(name: string): boolean;
-}
-
-function parse(args: string[], isNpx: boolean): [words: string[], flags: Map<string, string[]>] {
-  const words: string[] = [];
-  const flags = new Map<string, string[]>();
-  const add = (name: string, value: string): unknown => flags.set(name, [...(flags.get(name) ?? []), value]);
-  // What follows npx's command is the command's own.
-  while (args.length > 0 && !(isNpx && words.length === 2)) {
-    const word = args.shift() as string;
-    if (word === '--') break;
-    const [, key, value] = /^--?([^=]+)(?:=(.*))?$/s.exec(word) ?? [];
-    const name = isNpx && key === 'p' ? 'package' : (SHORT[key] ?? key);
-    if (!key) words.push(word);
-    else if (value !== undefined || WITH_VALUE.includes(name)) add(name, value ?? args.shift() ?? '');
-    else add(name.replace(/^no-/, ''), `${!name.startsWith('no-')}`);
-  }
-  return [[...words, ...args], flags];
 }
 
 function settingsIn(path: string): Record<string, Loose> {
@@ -87,7 +39,7 @@ function findRoot(folder: string): string | undefined {
 
 /** The command line wins over the environment, which wins over the project's .npmrc and then the user's. */
 export function readConfig(args: readonly string[], isNpx: boolean): Config {
-  const [words, flags] = parse([...args], isNpx);
+  const [words, flags] = parseOptions([...args], isNpx);
   const root = resolve(flags.get('prefix')?.at(-1) ?? findRoot(process.cwd()) ?? '.');
   const settings = {
     ...settingsIn(flags.get('userconfig')?.at(-1) ?? join(homedir(), '.npmrc')),
@@ -101,7 +53,7 @@ export function readConfig(args: readonly string[], isNpx: boolean): Config {
     flags.get(name) ?? (Object.hasOwn(settings, name) ? [settings[name]].flat().map(String) : []);
   const get = (name: string): string | undefined => all(name).at(-1);
   const is = (name: string): boolean => (get(name) ?? 'false') !== 'false';
-  const refused = REFUSED.find(is);
+  const refused = get('location') === 'global' ? 'location' : REFUSED.find(is);
   if (refused) throw unsupported(`npm's option --${refused}`);
   return { words, root, flags, get, all, is };
 }

@@ -2,7 +2,7 @@
 
 import { chmodSync, existsSync, readdirSync, renameSync, symlinkSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
-import { type Config, readJson } from './config.ts';
+import { type Config, NPM_VERSION, readJson } from './config.ts';
 import { lockText, readLock } from './lockfile.ts';
 import { complain, progress } from './report.ts';
 import { runScript } from './scripts.ts';
@@ -36,7 +36,9 @@ export interface Changes {
 function wantedIn(tree: Tree, config: Config): string[] {
   const omitted = new Set([
     ...config.all('omit'),
-    ...(config.is('production') || process.env.NODE_ENV === 'production' ? ['dev'] : []),
+    ...(config.is('production') || config.get('only')?.startsWith('prod') || process.env.NODE_ENV === 'production'
+      ? ['dev']
+      : []),
   ]);
   for (const kind of config.all('include')) omitted.delete(kind);
   const follow = (edge: Edge, to: string): boolean => {
@@ -47,6 +49,15 @@ function wantedIn(tree: Tree, config: Config): string[] {
       )
     )
       return false;
+    try {
+      if (config.is('engine-strict')) {
+        const checked = { ...entry, _id: `${nameAt(to)}@${entry.version}` };
+        require('npm-install-checks').checkEngine(checked, NPM_VERSION, process.version, config.is('force'));
+      }
+    } catch (error) {
+      if (entry.optional) return false;
+      throw error;
+    }
     try {
       if (entry.os || entry.cpu)
         require('npm-install-checks').checkPlatform(entry, config.is('force') && !entry.optional, { libc: 'musl' });
