@@ -29,17 +29,21 @@ export async function run(cwd: string, command: string, ...args: string[]) {
   }
 }
 
+/** Installs the package.json of a folder in the cache. */
+export const installed = (owner: string, manifest: string) =>
+  stage({
+    owner,
+    step: 'install',
+    inputs: contentOf(manifest),
+    brief: true,
+    async run(folder, log) {
+      cpSync(manifest, folder, { recursive: true });
+      await log.run(['npm', 'install', '--no-audit', '--no-fund'], folder, ENV);
+    },
+  });
+
 /** Other runtimes and bundlers, which are too large for every checkout's node_modules. */
-export const tools = stage({
-  owner: 'consumers',
-  step: 'install',
-  inputs: contentOf(TOOLS),
-  brief: true,
-  async run(folder, log) {
-    cpSync(TOOLS, folder, { recursive: true });
-    await log.run(['npm', 'install', '--no-audit', '--no-fund'], folder, ENV);
-  },
-});
+export const tools = installed('consumers', TOOLS);
 
 export const tool = (name: string) => join(tools.path, 'node_modules/.bin', name);
 /** For a tool that is there in several versions. */

@@ -1,21 +1,9 @@
 import { cpSync, mkdirSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { contentOf, stage } from '../../wasm/driver/cache.ts';
-import { ENV, newProject, ROOT, run } from './consumer.ts';
+import { installed, newProject, ROOT, run } from './consumer.ts';
 
-const MANIFEST = join(ROOT, 'test/package/old-vitest');
-
-const oldest = stage({
-  owner: 'old-vitest',
-  step: 'install',
-  inputs: contentOf(MANIFEST),
-  brief: true,
-  async run(folder, log) {
-    cpSync(MANIFEST, folder, { recursive: true });
-    await log.run(['npm', 'install', '--ignore-scripts', '--no-audit', '--no-fund'], folder, ENV);
-  },
-});
+const oldest = installed('old-vitest', join(ROOT, 'test/package/old-vitest'));
 
 test.each([
   ['oldest', oldest.path],
