@@ -7,8 +7,8 @@ import { bundledNotices } from './notices.ts';
 import { builtInModule, type Linkage, linkedCore, writeProgramModules } from './program-modules.ts';
 import { writeSbom } from './sbom.ts';
 
-/** The ports that an edge function has without importing them. */
-const ALWAYS_ON_EDGE = ['bash', 'coreutils'];
+/** The ports that an edge function has without importing them. Without tzdata, every zone would silently be UTC. */
+const ALWAYS_ON_EDGE = ['bash', 'coreutils', 'tzdata'];
 const CORE_ENTRY = "export * from './src/index.ts'; export { default as _builtIn } from 'hermitsh:programs';";
 
 const entryPoints = completeEntryPoints('package.json');

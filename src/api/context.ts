@@ -34,6 +34,8 @@ export const toEnv = (variables: Variables): ByteString[] =>
 export class Context {
   link!: SandboxLink;
   mounts!: MountTable;
+  /** Disposes of the sandbox, for a caller that is gone. */
+  abandon!: () => void;
   readonly network: HostNetwork;
   readonly cwd: ByteString;
   readonly #variables: Variables;

@@ -93,6 +93,9 @@ export class Sandbox {
     this.#queue = new CallQueue(concurrency);
     this.fs = new SandboxFiles(context);
     core.sandboxes.add(this);
+    const release = core.pool.platform.holdRequest?.();
+    if (release) this.onDispose(release);
+    context.abandon = (): void => void this.dispose().catch(() => {});
   }
 
   /** How many `exec` calls are running, and how many are waiting their turn. */

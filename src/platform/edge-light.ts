@@ -1,12 +1,10 @@
+import { edge } from './edge.ts';
+import { edgeLoop } from './edge-loop.ts';
 import type { Platform } from './types.ts';
-import { platform as workerd } from './workerd.ts';
 
 /** Next's edge runtime has workerd's constraints, but none of its own APIs. */
 export const platform: Platform = {
-  ...workerd,
-  loop: {
-    ...workerd.loop,
-    soon: (callback: () => void, _keepAlive: boolean, unseenMs = 0): void => void setTimeout(callback, unseenMs),
-  },
+  ...edge,
+  loop: edgeLoop((callback, milliseconds) => setTimeout(callback, milliseconds)),
   fetchTraits: { streamsUploads: false, send: (url, init) => fetch(url, init), negotiates: true },
 };

@@ -1,4 +1,4 @@
-/** Modules that scripts/bundle.ts writes. */
+/** Modules that scripts/bundle.ts writes, and workerd's own. */
 
 declare module 'hermitsh:worker' {
   /** The bundled source of src/worker/main.ts. Inlined, it starts from any origin and under any bundler. */
@@ -20,4 +20,9 @@ declare module 'hermitsh:preview-frame' {
   /** The bundled source of src/preview/frame/main.ts. */
   const source: string;
   export default source;
+}
+
+declare module 'cloudflare:workers' {
+  /** Older runtimes lack it. */
+  export const waitUntil: ((work: Promise<void>) => void) | undefined;
 }

@@ -23,8 +23,8 @@ export interface Limits extends KernelLimits {
 
 /** What a thread that runs kernels needs of its event loop. Without `keepAlive`, the callback does not hold Node open. */
 export interface EventLoop {
-  /** Calls back as soon as waiting messages and timers have had their turn. `unseenMs` is work that the clock missed. */
-  soon(callback: () => void, keepAlive: boolean, unseenMs?: number): void;
+  /** Calls back as soon as waiting messages and timers have had their turn. `workedMs` is for a clock that misses work. */
+  soon(callback: () => void, keepAlive: boolean, workedMs?: number): void;
   /** Returns a function that cancels it. */
   after(milliseconds: number, callback: () => void, keepAlive: boolean): () => void;
   /** Milliseconds since 1970, as finely as the platform allows. */
@@ -89,6 +89,11 @@ export interface Platform {
   readonly runtimeMemoryBytes?: number;
   /** Absent where there are no workers. `lost` is called at most once. Only browsers use `script`. */
   startWorker?(receive: (message: unknown) => void, lost: (reason: string) => void, script?: URL): WorkerHandle;
+  /**
+   * Where a request ends with its client: keeps the current one going until the returned function is called. If it ends
+   * all the same, a later request calls `lost`.
+   */
+  holdRequest?(lost?: () => void): () => void;
   /** What each of so many threads may hold. */
   poolBudget(threads: number): PoolBudget;
   read(url: URL): Promise<Uint8Array>;

@@ -78,7 +78,6 @@ export class HostedSandbox implements KernelHost {
   ) {
     const { deterministic, limits } = settings;
     if (settings.journaled) volume.recordChanges();
-    this.#pace = new Pace(slot.loop);
     this.repeatable = deterministic && new RepeatableRun(this);
     this.loader = new ProgramLoader(this);
     this.kernel = new Kernel({
@@ -95,6 +94,7 @@ export class HostedSandbox implements KernelHost {
       random: deterministic ? new SeededRandom(deterministic.seed, carried?.drawn) : cryptoRandom,
       createHash: slot.createHash,
     });
+    this.#pace = new Pace(this.kernel.runQueue);
     if (carried) this.kernel.counters = { ...carried.counters };
     this.kernel.memory.share = allowance && new Share(allowance, this.kernel);
   }
@@ -233,7 +233,7 @@ export class HostedSandbox implements KernelHost {
       if (this.#state === 'scheduled') this.#state = 'idle';
       this.turn();
     };
-    this.slot.loop.soon(begin, keepAlive, this.#pace.yielded(this.kernel.runQueue.fuelUsed));
+    this.slot.loop.soon(begin, keepAlive, this.#pace.yielded());
   }
 
   /** Runs `first`, then the processes unless their next turn is already scheduled, and tells the host what happened. */

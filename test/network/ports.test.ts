@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { Runtime, Sandbox } from 'hermitsh';
-import { afterAll, describe, expect, test } from 'vitest';
+import { afterAll, describe, expect, test, vi } from 'vitest';
 import { FUZZ_TIMEOUT, fuzzSettings } from '../support/fuzz.ts';
 import { listening } from './servers.ts';
 
@@ -94,6 +94,7 @@ test('a deterministic sandbox runs a background server for a request', async () 
 test('onPortOpen tells every subscriber, whatever the others do', async () => {
   await using sandbox = await Sandbox.create();
   const [early, all] = [[], []];
+  using logged = vi.spyOn(console, 'error').mockImplementation(() => {});
   sandbox.onPortOpen(() => {
     throw new Error('thrown');
   });
@@ -101,6 +102,7 @@ test('onPortOpen tells every subscriber, whatever the others do', async () => {
   const stop = sandbox.onPortOpen((port) => early.push(port));
   sandbox.onPortOpen((port) => all.push(port));
   await listening(sandbox, 'nc -l 1000');
+  await expect.poll(() => logged.mock.calls.map(([{ message }]) => message).sort()).toEqual(['rejected', 'thrown']);
   stop();
   await sandbox.startShell();
   const opened = new Promise((resolve) => sandbox.onPortOpen(resolve));

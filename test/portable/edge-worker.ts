@@ -1,6 +1,8 @@
-/** A Worker with only sed imported. */
+/** A Worker whose sandboxes have only sed, except on the route /more. */
 import { DurableObject } from 'cloudflare:workers';
-import { Sandbox } from 'hermitsh';
+import { Runtime, Sandbox } from 'hermitsh';
+import gawk from 'hermitsh/programs/gawk';
+import jq from 'hermitsh/programs/jq';
 import sed from 'hermitsh/programs/sed';
 
 async function run(sandbox: Sandbox, request: Request) {
@@ -10,6 +12,7 @@ async function run(sandbox: Sandbox, request: Request) {
 }
 
 const create = () => Sandbox.create({ programs: { sed } });
+const counted = new Runtime();
 let kept: Sandbox | undefined;
 
 export class Keeper extends DurableObject {
@@ -29,7 +32,13 @@ export default {
       kept ??= await create();
       return run(kept, request);
     }
-    await using sandbox = await create();
+    if (route === 'count') return Response.json(counted.status().slots[0]?.sandboxes ?? 0);
+    if (route === 'counted') {
+      await using sandbox = await counted.create();
+      if (name === 'idle') await scheduler.wait(1500);
+      return await run(sandbox, request);
+    }
+    await using sandbox = await (route === 'more' ? Sandbox.create({ programs: { sed, gawk, jq } }) : create());
     return await run(sandbox, request);
   },
 };

@@ -12,8 +12,8 @@ function useWorker(file: string, options?: WorkerdOptions) {
     await workerd.close();
     expect(workerd.log()).not.toMatch(/different request|hung|uncaught/i);
   });
-  return async (body: object, route = '') => {
-    const response = await fetch(workerd.url + route, { method: 'POST', body: JSON.stringify(body) });
+  return async (body: object, route = '', signal?: AbortSignal) => {
+    const response = await fetch(workerd.url + route, { method: 'POST', body: JSON.stringify(body), signal });
     expect(response.status, workerd.log()).toBe(200);
     return response.json();
   };
@@ -34,6 +34,23 @@ describe('in workerd', () => {
   test('a request that ends with its processes running holds up no other', async () => {
     await post({ script: 'for i in {1..12}; do yes & sleep 100 & done &>/dev/null' }, 'abandoned');
     expect(await post({ script: 'sleep .01; echo fine | sed s/f/m/' })).toMatchObject({ stdout: 'mine\n' });
+  });
+
+  test.each([
+    ['counted', 'sleep 1.5'],
+    ['counted', 'while ((SECONDS < 2)); do :; done'],
+    ['counted/idle', 'true'],
+  ])('the sandbox of a client that leaves is disposed of: %s, %s', async (route, script) => {
+    const client = new AbortController();
+    const answer = post({ script }, route, client.signal).catch(() => 'left');
+    await expect.poll(() => post({}, 'count'), { timeout: 20_000 }).toBe(1);
+    client.abort();
+    expect(await answer).toBe('left');
+    await expect.poll(() => post({}, 'count'), { timeout: 20_000 }).toBe(0);
+  });
+
+  test('time zones need no import', async () => {
+    expect(await post({ script: 'TZ=Asia/Tokyo date -d @0 +%H%Z' })).toMatchObject({ stdout: '09JST\n' });
   });
 
   test.each(['object/one', 'global'])('a sandbox kept in %s serves one request after another', async (route) => {
@@ -76,6 +93,12 @@ describe('in workerd with a frozen clock', () => {
 
   test.each(['while :; do :; done', 'cat /dev/zero | cat > /dev/null'])('%s times out', async (script) => {
     expect(await post({ script, timeoutMs: 50 })).toMatchObject({ code: 'TIMEOUT' });
+  });
+
+  test('a second of the clock is no more work than a real second could be', async () => {
+    const { stdout } = await post({ script: 'while ((++turns, SECONDS < 2)); do :; done; echo $turns' });
+    expect(Number(stdout)).toBeGreaterThan(50_000);
+    expect(Number(stdout)).toBeLessThan(2_000_000);
   });
 
   test('a sleep ends beside a busy process', async () => {

@@ -64,6 +64,7 @@ export class ScriptCall {
   #stop: (() => void) | undefined;
   #saveMark = Infinity;
   #job = 0;
+  #releaseRequest: (() => void) | undefined;
 
   constructor(
     readonly context: Context,
@@ -83,6 +84,7 @@ export class ScriptCall {
   began(job: number, stop: () => void): void {
     this.#job = job;
     this.#stop = stop;
+    this.#releaseRequest = this.context.link.pool.platform.holdRequest?.(this.context.abandon);
     this.#saveMark = this.context.link.saves.mark;
     this.#endWatch = runLimits(this.context, this.options, this.fail);
     if (this.#stream)
@@ -110,6 +112,7 @@ export class ScriptCall {
   ): void {
     this.#stop = undefined;
     this.#endWatch?.();
+    this.#releaseRequest?.();
     this.#source?.cancel();
     this.#source = undefined;
     this.failure ??= this.context.link.saves.failureSince(this.#saveMark);

@@ -20,7 +20,8 @@ export class HostNetwork {
   get services(): Pick<HostServices, 'portOpened' | 'serveGateway'> {
     return {
       portOpened: async (port: number): Promise<void> => {
-        await Promise.allSettled([...this.#listeners].map(async ({ listener }) => listener(port)));
+        const calls = [...this.#listeners].map(async ({ listener }) => listener(port));
+        await Promise.all(calls.map((call) => call.catch(console.error)));
       },
       serveGateway: (id: number): Promise<void> => {
         const { link } = this.owner;

@@ -29,7 +29,10 @@ export function readFrom(
   count: number,
 ): number | Errno {
   const read = file.read(process, target, at, count);
-  if (read >= 0) process.charge(transferCost(read));
+  if (read >= 0) {
+    process.charge(transferCost(read));
+    process.kernel.runQueue.bytesRead += read;
+  }
   return read === EAGAIN && wait ? file.wait(process, true) : read;
 }
 

@@ -18,6 +18,9 @@ export class RunQueue {
   #lastRun: Process | undefined;
   /** All the fuel that has been burnt. */
   fuelUsed = 0;
+  /** The part of it that system calls were charged. */
+  fuelCharged = 0;
+  bytesRead = 0;
 
   constructor(
     readonly kernel: Kernel,
@@ -58,6 +61,7 @@ export class RunQueue {
         return;
       }
       process.ration -= process.debt;
+      this.fuelCharged += process.debt;
       this.#seededFuelLeft -= process.debt;
       process.debt = process.debtBeforeCall = 0;
       const before = kernel.lastSeenTime;
