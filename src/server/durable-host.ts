@@ -81,8 +81,11 @@ export class DurableHost implements SandboxHost {
     return JSON.parse(settings as string);
   }
 
-  #start(creation: Creation): Promise<Sandbox> {
-    return Sandbox.create({ ...withCreation(this.options(), creation), store: durableStore(this.storage) });
+  async #start(creation: Creation): Promise<Sandbox> {
+    const options = this.options();
+    if (options.store)
+      throw new Error("a SandboxObject's sandboxOptions can have no store: it uses the object's storage");
+    return Sandbox.create({ ...withCreation(options, creation), store: durableStore(this.storage) });
   }
 
   async #stop(): Promise<void> {

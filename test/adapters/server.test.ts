@@ -322,6 +322,34 @@ test('in workerd, a handler without objects is refused', async () => {
   expect(answer).toContain('give createHandler the option objects');
 });
 
+test('a DELETE that overtakes a PUT leaves the sandbox listed', async () => {
+  const slowed = `{ getByName: (name) => ({ async fetch(forwarded) {
+    if (forwarded.method === 'PUT') await createHandler({ token: env.TOKEN, objects: env.SANDBOXES })(new Request(forwarded.url, { method: 'DELETE', headers: { authorization: 'Bearer ${token}' } }));
+    return env.SANDBOXES.getByName(name).fetch(forwarded);
+  } }) }`;
+  const workerd = await startWorkerd(WORKER.replace('env.SANDBOXES', slowed), {
+    vars: { TOKEN: token },
+    durableObjects: { SANDBOXES: 'Sandboxes' },
+  });
+  const client = clientOf(workerd.url);
+  const answers = [await client.json('PUT', '/a'), await client.json('GET', '')];
+  await workerd.close();
+  expect(answers).toEqual([
+    { status: 201, name: 'a' },
+    { status: 200, sandboxes: ['a'] },
+  ]);
+});
+
+test("a SandboxObject's own store is refused, and not ignored", async () => {
+  const workerd = await startWorkerd(WORKER.replace('programs:', 'store: {}, programs:'), {
+    vars: { TOKEN: token },
+    durableObjects: { SANDBOXES: 'Sandboxes' },
+  });
+  const { status } = await clientOf(workerd.url).json('PUT', '/a');
+  await workerd.close();
+  expect([status, workerd.log()]).toEqual([500, expect.stringContaining('can have no store')]);
+});
+
 test('the names that version 0.1 stored are listed, and can be removed', async () => {
   const seeded = WORKER.replace(
     'sandboxOptions =',
