@@ -5,7 +5,7 @@ let runtime: Runtime;
 
 export async function useWorkers(workers: boolean) {
   await runtime?.dispose();
-  runtime = new Runtime({ workers, slots: 2 });
+  runtime = new Runtime({ workers, slots: 2, memoryBytes: Infinity });
 }
 
 const create = (options: SandboxOptions = {}) =>
