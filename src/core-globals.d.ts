@@ -24,3 +24,7 @@ declare namespace WebAssembly {
     readonly exports: Record<string, unknown>;
   }
 }
+
+interface AbortSignal {
+  readonly reason: unknown;
+}

@@ -16,6 +16,8 @@ export interface Holder {
 
 /** Growth up to this size is not worth counting. */
 const ORDINARY_GROWTH = 1024 * 1024;
+/** Copying more than this at once would hold the slot for long. */
+export const LARGE_HEAP_BYTES = 8 * 1024 * 1024;
 const SPARE_SHARE = 1 / 4;
 
 /** `splice` is several times slower, as it makes an array. */
@@ -31,7 +33,7 @@ export class InstancePool {
   /** The most recently used last. */
   readonly #idle: PortedInstance[] = [];
   /** The longest held first. A Map that changes this often would keep the garbage collector busy. */
-  readonly #held: { readonly instance: PortedInstance; readonly holder: Holder }[] = [];
+  readonly #held: { readonly instance: PortedInstance; holder: Holder }[] = [];
   readonly #retained = new Map<PortedInstance, number>();
   #retainedBytes = 0;
 
@@ -51,6 +53,10 @@ export class InstancePool {
     instance.tenant = tenant;
     this.#held.push({ instance, holder });
     return instance;
+  }
+
+  handOver(instance: PortedInstance, holder: Holder): void {
+    for (const held of this.#held) if (held.instance === instance) held.holder = holder;
   }
 
   release(instance: PortedInstance, reusable: boolean): void {
@@ -99,8 +105,9 @@ export class InstancePool {
 
   #evict(port: PortedModule): PortedInstance | undefined {
     if (this.#held.length === 0) return undefined;
-    const alike = this.#held.findIndex(({ instance }) => instance.port === port);
-    const at = Math.max(0, alike);
+    const isSmall = ({ instance }: { instance: PortedInstance }): boolean => instance.heapBytes <= LARGE_HEAP_BYTES;
+    const alike = this.#held.findIndex((held) => held.instance.port === port && isSmall(held));
+    const at = alike >= 0 ? alike : Math.max(0, this.#held.findIndex(isSmall));
     // Parking allocates and so can fail, and the holder then still has its instance.
     this.#held[at].holder.park();
     const victim = removeAt(this.#held, at).instance;

@@ -1,6 +1,7 @@
 import type { ByteString } from '../base/bytes.ts';
 import { ENOENT } from '../base/errno.ts';
 import { messageOf } from '../base/errors.ts';
+import { nextTask } from '../base/slices.ts';
 import type { Source } from '../fs/inode.ts';
 import { LoadFailure } from '../host/sandbox-link.ts';
 import type { Loaded } from '../kernel/sources.ts';
@@ -20,7 +21,7 @@ export function hostServices(context: Context, programs: Programs, sources: Host
     };
   return {
     ...context.network.services,
-    catchUp: async (): Promise<void> => {},
+    catchUp: (): Promise<void> => nextTask(context.link.pool.platform.loop),
     tellCommand: commandService(context, sources.added.commands),
     listMounted: (folders) => context.mounts.list(folders),
     readMounted: (request) => context.mounts.read(request),

@@ -5,17 +5,17 @@ import { decodeText } from '../base/bytes.ts';
 import * as is from '../base/checks.ts';
 import { ownBytes } from '../base/data.ts';
 import { invalid, messageOf } from '../base/errors.ts';
+import { inSlices, piecesOf, type Steps } from '../base/slices.ts';
 import { PREPARED_FORMAT, PREPARED_SECTION, type Prepared } from '../instrument/contract.ts';
 import type { Asset } from '../platform/types.ts';
 import { MAX_PLAIN_BYTES, TOO_LARGE } from '../protocol/slot.ts';
 import { useAsset } from './assets.ts';
 
-/** The pass lets the host's timers and messages in this often. */
-const SLICE_MS = 10;
 /** The pass holds about a hundred times a program's code in memory. */
 const MAX_CODE_BYTES = 16 * 1024 * 1024;
 /** So a file from inside a sandbox may have only this share of `memoryBytes`. */
 const CODE_SHARE_OF_MEMORY = 1 / 64;
+const EMPTY_MODULE = Uint8Array.of(0, 0x61, 0x73, 0x6d, 1, 0, 0, 0);
 const MAX_CACHED_BYTES = 64 * 1024 * 1024;
 const MAX_CACHED_PROGRAMS = 64;
 
@@ -46,8 +46,12 @@ async function compile(bytes: Uint8Array): Promise<WebAssembly.Module> {
     return await WebAssembly.compile(bytes as BufferSource);
   } catch (cause) {
     const reason = messageOf(cause).replace(/^WebAssembly\.compile\(\): /, '');
+    const forbidden = await WebAssembly.compile(EMPTY_MODULE).then(
+      () => false,
+      () => true,
+    );
     throw new Error(
-      WebAssembly.validate(bytes as BufferSource)
+      forbidden
         ? `this host cannot compile WebAssembly (${reason}); use hermitsh prepare, and give the module in programs`
         : `it is not valid WebAssembly: ${reason}`,
     );
@@ -70,19 +74,19 @@ async function runPass(
   { maxCodeBytes, wanted }: Request,
 ): Promise<Uint8Array> {
   const { prepareInSteps } = await import('../instrument/prepare.ts');
-  const { loop } = platform;
   const steps = prepareInSteps(
     bytes,
     WebAssembly.Module.customSections(original, 'go:buildid').length > 0,
     maxCodeBytes,
   );
-  for (let endsAt = loop.preciseNow() + SLICE_MS; ; ) {
-    const step = steps.next();
+  return inSlices(platform.loop, whileWanted(steps, wanted));
+}
+
+function* whileWanted<T>(steps: Steps<T>, wanted: () => boolean): Steps<T> {
+  for (let step = steps.next(); ; step = steps.next()) {
     if (step.done) return step.value;
-    if (loop.preciseNow() < endsAt) continue;
-    await new Promise<void>((resolve) => loop.soon(resolve, true));
+    yield;
     if (!wanted()) throw new Error('the sandbox has been disposed');
-    endsAt = loop.preciseNow() + SLICE_MS;
   }
 }
 
@@ -101,18 +105,29 @@ export async function prepareProgram(program: ArrayBufferView | ArrayBuffer): Pr
   }
 }
 
-async function fromBytes(bytes: Uint8Array, request: Request): Promise<PlainProgram> {
-  const checksum = CRC32.buf(bytes);
-  const at = cache.findIndex(
-    (entry) =>
-      entry.maxCodeBytes <= request.maxCodeBytes &&
-      entry.checksum === checksum &&
-      entry.bytes.length === bytes.length &&
-      entry.bytes.every((byte, index) => byte === bytes[index]),
+function* lookUp(bytes: Uint8Array, { maxCodeBytes }: Request): Steps<[checksum: number, found?: Cached]> {
+  let checksum = 0;
+  for (const piece of piecesOf(bytes)) {
+    checksum = CRC32.buf(piece, checksum);
+    yield;
+  }
+  const candidate = cache.find(
+    (entry) => entry.maxCodeBytes <= maxCodeBytes && entry.checksum === checksum && entry.bytes.length === bytes.length,
   );
-  if (at >= 0) {
-    cache.push(...cache.splice(at, 1));
-    return cache[cache.length - 1].program;
+  if (!candidate) return [checksum];
+  let at = 0;
+  for (const piece of piecesOf(candidate.bytes)) {
+    if (!piece.every((byte) => byte === bytes[at++])) return [checksum];
+    yield;
+  }
+  return [checksum, candidate];
+}
+
+async function fromBytes(bytes: Uint8Array, request: Request): Promise<PlainProgram> {
+  const [checksum, found] = await inSlices(platform.loop, lookUp(bytes, request));
+  if (found) {
+    if (cache.includes(found)) cache.push(...cache.splice(cache.indexOf(found), 1));
+    return found.program;
   }
   const original = await compile(bytes);
   const ready = request.trusted ? asPrepared(original) : undefined;

@@ -8,6 +8,7 @@ import { socketCalls } from './host-sockets.ts';
 import { HostedJob } from './hosted-job.ts';
 import { HostedSandbox } from './hosted-sandbox.ts';
 import { HostedSession } from './hosted-session.ts';
+import type { Moving } from './outbox.ts';
 import { RepeatableJob, repeatableCalls } from './repeatable-job.ts';
 import { snapshotCalls } from './snapshot-calls.ts';
 
@@ -127,4 +128,5 @@ export type ArgumentsOf<Name extends SlotCall> = SlotCalls[Name] extends (
 ) => unknown
   ? Args
   : never;
-export type ResultOf<Name extends SlotCall> = Awaited<ReturnType<SlotCalls[Name]>>;
+type Unwrapped<Reply> = Reply extends Moving<infer Inner> ? Inner : Reply;
+export type ResultOf<Name extends SlotCall> = Unwrapped<Awaited<ReturnType<SlotCalls[Name]>>>;

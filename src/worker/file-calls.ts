@@ -5,9 +5,30 @@ import { retry } from '../kernel/process/routines.ts';
 import type { Routine } from '../kernel/process/task.ts';
 import { FileFailure, FileOperations } from './file-operations.ts';
 import type { HostedSandbox } from './hosted-sandbox.ts';
+import { Moving } from './outbox.ts';
 
 export type FileOperation = Exclude<keyof FileOperations, 'agent'>;
-export type FileOutcome = { readonly value: unknown } | { readonly failure: FileFailure };
+/** A long list comes in batches. `more` is the number by which the host fetches the next. */
+type Success = { readonly value: unknown; readonly more?: number };
+export type FileOutcome = Moving<Success> | { readonly failure: FileFailure };
+
+const BATCH_ROWS = 2048;
+let nextList = 1;
+
+function* batchesOf(rows: unknown[]): Generator<unknown[]> {
+  for (let at = 0; at < rows.length; at += BATCH_ROWS) yield rows.slice(at, at + BATCH_ROWS);
+}
+
+function success(value: unknown, more?: number): Moving<Success> {
+  const bytes = [value].flat(2).filter((item) => item instanceof Uint8Array);
+  return new Moving({ value, more }, bytes);
+}
+
+function nextBatch({ unfetched }: HostedSandbox, list: number): Moving<Success> {
+  const { value = [], done } = (unfetched.get(list) as Iterator<unknown[]>).next();
+  if (done) unfetched.delete(list);
+  return success(value, done ? undefined : list);
+}
 
 export const fileCalls = {
   /** `cwd` is given only if a path is relative. */
@@ -22,11 +43,17 @@ export const fileCalls = {
       if (errno) return { failure: new FileFailure(errno, 'chdir', cwd as ByteString) };
       try {
         const operations = new FileOperations(agent);
-        return { value: yield* (operations[name] as (...args: unknown[]) => Routine<unknown>)(...args) };
+        const value = yield* (operations[name] as (...args: unknown[]) => Routine<unknown>)(...args);
+        if (!Array.isArray(value) || value.length <= BATCH_ROWS) return success(value);
+        sandbox.unfetched.set(nextList, batchesOf(value));
+        return nextBatch(sandbox, nextList++);
       } catch (failure) {
         if (failure instanceof FileFailure) return { failure };
         throw failure;
       }
     });
   },
+
+  moreRows: (sandbox: HostedSandbox, list: number): Moving<Success> | undefined =>
+    sandbox.unfetched.has(list) ? nextBatch(sandbox, list) : undefined,
 };

@@ -1,4 +1,4 @@
-import { type ByteString, concatBytes } from '../base/bytes.ts';
+import type { ByteString } from '../base/bytes.ts';
 import {
   AT_EMPTY_PATH,
   AT_FDCWD,
@@ -12,16 +12,19 @@ import {
   O_WRONLY,
 } from '../base/constants.ts';
 import { EEXIST, EFBIG, EINVAL, EISDIR, ENOENT, ENOSPC, ENOTDIR, ENOTEMPTY, type Errno } from '../base/errno.ts';
+import { concatInSteps } from '../base/slices.ts';
 import { PERMISSION_BITS, R_OK, S_IFDIR, S_IFLNK, S_IFMT, S_IFREG, type Stat, type Timestamp } from '../fs/inode.ts';
 import { existing, type Location, pathOf } from '../fs/locate.ts';
 import { FIRST_USER_INO } from '../fs/volume.ts';
 import { calls } from '../kernel/calls/index.ts';
 import { locateAt } from '../kernel/calls/paths.ts';
+import type { DirectoryEntry } from '../kernel/files/volume-file.ts';
 import type { Process } from '../kernel/process/process.ts';
 import { retry } from '../kernel/process/routines.ts';
 import type { Routine } from '../kernel/process/task.ts';
 
 const READ_STEP = 64 * 1024;
+const ENTRY_BYTES = 32;
 const MAX_READ_BYTES = 2 ** 31 - 1;
 
 /** Which system call failed, on what, as Node reports it. */
@@ -64,7 +67,7 @@ export class FileOperations {
       if (count === 0 || total === size) break;
     }
     calls.close(this.agent, fd);
-    return concatBytes(parts);
+    return parts.length > 1 ? yield* concatInSteps(parts) : (parts[0] ?? new Uint8Array());
   }
 
   *read(path: ByteString, position: number, length: number): Routine<Uint8Array> {
@@ -137,12 +140,15 @@ export class FileOperations {
       const fd = yield* this.#must('scandir', at, () =>
         calls.openat(this.agent, AT_FDCWD, at, O_RDONLY | O_DIRECTORY, 0),
       );
-      for (const { name, type } of yield* this.#must('scandir', at, () =>
-        calls.getdents(this.agent, fd, Infinity, 0),
-      )) {
-        if (name === '.' || name === '..') continue;
-        listed.push({ path: join(folder, name), type });
-        if (recursive && type === S_IFDIR) folders.push(join(folder, name));
+      const list = (): DirectoryEntry[] | Errno => calls.getdents(this.agent, fd, READ_STEP, ENTRY_BYTES);
+      for (;;) {
+        const entries = yield* this.#must('scandir', at, list);
+        if (entries.length === 0) break;
+        for (const { name, type } of entries) {
+          if (name === '.' || name === '..') continue;
+          listed.push({ path: join(folder, name), type });
+          if (recursive && type === S_IFDIR) folders.push(join(folder, name));
+        }
       }
       calls.close(this.agent, fd);
     }

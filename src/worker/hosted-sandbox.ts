@@ -28,8 +28,8 @@ import type { Slot } from './slot.ts';
 const TURN_MS = 2;
 /** Shorter while a shell is open, since each of its system calls is a message. */
 const TURN_WITH_SHELL_MS = 0.25;
-/** A sandbox waits for a busy host after sending this much, so that messages cannot pile up. */
-const MAX_UNREAD_BYTES = 16 * 1024 * 1024;
+/** A sandbox waits for a busy host after sending this much, so that the host never has much to deal with at once. */
+const MAX_UNREAD_BYTES = 4 * 1024 * 1024;
 const MAX_TIMER_MS = 2 ** 31 - 1;
 
 export interface Installed {
@@ -49,6 +49,8 @@ export class HostedSandbox implements KernelHost {
   readonly jobs = new Map<number, HostedJob>();
   /** The host's calls on files that are under way. */
   readonly agents = new Set<HostAgent>();
+  /** The rows of their long results that the host has yet to fetch. */
+  readonly unfetched = new Map<number, Iterator<unknown[]>>();
   readonly repeatable: RepeatableRun | undefined;
   /** How many other results the host is waiting for. */
   awaited = 0;
@@ -59,7 +61,7 @@ export class HostedSandbox implements KernelHost {
   #deferred: (() => void)[] = [];
   readonly #postponed: (() => void)[] = [];
   #journalDue = false;
-  #waitingForHost = false;
+  #askedToCatchUp = false;
   #holding = false;
   #reportedQuiet = true;
   #state: 'idle' | 'scheduled' | 'running' | 'closed' = 'idle';
@@ -119,7 +121,7 @@ export class HostedSandbox implements KernelHost {
   serve(request: number, call: () => unknown, urgent: boolean): void {
     const answer = (): void => {
       const result = call();
-      const reply = (value: unknown): void => this.acknowledge(['reply', request, value]);
+      const reply = (value: unknown): void => this.acknowledge(['reply', request, this.outbox.unwrap(value)]);
       if (result instanceof Promise)
         result.then(
           (value) => request && this.turn(() => reply(value)),
@@ -257,6 +259,7 @@ export class HostedSandbox implements KernelHost {
     }
     this.kernel.memory.share?.update();
     this.#flush(more);
+    more = this.#letHostCatchUp() || more;
     this.#state = before;
     if (more) this.workArrived();
     this.#armTimer(more);
@@ -280,6 +283,10 @@ export class HostedSandbox implements KernelHost {
   get #agentAtWork(): boolean {
     if (this.agents.size > 0) for (const agent of this.agents) if (!agent.sleeping) return true;
     return false;
+  }
+
+  get #waitingForHost(): boolean {
+    return this.outbox.sentBytes > MAX_UNREAD_BYTES;
   }
 
   get #mayServe(): boolean {
@@ -306,11 +313,11 @@ export class HostedSandbox implements KernelHost {
     const { kernel, outbox } = this;
     const atRest = !stillBusy && !kernel.sources.pending && !this.repeatable?.holder;
     const journal = this.#journalDue || atRest ? kernel.volume.takeJournal() : undefined;
-    const quiet = kernel.processes.size + this.sockets.ends.size === 0 && (this.#journalDue || !stillBusy);
+    const quiet =
+      kernel.processes.size + this.sockets.ends.size + this.unfetched.size === 0 && (this.#journalDue || !stillBusy);
     this.#journalDue = false;
     if (outbox.empty && !journal && (!quiet || this.#reportedQuiet)) return;
     this.#reportedQuiet = quiet;
-    if (outbox.sentBytes > MAX_UNREAD_BYTES && !this.#waitingForHost && !quiet) this.#letHostCatchUp();
     const [events, transfer] = outbox.take(journal);
     this.post(
       [this.id, events, journal && flattenJournal(journal), quiet ? this.carried : undefined] satisfies Update,
@@ -318,12 +325,16 @@ export class HostedSandbox implements KernelHost {
     );
   }
 
-  #letHostCatchUp(): void {
-    this.#waitingForHost = true;
+  /** Asks well before the sandbox has to wait, so that both work at once. Returns whether it has asked. */
+  #letHostCatchUp(): boolean {
+    const { sentBytes } = this.outbox;
+    if (sentBytes < MAX_UNREAD_BYTES / 2 || this.#askedToCatchUp) return false;
+    this.#askedToCatchUp = true;
     this.ask('catchUp', [], () => {
-      this.#waitingForHost = false;
-      this.outbox.sentBytes = 0;
+      this.#askedToCatchUp = false;
+      this.outbox.sentBytes -= sentBytes;
     });
+    return true;
   }
 
   /** A sandbox that is busy needs no timer, since each turn looks at the clock. */

@@ -11,6 +11,14 @@ const GATHER_BYTES = 64 * 1024;
 const gathered = new Uint8Array(GATHER_BYTES);
 let gatherer: Outbox | undefined;
 
+/** A reply that has bytes which nothing else refers to. They can be marked only as it is sent. */
+export class Moving<T> {
+  constructor(
+    readonly reply: T,
+    readonly bytes: readonly Uint8Array[],
+  ) {}
+}
+
 /** The events that one sandbox has yet to send, in order. */
 export class Outbox {
   /** Roughly what its messages have weighed, since this was last reset. */
@@ -49,6 +57,12 @@ export class Outbox {
     this.sentBytes += bytes.length + OBJECT_BYTES;
     if (bytes.length >= TRANSFER_FROM_BYTES) this.#transfer.push(bytes.buffer as ArrayBuffer);
     return bytes;
+  }
+
+  unwrap(reply: unknown): unknown {
+    if (!(reply instanceof Moving)) return reply;
+    for (const bytes of reply.bytes) this.handOver(bytes);
+    return reply.reply;
   }
 
   take(journal: Journal | undefined): [events: HostEvent[], transfer: ArrayBuffer[]] {

@@ -5,6 +5,7 @@ import type { Errno } from '../base/errno.ts';
 import type { FileData } from '../fs/file-data.ts';
 import type { Inode, Timestamp } from '../fs/inode.ts';
 import { calls } from '../kernel/calls/index.ts';
+import { TRANSFER_STEP } from '../kernel/limits.ts';
 import { notify } from '../kernel/notices.ts';
 import type { Process } from '../kernel/process/process.ts';
 import type { Launch, Task } from '../kernel/process/task.ts';
@@ -12,6 +13,9 @@ import { MAX_PLAIN_BYTES, type PlainOutcome, TOO_LARGE } from '../protocol/slot.
 import type { HostedSandbox } from './hosted-sandbox.ts';
 
 const CANNOT_EXECUTE = 126;
+
+/** Asks the host for a program, by its name or its bytes. */
+type Ask = (source: ByteString | Uint8Array) => void;
 
 /** An errno could not say what is wrong with the file, so the process starts and says it. */
 function refuse(process: Process, cause: string): Task {
@@ -40,7 +44,8 @@ export class PlainLoader {
   /** One of the option `programs`. */
   named(process: Process, name: ByteString): Launch | Errno {
     const keep = (launch: Launch): unknown => this.#named.set(name, launch);
-    return this.#named.get(name) ?? this.#load(process, `plain ${name}`, () => name, keep);
+    const send = (ask: Ask): void => ask(name);
+    return this.#named.get(name) ?? this.#load(process, `plain ${name}`, send, keep);
   }
 
   file(process: Process, { ctime, data: contents }: Inode): Launch | Errno {
@@ -48,18 +53,28 @@ export class PlainLoader {
     const known = this.#files.get(data);
     if (known?.ctime === ctime) return known.launch;
     if (data.size > MAX_PLAIN_BYTES) return launchOf(TOO_LARGE);
-    const bytes = (): Uint8Array => this.sandbox.outbox.handOver(data.toBytes());
+    const send = (ask: Ask): void => this.#copy(data, new Uint8Array(data.size), 0, ask);
     // All files share a key, so they go one at a time, however many processes want theirs.
-    return this.#load(process, 'a plain file', bytes, (launch) => this.#files.set(data, { ctime, launch }));
+    return this.#load(process, 'a plain file', send, (launch) => this.#files.set(data, { ctime, launch }));
   }
 
-  #load(process: Process, key: string, source: () => ByteString | Uint8Array, keep: (launch: Launch) => void): Errno {
+  /** If the file changes meanwhile, so does its ctime, and the copy is never run. */
+  #copy(data: FileData, bytes: Uint8Array, at: number, ask: Ask): void {
+    const { sandbox } = this;
+    data.read(at, bytes, at, Math.min(TRANSFER_STEP, bytes.length - at));
+    if (at + TRANSFER_STEP < bytes.length) sandbox.defer(() => this.#copy(data, bytes, at + TRANSFER_STEP, ask));
+    else ask(sandbox.outbox.handOver(bytes));
+  }
+
+  #load(process: Process, key: string, send: (ask: Ask) => void, keep: (launch: Launch) => void): Errno {
     const { sandbox } = this;
     return sandbox.kernel.sources.await(process, key, (finish) =>
-      sandbox.ask('loadPlain', [source()], (outcome: PlainOutcome) => {
-        if (typeof outcome !== 'number') keep(launchOf(outcome));
-        finish(typeof outcome === 'number' ? outcome : 0);
-      }),
+      send((source) =>
+        sandbox.ask('loadPlain', [source], (outcome: PlainOutcome) => {
+          if (typeof outcome !== 'number') keep(launchOf(outcome));
+          finish(typeof outcome === 'number' ? outcome : 0);
+        }),
+      ),
     );
   }
 }

@@ -16,6 +16,7 @@ import { RemoteShellTask } from './shell/remote-shell-task.ts';
 export class ProgramLoader implements Loader, PortedContext {
   readonly tenant = {};
   readonly calls: Calls = calls;
+  readonly sharesPoolWithChildren = true;
   /** The first processes of jobs, until they have their program. */
   readonly starting = new Map<Process, JobSpec>();
 

@@ -49,6 +49,25 @@ test('no start-up image and no idle instance keeps the variables of a sandbox th
     expect(new Set([await imageFor({}), await imageFor({})]).size).toBe(1);
   }));
 
+test('memory that a process has freed is either given back or still counted', () =>
+  simulate(async (runtime) => {
+    const acquire = vi.spyOn(InstancePool.prototype, 'acquire');
+    const release = vi.spyOn(InstancePool.prototype, 'release');
+    const sandbox = await runtime.create();
+    for (const kept of [0, 20_000_000]) {
+      const script = `a=$(printf %${kept}s); (b=$(printf %20000000s); unset b; /bin/echo ready; read)`;
+      const execution = await sandbox.spawn('bash', ['-c', script]);
+      await (await execution.stdout()).next();
+      const instances = new Set(acquire.mock.results.map(({ value }) => value));
+      for (const [instance] of release.mock.calls) instances.delete(instance);
+      const [{ kernel }] = world.workers[0].slot.sandboxes.values();
+      // An instance grows by a quarter more than it needs, which costs nothing until it is touched.
+      for (const { grownBytes } of instances) expect(kernel.memory.used * 1.3 + 2 ** 20).toBeGreaterThan(grownBytes);
+      if (kept === 0) expect(kernel.memory.used).toBeLessThan(2 ** 22);
+      await execution.kill();
+    }
+  }));
+
 test('a program that cannot be loaded fails the calls that need it, and no others', () =>
   simulate(async (runtime) => {
     const cause = new Error('the network is down');

@@ -1,8 +1,8 @@
-import { POLLERR, POLLHUP, POLLIN, POLLOUT } from '../../base/constants.ts';
-import { BLOCKED, EINVAL, EPIPE, type Errno } from '../../base/errno.ts';
+import { POLLERR, POLLHUP, POLLIN, POLLNVAL, POLLOUT } from '../../base/constants.ts';
+import { EINVAL, EPIPE, type Errno } from '../../base/errno.ts';
+import { type FilePoll, pollFiles } from '../../kernel/calls/poll.ts';
 import { ClockId } from '../../kernel/calls/system.ts';
 import { MAX_DESCRIPTORS } from '../../kernel/limits.ts';
-import type { WaitQueue } from '../../kernel/wait-queue.ts';
 import type { Pointer } from '../guest-memory.ts';
 import { toWasiErrno } from '../wasi/errno.ts';
 import type { PlainGuest } from './guest.ts';
@@ -14,74 +14,62 @@ const EventType = { clock: 0, read: 1, write: 2 } as const;
 const ABSOLUTE_TIME = 1;
 const HANGUP = 1;
 
-interface Outcome {
-  readonly errno: Errno;
-  readonly bytes?: number;
-  readonly flags?: number;
-}
-
-/** What a subscription that has not happened waits for. */
-interface Waiting {
+/** A subscription, as the kernel's poll takes it. One that is refused counts as ready. */
+interface Subscription extends FilePoll {
+  readonly errno?: Errno;
   readonly deadline?: number;
-  readonly queue?: WaitQueue;
 }
 
-function checkClock({ memory, process }: PlainGuest, subscription: Pointer): Outcome | Waiting {
+const refused = (errno: Errno): Subscription => ({ errno, events: 0, fixed: POLLNVAL });
+
+function toClock({ memory, process }: PlainGuest, subscription: Pointer): Subscription {
   const { clock } = process.kernel;
   const id = memory.u32(subscription + 16);
   const flags = memory.u16(subscription + 40);
-  if (id > ClockId.monotonic || flags & ~ABSOLUTE_TIME) return { errno: EINVAL };
+  if (id > ClockId.monotonic || flags & ~ABSOLUTE_TIME) return refused(EINVAL);
   const timeout = (memory.u32(subscription + 28) * 2 ** 32 + memory.u32(subscription + 24)) / 1e6;
   const began = process.deadlineAfter(0);
   const offset = id === ClockId.realtime && flags & ABSOLUTE_TIME ? clock.realtime() - clock.monotonic() : 0;
-  const deadline = flags & ABSOLUTE_TIME ? timeout - offset : began + timeout;
-  return clock.monotonic() >= deadline ? { errno: 0 } : { deadline };
+  return { events: 0, deadline: flags & ABSOLUTE_TIME ? timeout - offset : began + timeout };
 }
 
-function checkDescriptor({ memory, handles }: PlainGuest, subscription: Pointer, reading: boolean): Outcome | Waiting {
+function toDescriptor({ memory, handles }: PlainGuest, subscription: Pointer, reading: boolean): Subscription {
   const handle = handles.get(memory.u32(subscription + 16), Right.poll | (reading ? Right.read : Right.write));
-  if (typeof handle === 'number') return { errno: handle };
-  const { file } = handle;
-  const state = file.poll();
-  if (!(state & ((reading ? POLLIN : POLLOUT) | POLLHUP | POLLERR))) return { queue: file.changed };
-  return {
-    errno: !reading && state & POLLERR ? EPIPE : 0,
-    bytes: reading ? Math.max(0, file.available) : 0,
-    flags: state & (POLLHUP | POLLERR) ? HANGUP : 0,
-  };
+  return typeof handle === 'number' ? refused(handle) : { file: handle.file, events: reading ? POLLIN : POLLOUT };
 }
 
 export function pollOneoff(guest: PlainGuest, input: Pointer, output: Pointer, count: number, out: Pointer): Errno {
   const { memory, process } = guest;
   if (count <= 0 || count > MAX_DESCRIPTORS) return EINVAL;
-  memory.check(input, count * SUBSCRIPTION_BYTES);
   memory.check(output, count * EVENT_BYTES);
+  // A copy, since the events may be written over the subscriptions.
+  const given = memory.slice(input, count * SUBSCRIPTION_BYTES).slice();
   process.charge(count);
 
-  const waits: Waiting[] = [];
-  const events: (Outcome & { type: number; userdata: Uint8Array })[] = [];
-  for (let index = 0; index < count; index++) {
-    const subscription = input + index * SUBSCRIPTION_BYTES;
-    const type = memory.u8(subscription + 8);
-    if (type > EventType.write) return EINVAL;
-    const state =
-      type === EventType.clock
-        ? checkClock(guest, subscription)
-        : checkDescriptor(guest, subscription, type === EventType.read);
-    if ('errno' in state) events.push({ ...state, type, userdata: memory.slice(subscription, 8).slice() });
-    else waits.push(state);
+  const types = Array.from({ length: count }, (_, index) => given[index * SUBSCRIPTION_BYTES + 8]);
+  if (types.some((type) => type > EventType.write)) return EINVAL;
+  const subscriptions = types.map((type, index) => {
+    const at = input + index * SUBSCRIPTION_BYTES;
+    return type === EventType.clock ? toClock(guest, at) : toDescriptor(guest, at, type === EventType.read);
+  });
+  const ready = pollFiles(
+    process,
+    subscriptions,
+    Math.min(...subscriptions.map(({ deadline }) => deadline ?? Infinity)),
+  );
+  if (typeof ready === 'number') return ready;
+
+  const now = process.kernel.clock.monotonic();
+  let event = output;
+  for (const [index, { file, events, errno, deadline = Infinity }] of subscriptions.entries()) {
+    if (!ready[index] && now < deadline) continue;
+    const broken = events === POLLOUT && ready[index] & POLLERR;
+    memory.slice(event, 8).set(given.subarray(index * SUBSCRIPTION_BYTES, index * SUBSCRIPTION_BYTES + 8));
+    memory.set64(event + 8, toWasiErrno(errno ?? (broken ? EPIPE : 0)) | (types[index] << 16));
+    memory.set64(event + 16, file && events === POLLIN ? Math.max(0, file.available) : 0);
+    memory.set64(event + 24, ready[index] & (POLLHUP | POLLERR) ? HANGUP : 0);
+    event += EVENT_BYTES;
   }
-  if (events.length === 0) {
-    for (const { queue, deadline } of waits) process.block(queue, deadline);
-    return BLOCKED;
-  }
-  for (const [index, { userdata, errno, type, bytes = 0, flags = 0 }] of events.entries()) {
-    const event = output + index * EVENT_BYTES;
-    memory.slice(event, 8).set(userdata);
-    memory.set64(event + 8, toWasiErrno(errno) | (type << 16));
-    memory.set64(event + 16, bytes);
-    memory.set64(event + 24, flags);
-  }
-  memory.set32(out, events.length);
+  memory.set32(out, (event - output) / EVENT_BYTES);
   return 0;
 }

@@ -1,15 +1,19 @@
+import { NO_BYTES } from '../../base/bytes.ts';
 import { SIGKILL } from '../../base/constants.ts';
-import { ENOMEM, EPERM, type Errno } from '../../base/errno.ts';
+import { BLOCKED, ENOMEM, EPERM, type Errno } from '../../base/errno.ts';
 import type { Calls } from '../../kernel/calls/index.ts';
 import type { Process } from '../../kernel/process/process.ts';
 import type { Launch } from '../../kernel/process/task.ts';
 import { Guest } from '../guest.ts';
-import type { Holder, InstancePool } from '../instance-pool.ts';
+import { type Holder, type InstancePool, LARGE_HEAP_BYTES } from '../instance-pool.ts';
+import { HeapCopy } from './heap-copy.ts';
 import { detachImage, type PortedInstance, type PortedModule, type ProcessImage } from './instance.ts';
 
 /** What a process is taken to hold before its heap: its data, some stack, and the kernel's records. */
 export const PROCESS_BASE_BYTES = 256 * 1024;
 const BASE_STACK_BYTES = 64 * 1024;
+/** A wasm memory cannot shrink. A process that has freed this much moves to another, if it is quick to copy. */
+const SLACK_WORTH_A_MOVE = 2 * 1024 * 1024;
 
 /** Where one sandbox's ports run. */
 export interface PortedContext {
@@ -18,6 +22,8 @@ export interface PortedContext {
   readonly calls: Calls;
   /** Programs read memory that they never wrote, as `shuf` does. So that must not depend on which instance they get. */
   readonly repeatable?: boolean;
+  /** Not so in the shell worker, whose children run in a slot. */
+  readonly sharesPoolWithChildren?: boolean;
   /** Given only where a program is run in order to be copied. */
   checkpoint?(image: ProcessImage): void;
 }
@@ -29,10 +35,11 @@ export class ForkLaunch implements Launch {
     readonly port: PortedModule,
     readonly image: ProcessImage,
     readonly bytes: number,
+    readonly heapCopy?: HeapCopy,
   ) {}
 
   createTask(process: Process): PortedGuest {
-    return new PortedGuest(process, this.context, this.port).continueFrom(this.image);
+    return new PortedGuest(process, this.context, this.port).continueFrom(this.image, this.heapCopy);
   }
 }
 
@@ -40,6 +47,9 @@ export class ForkLaunch implements Launch {
 export class PortedGuest extends Guest implements Holder {
   #instance: PortedInstance | undefined;
   #parked: ProcessImage | undefined;
+  #heapCopy: HeapCopy | undefined;
+  /** How far its heap has reached in its instance. */
+  #highestHeapEnd = 0;
   #countedStack = BASE_STACK_BYTES;
 
   constructor(
@@ -51,9 +61,16 @@ export class PortedGuest extends Guest implements Holder {
   }
 
   /** Takes on a suspended process's state. `image` need last only for this call. */
-  continueFrom(image: ProcessImage): this {
+  continueFrom(image: ProcessImage, heapCopy?: HeapCopy): this {
     this.started = true;
-    if (!this.#occupy(image, false)) this.#parked = detachImage(image);
+    this.#highestHeapEnd = image.heapEnd;
+    const filled = heapCopy?.instance;
+    if (filled) {
+      heapCopy.instance = undefined;
+      this.context.pool.handOver(filled, this);
+      filled.load({ ...image, parts: image.parts.with(2, NO_BYTES) });
+      this.#use(filled);
+    } else if (!this.#occupy(image, false)) this.#parked = detachImage(image);
     return this;
   }
 
@@ -67,8 +84,18 @@ export class PortedGuest extends Guest implements Holder {
   /** Only a suspended process can be copied. */
   fork(): number | Errno {
     const instance = this.#instance as PortedInstance;
-    const copy = new ForkLaunch(this.context, this.port, instance.image(), this.#bytesWith(instance.heapEnd));
-    return this.calls.fork(this.process, copy);
+    const { context, port } = this;
+    if (context.sharesPoolWithChildren && instance.heapBytes > LARGE_HEAP_BYTES) {
+      this.#heapCopy ??= new HeapCopy(context);
+      if (this.#heapCopy.step(instance)) return BLOCKED;
+    }
+    const bytes = this.#bytesUpTo(instance.heapEnd);
+    const result = this.calls.fork(
+      this.process,
+      new ForkLaunch(context, port, instance.image(), bytes, this.#heapCopy),
+    );
+    this.#heapCopy?.cancel();
+    return result;
   }
 
   /** Copies of the image go on as if this had returned zero. */
@@ -82,9 +109,13 @@ export class PortedGuest extends Guest implements Holder {
     if (heapEnd < instance.layout.heapStart) return ENOMEM;
     if (this.context.repeatable) this.memory.bytes.fill(0, heapEnd, instance.heapEnd);
     const refusal = this.calls.useMemory(this.process, this.#bytesWith(heapEnd));
-    if (refusal || instance.setHeapEnd(heapEnd)) return refusal;
-    this.calls.useMemory(this.process, this.#bytesWith(instance.heapEnd));
-    return ENOMEM;
+    if (refusal) return refusal;
+    if (!instance.setHeapEnd(heapEnd)) {
+      this.calls.useMemory(this.process, this.#bytesWith(instance.heapEnd));
+      return ENOMEM;
+    }
+    this.#highestHeapEnd = Math.max(this.#highestHeapEnd, heapEnd);
+    return 0;
   }
 
   protected attach(): boolean {
@@ -95,6 +126,7 @@ export class PortedGuest extends Guest implements Holder {
   }
 
   protected detach(trapped: boolean): void {
+    this.#heapCopy?.cancel();
     if (this.#instance) this.context.pool.release(this.#instance, !trapped && !this.#instance.overflowedStack);
     this.#instance = this.#parked = undefined;
   }
@@ -106,14 +138,35 @@ export class PortedGuest extends Guest implements Holder {
   protected override afterSuspending(): void {
     const instance = this.#instance as PortedInstance;
     if (instance.overflowedStack) throw new RangeError('its stack overflowed');
-    if (instance.stackBytes <= this.#countedStack) return;
+    if (instance.stackBytes > this.#countedStack) this.#countStack(instance);
+    // Whether it had to wait for a load must not show in its memory.
+    if (this.disposed || !this.#shouldMove(instance.heapEnd) || (this.context.repeatable && this.process.kernel.paused))
+      return;
+    this.park();
+    this.context.pool.release(instance, true);
+    this.#highestHeapEnd = instance.heapEnd;
+  }
+
+  #countStack(instance: PortedInstance): void {
     this.#countedStack = Math.min(2 * instance.stackBytes, instance.layout.stackEnd);
     if (this.calls.useMemory(this.process, this.#bytesWith(instance.heapEnd))) {
       this.calls.crash(this.process, SIGKILL, 'its stack would exceed the limit memoryBytes');
     }
   }
 
+  #shouldMove(heapEnd: number): boolean {
+    return (
+      this.#highestHeapEnd - heapEnd > SLACK_WORTH_A_MOVE &&
+      heapEnd - this.port.layout.heapStart <= 2 * LARGE_HEAP_BYTES
+    );
+  }
+
+  /** What it has freed still counts, unless it is about to leave that behind. */
   #bytesWith(heapEnd: number): number {
+    return this.#bytesUpTo(this.#shouldMove(heapEnd) ? heapEnd : Math.max(heapEnd, this.#highestHeapEnd));
+  }
+
+  #bytesUpTo(heapEnd: number): number {
     return PROCESS_BASE_BYTES + this.#countedStack - BASE_STACK_BYTES + heapEnd - this.port.layout.heapStart;
   }
 
@@ -127,9 +180,13 @@ export class PortedGuest extends Guest implements Holder {
       pool.release(instance, true);
       return false;
     }
+    this.#use(instance);
+    return true;
+  }
+
+  #use(instance: PortedInstance): void {
     this.#instance = instance;
     this.memory = instance.memory;
     this.exports = instance.exports;
-    return true;
   }
 }

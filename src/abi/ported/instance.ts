@@ -67,6 +67,10 @@ export class PortedInstance {
     return this.memory.size - this.layout.heapStart;
   }
 
+  get heapBytes(): number {
+    return this.heapEnd - this.layout.heapStart;
+  }
+
   get stackBytes(): number {
     const { memory, layout } = this;
     return layout.stackEnd - memory.i32(Register.stackPointer) + layout.framesEnd - memory.i32(Register.framePointer);

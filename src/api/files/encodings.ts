@@ -1,13 +1,23 @@
-import { decodeText, encodeText, fromByteString, toByteString } from '../../base/bytes.ts';
+import { encodeText, fromByteString, toByteString } from '../../base/bytes.ts';
 import { invalid } from '../../base/errors.ts';
+import { decodeInSteps, piecesOf, type Steps, utf8PiecesOf } from '../../base/slices.ts';
 
 interface Codec {
-  decode(bytes: Uint8Array): string;
+  decode(bytes: Uint8Array): Steps<string>;
   encode(text: string): Uint8Array;
 }
 
-const utf8: Codec = { decode: decodeText, encode: encodeText };
-const latin1: Codec = { decode: toByteString, encode: (text) => fromByteString(valid('latin1', text, /[^\0-\xff]/)) };
+/** A piece has a multiple of three bytes, as base64 needs. */
+const byPieces =
+  (decode: (piece: Uint8Array) => string): Codec['decode'] =>
+  (bytes) =>
+    decodeInSteps(piecesOf(bytes), decode);
+
+const utf8: Codec = { decode: (bytes) => decodeInSteps(utf8PiecesOf(bytes)), encode: encodeText };
+const latin1: Codec = {
+  decode: byPieces(toByteString),
+  encode: (text) => fromByteString(valid('latin1', text, /[^\0-\xff]/)),
+};
 const strictUtf8 = new TextDecoder('utf-8', { ignoreBOM: true, fatal: true });
 
 function valid(encoding: string, text: string, fault: RegExp): string {
@@ -38,9 +48,9 @@ const CODECS = {
   'utf-8': utf8,
   latin1,
   binary: latin1,
-  base64: { decode: (bytes) => btoa(toByteString(bytes)), encode: fromBase64 },
+  base64: { decode: byPieces((bytes) => btoa(toByteString(bytes))), encode: fromBase64 },
   hex: {
-    decode: (bytes) => Array.from(bytes, (byte) => byte.toString(16).padStart(2, '0')).join(''),
+    decode: byPieces((bytes) => Array.from(bytes, (byte) => byte.toString(16).padStart(2, '0')).join('')),
     encode: fromHex,
   },
 } satisfies Record<string, Codec>;
@@ -48,9 +58,9 @@ const CODECS = {
 export type Encoding = keyof typeof CODECS;
 
 /** Nothing, if the text would not give the same bytes back. */
-export function textIfExact(bytes: Uint8Array): string | undefined {
+export function* textIfExact(bytes: Uint8Array): Steps<string | undefined> {
   try {
-    return strictUtf8.decode(bytes);
+    return yield* decodeInSteps(utf8PiecesOf(bytes), (piece) => strictUtf8.decode(piece));
   } catch {
     return undefined;
   }

@@ -3,11 +3,12 @@ import * as is from '../../base/checks.ts';
 import { O_APPEND, O_CREAT, O_EXCL, O_RDWR, O_TRUNC, O_WRONLY } from '../../base/constants.ts';
 import { type Data, ownBytes } from '../../base/data.ts';
 import { describeErrno } from '../../base/errno.ts';
-import { invalid } from '../../base/errors.ts';
+import { invalid, SandboxError } from '../../base/errors.ts';
+import { inSlices, mapInSteps, type Steps } from '../../base/slices.ts';
 import { type Timestamp, timestampAt } from '../../fs/inode.ts';
 import type { Routine } from '../../kernel/process/task.ts';
 import type { FileOperation } from '../../worker/file-calls.ts';
-import type { FileFailure, FileOperations } from '../../worker/file-operations.ts';
+import type { FileFailure, FileOperations, Listed } from '../../worker/file-operations.ts';
 import type { Context } from '../context.ts';
 import { codecFor, type Encoding, textIfExact } from './encodings.ts';
 import { fileOptions } from './file-options.ts';
@@ -57,6 +58,16 @@ function nodeError({ errno, syscall, path: bytes }: FileFailure, destination: By
   return Object.assign(new Error(text), { code, errno, syscall, path }, dest && { dest });
 }
 
+function* asJson(contents: Result<'contents'>): Steps<Contents> {
+  const json: Contents = {};
+  for (const [at, bytes] of contents) {
+    const key = yield* textIfExact(fromByteString(at));
+    json[key ?? is.refuse(`the name ${byteStringToText(at)} is not UTF-8, so it cannot be a key`)] =
+      bytes && ((yield* textIfExact(bytes)) ?? bytes);
+  }
+  return json;
+}
+
 /** With a `pid`, /dev/stdin and /dev/fd/N mean that process's. */
 type FilePlace = Pick<Context, 'link' | 'cwd'> & { readonly pid?: number };
 
@@ -77,7 +88,7 @@ export class SandboxFiles {
     const { encoding } = fileOptions<{ encoding?: Encoding | null }>('readFile', options);
     const codec = encoding ? codecFor(encoding) : undefined;
     const bytes = await this.#call('readFile', toPath(path));
-    return codec ? codec.decode(bytes) : bytes;
+    return codec ? this.#inSlices(codec.decode(bytes)) : bytes;
   }
 
   /** A part of a file: `length` bytes from `position`, or fewer at its end. */
@@ -124,13 +135,14 @@ export class SandboxFiles {
     const options = fileOptions('readdir', given);
     if (options.withFileTypes && options.encoding === 'buffer') throw invalid('withFileTypes gives names only as text');
     const folder = toPath(path);
-    return (await this.#call('readdir', folder, options.recursive ?? false)).map(({ path: member, type }) => {
+    const entryOf = ({ path: member, type }: Listed): unknown => {
       if (!options.withFileTypes)
         return options.encoding === 'buffer' ? fromByteString(member) : byteStringToText(member);
       const slash = member.lastIndexOf('/');
       const parent = slash < 0 ? folder : `${folder.replace(/\/$/, '')}/${member.slice(0, slash)}`;
       return new Dirent(byteStringToText(member.slice(slash + 1)), byteStringToText(parent), type);
-    });
+    };
+    return this.#inSlices(mapInSteps(await this.#call('readdir', folder, options.recursive ?? false), entryOf));
   }
 
   async stat(path: Path, options?: { bigint?: false }): Promise<Stats> {
@@ -225,12 +237,11 @@ export class SandboxFiles {
   }
 
   async #asJson(path: Path): Promise<Contents> {
-    const entries = (await this.#call('contents', toPath(path))).map(([at, bytes]) => [
-      textIfExact(fromByteString(at)) ??
-        is.refuse(`the name ${byteStringToText(at)} is not UTF-8, so it cannot be a key`),
-      bytes && (textIfExact(bytes) ?? bytes),
-    ]);
-    return Object.fromEntries(entries);
+    return this.#inSlices(asJson(await this.#call('contents', toPath(path))));
+  }
+
+  #inSlices<T>(steps: Steps<T>): T | Promise<T> {
+    return inSlices(this.#context.link.pool.platform.loop, steps);
   }
 
   async #write(path: Path, data: Data, defaultFlag: string, given: WriteOptions = {}): Promise<void> {
@@ -261,6 +272,12 @@ export class SandboxFiles {
       transfer,
     );
     if ('failure' in outcome) throw nodeError(outcome.failure, paths[1]);
+    for (let { more } = outcome; more !== undefined; ) {
+      const batch = await link.request('moreRows', [more]);
+      if (!batch) throw new SandboxError('CRASHED', "the sandbox's worker was lost");
+      (outcome.value as unknown[]).push(...(batch.value as unknown[]));
+      more = batch.more;
+    }
     const unsaved = link.saves.failureSince(mark);
     if (unsaved) throw unsaved;
     return outcome.value as Result<Name>;

@@ -1,7 +1,8 @@
 import { decodeText } from '../../base/bytes.ts';
 import { streamDecoder } from '../../base/data.ts';
 import { callbackError, type ExecResult, type SandboxError } from '../../base/errors.ts';
-import { stripEscapes } from '../../base/escapes.ts';
+import { escapeStripper, stripEscapes } from '../../base/escapes.ts';
+import { concatInSteps, decodeInSteps, STEP_BYTES, type Steps, utf8PiecesOf } from '../../base/slices.ts';
 import { STDERR, STDOUT, type Stream } from '../../protocol/slot.ts';
 import { ChunkList } from './chunk-list.ts';
 
@@ -46,16 +47,21 @@ export class Capture {
     if (this.#decoders) this.#show(stream, this.#decoders[stream](bytes));
   }
 
-  finish(exitCode: number): ExecResult<string | Uint8Array> {
-    return { stdout: this.#whole(STDOUT), stderr: this.#whole(STDERR), exitCode };
+  *finish(exitCode: number): Steps<ExecResult<string | Uint8Array>> {
+    for (const stream of [STDOUT, STDERR] as const) if (this.#decoders) this.#show(stream, this.#decoders[stream]());
+    return { stdout: yield* this.#whole(STDOUT), stderr: yield* this.#whole(STDERR), exitCode };
   }
 
-  #whole(stream: Stream): string | Uint8Array {
-    if (this.#decoders) this.#show(stream, this.#decoders[stream]());
+  *#whole(stream: Stream): Steps<string | Uint8Array> {
+    const { encoding, stripAnsi = true } = this.options;
     const chunks = this.#chunks[stream];
-    if (this.options.encoding === 'bytes') return chunks.takeAll();
-    const text = chunks.bytes === 0 ? '' : decodeText(chunks.takeAll());
-    return this.options.stripAnsi === false ? text : stripEscapes(text);
+    if (chunks.bytes === 0 && encoding !== 'bytes') return '';
+    const bytes = chunks.bytes <= STEP_BYTES ? chunks.takeAll() : yield* concatInSteps(chunks.take());
+    if (encoding === 'bytes') return bytes;
+    if (bytes.length <= STEP_BYTES) return stripAnsi ? stripEscapes(decodeText(bytes)) : decodeText(bytes);
+    if (!stripAnsi) return yield* decodeInSteps(utf8PiecesOf(bytes));
+    const strip = escapeStripper();
+    return (yield* decodeInSteps(utf8PiecesOf(bytes), (piece) => strip(decodeText(piece)))) + strip();
   }
 
   #show(stream: Stream, text: string): void {

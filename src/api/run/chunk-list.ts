@@ -26,9 +26,11 @@ export class ChunkList {
   }
 
   takeAll(): Uint8Array {
-    const whole = concatBytes(this.#chunks);
-    this.#chunks = [];
+    return concatBytes(this.take());
+  }
+
+  take(): Uint8Array[] {
     this.bytes = this.#smallRun = 0;
-    return whole;
+    return this.#chunks.splice(0);
   }
 }

@@ -1,7 +1,8 @@
 import type { ByteString } from '../../base/bytes.ts';
 import type { ExecResult, SandboxError } from '../../base/errors.ts';
 import type { JobSpec } from '../../protocol/slot.ts';
-import { BASH, launchError, type Variables } from '../context.ts';
+import { BASH, type Variables } from '../context.ts';
+import { type JobOwner, startJob } from './job.ts';
 import type { ScriptCall } from './script-call.ts';
 
 export const TERMINAL_VARIABLES: Variables = { TERM: 'xterm-256color' };
@@ -35,34 +36,17 @@ export function runScript(call: ScriptCall, script: ByteString): Promise<ExecRes
         keyboard: false,
       },
     };
-    let status: number | undefined;
-    const finished = (): void => call.settle(status, undefined, resolve, reject);
-    const lost = (loss: SandboxError): void => {
-      call.failure ??= loss;
-      finished();
+    const owner: JobOwner = {
+      output: (stream, bytes) => call.capture.add(stream, bytes),
+      failed: call.failed,
+      finished: (status) => call.settle(status, undefined, resolve, reject),
     };
     try {
-      const job = link.startJob(
-        spec,
-        {
-          refused: () => call.exceeded('processes'),
-          started: (_pid, failure) => {
-            if (failure) call.failure ??= launchError(spec, failure);
-          },
-          output: (stream, bytes) => call.capture.add(stream, bytes),
-          exceeded: (limit) => call.exceeded(limit),
-          exited: (ended) => {
-            status = ended;
-          },
-          finished,
-          lost,
-          loadFailed: call.fail,
-        },
-        call.transfer,
-      );
+      const job = startJob(context, spec, owner, call.transfer);
       call.began(job, () => link.stopJob(job));
     } catch (loss) {
-      lost(loss as SandboxError);
+      owner.failed(loss as SandboxError, 'loss');
+      owner.finished(undefined);
     }
   });
 }

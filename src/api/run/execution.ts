@@ -2,11 +2,11 @@ import { textToByteString } from '../../base/bytes.ts';
 import * as is from '../../base/checks.ts';
 import { LAST_SIGNAL, SIGNAL_NAMES } from '../../base/constants.ts';
 import { type Data, ownBytes } from '../../base/data.ts';
-import { abortedError, invalid, limitError, SandboxError } from '../../base/errors.ts';
+import { abortedError, invalid, SandboxError } from '../../base/errors.ts';
 import { exitCodeOf, fatalSignal } from '../../base/wait-status.ts';
-import type { JobListener } from '../../host/sandbox-link.ts';
 import { type JobSpec, STDERR, STDOUT, type Stream } from '../../protocol/slot.ts';
-import { type Context, launchError, type PlaceOptions, placeRules } from '../context.ts';
+import { type Context, type PlaceOptions, placeRules } from '../context.ts';
+import { type JobOwner, startJob } from './job.ts';
 import { OutputBuffer, type OutputReader } from './output-reader.ts';
 import { runLimits, type StopOptions, stopRules } from './run-limits.ts';
 
@@ -92,43 +92,36 @@ export class Execution {
       );
     this.#outputs = { [STDOUT]: buffer(STDOUT), [STDERR]: buffer(STDERR) };
 
-    let listener!: JobListener;
+    let owner!: JobOwner;
     this.#exit = new Promise((resolve, reject) => {
-      const finished = (): void => {
-        this.#finished = true;
-        this.#endWatch();
-        for (const output of Object.values(this.#outputs)) output.close(this.#failure);
-        notStarted(this.#failure);
-        reject(this.#failure);
-      };
-      listener = {
-        refused: () => this.#fail(limitError('processes', limits.processes)),
-        started: (pid, failure) => {
+      owner = {
+        running: (pid) => {
           this.#pid = pid;
-          if (failure) this.#fail(launchError(spec, failure, link.programs.hints.get(spec.file)));
-          else {
-            context.network.awaitPort();
-            started(this);
-          }
+          context.network.awaitPort();
+          started(this);
         },
         output: (stream, bytes) => this.#outputs[stream].push(bytes),
         outputEnded: (stream) => this.#outputs[stream].close(this.#failure),
-        exceeded: (limit) => this.#fail(limitError(limit, limits[limit])),
         exited: (status, fault) => {
           const failure = this.#failure ?? link.saves.failureSince(mark);
           return failure ? reject(failure) : resolve(exitStatus(status, fault));
         },
-        finished,
-        loadFailed: this.#fail,
-        lost: (loss) => {
-          this.#failure ??= loss;
-          finished();
+        failed: (error, cause) => {
+          if (cause === 'load') this.#fail(error);
+          else this.#failure ??= error;
+        },
+        finished: () => {
+          this.#finished = true;
+          this.#endWatch();
+          for (const output of Object.values(this.#outputs)) output.close(this.#failure);
+          notStarted(this.#failure);
+          reject(this.#failure);
         },
       };
     });
     // Not every caller waits.
     this.#exit.catch(() => {});
-    this.#job = link.startJob(spec, listener);
+    this.#job = startJob(context, spec, owner);
     this.#endWatch = runLimits(context, options, this.#fail);
   }
 

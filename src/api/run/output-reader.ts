@@ -2,6 +2,9 @@ import { streamDecoder } from '../../base/data.ts';
 import { invalid, limitError, type SandboxError } from '../../base/errors.ts';
 import { ChunkList } from './chunk-list.ts';
 
+/** Lines that have arrived are handed out in microtasks, so after so many the event loop gets a turn. */
+const LINES_PER_TASK = 8192;
+
 export interface OutputControl {
   /** So much has been taken, and the process may write as much again. */
   grant(bytes: number): void;
@@ -36,6 +39,7 @@ export class OutputBuffer implements OutputReader {
   #wake: (() => void) | undefined;
   readonly #decode = streamDecoder();
   #lines: string[] = [];
+  #linesRead = 0;
   #partial = '';
   #lastLine: Promise<unknown> = Promise.resolve();
 
@@ -91,7 +95,7 @@ export class OutputBuffer implements OutputReader {
         else if (controller.desiredSize !== null) controller.close();
       },
       cancel: () => {
-        this.#chunks.takeAll();
+        this.#chunks.take();
         this.close();
         this.control.stop();
       },
@@ -102,6 +106,7 @@ export class OutputBuffer implements OutputReader {
   async #nextLine(): Promise<string | null> {
     if (this.#mode === 'bytes') throw invalid('this stream is already being read as bytes');
     this.#mode = 'lines';
+    if (++this.#linesRead % LINES_PER_TASK === 0) await new Promise<void>((resolve) => this.control.soon(resolve));
     while (this.#lines.length === 0) {
       const chunk = await this.#nextChunk();
       const parts = this.#decode(chunk).split('\n');

@@ -2,12 +2,13 @@ import { type ByteString, textToByteString } from '../../base/bytes.ts';
 import * as is from '../../base/checks.ts';
 import { SIGKILL } from '../../base/constants.ts';
 import { type ChunkSource, chunksOf, type Data, type DataStream, ownBytes } from '../../base/data.ts';
-import { callbackError, type ExecResult, limitError, type SandboxError } from '../../base/errors.ts';
+import { callbackError, type ExecResult, type SandboxError } from '../../base/errors.ts';
+import { inSlices } from '../../base/slices.ts';
 import { exitCodeOf } from '../../base/wait-status.ts';
-import type { Limits } from '../../platform/types.ts';
 import type { JobSpec } from '../../protocol/slot.ts';
 import { type Context, type PlaceOptions, placeRules } from '../context.ts';
 import { Capture, type CaptureOptions } from './capture.ts';
+import type { FailureCause } from './job.ts';
 import { endOfLastCommand } from './last-command.ts';
 import { quote } from './quote.ts';
 import { runLimits, type StopOptions, stopRules } from './run-limits.ts';
@@ -98,10 +99,11 @@ export class ScriptCall {
     this.#stop?.();
   };
 
-  exceeded(limit: keyof Limits): void {
-    this.failure ??= limitError(limit, this.context.link.settings.limits[limit]);
+  readonly failed = (error: SandboxError, cause: FailureCause): void => {
+    if (cause === 'load') this.fail(error);
+    this.failure ??= error;
     this.#hold(false);
-  }
+  };
 
   /** The result, or the failure with the output so far. */
   settle<Extra>(
@@ -116,9 +118,14 @@ export class ScriptCall {
     this.#source?.cancel();
     this.#source = undefined;
     this.failure ??= this.context.link.saves.failureSince(this.#saveMark);
-    const result = Object.assign(this.capture.finish(exitCodeOf(status ?? SIGKILL)), extra);
-    if (this.failure) reject(Object.assign(this.failure, { result }));
-    else resolve(result as ExecResult<never> & Extra);
+    const deliver = (output: ExecResult<string | Uint8Array>): void => {
+      const result = Object.assign(output, extra);
+      if (this.failure) reject(Object.assign(this.failure, { result }));
+      else resolve(result as ExecResult<never> & Extra);
+    };
+    const output = inSlices(this.context.link.pool.platform.loop, this.capture.finish(exitCodeOf(status ?? SIGKILL)));
+    if (output instanceof Promise) output.then(deliver, reject);
+    else deliver(output);
   }
 
   /** A run that has failed is not held, since a session's shell must be able to write to get back to its loop. */

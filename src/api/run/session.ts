@@ -2,12 +2,12 @@ import { type ByteString, byteStringToText, textToByteString } from '../../base/
 import { CallQueue } from '../../base/call-queue.ts';
 import * as is from '../../base/checks.ts';
 import { type Data, ownBytes } from '../../base/data.ts';
-import { type ExecResult, invalid, limitError, SandboxError } from '../../base/errors.ts';
+import { type ExecResult, invalid, SandboxError } from '../../base/errors.ts';
 import { exitCodeOf } from '../../base/wait-status.ts';
-import type { JobListener } from '../../host/sandbox-link.ts';
 import { type JobSpec, STDERR, STDOUT, type Stream } from '../../protocol/slot.ts';
 import { BASH, type Context, launchError, type PlaceOptions, toEnv } from '../context.ts';
 import { ChunkList } from './chunk-list.ts';
+import { type JobOwner, startJob } from './job.ts';
 import { type ExecOptions, execRules, ScriptCall, scriptWithArguments } from './script-call.ts';
 
 export interface SessionResult<Output extends string | Uint8Array = string> extends ExecResult<Output> {
@@ -66,7 +66,7 @@ export class Session {
       onReady = resolve;
       void this.#ended.then(() => reject(this.#farewell));
     });
-    this.#job = context.link.startJob(spec, this.#listener(spec, onReady, onEnd));
+    this.#job = startJob(context, spec, this.#owner(onReady, onEnd));
   }
 
   /** Whether a command is running. */
@@ -154,22 +154,13 @@ export class Session {
     });
   }
 
-  #listener(spec: JobSpec, onReady: () => void, onEnd: () => void): JobListener {
+  #owner(onReady: () => void, onEnd: () => void): JobOwner {
     const { link } = this.#context;
-    const failToStart = (error: SandboxError): void => this.#end(error, true);
-    let status: number | undefined;
-    const finished = (): void => {
-      this.#command?.settle(status);
-      onEnd();
-    };
     return {
-      refused: () => failToStart(limitError('processes', link.settings.limits.processes)),
-      started: (_pid, failure) => {
-        if (failure) failToStart(launchError(spec, failure));
-      },
+      failed: (error, cause) =>
+        this.#starting || cause === 'loss' ? this.#end(error, true) : this.#command?.call.failed(error, cause),
       output: (stream, bytes) =>
         this.#command ? this.#command.call.capture.add(stream, bytes) : this.#unclaimed[stream].push(bytes),
-      exceeded: (limit) => this.#command?.call.exceeded(limit),
       commandDone: (exitCode, cwd) => {
         this.#starting = false;
         this.#cwd = byteStringToText(cwd);
@@ -185,16 +176,13 @@ export class Session {
         );
         settle(undefined);
       },
-      exited: (ended) => {
-        status = ended;
-        const message = `the session ${JSON.stringify(this.name)} has ended: its shell exited with status ${exitCodeOf(ended)}`;
+      exited: (status) => {
+        const message = `the session ${JSON.stringify(this.name)} has ended: its shell exited with status ${exitCodeOf(status)}`;
         this.#end(new SandboxError('NO_SHELL', message), false);
       },
-      finished,
-      loadFailed: (error) => (this.#starting ? failToStart(error) : this.#command?.call.fail(error)),
-      lost: (loss) => {
-        this.#end(loss, true);
-        finished();
+      finished: (status) => {
+        this.#command?.settle(status);
+        onEnd();
       },
     };
   }

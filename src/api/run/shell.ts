@@ -1,12 +1,14 @@
 import { fromByteString } from '../../base/bytes.ts';
 import * as is from '../../base/checks.ts';
+import { SIGKILL } from '../../base/constants.ts';
 import { type Data, ownBytes, streamDecoder } from '../../base/data.ts';
-import { callbackError, limitError, SandboxError } from '../../base/errors.ts';
+import { callbackError, SandboxError } from '../../base/errors.ts';
 import { exitCodeOf } from '../../base/wait-status.ts';
 import { MAX_TYPED_AHEAD, type WindowSize } from '../../kernel/terminal/terminal.ts';
 import { type JobSpec, STDOUT } from '../../protocol/slot.ts';
-import { BASH, type Context, launchError, type PlaceOptions, placeRules } from '../context.ts';
+import { BASH, type Context, type PlaceOptions, placeRules } from '../context.ts';
 import { DEFAULT_WINDOW, TERMINAL_VARIABLES } from './exec.ts';
+import { type JobOwner, startJob } from './job.ts';
 
 interface Subscription {
   dispose(): void;
@@ -48,7 +50,6 @@ const shellRules: is.Rules<ShellOptions> = {
 
 /** A shell that ignores the hang-up is killed after this long. */
 const CLOSE_GRACE_MS = 500;
-const KILLED = 137;
 
 /** Interactive bash on a terminal. */
 export class Shell {
@@ -91,49 +92,38 @@ export class Shell {
     };
     const decode = streamDecoder();
     let subscriptions: (Subscription | undefined)[] = [];
-    let exitCode = KILLED;
     let close!: (exit: ShellExit) => void;
     this.closed = new Promise((resolve) => {
       close = resolve;
     });
-    const finished = (): void => {
-      this.#running = false;
-      remote?.disconnect();
-      for (const subscription of subscriptions) subscription?.dispose();
-      notStarted(this.#failure ?? new SandboxError('NO_SHELL', `the shell exited at once with status ${exitCode}`));
-      close(this.#failure ? { exitCode, error: this.#failure } : { exitCode });
-    };
-
-    this.#job = link.startJob(
-      spec,
-      {
-        refused: () => this.#fail(limitError('processes', link.settings.limits.processes)),
-        started: (_pid, failure) => {
-          if (failure) return this.#fail(launchError(spec, failure));
-          const bash = link.programs.installation.programs.findLast(([path]) => path === BASH)?.[1] as string;
-          // It has been compiled by now, unless one of `commands` stands in for it, which needs no shell worker.
-          if (remote && link.programs.ports.has(bash)) void link.programs.compile(bash).then(remote.open);
-          subscriptions = [
-            terminal?.onData?.((keys) => this.#running && this.write(keys)),
-            terminal?.onBinary?.((bytes) => this.#running && this.write(fromByteString(bytes))),
-            terminal?.onResize?.(({ cols, rows }) => this.resize(cols, rows)),
-          ];
-          started(this);
-        },
-        output: (_stream, bytes) =>
-          this.#show(options, decode(bytes), () => link.send('grant', this.#job, STDOUT, bytes.length)),
-        exited: (status) => {
-          exitCode = exitCodeOf(status);
-        },
-        finished,
-        loadFailed: (error) => subscriptions.length === 0 && this.#fail(error),
-        lost: (loss) => {
-          if (loss.code === 'CRASHED' || subscriptions.length === 0) this.#failure ??= loss;
-          finished();
-        },
+    const owner: JobOwner = {
+      running: () => {
+        const bash = link.programs.installation.programs.findLast(([path]) => path === BASH)?.[1] as string;
+        // It has been compiled by now, unless one of `commands` stands in for it, which needs no shell worker.
+        if (remote && link.programs.ports.has(bash)) void link.programs.compile(bash).then(remote.open);
+        subscriptions = [
+          terminal?.onData?.((keys) => this.#running && this.write(keys)),
+          terminal?.onBinary?.((bytes) => this.#running && this.write(fromByteString(bytes))),
+          terminal?.onResize?.(({ cols, rows }) => this.resize(cols, rows)),
+        ];
+        started(this);
       },
-      remote && [remote.port],
-    );
+      output: (_stream, bytes) =>
+        this.#show(options, decode(bytes), () => link.send('grant', this.#job, STDOUT, bytes.length)),
+      // Once it runs, the person at it sees a program fail, and whoever disposed of the sandbox knows.
+      failed: (error) => {
+        if (error.code === 'CRASHED' || subscriptions.length === 0) this.#failure ??= error;
+      },
+      finished: (status) => {
+        const exitCode = exitCodeOf(status ?? SIGKILL);
+        this.#running = false;
+        remote?.disconnect();
+        for (const subscription of subscriptions) subscription?.dispose();
+        notStarted(this.#failure ?? new SandboxError('NO_SHELL', `the shell exited at once with status ${exitCode}`));
+        close(this.#failure ? { exitCode, error: this.#failure } : { exitCode });
+      },
+    };
+    this.#job = startJob(context, spec, owner, remote && [remote.port]);
   }
 
   get running(): boolean {

@@ -1,5 +1,6 @@
 import { POLLERR, POLLHUP, POLLIN, POLLNVAL, POLLOUT, POLLRDNORM, POLLWRNORM } from '../../base/constants.ts';
 import { BLOCKED, EINTR, EINVAL, type Errno } from '../../base/errno.ts';
+import type { OpenFile } from '../files/open-file.ts';
 import { MAX_DESCRIPTORS } from '../limits.ts';
 import type { Process } from '../process/process.ts';
 import { actOnSignals } from '../process/signal-delivery.ts';
@@ -10,22 +11,38 @@ export interface PollRequest {
   readonly events: number;
 }
 
-function readiness(process: Process, { fd, events }: PollRequest): number {
-  if (fd < 0) return 0;
-  const state = process.descriptors.get(fd)?.poll();
-  if (state === undefined) return POLLNVAL;
+/** Without a file, it has the events `fixed` at once. */
+export interface FilePoll {
+  readonly file?: OpenFile;
+  readonly events: number;
+  readonly fixed?: number;
+}
+
+function readiness({ file, events, fixed = 0 }: FilePoll): number {
+  if (!file) return fixed;
+  const state = file.poll();
   const synonyms = (state & POLLIN ? POLLRDNORM : 0) | (state & POLLOUT ? POLLWRNORM : 0);
   return (state | synonyms) & (events | POLLERR | POLLHUP);
 }
 
-function pollOnce(process: Process, requests: readonly PollRequest[], timeoutMs: number): number[] | Errno {
-  const ready = requests.map((request) => readiness(process, request));
-  if (ready.some((events) => events !== 0)) return ready;
-  const deadline = timeoutMs === 0 ? -Infinity : process.deadlineAfter(timeoutMs);
-  if (process.kernel.clock.monotonic() >= deadline) return process.handlerDue && timeoutMs === 0 ? EINTR : ready;
+/** Waits until a file has events or the deadline has passed, and returns the events of each. */
+export function pollFiles(process: Process, polls: readonly FilePoll[], deadline: number): number[] | Errno {
+  const ready = polls.map(readiness);
+  if (ready.some(Boolean) || process.kernel.clock.monotonic() >= deadline) return ready;
   const result = process.block(undefined, deadline);
-  if (result === BLOCKED) for (const { fd } of requests) process.sleep(process.descriptors.get(fd)?.changed);
+  if (result === BLOCKED) for (const { file } of polls) process.sleep(file?.changed);
   return result;
+}
+
+function pollOnce(process: Process, requests: readonly PollRequest[], timeoutMs: number): number[] | Errno {
+  const polls = requests.map(({ fd, events }) => ({
+    file: process.descriptors.get(fd),
+    events,
+    fixed: fd < 0 ? 0 : POLLNVAL,
+  }));
+  if (timeoutMs !== 0) return pollFiles(process, polls, process.deadlineAfter(timeoutMs));
+  const ready = polls.map(readiness);
+  return process.handlerDue && !ready.some(Boolean) ? EINTR : ready;
 }
 
 export const pollCalls = {

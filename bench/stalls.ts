@@ -1,0 +1,78 @@
+/** Measures the longest time for which one job holds a thread: the host's with workers, and a slot's without. */
+import { readFileSync } from 'node:fs';
+import { setImmediate } from 'node:timers/promises';
+import { Runtime, type Sandbox } from 'hermitsh';
+import { report } from './support/report.ts';
+
+interface Job {
+  readonly before?: string;
+  run(sandbox: Sandbox): Promise<unknown>;
+}
+
+const script = (text: string, before?: string): Job => ({ before, run: (sandbox) => sandbox.exec(text) });
+const repeated = (line: string, size: string): string => `yes $'${line}' | head -c ${size}`;
+const BIG_FILE = `${repeated('é text', '200M')} > f`;
+const BIG_FOLDER = 'mkdir d; cd d; seq 120000 | shuf | xargs touch';
+const BIG_HEAP = 'BEGIN { for (i = 0; i < 200; i++) a[i] = sprintf("%1000000s", i)';
+const INPUT = 'é text\n'.repeat(8_000_000);
+
+async function readLines(sandbox: Sandbox): Promise<void> {
+  const execution = await sandbox.spawn('bash', ['-c', repeated('y', '4M')]);
+  await execution.wait();
+  for await (const _ of await execution.stdout());
+}
+
+const JOBS: Readonly<Record<string, Job>> = {
+  'output: 60 MB of colour': script(repeated('\\e[1mx', '60M')),
+  'output: 60 MB that is not ASCII': script(repeated('é text', '60M')),
+  'output: 60 MB in one escape sequence': script("printf '\\e]'; head -c 60M /dev/zero | tr '\\0' x"),
+  'output: 60 MB as bytes': { run: (sandbox) => sandbox.exec('head -c 60M /dev/zero', { encoding: 'bytes' }) },
+  'output: 20 MB on a terminal': { run: (sandbox) => sandbox.exec(repeated('é', '20M'), { terminal: { write() {} } }) },
+  'output: two million lines, read afterwards': { run: readLines },
+  'input: 64 MB of text': { run: (sandbox) => sandbox.exec('wc -c', { stdin: INPUT }) },
+  'transfer: one read and write of 200 MB': script('dd if=/dev/zero of=f bs=200M count=1'),
+  'transfer: 100 MB of random bytes': script('dd if=/dev/urandom of=/dev/null bs=100M count=1'),
+  'fs: readFile of 200 MB': { before: BIG_FILE, run: ({ fs }) => fs.readFile('f') },
+  'fs: readFile of 200 MB as text': { before: BIG_FILE, run: ({ fs }) => fs.readFile('f', 'utf8') },
+  'fs: readFile of 20 MB as base64': { before: 'truncate -s 20M f', run: ({ fs }) => fs.readFile('f', 'base64') },
+  'fs: writeFile of 64 MB of text': { run: ({ fs }) => fs.writeFile('f', INPUT) },
+  'fs: copyFile of 200 MB': { before: BIG_FILE, run: ({ fs }) => fs.copyFile('f', 'g') },
+  'folder: ls of 120,000 files': script('ls d | wc -l', BIG_FOLDER),
+  'folder: readdir of 120,000 files': { before: BIG_FOLDER, run: ({ fs }) => fs.readdir('d', { withFileTypes: true }) },
+  'folder: toJSON of 120,000 files': { before: BIG_FOLDER, run: ({ fs }) => fs.toJSON('d') },
+  'folder: cp of 120,000 files': { before: BIG_FOLDER, run: ({ fs }) => fs.cp('d', 'e', { recursive: true }) },
+  'folder: rm of 120,000 files': { before: BIG_FOLDER, run: ({ fs }) => fs.rm('d', { recursive: true }) },
+  'process: fork of 200 MB': script('x=$(printf %1000000s); for i in {1..200}; do a[i]=$x; done; (:); (:)'),
+  'process: 200 MB among more than there are instances': script(
+    `awk '${BIG_HEAP}; system("for i in $(seq 70); do awk \\"BEGIN { system(\\\\\\"sleep 1\\\\\\") }\\" & done; wait") }'`,
+  ),
+  'process: one string of 100 MB': script(
+    'awk \'BEGIN { s = "x"; while (length(s) < 1e8) s = s s; print index(s, "y") }\'',
+  ),
+  'process: killing 1,000': script('for i in {1..1000}; do sleep 99 & done; kill -9 -1'),
+  'program: a file of 100 MB': script('chmod +x f; ./f; ./f', "printf '\\0asm\\1\\0\\0\\0' > f; truncate -s 100M f"),
+};
+
+/** This thread's processor time, so that other load on the machine does not count. */
+const threadMs = (): number => Number(readFileSync('/proc/thread-self/schedstat', 'latin1').split(' ')[0]) / 1e6;
+
+async function longestStall({ before = 'true', run }: Job, workers: boolean): Promise<number> {
+  await using runtime = new Runtime({ workers });
+  const sandbox = await runtime.create();
+  await sandbox.exec(before);
+  await setImmediate();
+  let [last, longest] = [threadMs(), 0];
+  const tick = (): void => {
+    const now = threadMs();
+    [last, longest] = [now, Math.max(longest, now - last)];
+  };
+  const timer = setInterval(tick, 1);
+  await run(sandbox).finally(() => clearInterval(timer));
+  tick();
+  return Math.round(longest);
+}
+
+const both = (job: Job) => async (): Promise<string> =>
+  `host ${await longestStall(job, true)} ms, slot ${await longestStall(job, false)} ms`;
+
+await report(Object.fromEntries(Object.entries(JOBS).map(([name, job]) => [name, both(job)])));

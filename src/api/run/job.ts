@@ -1,0 +1,50 @@
+import { limitError, type SandboxError } from '../../base/errors.ts';
+import type { JobListener } from '../../host/sandbox-link.ts';
+import type { JobEvents, JobSpec } from '../../protocol/slot.ts';
+import { type Context, launchError } from '../context.ts';
+
+/**
+ * Why a job has failed. After `start` and `limit` the slot ends what was running by itself, and after `loss` that is gone.
+ * After `load`, a program or file could not be fetched, and the job goes on unless it is stopped.
+ */
+export type FailureCause = 'start' | 'limit' | 'load' | 'loss';
+
+/** What `exec`, `spawn`, a session and the shell each do with their job. */
+export interface JobOwner
+  extends Partial<Pick<JobEvents, 'output' | 'outputEnded' | 'exited' | 'commandDone' | 'commandSkipped'>> {
+  running?(pid: number): void;
+  failed(error: SandboxError, cause: FailureCause): void;
+  /** Nothing follows. There is no status if the first process was not seen to end. */
+  finished(status: number | undefined): void;
+}
+
+/** Starts a job, and turns each way in which it can go wrong into an error for its owner. Returns its number. */
+export function startJob({ link }: Context, spec: JobSpec, owner: JobOwner, transfer?: Transferable[]): number {
+  const { limits } = link.settings;
+  let status: number | undefined;
+  let running = false;
+  const listener: JobListener = {
+    output: owner.output,
+    outputEnded: owner.outputEnded,
+    commandDone: owner.commandDone,
+    commandSkipped: owner.commandSkipped,
+    refused: () => owner.failed(limitError('processes', limits.processes), 'start'),
+    started: (pid, failure) => {
+      running = !failure;
+      if (failure) owner.failed(launchError(spec, failure, link.programs.hints.get(spec.file)), 'start');
+      else owner.running?.(pid);
+    },
+    exceeded: (limit) => owner.failed(limitError(limit, limits[limit]), 'limit'),
+    loadFailed: (error) => owner.failed(error, running ? 'load' : 'start'),
+    exited: (ended, fault) => {
+      status = ended;
+      owner.exited?.(ended, fault);
+    },
+    finished: () => owner.finished(status),
+    lost: (loss) => {
+      owner.failed(loss, 'loss');
+      owner.finished(status);
+    },
+  };
+  return link.startJob(spec, listener, transfer);
+}

@@ -1,0 +1,88 @@
+import { createHash } from 'node:crypto';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { decodeText } from '../../src/base/bytes.ts';
+import { escapeStripper, stripEscapes } from '../../src/base/escapes.ts';
+import { STEP_BYTES, utf8PiecesOf } from '../../src/base/slices.ts';
+import { fuzzSettings } from '../support/fuzz.ts';
+import { expectSameAsLinux } from '../support/oracle.ts';
+import { inBothModes } from '../support/runtimes.ts';
+
+// Long work is done in steps, which must not show in its results. bench/stalls.ts measures the steps.
+
+const digest = (data: string | Uint8Array) => createHash('sha256').update(data).digest('hex');
+
+test('text is stripped alike, wherever it is cut', () => {
+  const token = fc.constantFrom(
+    ...[
+      '\x1b',
+      '\x1b[',
+      '\x1b]',
+      '\x1bP',
+      '\x1b_',
+      '\x1b(',
+      '\x1b\\',
+      '\x1b]R',
+      '\x1b]P1234567',
+      '\x07',
+      '\x9c',
+      '\x9b',
+    ],
+    ...['\\', '\x18', '\n', 'm', ' ', '1;', '1;2;3;4;5;6;7;8;', '                ', 'a title that is not short'],
+  );
+  const property = fc.property(
+    fc.array(token, { maxLength: 20, size: 'max' }),
+    fc.integer({ min: 1, max: 30 }),
+    (tokens, length) => {
+      const text = tokens.join('');
+      const strip = escapeStripper();
+      const pieces = text.match(new RegExp(`.{1,${length}}`, 'gs')) ?? [];
+      return pieces.map((piece) => strip(piece)).join('') + strip() === stripEscapes(text);
+    },
+  );
+  fc.assert(property, fuzzSettings(20_000));
+});
+
+test('bytes are decoded alike, whatever lies at the cut', () => {
+  const byte = fc.constantFrom(0x41, 0x80, 0x9f, 0xbf, 0xc3, 0xe2, 0xed, 0xf0, 0xff);
+  const property = fc.property(fc.array(byte, { minLength: 10, maxLength: 10 }), (around) => {
+    const bytes = new Uint8Array(STEP_BYTES + 5);
+    bytes.set(around, STEP_BYTES - 5);
+    return [...utf8PiecesOf(bytes)].map(decodeText).join('') === decodeText(bytes);
+  });
+  fc.assert(property, fuzzSettings(300));
+});
+
+test.each([
+  'dd if=/dev/zero of=f bs=70M count=1 2>&1 | head -n2; dd if=f bs=80M count=1 status=none | wc -c',
+  'dd if=/dev/urandom bs=5M count=1 status=none | wc -c',
+  'seq 900000 > f; dd if=f of=g bs=2500k seek=1 skip=1 status=none; dd if=f bs=4M status=none >> g; cksum g',
+  'x=$(seq 100000); for i in {1..30}; do a[i]=$i$x; done; (printf %s "${a[@]}" | cksum; a=); printf %s "${a[@]}" | cksum',
+])('a long transfer or a large fork is whole: %s', (script) => expectSameAsLinux(script));
+
+inBothModes((create) => {
+  test('long output and large files arrive whole', async () => {
+    const sandbox = await create();
+    const { stdout } = await sandbox.exec("yes $'\\e[1;31m€\\e]8;;url\\e\\\\x' | head -n 500000 | tee f");
+    expect(digest(stdout)).toBe(digest('€x\n'.repeat(500_000)));
+    const bytes = Buffer.from('\x1b[1;31m€\x1b]8;;url\x1b\\x\n'.repeat(500_000));
+    expect(digest((await sandbox.exec('cat f', { encoding: 'bytes' })).stdout)).toBe(digest(bytes));
+    expect(digest(await sandbox.fs.readFile('f'))).toBe(digest(bytes));
+    for (const encoding of ['utf8', 'latin1', 'base64'] as const)
+      expect(digest(await sandbox.fs.readFile('f', encoding))).toBe(digest(bytes.toString(encoding)));
+  });
+
+  test('a long listing is whole, and calls that were not awaited keep their order', async () => {
+    const { fs } = await create({
+      files: Object.fromEntries(Array.from({ length: 5000 }, (_, n) => [`d/${n}`, `${n}`])),
+    });
+    const [, , names, json] = await Promise.all([
+      fs.cp('d', 'e', { recursive: true }),
+      fs.rm('d', { recursive: true }),
+      fs.readdir('.', { recursive: true }),
+      fs.toJSON('.'),
+    ]);
+    expect(new Set(names).size).toBe(5001);
+    expect(json).toEqual(Object.fromEntries(Array.from({ length: 5000 }, (_, n) => [`/home/user/e/${n}`, `${n}`])));
+  });
+});
