@@ -5,49 +5,54 @@ import type { PortManifest } from '../src/programs/manifest.ts';
 import type { Stage } from './driver/cache.ts';
 import { librariesOf } from './driver/compile.ts';
 import { installPackages } from './driver/debian.ts';
+import { reportFailure } from './driver/log.ts';
 import { libcNotices, packaged } from './driver/package.ts';
 import type { Recipe } from './driver/recipe.ts';
-import { loadRecipe, PORT_NAMES } from './driver/recipes.ts';
+import { allSources, loadRecipe, RECIPE_NAMES } from './driver/recipes.ts';
+import { substitutionNotice } from './driver/sources.ts';
 import { TOOLCHAIN_PACKAGES, WASM } from './driver/toolchain.ts';
 
 const OUTPUT = join(WASM, '../dist/programs');
 
 async function install(name: string, built: Stage): Promise<void> {
   await built.ready();
-  // A port that has an npm package of its own stays out of the core's.
+  // A recipe that has an npm package of its own stays out of the core's.
   const ownPackage = join(WASM, '../packages', name);
   const folder = existsSync(ownPackage) ? join(ownPackage, 'dist') : join(OUTPUT, name);
   rmSync(folder, { recursive: true, force: true });
   cpSync(built.path, folder, { recursive: true });
 }
 
-/** Lists every port in the output, so building one keeps the others. */
+/** Lists all that is in the output, so building one keeps the others. */
 function writeManifest(): void {
-  const ports = PORT_NAMES.map((name: string): string => join(OUTPUT, name, 'port.json'))
+  const manifests = RECIPE_NAMES.map((name: string): string => join(OUTPUT, name, 'port.json'))
     .filter(existsSync)
     .map((path: string): PortManifest => JSON.parse(readFileSync(path, 'utf8')));
-  writeFileSync(join(OUTPUT, 'manifest.new'), `${JSON.stringify(ports)}\n`);
+  writeFileSync(join(OUTPUT, 'manifest.new'), `${JSON.stringify(manifests)}\n`);
   renameSync(join(OUTPUT, 'manifest.new'), join(OUTPUT, 'manifest.json'));
 }
 
-function shipsSomething(port: Recipe): boolean {
-  return Boolean(port.programs ?? port.files ?? port.trees);
+function shipsSomething(recipe: Recipe): boolean {
+  return Boolean(recipe.programs ?? recipe.files ?? recipe.trees);
 }
 
 async function main(): Promise<void> {
   const { values, positionals } = parseArgs({ allowPositionals: true, options: { names: { type: 'boolean' } } });
   const named = positionals.length > 0;
-  const recipes = await Promise.all((named ? positionals : PORT_NAMES).map(loadRecipe));
-  const ports = recipes.filter((port: Recipe): boolean => named || (!port.optional && shipsSomething(port)));
+  const loaded = await Promise.all((named ? positionals : RECIPE_NAMES).map(loadRecipe));
+  const recipes = loaded.filter((recipe: Recipe): boolean => named || (!recipe.optional && shipsSomething(recipe)));
   const stages = new Map(
-    ports.map((port: Recipe): [string, Stage] => [port.name, packaged(port, { keepNames: values.names ?? false })]),
+    recipes.map((recipe: Recipe): [string, Stage] => [
+      recipe.name,
+      packaged(recipe, { keepNames: values.names ?? false }),
+    ]),
   ).set('libc', libcNotices);
 
   if ([...stages.values()].some(({ path }: Stage): boolean => !existsSync(path))) {
-    const involved = ports.flatMap((port: Recipe): Recipe[] => [port, ...librariesOf(port)]);
+    const involved = recipes.flatMap((recipe: Recipe): Recipe[] => [recipe, ...librariesOf(recipe)]);
     await installPackages([
       ...TOOLCHAIN_PACKAGES,
-      ...involved.flatMap((port: Recipe): readonly string[] => port.tools ?? []),
+      ...involved.flatMap((recipe: Recipe): readonly string[] => recipe.tools ?? []),
     ]);
   }
   const outcomes = await Promise.allSettled([...stages].map(([name, built]: [string, Stage]) => install(name, built)));
@@ -55,10 +60,8 @@ async function main(): Promise<void> {
     outcomes.flatMap((outcome) => (outcome.status === 'rejected' ? [outcome.reason.message] : [])),
   );
   if (existsSync(OUTPUT)) writeManifest();
+  for (const notice of (await allSources()).map(substitutionNotice)) if (notice) console.error(notice);
   if (failures.size > 0) throw new Error([...failures].join('\n\n'));
 }
 
-await main().catch((error: Error): void => {
-  console.error(`\n${error.message}`);
-  process.exitCode = 1;
-});
+await main().catch(reportFailure);

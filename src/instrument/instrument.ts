@@ -20,7 +20,7 @@ import { Suspension } from './passes/suspension.ts';
 
 export interface InstrumentOptions {
   /** Given for a program that was linked against our libc. Without it, nothing about the program is trusted. */
-  readonly port?: {
+  readonly ported?: {
     /** Lets calls go through function pointers of the wrong type. */
     readonly looseFunctionPointers?: boolean;
     /** The share of the linker's stack that holds suspended frames. */
@@ -36,33 +36,36 @@ export interface InstrumentOptions {
 export function instrument(bytes: Uint8Array, options: InstrumentOptions = {}): Uint8Array<ArrayBuffer> {
   const module = decodeModule(bytes);
   for (const _ of instrumentInSteps(module, options));
-  return encodeModule(module, options.port?.keepNames ?? false);
+  return encodeModule(module, options.ported?.keepNames ?? false);
 }
 
 /** Yields after each function. */
-export function* instrumentInSteps(module: Module, { port, hasTwin }: InstrumentOptions): Generator<void, void, void> {
-  if (port?.looseFunctionPointers) adaptLooseCalls(module);
+export function* instrumentInSteps(
+  module: Module,
+  { ported, hasTwin }: InstrumentOptions,
+): Generator<void, void, void> {
+  if (ported?.looseFunctionPointers) adaptLooseCalls(module);
   const blocking = module.functions.flatMap(({ from }, index) =>
     from && !NEVER_SUSPENDS.has(`${from.module}.${from.name}`) ? [index] : [],
   );
-  const entry = addEntry(module, port ? [] : hookLibcPaths(module));
-  if (!port) checkShape(module);
+  const entry = addEntry(module, ported ? [] : hookLibcPaths(module));
+  if (!ported) checkShape(module);
   lowerExceptions(module, entry);
   const ownFunctions = module.functions.length;
-  const { support, jumps } = port
-    ? preparePort(module, port.framesShare)
+  const { support, jumps } = ported
+    ? preparePort(module, ported.framesShare)
     : { support: preparePlain(module), jumps: undefined };
   const leaves = new Set([...blocking, support.yield]);
 
   const returning = module.functions.flatMap(({ from }, index) => (from || leaves.has(index) ? [index] : []));
-  const suspension = new Suspension(module, port ? findDeadEnds(module, returning) : []);
+  const suspension = new Suspension(module, ported ? findDeadEnds(module, returning) : []);
   suspension.add(leaves);
-  const metered = module.functions.map((_, index) => loopsToMeter(index, suspension, port !== undefined));
-  const meteredAtEntry = suspension.cycleBreakers(!port);
-  if (!port) for (const func of costlyFunctions(module, meteredAtEntry)) meteredAtEntry.add(func);
+  const metered = module.functions.map((_, index) => loopsToMeter(index, suspension, ported !== undefined));
+  const meteredAtEntry = suspension.cycleBreakers(!ported);
+  if (!ported) for (const func of costlyFunctions(module, meteredAtEntry)) meteredAtEntry.add(func);
   const yielding = [...meteredAtEntry, ...metered.flatMap((loops, index) => (loops.length > 0 ? [index] : []))];
   suspension.add(yielding);
-  const unwinding = port ? new Suspension(module) : suspension;
+  const unwinding = ported ? new Suspension(module) : suspension;
   unwinding.add([...leaves, ...yielding]);
 
   const originalSize = module.functions.reduce((total, { code }) => total + code.length, 0);
@@ -79,7 +82,7 @@ export function* instrumentInSteps(module: Module, { port, hasTwin }: Instrument
     meter(func, metered[index], meteredAtEntry.has(index), suspension, support);
     makeResumable(index, suspension, support, jumps, hasTwin?.(func.name) ?? false);
     rewrittenSize += func.code.length;
-    if (!port) checkGrowth(originalSize, rewrittenSize);
+    if (!ported) checkGrowth(originalSize, rewrittenSize);
     yield;
   }
   support.finish(entry);

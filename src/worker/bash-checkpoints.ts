@@ -22,6 +22,12 @@ const DEFAULT_ENV = Object.entries(BASE_VARIABLES)
   .map((pair) => pair.join('='))
   .join('\0');
 const BASH = '/usr/bin/bash';
+/** The libc offers en_US.UTF-8 where this exists, so a checkpoint takes for granted that it does. */
+const ENGLISH = '/usr/lib/locale/en_US.utf8';
+
+function hasEnglish({ kernel: { image } }: Process): boolean {
+  return image.at('/usr/lib').entries?.has('locale') === true && image.at(ENGLISH) !== undefined;
+}
 
 export interface Checkpoint {
   readonly image: ProcessImage;
@@ -48,7 +54,7 @@ export class BashCheckpoints {
   find(port: PortedModule, { pool, tenant }: PortedContext, process: Process): Checkpoint | undefined {
     const variables = process.env.join('\0');
     const key = `${port.name} ${process.kernel.limits.processes}\0${variables}`;
-    if (key.length > MAX_ENV_BYTES) return undefined;
+    if (key.length > MAX_ENV_BYTES || (variables.includes('=en_US') && !hasEnglish(process))) return undefined;
     const { checkpoint, tenants } = this.#known.use(key, () => ({
       checkpoint: UNSAFE_VARIABLE.test(key) || !key.includes('\0SHELL=') ? undefined : this.#make(port, pool, process),
       tenants: variables === DEFAULT_ENV ? undefined : new Set(),
@@ -75,7 +81,7 @@ export class BashCheckpoints {
         calls.exit(shell, 0);
       },
     };
-    this.#image ??= new SystemImage({ programs: [[BASH, 'bash']], links: [], assets: [] });
+    this.#image ??= new SystemImage({ programs: [[BASH, 'bash']], links: [[ENGLISH, '.']], assets: [] });
     const bash: Launch = {
       bytes: PROCESS_BASE_BYTES,
       createTask: (process) => new PortedGuest(process, context, port),

@@ -32,7 +32,7 @@ describe.each(ENGINES)('%s', (name) => {
   describe.each(WORKER_SETTINGS[name])('workers: %s', (workers) => {
     beforeAll(() => engine.call('useWorkers', workers));
 
-    test.each(recordedCases('work', 'field'))('$id', async ({ script, files, stdin, stdout, exitCode }) => {
+    test.each(recordedCases('work', 'field', 'machine'))('$id', async ({ script, files, stdin, stdout, exitCode }) => {
       expect(await engine.call('run', { script, files, stdin })).toMatchObject({ stdout, exitCode });
     });
 

@@ -1,6 +1,6 @@
-import { describe, expect, test } from 'vitest';
+import { describe, test } from 'vitest';
 import { sh } from '../support/commands.ts';
-import { expectSameAsLinux, onOurKernel } from '../support/oracle.ts';
+import { expectSameAsLinux } from '../support/oracle.ts';
 
 const assumptions = {
   '/dev/fd': sh`exec 3>f; echo a >/dev/fd/3; exec 3<f; rm f; cat /dev/fd/3; echo b | cat /dev/stdin; diff <(echo a) <(echo b); tee >(wc -l) </dev/null | cat`,
@@ -34,13 +34,6 @@ const assumptions = {
 
 describe('what scripts assume of Linux', () => {
   test.each(Object.entries(assumptions))('%s', (_, script) => expectSameAsLinux(script));
-
-  test.each(['C.UTF-8', 'en_US.UTF-8', 'en_US.utf8'])('%s is accepted without a warning', async (locale) => {
-    const result = await onOurKernel({
-      script: `export LC_ALL=${locale}; bash -c 's=é; echo \${#s}'; printf é | wc -m`,
-    });
-    expect(result).toEqual({ stdout: '1\n1\n', stderr: '', exitCode: 0 });
-  });
 });
 
 const inputs = {

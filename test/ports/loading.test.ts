@@ -22,4 +22,10 @@ test('a script loads only the programs and files that it uses', async () => {
   expect(loaded).toEqual(['bash.wasm', 'coreutils.wasm']);
   await sandbox.exec('TZ=Europe/Paris date');
   expect(loaded.slice(2)).toEqual([expect.stringContaining('zoneinfo')]);
+  await sandbox.exec(
+    `ls /; printf '%s\\n' /* | sort; [[ a =~ [a-z] ]]; LC_ALL=en_US.UTF-8 date; LC_ALL=en_US.UTF-8 printf "%'d" 1`,
+  );
+  expect(loaded).toHaveLength(3);
+  await sandbox.exec('LC_ALL=en_US.UTF-8 ls /');
+  expect(loaded.slice(3)).toEqual([expect.stringContaining('en_US')]);
 });

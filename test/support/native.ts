@@ -8,6 +8,11 @@ const isRoot = process.getuid?.() === 0;
 /** Root ignores permissions, so the oracle runs as an ordinary user. */
 export const asUser = isRoot ? { uid: 1000, gid: 1000 } : {};
 
+/** Where native-builds.ts puts its files. The cache may be closed to the oracle's user. */
+export const NATIVE_BUILDS = join(tmpdir(), `hermitsh-oracle-${process.getuid?.()}`);
+/** With this in its environment, a native program finds en_US.UTF-8. */
+export const NATIVE_LOCALES = { LOCPATH: join(NATIVE_BUILDS, 'locales') };
+
 export interface Script {
   script: string;
   /** Relative to the home folder, or below /home/user. */
@@ -38,7 +43,7 @@ export function onLinux({ script, files = {}, stdin, env }: Script) {
       HOME: home,
       LANG: 'C.UTF-8',
       LOGNAME: 'user',
-      PATH: '/usr/bin:/bin',
+      PATH: `${NATIVE_BUILDS}/bin:/usr/bin:/bin`,
       SHELL: '/bin/bash',
       USER: 'user',
       ...env,

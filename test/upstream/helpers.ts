@@ -4,29 +4,29 @@ import { basename, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { ProgramPackage } from 'hermitsh';
 import { stage } from '../../wasm/driver/cache.ts';
-import { sourceStage, treeOf } from '../../wasm/driver/debian.ts';
 import { packaged } from '../../wasm/driver/package.ts';
 import type { Recipe } from '../../wasm/driver/recipe.ts';
 import { loadRecipe } from '../../wasm/driver/recipes.ts';
+import { sourceStage, treeOf } from '../../wasm/driver/sources.ts';
 
 export interface Helpers {
   /** Paths in the source tree, as `build` leaves them. */
   programs: string[];
   /** Commands that use $CC. */
   build: string[];
-  /** They need the tree as `configure` and the port's own build leave it. */
+  /** They need the tree as `configure` and the recipe's own build leave it. */
   configured?: boolean;
 }
 
 export async function helpersForSandbox(name: string, { programs, build, configured }: Helpers) {
   const recipe = await loadRecipe(name);
-  const port: Recipe = {
+  const helpers: Recipe = {
     ...(configured ? { ...recipe, build: [...recipe.build, ...build] } : { name, source: recipe.source, build }),
     programs: Object.fromEntries(programs.map((path) => [`/usr/local/bin/${basename(path)}`, path])),
     links: {},
     files: {},
   };
-  const built = packaged(port, { keepNames: false });
+  const built = packaged(helpers, { keepNames: false });
   await built.ready();
   const manifest = { ...JSON.parse(readFileSync(join(built.path, 'port.json'), 'utf8')), name: `${name}-helpers` };
   const assets = Object.values<string>(manifest.programs).map((file) => [file, pathToFileURL(join(built.path, file))]);

@@ -4,10 +4,10 @@ import { once } from 'node:events';
 import { closeSync, mkdtempSync, openSync, readFileSync, rmSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { Sandbox, SandboxError } from 'hermitsh';
-import { CACHE, stage } from '../../wasm/driver/cache.ts';
 import { installPackages } from '../../wasm/driver/debian.ts';
 import { sourceTreeOf } from '../../wasm/driver/recipes.ts';
-import { asUser } from '../support/native.ts';
+import { asUser, NATIVE_BUILDS, NATIVE_LOCALES } from '../support/native.ts';
+import { installNativeBuilds } from '../support/native-builds.ts';
 import { helpersForLinux, helpersForSandbox } from './helpers.ts';
 import { SUITES, type UpstreamTest } from './suites.ts';
 
@@ -44,27 +44,20 @@ async function archiveOf(name: string) {
   return shell(script, await sourceTreeOf(name), HARNESS, ...paths);
 }
 
-/** Debian generates none by default, and we have this one. */
-const englishLocale = stage({
-  owner: 'upstream',
-  step: 'locale',
-  inputs: CACHE,
-  run: (folder, log) => log.shell(['localedef -i en_US -f UTF-8 ./en_US.UTF-8'], folder),
-});
-
 /** One of jq's tests prints gigabytes. */
 const KEEP_LOG = "sh -c 'head -c 16M; exec cat >/dev/null'";
 
 export async function onLinux(name: string) {
-  await installPackages(['gawk', 'jq', 'locales', 'make', 'perl']);
-  await englishLocale.ready();
+  await installPackages(['gawk', 'make', 'perl']);
+  await installNativeBuilds();
   const top = topOf(name);
   const { helpers } = SUITES[name];
   const remove = (path: string) => shell('[ ! -e "$0" ] || chmod -R u+rwx "$0"; rm -rf "$0"', path);
   const handOver = (path: string) => asUser.uid && shell('chown -hR "$1:$1" "$0"', path, `${asUser.uid}`);
   remove(top);
   execFileSync('sh', ['-c', 'mkdir -p "$0"; tar -xC "$0"', top], { input: await archiveOf(name) });
-  shell('cp -r "$1" "$0/locales"', top, englishLocale.path);
+  // jq's scripts run ./jq, and its other tests take it from the PATH.
+  shell('for folder in "$0" "$0/harness"; do ln -sf "$1"/bin/* "$folder"; done', top, NATIVE_BUILDS);
   if (helpers) shell('cp "$1"/* "$0/harness"', top, await helpersForLinux(name, helpers));
   handOver(top);
 
@@ -74,7 +67,7 @@ export async function onLinux(name: string) {
     const log = openSync(`${scratch}.log`, 'w');
     // `timeout` ends the whole process group. The pipe is for tests that reopen /dev/stderr.
     const wrapper = `umask 022; set -o pipefail; timeout -s KILL ${TIMEOUT_MS / 1000} bash -c "$0" 2>&1 | timeout ${TIMEOUT_MS / 1000} ${KEEP_LOG}`;
-    const env = { ...environmentOf(top, scratch), LOCPATH: `${top}/locales` };
+    const env = { ...environmentOf(top, scratch), ...NATIVE_LOCALES };
     const child = spawn('bash', ['-c', wrapper, script], {
       cwd: top,
       env,

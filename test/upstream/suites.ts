@@ -130,7 +130,7 @@ const jq: Suite = {
   prepare: 'ln -s /usr/bin/jq jq',
   tests: (tree) => [
     ...['shtest', 'utf8test'].map((name) => ({ name, script: `NO_VALGRIND=1 sh tests/${name}` })),
-    ...['jq', 'onig', 'base64', 'optional'].flatMap((file) =>
+    ...['jq', 'onig', 'base64', 'optional', 'man', 'manonig'].flatMap((file) =>
       [...read(tree, `tests/${file}.test`).matchAll(/(?:^[^#\n].*\n)+/gm)].map(({ 0: text, index }, at) => ({
         name: `${file}-${at + 1}`,
         script: `tail -c +${index + 1} tests/${file}.test | head -c ${text.length} | jq -L tests/modules --run-tests`,

@@ -1,11 +1,11 @@
 import { copyFileSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { CORES, contentOf, digest, type Stage, stage } from './cache.ts';
-import { sourceStage, treeOf } from './debian.ts';
 import { LIBC_HEADERS, LIBC_INTERFACE, LIBC_LINK_INPUTS, libc, libcTree, SYSROOT } from './libc.ts';
 import type { Log } from './log.ts';
 import type { OwnFiles, Recipe } from './recipe.ts';
 import { patchRegex, REGEX_PATCHES_KEY } from './regex-patches.ts';
+import { sourceStage, treeOf } from './sources.ts';
 import { BITCODE_FLAGS, MERGE_FLAGS, TARGET_FLAGS, WASM } from './toolchain.ts';
 
 const SITE = join(WASM, 'driver/config.site');
@@ -22,8 +22,9 @@ const LENIENT = [
   'int-conversion',
   'incompatible-function-pointer-types',
 ];
-const PORT_FLAGS = [...TARGET_FLAGS, '-Qunused-arguments', ...LENIENT.map((name: string): string => `-Wno-${name}`)];
-const OPTIMISE = ['-O2', '-g0', '-w'];
+const RECIPE_FLAGS = [...TARGET_FLAGS, '-Qunused-arguments', ...LENIENT.map((name: string): string => `-Wno-${name}`)];
+/** The one warning left shows, in the stage's log, where a size or a count is cut to our 32-bit `long`. */
+const OPTIMISE = ['-O2', '-g0', '-Wno-everything', '-Wshorten-64-to-32', '-Wno-error=shorten-64-to-32'];
 
 const TOOLS = {
   CC: 'wasm-cc',
@@ -36,29 +37,31 @@ const TOOLS = {
   CONFIG_SHELL: '/bin/sh',
 };
 
-/** A port's libraries, and theirs. */
-export function librariesOf(port: Recipe): Recipe[] {
+/** A recipe's libraries, and theirs. */
+export function librariesOf(recipe: Recipe): Recipe[] {
   return [
-    ...new Set((port.libraries ?? []).flatMap((library: Recipe): Recipe[] => [library, ...librariesOf(library)])),
+    ...new Set((recipe.libraries ?? []).flatMap((library: Recipe): Recipe[] => [library, ...librariesOf(library)])),
   ];
 }
 
-export function providedFolders(port: Recipe, kind: 'headers' | 'archives'): string[] {
-  return librariesOf(port).flatMap((library: Recipe): string[] =>
+export function providedFolders(recipe: Recipe, kind: 'headers' | 'archives'): string[] {
+  return librariesOf(recipe).flatMap((library: Recipe): string[] =>
     (library.provides?.[kind] ?? []).map((folder: string): string => join(compiled(library).path, folder)),
   );
 }
 
-function environment(port: Recipe, cflags: readonly string[], ldflags: readonly string[]): NodeJS.ProcessEnv {
+function environment(recipe: Recipe, cflags: readonly string[], ldflags: readonly string[]): NodeJS.ProcessEnv {
   const searched = (flag: string, kind: 'headers' | 'archives'): string[] =>
-    providedFolders(port, kind).map((folder: string): string => flag + folder);
+    providedFolders(recipe, kind).map((folder: string): string => flag + folder);
   return {
     ...TOOLS,
     ...Object.fromEntries(
-      librariesOf(port).map((library: Recipe): string[] => [`PORT_${library.name}`, compiled(library).path]),
+      librariesOf(recipe).map((library: Recipe): string[] => [`BUILT_${library.name}`, compiled(library).path]),
     ),
     PATH: `${WASM}/bin:/usr/bin:/bin:/usr/sbin:/sbin`,
-    WASM_CFLAGS: [...PORT_FLAGS, ...searched('-isystem', 'headers'), `-isystem${SYSROOT}/include`, ...cflags].join(' '),
+    WASM_CFLAGS: [...RECIPE_FLAGS, ...searched('-isystem', 'headers'), `-isystem${SYSROOT}/include`, ...cflags].join(
+      ' ',
+    ),
     WASM_LDFLAGS: ['-nostdlib', ...searched('-L', 'archives'), `-L${SYSROOT}/lib`, ...ldflags].join(' '),
   };
 }
@@ -71,26 +74,26 @@ function sharedAnswers(from: Stage): string {
 }
 
 /** The source tree after `configure`. Its probes link with the libc, but only the libc's interface is in the key. */
-function configured(port: Recipe): Stage {
-  const source = sourceStage(port.source);
-  const earlier = port.answersFrom && configured(port.answersFrom);
-  const libraries = librariesOf(port);
+function configured(recipe: Recipe): Stage {
+  const source = sourceStage(recipe.source);
+  const earlier = recipe.answersFrom && configured(recipe.answersFrom);
+  const libraries = librariesOf(recipe);
   const inputs = [
-    [source.key, port.prepare, port.configure, earlier?.key],
+    [source.key, recipe.prepare, recipe.configure, earlier?.key],
     libraries.map((library: Recipe): string => configured(library).key),
     [LIBC_INTERFACE, CONFIGURE, TOOLS, contentOf(SITE)],
   ];
   return stage({
-    owner: port.name,
+    owner: recipe.name,
     step: 'configure',
     inputs,
     needs: [source, libcTree, libc, ...(earlier ? [earlier] : []), ...libraries.map(compiled)],
-    workplace: `${port.name}-configure-${digest(inputs)}`,
+    workplace: `${recipe.name}-configure-${digest(inputs)}`,
     async run(folder: string, log: Log): Promise<void> {
-      const probing = environment(port, [], LIBC_LINK_INPUTS);
+      const probing = environment(recipe, [], LIBC_LINK_INPUTS);
       await log.run(['cp', '-a', `${treeOf(source)}/.`, '.'], folder);
-      await log.shell(port.prepare ?? [], folder, probing);
-      if (!port.configure) return;
+      await log.shell(recipe.prepare ?? [], folder, probing);
+      if (!recipe.configure) return;
       copyFileSync(SITE, join(folder, 'hermitsh.site'));
       writeFileSync(join(folder, 'config.cache'), `${earlier ? sharedAnswers(earlier) : ''}\n`);
       const settings = {
@@ -100,40 +103,40 @@ function configured(port: Recipe): Stage {
         cross_compiling: 'yes',
       };
       const build = `--build=${process.arch === 'arm64' ? 'aarch64' : 'x86_64'}-pc-linux-gnu`;
-      await log.run([...CONFIGURE, build, '--cache-file=config.cache', ...port.configure], folder, settings);
+      await log.run([...CONFIGURE, build, '--cache-file=config.cache', ...recipe.configure], folder, settings);
     },
   });
 }
 
 /**
  * The tree after `make`. Each executable in it is one relocatable object, which still lacks the libc. That of a trained
- * port is not optimised, and only the bitcode beside it is used.
+ * program is not optimised, and only the bitcode beside it is used.
  */
-export function compiled(port: Recipe): Stage {
-  const start = configured(port);
-  const libraries = librariesOf(port).map(compiled);
-  const patches = (port.patches ?? []).map((name: string): string => join(WASM, 'ports', port.name, name));
-  const cflags = [...OPTIMISE, ...(port.training ? BITCODE_FLAGS : []), ...(port.cflags ?? [])];
-  const ldflags = ['-r', '--fatal-warnings', ...(port.training ? MERGE_FLAGS : [])];
+export function compiled(recipe: Recipe): Stage {
+  const start = configured(recipe);
+  const libraries = librariesOf(recipe).map(compiled);
+  const patches = (recipe.patches ?? []).map((name: string): string => join(WASM, 'ports', recipe.name, name));
+  const cflags = [...OPTIMISE, ...(recipe.training ? BITCODE_FLAGS : []), ...(recipe.cflags ?? [])];
+  const ldflags = ['-r', '--fatal-warnings', ...(recipe.training ? MERGE_FLAGS : [])];
   return stage({
-    owner: port.name,
+    owner: recipe.name,
     step: 'compile',
     inputs: [
-      [start.key, port.build, patches.map((path: string): string => contentOf(path))],
+      [start.key, recipe.build, patches.map((path: string): string => contentOf(path))],
       libraries.map((library: Stage): string => library.key),
-      [LIBC_HEADERS, PORT_FLAGS, cflags, contentOf(join(WASM, 'bin'))],
-      ...(port.ownRegex ? [port.ownRegex, REGEX_PATCHES_KEY] : []),
-      ...(port.ownFiles ?? []).map((files: OwnFiles): unknown => files.inputs()),
+      [LIBC_HEADERS, RECIPE_FLAGS, cflags, contentOf(join(WASM, 'bin'))],
+      ...(recipe.ownRegex ? [recipe.ownRegex, REGEX_PATCHES_KEY] : []),
+      ...(recipe.ownFiles ?? []).map((files: OwnFiles): unknown => files.inputs()),
     ],
     needs: [start, libcTree, ...libraries],
     workplace: start.key,
     async run(folder: string, log: Log): Promise<void> {
       await log.run(['cp', '-a', `${start.path}/.`, '.'], folder);
       for (const patch of patches) await log.run(['patch', '-p1', '--fuzz=0', '-i', patch], folder);
-      if (port.ownRegex) await patchRegex(join(folder, port.ownRegex), log);
-      for (const files of port.ownFiles ?? []) await files.write(folder);
-      const building = environment(port, [...cflags, `-ffile-prefix-map=${folder}=.`], [`-Wl,${ldflags}`]);
-      await log.shell(port.build, folder, { ...building, MAKEFLAGS: `-j${CORES}` });
+      if (recipe.ownRegex) await patchRegex(join(folder, recipe.ownRegex), log);
+      for (const files of recipe.ownFiles ?? []) await files.write(folder);
+      const building = environment(recipe, [...cflags, `-ffile-prefix-map=${folder}=.`], [`-Wl,${ldflags}`]);
+      await log.shell(recipe.build, folder, { ...building, MAKEFLAGS: `-j${CORES}` });
     },
   });
 }

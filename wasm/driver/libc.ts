@@ -1,10 +1,10 @@
 import { copyFileSync, existsSync, mkdirSync, renameSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { CORES, contentOf, digest, filesIn, type Stage, stage } from './cache.ts';
-import { sourceStage, treeOf } from './debian.ts';
 import type { Log } from './log.ts';
 import type { Source } from './recipe.ts';
 import { patchRegex, REGEX_PATCHES_KEY } from './regex-patches.ts';
+import { sourceStage, treeOf } from './sources.ts';
 import { BITCODE_FLAGS, BUILTINS, TARGET_FLAGS, WASM } from './toolchain.ts';
 
 export const LIBC_SOURCES = {
@@ -34,7 +34,7 @@ const GLIBC_HEADERS = ['posix/regex.h', 'posix/fnmatch.h'];
 
 /** What a `configure` script can learn from our headers. */
 export const LIBC_INTERFACE: string = digest([
-  LIBC_SOURCES.musl,
+  musl.key,
   ASSEMBLE_ARCHITECTURE,
   GLIBC_HEADERS,
   contentOf(OVERLAY, (name: string): boolean => /^(include\/(?!inline\/)|arch\/wasm32\/bits\/)/.test(name)),
@@ -45,7 +45,7 @@ export const LIBC_HEADERS: string = digest([LIBC_INTERFACE, contentOf(join(OVERL
 export const libcTree: Stage = stage({
   owner: 'libc',
   step: 'headers',
-  inputs: [LIBC_HEADERS, INSTALL_HEADERS, contentOf(OVERLAY)],
+  inputs: [musl.key, glibc.key, LIBC_HEADERS, INSTALL_HEADERS, contentOf(OVERLAY)],
   needs: [musl, glibc],
   async run(folder: string, log: Log): Promise<void> {
     await log.run(['cp', '-a', `${treeOf(musl)}/.`, '.'], folder);
@@ -102,15 +102,17 @@ const characterTables = stage({
   },
 });
 
+const CODE_POINT_RANGES = join(LIBC, 'borrowed/regex-code-points.patch');
 const patchedRegex = stage({
   owner: 'libc',
   step: 'patch',
-  inputs: [glibc.key, REGEX_PATCHES_KEY],
+  inputs: [glibc.key, REGEX_PATCHES_KEY, contentOf(CODE_POINT_RANGES)],
   needs: [glibc],
   brief: true,
   async run(folder: string, log: Log): Promise<void> {
     await log.shell(['mkdir posix', 'cp "$GLIBC"/posix/reg*.[ch] posix'], folder, { GLIBC: treeOf(glibc) });
     await patchRegex(join(folder, 'posix'), log);
+    await log.run(['patch', '-p1', '--fuzz=0', '-i', CODE_POINT_RANGES], folder);
   },
 });
 
@@ -120,14 +122,13 @@ const GLIBC_INCLUDES = [
 ].map((folder: string): string => `-idirafter${folder}`);
 const generated = [characterTables, patchedRegex];
 const keyOf = ({ key }: Stage): string => key;
-const OWN_HEADERS = contentOf(join(LIBC, 'include'));
+const OWN_HEADERS = ['include', 'borrowed'].map((folder: string): string =>
+  contentOf(join(LIBC, folder), (file: string): boolean => file.endsWith('.h')),
+);
 
-/** Files in `borrowed` compile upstream code that expects an ordinary system, so they see only public headers. */
+/** Files in `borrowed` compile upstream code that expects an ordinary system, so they see none of musl's inner headers. */
 function ownObject(name: string, baseFlags: readonly string[]): Stage {
   const borrowed = name.startsWith('borrowed/');
-  const own = borrowed
-    ? contentOf(join(LIBC, 'borrowed'), (file: string): boolean => file.endsWith('.h'))
-    : OWN_HEADERS;
   const flags = [
     ...baseFlags,
     '-D_GNU_SOURCE',
@@ -136,7 +137,13 @@ function ownObject(name: string, baseFlags: readonly string[]): Stage {
       : ['-Wall', '-Werror', '-Wno-int-to-pointer-cast']),
   ];
   const includes = borrowed
-    ? [`-I${LIBC}/borrowed`, `-isystem${SYSROOT}/include`, ...GLIBC_INCLUDES, `-I${treeOf(dlmalloc)}`]
+    ? [
+        `-I${LIBC}/borrowed`,
+        `-iquote${LIBC}/include`,
+        `-isystem${SYSROOT}/include`,
+        ...GLIBC_INCLUDES,
+        `-I${treeOf(dlmalloc)}`,
+      ]
     : [
         ...INTERNAL_INCLUDES,
         `-I${LIBC}/include`,
@@ -147,7 +154,7 @@ function ownObject(name: string, baseFlags: readonly string[]): Stage {
   return stage({
     owner: 'libc',
     step: basename(name, '.c'),
-    inputs: [contentOf(join(LIBC, name)), own, libcTree.key, flags, LIBC_SOURCES, generated.map(keyOf)],
+    inputs: [contentOf(join(LIBC, name)), OWN_HEADERS, libcTree.key, flags, dlmalloc.key, generated.map(keyOf)],
     needs: [libcTree, dlmalloc, ...generated],
     brief: true,
     run: (folder: string, log: Log): Promise<void> =>

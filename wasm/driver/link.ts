@@ -15,8 +15,8 @@ const LINK_FLAGS = [
   ...EXPORTS.map((name: string): string => `--export=${name}`),
 ];
 
-export function linkFlags(port: Recipe): string[] {
-  return [...LINK_FLAGS, '-z', `stack-size=${port.stackBytes ?? DEFAULT_STACK_BYTES}`];
+export function linkFlags(recipe: Recipe): string[] {
+  return [...LINK_FLAGS, '-z', `stack-size=${recipe.stackBytes ?? DEFAULT_STACK_BYTES}`];
 }
 
 /** Points long double operations at wasm/libc/src/x87.c. LLVM's objcopy cannot rename symbols in wasm. */
@@ -25,9 +25,9 @@ function withX87Arithmetic(object: Buffer): Buffer {
 }
 
 /** The bitcode of a trained program holds only its own code. Any other has taken what it needs from its libraries. */
-function missingArchives(port: Recipe): string[] {
-  if (!port.training) return [];
-  return providedFolders(port, 'archives').flatMap((folder: string): string[] =>
+function missingArchives(recipe: Recipe): string[] {
+  if (!recipe.training) return [];
+  return providedFolders(recipe, 'archives').flatMap((folder: string): string[] =>
     readdirSync(folder)
       .filter((name: string): boolean => name.endsWith('.a'))
       .map((name: string): string => join(folder, name)),
@@ -36,7 +36,7 @@ function missingArchives(port: Recipe): string[] {
 
 /** Makes a program of one relocatable object and the libc. */
 export async function link(
-  port: Recipe,
+  recipe: Recipe,
   object: string,
   program: string,
   log: Log,
@@ -44,7 +44,7 @@ export async function link(
 ): Promise<void> {
   const input = `${program}.o`;
   writeFileSync(input, withX87Arithmetic(readFileSync(object)));
-  const inputs = [input, ...missingArchives(port), ...LIBC_LINK_INPUTS];
-  await log.run(['wasm-ld-19', ...linkFlags(port), ...moreFlags, ...inputs, '-o', program], dirname(program));
+  const inputs = [input, ...missingArchives(recipe), ...LIBC_LINK_INPUTS];
+  await log.run(['wasm-ld-19', ...linkFlags(recipe), ...moreFlags, ...inputs, '-o', program], dirname(program));
   rmSync(input);
 }

@@ -51,3 +51,9 @@ export class Log {
     for (const line of lines) await this.run(['sh', '-ec', line], cwd, environment);
   }
 }
+
+/** Ends a command with the message alone: a stack would say nothing about the build. */
+export function reportFailure(error: Error): void {
+  console.error(error.message);
+  process.exitCode = 1;
+}

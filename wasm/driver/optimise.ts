@@ -35,7 +35,7 @@ function withLinkageForInlining(module: string): string {
 }
 
 /** Leaves the program and the busy parts of the libc in whole.bc. */
-async function merge(port: Recipe, bitcode: string, folder: string, log: Log): Promise<void> {
+async function merge(recipe: Recipe, bitcode: string, folder: string, log: Log): Promise<void> {
   const parts = libcBitcode.map(({ path }: Stage): string => join(path, 'object.o'));
   await log.run(
     ['wasm-ld-19', '-r', ...MERGE_FLAGS, bitcode, '--start-lib', ...parts, '--end-lib', '-o', 'all'],
@@ -44,43 +44,43 @@ async function merge(port: Recipe, bitcode: string, folder: string, log: Log): P
   await log.run(['llvm-dis-19', mergedBitcode('all'), '-o', 'all.ll'], folder);
   const text = join(folder, 'all.ll');
   writeFileSync(text, withLinkageForInlining(readFileSync(text, 'utf8')));
-  const small = (port.keptSmall ?? []).map((name: string): string => `-force-attribute=${name}:optsize`);
+  const small = (recipe.keptSmall ?? []).map((name: string): string => `-force-attribute=${name}:optsize`);
   await log.run(['opt-19', `-passes=${SIMPLIFY}`, ...small, text, '-o', 'whole.bc'], folder);
 }
 
 /** Adds to whole.bc how often the training takes each branch. */
-async function annotate(port: Recipe, built: string, folder: string, log: Log): Promise<void> {
+async function annotate(recipe: Recipe, built: string, folder: string, log: Log): Promise<void> {
   const count = ['-passes=pgo-instr-gen,instrprof', '-disable-vp'];
   await log.run(['opt-19', ...count, 'whole.bc', '-o', 'counting.bc'], folder);
   await log.run(['llc-19', '-O0', '-filetype=obj', 'counting.bc', '-o', 'counting.o'], folder);
   const program = join(folder, 'counting.wasm');
   const exports = PROFILE_EXPORTS.map((name: string): string => `--export=${name}`);
-  await link(port, join(folder, 'counting.o'), program, log, exports);
+  await link(recipe, join(folder, 'counting.o'), program, log, exports);
   const { train } = await import('./train.ts');
-  writeFileSync(join(folder, 'raw'), train(port, built, readFileSync(program)));
+  writeFileSync(join(folder, 'raw'), train(recipe, built, readFileSync(program)));
   await log.run(['llvm-profdata-19', 'merge', 'raw', '-o', 'profile'], folder);
   const use = ['-passes=pgo-instr-use', '-disable-vp', '-pgo-test-profile-file=profile'];
   await log.run(['opt-19', ...use, 'whole.bc', '-o', 'whole.bc'], folder);
 }
 
-/** A relocatable object for each executable of a port that has `training`, at the same path as in its tree. */
-export function optimised(port: Recipe): Stage {
-  const tree = compiled(port);
-  const options = [...TUNING, ...(port.compact ? UNTRAINED_COMPACT : UNTRAINED_AS_USUAL)];
+/** A relocatable object for each executable of a recipe that has `training`, at the same path as in its tree. */
+export function optimised(recipe: Recipe): Stage {
+  const tree = compiled(recipe);
+  const options = [...TUNING, ...(recipe.compact ? UNTRAINED_COMPACT : UNTRAINED_AS_USUAL)];
   const flags = [...TARGET_FLAGS, '-w', '-O2', ...options.map((option: string): string => `-mllvm=-${option}`)];
   const parts = libcBitcode.map(({ key }: Stage): string => key);
   return stage({
-    owner: port.name,
+    owner: recipe.name,
     step: 'optimise',
-    inputs: [tree.key, parts, port.programs, port.training, port.keptSmall, TRAINER, SIMPLIFY, flags],
+    inputs: [tree.key, parts, recipe.programs, recipe.training, recipe.keptSmall, TRAINER, SIMPLIFY, flags],
     needs: [tree, libc, ...libcBitcode],
     async run(folder: string, log: Log): Promise<void> {
       const scratch = join(folder, 'scratch');
-      for (const built of programsOf(port)) {
+      for (const built of programsOf(recipe)) {
         const object = join(folder, built);
         for (const needed of [scratch, dirname(object)]) mkdirSync(needed, { recursive: true });
-        await merge(port, mergedBitcode(join(tree.path, built)), scratch, log);
-        await annotate(port, built, scratch, log);
+        await merge(recipe, mergedBitcode(join(tree.path, built)), scratch, log);
+        await annotate(recipe, built, scratch, log);
         await log.run(['clang-19', ...flags, '-c', 'whole.bc', '-o', object], scratch);
         rmSync(scratch, { recursive: true });
       }

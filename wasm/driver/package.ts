@@ -3,12 +3,12 @@ import { basename, join } from 'node:path';
 import type { PortManifest } from '../../src/programs/manifest.ts';
 import { contentOf, type Stage, stage } from './cache.ts';
 import { compiled, librariesOf } from './compile.ts';
-import { sourceStage, treeOf, versionOf } from './debian.ts';
 import { LIBC_SOURCES, libc } from './libc.ts';
 import { link, linkFlags } from './link.ts';
 import type { Log } from './log.ts';
 import { optimised } from './optimise.ts';
 import { programsOf, type Recipe, type Source } from './recipe.ts';
+import { sourceStage, treeOf, versionOf } from './sources.ts';
 import { WASM } from './toolchain.ts';
 
 export interface PackageOptions {
@@ -34,18 +34,18 @@ function mapValues<From, To>(
   );
 }
 
-/** The port's programs, linked with the libc and still with their names. */
-export function linked(port: Recipe): Stage {
-  const objects = port.training ? optimised(port) : compiled(port);
+/** The recipe's programs, linked with the libc and still with their names. */
+export function linked(recipe: Recipe): Stage {
+  const objects = recipe.training ? optimised(recipe) : compiled(recipe);
   return stage({
-    owner: port.name,
+    owner: recipe.name,
     step: 'link',
-    inputs: [objects.key, libc.key, linkFlags(port), programsOf(port)],
+    inputs: [objects.key, libc.key, linkFlags(recipe), programsOf(recipe)],
     needs: [objects, libc],
     brief: true,
     async run(folder: string, log: Log): Promise<void> {
-      for (const built of programsOf(port))
-        await link(port, join(objects.path, built), join(folder, programAsset(built)), log);
+      for (const built of programsOf(recipe))
+        await link(recipe, join(objects.path, built), join(folder, programAsset(built)), log);
     },
   });
 }
@@ -61,26 +61,28 @@ function noticesOf(sources: readonly Source[]): string {
   return texts.join('\n');
 }
 
+const libcSources = Object.values(LIBC_SOURCES).map(sourceStage);
+
 /** The notices of the libc, which is part of every program. */
 export const libcNotices: Stage = stage({
   owner: 'libc',
   step: 'package',
-  inputs: LIBC_SOURCES,
-  needs: Object.values(LIBC_SOURCES).map(sourceStage),
+  inputs: libcSources.map(({ key }: Stage): string => key),
+  needs: libcSources,
   brief: true,
   async run(folder: string): Promise<void> {
     writeFileSync(join(folder, 'COPYRIGHT'), noticesOf(Object.values(LIBC_SOURCES)));
   },
 });
 
-/** The port's folder in dist/programs, and its part of the manifest. */
-export function packaged(port: Recipe, { keepNames }: PackageOptions): Stage {
-  const tree = compiled(port);
-  const programs = linked(port);
-  const sources = [port, ...librariesOf(port)].map(({ source }: Recipe): Source => source);
-  const allSources = [...sources, ...(port.programs ? Object.values(LIBC_SOURCES) : [])];
+/** The recipe's folder in dist/programs, and its part of the manifest. */
+export function packaged(recipe: Recipe, { keepNames }: PackageOptions): Stage {
+  const tree = compiled(recipe);
+  const programs = linked(recipe);
+  const sources = [recipe, ...librariesOf(recipe)].map(({ source }: Recipe): Source => source);
+  const allSources = [...sources, ...(recipe.programs ? Object.values(LIBC_SOURCES) : [])];
   const options = {
-    port: { looseFunctionPointers: port.looseFunctionPointers, framesShare: port.framesShare, keepNames },
+    ported: { looseFunctionPointers: recipe.looseFunctionPointers, framesShare: recipe.framesShare, keepNames },
   };
 
   function addFile(folder: string, built: string): PortManifest['files'][string] {
@@ -95,47 +97,47 @@ export function packaged(port: Recipe, { keepNames }: PackageOptions): Stage {
   }
 
   return stage({
-    owner: port.name,
+    owner: recipe.name,
     step: 'package',
     inputs: [
       programs.key,
       INSTRUMENT_VERSION,
       options,
-      port.twinned,
-      port.programs,
-      port.links,
-      port.files,
-      port.trees,
+      recipe.twinned,
+      recipe.programs,
+      recipe.links,
+      recipe.files,
+      recipe.trees,
       ARCHIVE_FLAGS,
-      ...(port.selectors ? [port.selectors] : []),
-      ...(port.files || port.trees ? [DATA_SUFFIX] : []),
+      ...(recipe.selectors ? [recipe.selectors] : []),
+      ...(recipe.files || recipe.trees ? [DATA_SUFFIX] : []),
     ],
     needs: [tree, programs, ...allSources.map(sourceStage)],
     brief: true,
     async run(folder: string, log: Log): Promise<void> {
       const { instrument } = await import('../../src/instrument/instrument.ts');
-      const unseen = new Set(port.twinned);
+      const unseen = new Set(recipe.twinned);
       const hasTwin = (name: string): boolean => unseen.delete(name);
-      for (const asset of programsOf(port).map(programAsset)) {
+      for (const asset of programsOf(recipe).map(programAsset)) {
         const program = instrument(readFileSync(join(programs.path, asset)), { ...options, hasTwin });
         if (!WebAssembly.validate(program)) throw new Error(`${asset} is not valid after src/instrument`);
         writeFileSync(join(folder, asset), program);
       }
       if (unseen.size > 0) throw new Error(`twinned names no function that can suspend: ${[...unseen]}`);
-      const trees = mapValues(port.trees, (built: string): string => `${basename(built)}.tree${DATA_SUFFIX}`);
-      for (const [path, built] of Object.entries(port.trees ?? {})) {
+      const trees = mapValues(recipe.trees, (built: string): string => `${basename(built)}.tree${DATA_SUFFIX}`);
+      for (const [path, built] of Object.entries(recipe.trees ?? {})) {
         const archive = `tar ${ARCHIVE_FLAGS} --hard-dereference -I 'gzip -9n' -cf "$ARCHIVE" *`;
         await log.shell([archive], join(tree.path, built), { ARCHIVE: join(folder, trees[path]) });
       }
       const manifest: PortManifest = {
-        name: port.name,
+        name: recipe.name,
         sources: Object.fromEntries(
           allSources.map((source: Source): [string, string] => [source.debian, versionOf(sourceStage(source))]),
         ),
-        programs: mapValues(port.programs, programAsset),
-        selectors: port.selectors,
-        links: port.links ?? {},
-        files: mapValues(port.files, (built: string): PortManifest['files'][string] => addFile(folder, built)),
+        programs: mapValues(recipe.programs, programAsset),
+        selectors: recipe.selectors,
+        links: recipe.links ?? {},
+        files: mapValues(recipe.files, (built: string): PortManifest['files'][string] => addFile(folder, built)),
         trees,
       };
       writeFileSync(join(folder, 'COPYRIGHT'), noticesOf(sources));

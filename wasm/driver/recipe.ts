@@ -1,4 +1,4 @@
-/** A Debian source package. The upstream version is pinned; Debian's revision follows the suite. */
+/** A Debian source package. `version` is upstream's, and wasm/sources.lock.json has the exact revision. */
 export interface Source {
   readonly debian: string;
   readonly version: string;
@@ -6,7 +6,7 @@ export interface Source {
   readonly suite?: string;
 }
 
-/** Files of ours that a port is built with. */
+/** Files of ours that a program is built with. */
 export interface OwnFiles {
   /** All that they depend on, as JSON. */
   inputs(): unknown;
@@ -22,14 +22,14 @@ export interface Recipe {
   readonly optional?: boolean;
   /** Debian packages that the build runs, beyond the toolchain. */
   readonly tools?: readonly string[];
-  /** Library ports to compile and link against. $PORT_name is the built tree of each. */
+  /** Libraries to compile and link against. $BUILT_name is the built tree of each. */
   readonly libraries?: readonly Recipe[];
 
   /** Shell commands that run before `configure`. */
   readonly prepare?: readonly string[];
   /** Arguments for ./configure. Without them it does not run. */
   readonly configure?: readonly string[];
-  /** A port whose `configure` has already asked most of the same questions. */
+  /** A recipe whose `configure` has already asked most of the same questions. */
   readonly answersFrom?: Recipe;
 
   /** Files beside the recipe, applied after `configure`. */
@@ -51,12 +51,12 @@ export interface Recipe {
   readonly twinned?: readonly string[];
   /**
    * Typical commands, on the files of samples.ts. The build counts what they do, and then optimises each program as a
-   * whole for that. Only this port is installed when they run.
+   * whole for that. Only this recipe's programs are installed when they run.
    */
   readonly training?: readonly (readonly string[])[];
   /** Makes the code that the training finds idle small rather than fast. */
   readonly compact?: boolean;
-  /** Functions of a trained port that must not grow. Node 20 compiles one badly once it is very large. */
+  /** Functions of a trained program that must not grow. Node 20 compiles one badly once it is very large. */
   readonly keptSmall?: readonly string[];
 
   /** Makes it a library: the folders that hold its headers and its archives. */
@@ -74,8 +74,8 @@ export interface Recipe {
 }
 
 /** The built executables, each once. */
-export function programsOf(port: Recipe): string[] {
-  return [...new Set(Object.values(port.programs ?? {}))];
+export function programsOf(recipe: Recipe): string[] {
+  return [...new Set(Object.values(recipe.programs ?? {}))];
 }
 
 /** Places commands in /usr/bin, all with the same value: a program to run or a link's target. */
@@ -92,6 +92,9 @@ export function inBin(names: string, value: string): Record<string, string> {
 export function fromFolder(folder: string, names: string): Record<string, string> {
   return Object.assign({}, ...names.split(' ').map((name: string): object => inBin(name, `${folder}/${name}`)));
 }
+
+/** As in Debian, whose build prefers gnulib's copy to glibc's. Its ranges go by code point in every locale. */
+export const INCLUDED_REGEX = '--with-included-regex';
 
 /** Automake makes its generated headers only for the default target. */
 export const MAKE_GENERATED = `echo 'generated: $(BUILT_SOURCES)' | make -f Makefile -f - generated`;

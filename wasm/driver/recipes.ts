@@ -1,19 +1,29 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { sourceStage, treeOf } from './debian.ts';
-import type { Recipe } from './recipe.ts';
+import { LIBC_SOURCES } from './libc.ts';
+import type { Recipe, Source } from './recipe.ts';
+import { sourceStage, treeOf } from './sources.ts';
 import { WASM } from './toolchain.ts';
 
-export const PORT_NAMES: readonly string[] = readdirSync(join(WASM, 'ports')).sort();
+export const RECIPE_NAMES: readonly string[] = readdirSync(join(WASM, 'ports')).sort();
 
 export async function loadRecipe(name: string): Promise<Recipe> {
-  if (!PORT_NAMES.includes(name)) throw new Error(`There is no port named ${name}. There are: ${PORT_NAMES.join(' ')}`);
-  const recipe = await import(pathToFileURL(join(WASM, 'ports', name, 'recipe.ts')).href);
-  return recipe.default;
+  if (!RECIPE_NAMES.includes(name))
+    throw new Error(`There is no recipe named ${name}. There are: ${RECIPE_NAMES.join(' ')}`);
+  const module = await import(pathToFileURL(join(WASM, 'ports', name, 'recipe.ts')).href);
+  return module.default;
 }
 
-/** Where a port's unpacked source is, with its test suite. Fetches it if need be. Copy it before changing it. */
+/** Every source package that the libc or a recipe uses, each once, by name. */
+export async function allSources(): Promise<Source[]> {
+  const recipes = await Promise.all(RECIPE_NAMES.map(loadRecipe));
+  const sources = [...Object.values(LIBC_SOURCES), ...recipes.map(({ source }: Recipe): Source => source)];
+  const byName = new Map(sources.map((source: Source): [string, Source] => [source.debian, source]));
+  return [...byName.values()].sort((a: Source, b: Source): number => (a.debian < b.debian ? -1 : 1));
+}
+
+/** Where a recipe's unpacked source is, with its test suite. Fetches it if need be. Copy it before changing it. */
 export async function sourceTreeOf(name: string): Promise<string> {
   const source = sourceStage((await loadRecipe(name)).source);
   await source.ready();

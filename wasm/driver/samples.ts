@@ -22,7 +22,7 @@ function event(id: number): Record<string, string | number> {
   };
 }
 
-/** The files in /samples that a port's `training` reads, each with so many records. The log is also standard input. */
+/** The files in /samples that a recipe's `training` reads, each with so many records. The log is also standard input. */
 export function samples(records: number): Record<string, string> {
   const ids = Array.from({ length: records }, (_, id: number): number => id);
   const lines = (line: (id: number) => string): string => `${ids.map(line).join('\n')}\n`;

@@ -60,13 +60,23 @@ function run(argv: readonly string[], image: SystemImage, program: Launch, files
   if (status !== 0) throw new Error(`the training ended with wait status ${status}: ${argv.join(' ')}`);
 }
 
-/** The raw profile of `counting`, which is the port's executable `built` with a counter at each branch. */
-export function train(port: Recipe, built: string, counting: Uint8Array): Uint8Array {
-  const module = new WebAssembly.Module(instrument(counting, { port }));
+/** The commands that train one executable. A command for none of the recipe's is a mistake, as is an idle executable. */
+export function trainingOf({ name, training = [], programs = {} }: Recipe, built: string): (readonly string[])[] {
+  const executableOf = ([command]: readonly string[]): string | undefined => programs[`/usr/bin/${command}`];
+  const stray = training.find((argv: readonly string[]): boolean => !executableOf(argv));
+  if (stray) throw new Error(`the training runs ${stray[0]}, which is not a program of ${name}`);
+  const commands = training.filter((argv: readonly string[]): boolean => executableOf(argv) === built);
+  if (commands.length === 0) throw new Error(`the training never runs ${built}`);
+  return commands;
+}
+
+/** The raw profile of `counting`, which is the recipe's executable `built` with a counter at each branch. */
+export function train(recipe: Recipe, built: string, counting: Uint8Array): Uint8Array {
+  const commands = trainingOf(recipe, built);
+  const module = new WebAssembly.Module(instrument(counting, { ported: recipe }));
   const profile = new RawProfile(new WebAssembly.Instance(module, portedImports).exports);
-  const paths = Object.keys(port.programs ?? {}).filter((path: string): boolean => port.programs?.[path] === built);
+  const paths = Object.keys(recipe.programs ?? {}).filter((path: string): boolean => recipe.programs?.[path] === built);
   const image = new SystemImage({ programs: paths.map((path) => [path, built]), links: [], assets: [] });
-  const commands = (port.training ?? []).filter(([name]): boolean => paths.includes(`/usr/bin/${name}`));
   const pool = new InstancePool({ instances: LIMITS.processes, retainedBytes: Infinity }, portedImports);
   const program = new PortedModule(built, module);
   for (const { records, weight } of ROUNDS) {

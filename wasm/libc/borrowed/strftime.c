@@ -1,6 +1,5 @@
 /* glibc's strftime, for its flags, widths and extra conversions. */
-#include <time.h>
-#include "libc-config.h"
+#include "locale-times.h"
 
 #define STDC_HEADERS 1
 #define HAVE_LIMITS_H 1

@@ -6,7 +6,7 @@
 #include "floats.h"
 #include "stdio_impl.h"
 
-enum { LEFT = 1, PLUS = 2, SPACE = 4, ALTERNATE = 8, ZEROS = 16 };
+enum { LEFT = 1, PLUS = 2, SPACE = 4, ALTERNATE = 8, ZEROS = 16, GROUPED = 32 };
 
 struct conversion {
   unsigned flags;

@@ -1,17 +1,20 @@
-/* The locales are C and a UTF-8 one under a few names. Any other fails, as on a Debian that has generated none. */
+/* The locales are C, C.UTF-8 and en_US.UTF-8. Any other fails, as on a Debian that has not generated it. */
+#include <ctype.h>
 #include <errno.h>
 #include <langinfo.h>
 #include <stdbool.h>
 #include <string.h>
-#include "locale_impl.h"
+#include <unistd.h>
+#include "collation.h"
+#include "english.h"
 
 extern size_t __mb_cur_max;
 
-static const struct __locale_map utf8_locales[] = {
-    {.name = "C.UTF-8"},     {.name = "C.utf8"},     {.name = "C.UTF8"},     {.name = "C.utf-8"},
-    {.name = "en_US.UTF-8"}, {.name = "en_US.utf8"}, {.name = "en_US.UTF8"}, {.name = "en_US.utf-8"},
-};
+/* Each spelling that has been accepted, since setlocale gives it back. */
+static const struct __locale_map usual = {.name = "C.UTF-8"}, *accepted = &usual;
 static const char *const categories[LC_ALL] = {"LC_CTYPE", "LC_NUMERIC", "LC_TIME", "LC_COLLATE", "LC_MONETARY", "LC_MESSAGES"};
+/* Nothing here depends on these, but glibc sets no category unless it can set them too. */
+static const char *const other_categories[] = {"LC_PAPER", "LC_NAME", "LC_ADDRESS", "LC_TELEPHONE", "LC_MEASUREMENT", "LC_IDENTIFICATION"};
 
 volatile int __locale_lock[1];
 
@@ -35,16 +38,42 @@ static void note_missing(const char *name, size_t length) {
   errno = ENOENT;
 }
 
+/* glibc ignores case and punctuation in the name of an encoding. */
+static bool names_utf8(const char *encoding) {
+  const char *wanted = "utf8";
+  for (; *encoding; encoding++)
+    if (isalnum(*encoding) && tolower(*encoding) != *wanted++) return false;
+  return !*wanted;
+}
+
+static bool is_installed(const char *name) {
+  if (!strncmp(name, "C.", 2)) return names_utf8(name + 2);
+  return !strncmp(name, "en_US.", 6) && names_utf8(name + 6) && __syscall(SYS_access, COLLATION_FOLDER, F_OK) == 0;
+}
+
 static const struct __locale_map *find(const char *name, size_t length) {
   if (!strncmp(name, "C", length) || (length == 5 && !strncmp(name, "POSIX", length))) return 0;
-  for (size_t i = 0; i < sizeof utf8_locales / sizeof *utf8_locales; i++)
-    if (!strncmp(name, utf8_locales[i].name, length) && !utf8_locales[i].name[length]) return &utf8_locales[i];
+  for (const struct __locale_map *map = accepted; map; map = map->next)
+    if (!strncmp(name, map->name, length) && !map->name[length]) return map;
+  struct __locale_map fresh = {.next = accepted}, *kept;
+  if (length <= LOCALE_NAME_MAX && is_installed(memcpy(fresh.name, name, length)))
+    return (kept = malloc(sizeof fresh)) ? accepted = memcpy(kept, &fresh, sizeof fresh) : LOC_MAP_FAILED;
   note_missing(name, length);
   return LOC_MAP_FAILED;
 }
 
+static const char *from_environment(const char *category) { return variable("LC_ALL") ?: variable(category) ?: variable("LANG") ?: "C"; }
+
+static bool has_other_categories(void) {
+  for (size_t i = 0; i < sizeof other_categories / sizeof *other_categories; i++) {
+    const char *name = from_environment(other_categories[i]);
+    if (find(name, strlen(name)) == LOC_MAP_FAILED) return false;
+  }
+  return true;
+}
+
 const struct __locale_map *__get_locale(int category, const char *name) {
-  if (!*name) name = variable("LC_ALL") ?: variable(categories[category]) ?: variable("LANG") ?: "C";
+  if (!*name) name = from_environment(categories[category]);
   if (!strchr(name, ';')) return find(name, strlen(name));
   const char *entry = strstr(name, categories[category]);
   if (!entry || !(entry = strchr(entry, '='))) return LOC_MAP_FAILED;
@@ -57,7 +86,7 @@ static char *name_of(int category) {
 }
 
 static char *name_of_all(void) {
-  static char list[LC_ALL * sizeof "LC_MESSAGES=en_US.UTF-8"];
+  static char list[LC_ALL * (sizeof "LC_MESSAGES=" + LOCALE_NAME_MAX)];
   bool mixed = false;
   for (int i = 1; i < LC_ALL; i++) mixed |= libc.global_locale.cat[i] != libc.global_locale.cat[0];
   if (!mixed) return name_of(0);
@@ -66,18 +95,24 @@ static char *name_of_all(void) {
   return list;
 }
 
-static void note_encoding(void) { __mb_cur_max = CURRENT_UTF8 ? 6 : 1; }
+uint32_t __collation_rules_of(locale_t locale) { return is_english(locale, LC_COLLATE) ? ENGLISH_RULES : 0; }
+
+static void note_change(void) {
+  __mb_cur_max = CURRENT_UTF8 ? 6 : 1;
+  __collation_rules = __collation_rules_of(CURRENT_LOCALE);
+}
 
 size_t __ctype_get_mb_cur_max(void) { return __mb_cur_max; }
 
 char *setlocale(int category, const char *name) {
   if ((unsigned)category > LC_ALL) return errno = EINVAL, (char *)0;
   if (name) {
+    if (category == LC_ALL && !*name && !has_other_categories()) return 0;
     struct __locale_struct wanted = libc.global_locale;
     for (int i = 0; i < LC_ALL; i++)
       if ((category == LC_ALL || category == i) && (wanted.cat[i] = __get_locale(i, name)) == LOC_MAP_FAILED) return 0;
     libc.global_locale = wanted;
-    note_encoding();
+    note_change();
   }
   return category == LC_ALL ? name_of_all() : name_of(category);
 }
@@ -85,6 +120,6 @@ char *setlocale(int category, const char *name) {
 locale_t uselocale(locale_t wanted) {
   locale_t old = CURRENT_LOCALE;
   if (wanted) CURRENT_LOCALE = wanted == LC_GLOBAL_LOCALE ? &libc.global_locale : wanted;
-  note_encoding();
+  note_change();
   return old == &libc.global_locale ? LC_GLOBAL_LOCALE : old;
 }

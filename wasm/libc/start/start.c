@@ -8,6 +8,7 @@
 
 int __errno_value;
 size_t __mb_cur_max = 1;
+uint32_t __collation_rules;
 struct __pthread __only_thread = {
     .self = &__only_thread,
     .prev = &__only_thread,

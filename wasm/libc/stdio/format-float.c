@@ -108,9 +108,11 @@ static void format_decimal(struct sink *sink, struct conversion how, struct unpa
   if (style == 'g') places = how.flags & ALTERNATE ? places + 1 - point : number.count > point ? number.count - point : 0;
   if (scientific) exponent = exponent_text(end, 'E' | (how.letter & 32), number.point - 1, 2);
   bool dotted = places > 0 || how.flags & ALTERNATE;
+  int commas = how.flags & GROUPED ? (whole - 1) / 3 : 0;
 
-  int64_t after = __format_open(sink, &how, sign_of(value.negative, how.flags), whole + dotted + places + (end - exponent));
-  emit_digits(sink, &number, point - whole, whole);
+  int64_t after = __format_open(sink, &how, sign_of(value.negative, how.flags), whole + commas + dotted + places + (end - exponent));
+  emit_digits(sink, &number, point - whole, whole - 3 * commas);
+  for (; commas > 0; commas--) emit(sink, ",", 1), emit_digits(sink, &number, point - 3 * commas, 3);
   emit(sink, ".", dotted);
   emit_digits(sink, &number, point, places);
   emit(sink, exponent, end - exponent);

@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <wchar.h>
+#include "english.h"
 #include "format.h"
 
 enum length { PLAIN, BYTE, SHORT, LONG, LONG_LONG };
@@ -60,6 +61,16 @@ static void format_wide(struct sink *sink, struct conversion how, const wchar_t 
   free(bytes);
 }
 
+/* Puts a comma between each three digits, and returns their new start. */
+static char *group_digits(char *start, char *end) {
+  char *grouped = start - (end - start - 1) / 3;
+  for (char *out = grouped; out < start;) {
+    *out++ = *start++;
+    if ((end - start) % 3 == 0) *out++ = ',';
+  }
+  return grouped;
+}
+
 static void format_integer(struct sink *sink, struct conversion how, enum length length, uint64_t value) {
   char digits[64], *end = digits + sizeof digits, *at = end;
   const char *prefix = "";
@@ -75,6 +86,7 @@ static void format_integer(struct sink *sink, struct conversion how, enum length
   if (shift == 4 && value && how.flags & ALTERNATE) prefix = how.letter == 'x' ? "0x" : "0X";
   if (!shift) at = __format_decimal(end, value);
   for (; shift && value; value >>= shift) *--at = "0123456789ABCDEF"[value & ((1 << shift) - 1)] | (how.letter & 32);
+  if (how.flags & GROUPED) at = group_digits(at, end);
 
   if (how.precision >= 0) how.flags &= ~ZEROS;
   int zeros = (how.precision < 0 ? 1 : how.precision) - (end - at);
@@ -101,7 +113,7 @@ static inline int read_source(const char **at) {
   return number;
 }
 
-/* Reads what follows a percent sign. No locale here groups digits, so the ' and I flags change nothing. */
+/* Reads what follows a percent sign. No locale here has digits of its own, so the I flag changes nothing. */
 static const char *read_directive(const char *at, struct directive *out) {
   *out = (struct directive){.how.precision = -1, .value_from = read_source(&at), .width_from = NONE, .precision_from = NONE};
   for (;; at++) {
@@ -110,7 +122,8 @@ static const char *read_directive(const char *at, struct directive *out) {
     else if (*at == '+') out->how.flags |= PLUS;
     else if (*at == ' ') out->how.flags |= SPACE;
     else if (*at == '#') out->how.flags |= ALTERNATE;
-    else if (*at != '\'' && *at != 'I') break;
+    else if (*at == '\'') out->how.flags |= is_english(CURRENT_LOCALE, LC_NUMERIC) ? GROUPED : 0;
+    else if (*at != 'I') break;
   }
   if (*at == '*') at++, out->width_from = read_source(&at);
   else out->how.width = read_number(&at);

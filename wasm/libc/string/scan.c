@@ -95,10 +95,6 @@ weak int strcmp(const char *left, const char *right) {
   }
 }
 
-/* Every locale here sorts by code point, which is the order of UTF-8's bytes. */
-weak_alias(strcmp, strcoll);
-weak int strcoll_l(const char *left, const char *right, locale_t locale) { return strcmp(left, right); }
-
 weak int strncmp(const char *left, const char *right, size_t size) {
   for (size_t at = 0; at < size; at += 16) {
     unsigned found = ends_or_differs(left + at, right + at);

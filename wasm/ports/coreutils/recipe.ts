@@ -1,5 +1,5 @@
 import { besideRecipe } from '../../driver/own-files.ts';
-import { fromFolder, inBin, MAKE_GENERATED, type Recipe } from '../../driver/recipe.ts';
+import { fromFolder, INCLUDED_REGEX, inBin, MAKE_GENERATED, type Recipe } from '../../driver/recipe.ts';
 
 const COMMANDS = `[ arch b2sum base32 base64 basename basenc cat chgrp chmod chown cksum comm cp csplit cut date dd df dir
   dircolors dirname du echo env expand expr factor false fmt fold groups head hostid id install join link ln logname ls
@@ -25,6 +25,7 @@ export default {
     '--without-openssl',
     '--without-libgmp',
     '--with-linux-crypto',
+    INCLUDED_REGEX,
     'gl_cv_header_linux_if_alg_salg=yes',
     'fu_cv_sys_stat_statvfs=yes',
     // `tail -f` polls instead.
@@ -38,7 +39,10 @@ export default {
     '0005-pass-over-lines-in-one-step.patch',
     '0006-count-plain-text-in-blocks.patch',
     '0007-size-the-sort-buffer-by-its-lines.patch',
+    '0008-count-in-64-bits.patch',
+    '0009-take-the-locales-yes.patch',
   ],
+  ownRegex: 'lib',
   ownFiles: [besideRecipe('coreutils', ['af_alg.c'])],
   build: [
     'mv af_alg.c lib',

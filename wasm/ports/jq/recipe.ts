@@ -3,13 +3,22 @@ import oniguruma from '../oniguruma/recipe.ts';
 
 export default {
   name: 'jq',
-  source: { debian: 'jq', version: '1.6' },
+  // Debian 12's 1.6 rounds every number that passes through it.
+  source: { debian: 'jq', version: '1.7.1', suite: 'trixie' },
   ...AUTORECONF,
   libraries: [oniguruma],
   configure: ['--disable-maintainer-mode', '--disable-docs', '--disable-valgrind'],
   patches: ['0001-compile-only-the-builtins-in-use.patch'],
-  // musl lacks gamma, an old name for lgamma.
-  cflags: ['-DHAVE_GAMMA', '-Dgamma(x)=lgamma(x)'],
+  cflags: [
+    // musl lacks gamma, an old name for lgamma, and glibc lacks pow10.
+    '-DHAVE_GAMMA',
+    '-Dgamma(x)=lgamma(x)',
+    '-UHAVE_POW10',
+    // There is one thread, and a thread-local variable in a trained program gets a wrong address.
+    '-D__thread=',
+    // `--run-tests` would start threads.
+    '-UHAVE_PTHREAD',
+  ],
   build: [MAKE_GENERATED, 'make jq'],
   stackBytes: 8 << 20,
   // Its table of builtins holds functions of every arity, and oniguruma's hash tables are as loose.

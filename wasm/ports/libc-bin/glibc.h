@@ -3,6 +3,9 @@
 #include <limits.h>
 #include <unistd.h>
 
+/* iconv would map only the low 32 bits of a file's size. */
+#undef _POSIX_MAPPED_FILES
+
 #undef PACKAGE
 #undef VERSION
 #define _(text) text

@@ -14,15 +14,16 @@ export default {
   libraries: [{ ...tar, provides: { headers: ['gnu', '.'], archives: ['gnu'] } }],
   prepare: [`tar cf ../$$.tar ${USED}; rm -rf ./*; tar xf ../$$.tar; rm ../$$.tar`],
   patches: ['0001-convert-with-iconv-alone.patch'],
-  ownFiles: [besideRecipe('libc-bin', ['glibc.h', 'charsets.c', 'write-charsets.c', 'getent', 'locale'])],
+  ownFiles: [besideRecipe('libc-bin', ['glibc.h', 'charsets.c', 'write-charsets.c', 'getent', 'locale.c'])],
   build: [
-    `mkdir empty bin; cp getent locale bin; cd empty; touch ${EMPTY_HEADERS}`,
+    `mkdir empty bin; cp getent bin; cd empty; touch ${EMPTY_HEADERS}`,
     '$CC_FOR_BUILD -O2 write-charsets.c -o write-charsets; ./write-charsets >charsets.h',
     `${COMPILE} iconv/iconv_prog.c charsets.c -o bin/iconv -lgnu`,
     // Each variable stands only if the libc has its number.
     String.raw`sed -Ezi 's/\{ "\w+",\s*(\w+),\s*\w+ \},/\n#ifdef \1\n&\n#endif\n/g' posix/getconf.c`,
     `${COMPILE} posix/getconf.c -o bin/getconf -lgnu`,
+    `${COMPILE} locale.c -o bin/locale -lgnu`,
   ],
-  programs: fromFolder('bin', 'getconf iconv'),
-  files: fromFolder('bin', 'getent locale'),
+  programs: fromFolder('bin', 'getconf iconv locale'),
+  files: fromFolder('bin', 'getent'),
 } satisfies Recipe;

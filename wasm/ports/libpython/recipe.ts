@@ -1,6 +1,6 @@
 import type { Recipe } from '../../driver/recipe.ts';
 
-// The interpreter and the modules that need no other library. It is apart from the python port because it is slow to
+// The interpreter and the modules that need no other library. It is apart from the python recipe because it is slow to
 // compile: a change to a library or to the standard library leaves it alone.
 
 export const BUILD_PYTHON = '/usr/bin/python3.11';

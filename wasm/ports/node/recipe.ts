@@ -11,7 +11,7 @@ export default {
   ownFiles: [besideRecipe('node', ['main.c', 'system-calls.c', 'bridge.h']), runtimeUnits],
   build: [
     `$CC -DCONFIG_VERSION="\\"$(cat VERSION)\\"" -o node main.c system-calls.c -lquickjs`,
-    'cd runtime && $PORT_quickjs/precompile $(find * -type f ! -name LICENSES)',
+    'cd runtime && $BUILT_quickjs/precompile $(find * -type f ! -name LICENSES)',
   ],
   stackBytes: 24 << 20,
   twinned: ['JS_CallInternal'],

@@ -37,7 +37,7 @@ const INTERPRETER = [
 const STANDARD_LIBRARY = [
   `mkdir -p trees/stdlib/lib-dynload; cp LICENSE trees/stdlib/LICENSE.txt
   cd Lib; rm -r turtle.py unittest/test; mkdir -p __pycache__; cp -r *.py ${FOLDERS.join(' ')} ../trees/stdlib`,
-  `sed -E "s|[^ '=]*/libpython-configure-[0-9a-f]+|/usr/src/python|g" "$PORT_libpython"/build/*/_sysconfigdata*.py \
+  `sed -E "s|[^ '=]*/libpython-configure-[0-9a-f]+|/usr/src/python|g" "$BUILT_libpython"/build/*/_sysconfigdata*.py \
     > trees/stdlib/_sysconfigdata__.py`,
   // Root owns the files, so the bytecode never needs checking against them.
   `PYTHONHASHSEED=0 ${BUILD_PYTHON} -m compileall -q -j0 --invalidation-mode unchecked-hash -d ${LIBRARY} trees/stdlib`,

@@ -6,6 +6,7 @@ export default {
   source: { debian: 'sed', version: '4.9' },
   answersFrom: coreutils,
   configure: ['--with-packager=Debian', '--disable-acl', '--without-selinux'],
+  patches: ['0001-count-lines-in-64-bits.patch'],
   build: [MAKE_GENERATED, 'make sed/sed'],
   training: [
     ['sed', 's/INFO/note/'],

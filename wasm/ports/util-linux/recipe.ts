@@ -13,6 +13,7 @@ export default {
     // Its library needs Linux's headers to compile, though these commands use none of those parts.
     'ac_cv_header_linux_version_h=yes',
   ],
+  patches: ['0001-count-in-64-bits.patch'],
   cflags: ['-idirafter', 'kernel'],
   build: [
     'mkdir kernel; ln -s /usr/include/linux /usr/include/asm-generic /usr/include/$(gcc -print-multiarch)/asm kernel',

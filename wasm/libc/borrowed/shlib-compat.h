@@ -1,0 +1,1 @@
+/* There are no older versions of a function to keep. */
