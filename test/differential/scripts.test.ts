@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { test } from 'vitest';
 import { command } from '../support/commands.ts';
 import { FUZZ_TIMEOUT, fuzzSettings } from '../support/fuzz.ts';
-import { expectSameAsLinux } from '../support/oracle.ts';
+import { expectSameAsLinux, failing } from '../support/oracle.ts';
 
 const { constantFrom: oneOf } = fc;
 const piece = oneOf(
@@ -54,11 +54,14 @@ const { list } = fc.letrec<{ statement: string; list: string }>((tie) => ({
   ),
 }));
 
+/** Random commands may fail in any way, as long as they parse. */
+const AT_RUN_TIME = /^(?!.*(syntax error near|unexpected (EOF|end of file)))/;
+
 test('small scripts print the same and end alike', { timeout: FUZZ_TIMEOUT }, async () => {
   const scripts = fc.array(list, { minLength: 1, maxLength: 4 });
   await fc.assert(
     fc.asyncProperty(scripts, (lists) =>
-      expectSameAsLinux([`v='é *'; set -- 1 '2 3'`, ...lists, 'cksum *'].join('\n')),
+      expectSameAsLinux(failing(AT_RUN_TIME, [`v='é *'; set -- 1 '2 3'`, ...lists, 'cksum *'].join('\n'))),
     ),
     fuzzSettings(40),
   );

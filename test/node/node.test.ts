@@ -14,7 +14,7 @@ const run = (code: string, more = {}) => onOurKernel({ script: 'node', stdin: co
 describe('as Node does', () => {
   test.each(readdirSync(SCRIPTS))('%s', async (name) => {
     const script = `${NODE_ON_PATH}\n${readFileSync(join(SCRIPTS, name), 'utf8')}`;
-    await expectSameAsLinux(script, options);
+    await expectSameAsLinux({ script, errors: /^(Assertion failed: no|to stderr)$/ }, options);
   });
 
   test('any bytes and any text convert', async () => {

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { describe, test } from 'vitest';
 import { sh } from '../support/commands.ts';
 import { FUZZ_TIMEOUT, fuzzSettings } from '../support/fuzz.ts';
-import { expectSameAsLinux } from '../support/oracle.ts';
+import { expectSameAsLinux, failing } from '../support/oracle.ts';
 
 const sample = <T>(arbitrary: fc.Arbitrary<T>, numRuns: number) => fc.sample(arbitrary, { seed: 1, numRuns });
 const joined = (pieces: string[], maxLength: number) =>
@@ -18,7 +18,7 @@ describe('the patches for speed change no result', () => {
     expectSameAsLinux({
       files: { text },
       script: sh`for list in 1 2 1,3 2- -2 3-4; do for more in '' -s -z --complement '-s --complement' --output-delimiter=:; do
-        for delimiter in , ' ' '' $'\n'; do cut -d"$delimiter" -f$list $more text | cksum; done
+        for delimiter in , ' ' '' $'\n'; do cut --delimiter="$delimiter" -f$list $more text | cksum; done
         cut -b$list \${more#-s} text | cksum; done; done; cut -d '' -s --complement -f1- text | cksum`,
     }));
 
@@ -98,6 +98,7 @@ describe('the patches for speed change no result', () => {
     const lines = fc.sample(joined(runs, 9), { seed, numRuns: 40 }).map((line) => line.replaceAll('é', '\xc3\xa9'));
     return expectSameAsLinux({
       files: { text: bytesOf(lines.join('\n')) },
+      errors: /Invalid preceding regular expression/,
       stdin: `${fc.sample(pattern, { seed, numRuns }).join('\n')}\n`,
       script: sh`while IFS= read -r pattern; do echo "$pattern"; bare=\${pattern//'()'}
         for flags in g Ig Mg; do sed -E "N; s/$pattern/<&|\2|\3>/$flags; s/\${bare:-a}/[&]/$flags" text | cksum; done
@@ -116,14 +117,24 @@ describe('the patches for speed change no result', () => {
       try é '^.$'; LC_ALL=C; try é '^.$'; (try e '^.$'); try e '^.$'`));
 
   test('variables in arithmetic', () =>
-    expectSameAsLinux(sh`for v in 0 7 007 08 0x1f 2#11 -3 ' 4' '4 ' 1+2 1a 999999999999999999 9223372036854775808 99999999999999999999 v; do
-      (a=(5 6); echo $((v * 2)) $((a[v > 0]++, v++, v)) \${a[@]}); done; n=1; f='n++ < 1022 ? f : n'; echo $((f)); n=0; echo $((f))`));
+    expectSameAsLinux(
+      failing(
+        /too great for base|recursion level/,
+        sh`for v in 0 7 007 08 0x1f 2#11 -3 ' 4' '4 ' 1+2 1a 999999999999999999 9223372036854775808 99999999999999999999 v; do
+      (a=(5 6); echo $((v * 2)) $((a[v > 0]++, v++, v)) \${a[@]}); done; n=1; f='n++ < 1022 ? f : n'; echo $((f)); n=0; echo $((f))`,
+      ),
+    ));
 
   test("each of jq's builtins, alone", () =>
-    expectSameAsLinux(sh`jq -rn 'builtins | sort[] | split("/") | .[0] + ([range(.[1] | tonumber) | "."] | if . == [] then "" else "(\(join(";")))" end)' |
+    expectSameAsLinux(
+      failing(
+        /^jq: 1 compile error/,
+        sh`jq -rn 'builtins | sort[] | split("/") | .[0] + ([range(.[1] | tonumber) | "."] | if . == [] then "" else "(\(join(";")))" end)' |
       while read -r call; do jq -n "if 0 then 0 else $call end" >/dev/null || echo "$call"; done
       echo '{"a":["x y"]}' | jq -c '.b = 1, .a[0] |= sub(" "; "-"), [..], (.c += 1), @base64, "\(.a)", (label $out | 1, break $out), -(1), 1 != 2'
-      echo 'def twice: map(., .);' >.jq; jq -nc '[1] | twice'; echo 'def m: add;' >m.jq; jq -L. -n 'import "m" as m; [1, 2] | m::m'; jq -n nope`));
+      echo 'def twice: map(., .);' >.jq; jq -nc '[1] | twice'; echo 'def m: add;' >m.jq; jq -L. -n 'import "m" as m; [1, 2] | m::m'; jq -n nope`,
+      ),
+    ));
 
   test("gzip's checksum and awk's records", () =>
     expectSameAsLinux({
@@ -136,6 +147,7 @@ describe('the patches for speed change no result', () => {
     expectSameAsLinux(
       {
         files: { text },
+        errors: /Is a directory|Bad file descriptor/,
         script: sh`for sum in md5sum sha{1,224,256,384,512}sum; do for size in 0 1 32768 32769; do head -c $size text | $sum; done; $sum text . nope; done
           { read -r _; cksum -a sha256; } <text; sha1sum text | sha1sum -c; (ulimit -n 4; md5sum text); md5sum <&-`,
       },

@@ -1,12 +1,17 @@
+import { failing } from '../support/oracle.ts';
+
 /** Scripts that must give exactly what native bash and Python give. */
 const python = (source: string) => `python3 - <<'END'\n${source.replace(/^\n/, '')}\nEND`;
 
-export const SCRIPTS: Record<string, string> = {
+export const SCRIPTS = {
   'ways to start': `
     printf '#!/usr/bin/env python3\\nimport sys; print(sys.argv, sys.path[0], __name__)' > s.py; chmod +x s.py
-    ./s.py a 'b c'; python3 s.py é; python3 -m s; python3 - x < s.py; python3 -ISc 'exit(3)'; echo $?; python3 -V
+    ./s.py a 'b c'; python3 s.py é; python3 -m s; python3 - x < s.py; python3 -ISc 'raise SystemExit(3)'; echo $?; python3 -V
     python3 nope.py; echo '{"b":1,"a":[2]}' | python3 -m json.tool --sort-keys; ls __pycache__`,
-  'tracebacks show the standard library': `python3 -c 'import json; json.loads("{")'; python3 -c 'x = ('`,
+  'tracebacks show the standard library': failing(
+    /JSONDecodeError|never closed/,
+    `python3 -c 'import json; json.loads("{")'; python3 -c 'x = ('`,
+  ),
   'bytes and text pass through': `
     printf 'é\\377\\0' | python3 -c 'import sys; sys.stdout.buffer.write(sys.stdin.buffer.read()[::-1])'
     LC_ALL=C python3 -c 'import sys; print(sys.argv[1], sys.stdout.encoding, "日本".encode("shift_jis"))' é
@@ -22,7 +27,9 @@ print(decimal.Decimal(1) / 7, math.gamma(4.5), 2 ** 200, 0.1 + 0.2, random.Rando
 print(unicodedata.name("ß"), "\\N{SNOWMAN}", tree.fromstring("<a b='c'/>").attrib, pickle.dumps({1: [2.5]}))
 print(datetime.datetime(2040, 7, 1, tzinfo=zoneinfo.ZoneInfo("Europe/Paris")).strftime("%c %Z %-d %j"))
 csv.writer(sys.stdout).writerows(sqlite3.connect(":memory:").execute("select 1, 'a,b', 1 << 40"))`),
-  'files and descriptors': python(`
+  'files and descriptors': failing(
+    /^PermissionError/,
+    python(`
 import fcntl, os, pathlib, select, shutil, tarfile, tempfile
 pathlib.Path("d/e").mkdir(parents=True); pathlib.Path("d/e/f").write_text("x"); os.symlink("e/f", "d/l")
 shutil.copytree("d", "c", symlinks=True); shutil.make_archive("a", "gztar", "c"); shutil.rmtree("c")
@@ -30,6 +37,7 @@ print(sorted(tarfile.open("a.tar.gz").getnames()), sorted(map(str, pathlib.Path(
 with tempfile.TemporaryFile() as file: fcntl.flock(file, fcntl.LOCK_EX); print(file.write(b"abc"), os.fstat(file.fileno()).st_nlink)
 r, w = os.pipe(); print(select.select([r], [w], [], 0))
 open("/etc/passwd", "w")`),
+  ),
   subprocesses: python(`
 import os, subprocess, sys
 print(subprocess.run("tr a-z A-Z; echo e >&2; exit 4", shell=True, input="abc", capture_output=True, text=True))
@@ -41,7 +49,9 @@ for command in ["sleep", "99"], ["nope"]:
     except Exception as error: print(type(error))
 sys.stdout.flush()
 print(os.wait()[1] >> 8) if os.fork() else os._exit(7)`),
-  'signals reach loops, sleeps and locks': python(`
+  'signals reach loops, sleeps and locks': failing(
+    /^KeyboardInterrupt/,
+    python(`
 import itertools, os, queue, re, signal, threading, time
 def ring(*_): raise TimeoutError
 signal.signal(signal.SIGALRM, ring)
@@ -52,6 +62,7 @@ for wait in spin, lambda: time.sleep(99), threading.Event().wait, lambda: re.mat
     except TimeoutError: print("woken", flush=True)
 print(threading.Event().wait(0.01), flush=True)
 os.kill(os.getpid(), signal.SIGINT)`).concat('\necho $?'),
+  ),
   'deep recursion is an exception': python(`
 import json, sys
 nested = []

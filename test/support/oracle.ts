@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { Sandbox, type SandboxOptions } from 'hermitsh';
 import { expect } from 'vitest';
 import { onLinux, type Script } from './native.ts';
+import { slipsIn } from './slips.ts';
 
 export { onLinux };
 
@@ -12,9 +13,20 @@ export async function onOurKernel({ script, files, stdin, env }: Script, options
   return { stdout: Buffer.from(stdout).toString('latin1'), stderr: Buffer.from(stderr).toString('latin1'), exitCode };
 }
 
-export async function expectSameAsLinux(given: string | Script, options?: SandboxOptions) {
+interface Compared extends Script {
+  /** Matches each line of complaint that the script is meant to cause. */
+  errors?: RegExp;
+}
+
+export const failing = (errors: RegExp, script: string): Compared => ({ script, errors });
+
+export async function expectSameAsLinux(given: string | Compared, options?: SandboxOptions) {
   const script = typeof given === 'string' ? { script: given } : given;
-  expect(await onOurKernel(script, options), script.script).toEqual(onLinux(script));
+  const native = onLinux(script);
+  const slips = slipsIn(native, script.errors);
+  if (slips.length > 0)
+    throw new Error(`natively, the script does what it did not mean to; mend it, or give errors:\n${slips.join('\n')}`);
+  expect(await onOurKernel(script, options), script.script).toEqual(native);
 }
 
 export interface RecordedCase extends Script {
