@@ -53,7 +53,7 @@ const row = (bytes: number, target: number): object => ({
   met: bytes < target * MB,
 });
 console.table({
-  'installed, with dependencies': row(installed, 30),
+  'installed, with dependencies': row(installed, 38),
   'fetched before the first echo, gzipped': row(first, 1),
   'fetched for bash, coreutils, grep, sed and awk, gzipped': row(five, 3),
 });

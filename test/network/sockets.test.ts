@@ -22,14 +22,14 @@ describe('socket calls answer as on Linux', () => {
     await installPackages(TOOLCHAIN_PACKAGES);
     chmodSync(folder, 0o755);
     execFileSync('gcc', ['-w', '-o', join(folder, 'socket-calls'), source]);
-    // A port needs a source package, and any small one will do.
-    const port = {
+    // A recipe needs a source package, and any small one will do.
+    const recipe = {
       name: 'socket-calls',
       source: netcat.source,
       build: [`$CC -o socket-calls '${source}' # ${contentOf(source)}`],
       programs: inBin('socket-calls', 'socket-calls'),
     };
-    const built = packaged(port, { keepNames: false });
+    const built = packaged(recipe, { keepNames: false });
     await built.ready();
     const read = (name: string) => readFileSync(join(built.path, name));
     calls = {
