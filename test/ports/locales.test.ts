@@ -55,10 +55,11 @@ describe('en_US.UTF-8 is as on Debian', { timeout: FUZZ_TIMEOUT }, () => {
         split -l 30 all; (ulimit -n 7; sort -m x?? | cmp - all); echo b A | sort --debug -k2`,
     }));
 
+  // Names that collate as equal stay in the folder's order, which differs, so `sort -u` drops those.
   test('the order of names', () =>
     expectSameInEnglish({
       stdin: words,
-      script: sh`mkdir d e; cd d; while IFS= read -r name; do : >"./x$name"; done; touch .b .A B.a a.B; printf '%s\n' *
+      script: sh`mkdir d e; cd d; sed s/^/x/ | sort -u | xargs -d '\n' touch; touch .b .A B.a a.B; printf '%s\n' *
         for flags in -A -r -X -v -C; do ls $flags | cksum; done; diff . ../e | cksum; tree | cksum; compgen -G 'x[a-c]*' | sort | cksum`,
     }));
 
