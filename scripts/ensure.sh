@@ -4,6 +4,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 {
-  [ -d node_modules/tsx ] || npm ci --ignore-scripts
+  # The npm that runs this passes on its own flags.
+  [ -d node_modules/tsx ] || npm ci --ignore-scripts --no-dry-run --include=dev
   [ "${1-}" != --programs ] || [ -d dist/programs/bash ] || npm run -s build:programs
 } >&2 </dev/null
