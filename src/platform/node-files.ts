@@ -4,7 +4,7 @@ import { isAbsolute } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { fetchBytes } from './fetch-bytes.ts';
 
-/** Where Next puts a server's assets, within a folder that also holds its code: under Turbopack, then webpack. */
+/** Where Next puts a server's assets, within the folder `server` that also holds its code: under Turbopack, then webpack. */
 const NEXT_FOLDERS = ['assets', 'chunks/static/media', 'static/media'];
 const NEXT_ADVICE = "name hermitsh and its program packages in Next's setting serverExternalPackages";
 
@@ -22,11 +22,12 @@ function ownFile(): string {
 /** Next turns `new URL(file, import.meta.url)` into the path that a browser would ask for, even on the server. */
 function findInNextBuild({ pathname }: URL): URL {
   const name = pathname.slice(pathname.lastIndexOf('/') + 1);
-  for (let folder = new URL('.', pathToFileURL(ownFile())); ; folder = new URL('..', folder)) {
-    const found = NEXT_FOLDERS.map((assets) => new URL(`${assets}/${name}`, folder)).find(existsSync);
-    if (found) return found;
-    if (new URL('..', folder).href === folder.href) throw new Error(`the build does not hold it; ${NEXT_ADVICE}`);
-  }
+  const own = pathToFileURL(ownFile()).href;
+  const found = [...own.matchAll(/\/server(?=\/)/g)]
+    .flatMap(({ index }) => NEXT_FOLDERS.map((assets) => new URL(`${own.slice(0, index)}/server/${assets}/${name}`)))
+    .findLast(existsSync);
+  if (!found) throw new Error(`the build does not hold it; ${NEXT_ADVICE}`);
+  return found;
 }
 
 export async function readUrl(url: URL): Promise<Uint8Array> {

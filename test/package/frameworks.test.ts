@@ -1,4 +1,4 @@
-import { cpSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { serveFolder } from '../support/static-server.ts';
@@ -94,9 +94,14 @@ describe('Next', () => {
         const elsewhere = join(emptyProject(), 'app');
         renameSync(join(project, '.next/standalone'), elsewhere);
         rmSync(join(project, '.next'), { recursive: true });
-        await expectAnswers(
-          await startServer(elsewhere, ['node', 'server.js'], { HOSTNAME: '127.0.0.1', PORT: await freePort() }),
-        );
+        const start = async () =>
+          startServer(elsewhere, ['node', 'server.js'], { HOSTNAME: '127.0.0.1', PORT: await freePort() });
+        await expectAnswers(await start());
+
+        for (const path of readdirSync(elsewhere, { recursive: true, encoding: 'utf8' }))
+          if (/\/gawk\.[^/]*(wasm|bin)$/.test(path) && !path.includes('edge')) rmSync(join(elsewhere, path));
+        const page = await (await fetch(`${await start()}/page?input=6`)).text();
+        expect(page).toMatch(/media\/gawk\S+: the build does not hold it.*serverExternalPackages/);
       });
     },
   );
