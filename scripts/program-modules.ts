@@ -15,7 +15,8 @@ type Reference = (file: string, place: Place, imported: (specifier: string) => s
 
 const quote = JSON.stringify;
 const urlOf = (file: string): string => `new URL(${quote(file)}, import.meta.url)`;
-const byUrl = (file: string): string => `() => ${urlOf(file)}`;
+/** The file tracer of Next and Vercel misses a URL that is a function's whole body. */
+const byUrl = (file: string): string => `() => { return ${urlOf(file)}; }`;
 
 /** A module that exports a file's bytes. If the file itself were imported late, esbuild would make a getter for each byte. */
 const wrapperOf = (file: string): string => `${file}.js`;

@@ -77,32 +77,29 @@ describe('Next', () => {
   }
 
   async function expectAnswers(url: string) {
-    for (const route of ['node', 'edge'])
+    for (const route of ['node', 'edge', 'api/external'])
       expect(await (await fetch(`${url}/${route}`, { method: 'POST', body: '6' })).text(), route).toBe('42\n09\n');
     expect(await (await fetch(`${url}/page?input=6`)).text()).toContain('<pre>42\n09\n</pre>');
   }
 
-  describe.each(['--webpack', '--turbopack'])(
-    'with %s, runs a route, an edge route and a server component',
-    (bundler) => {
-      test('in development', { timeout: 400_000 }, async () => {
-        await expectAnswers(await startServer(project, ['node', next, 'dev', bundler, '-H', '127.0.0.1', '-p', '0']));
-      });
+  describe.each(['--webpack', '--turbopack'])('with %s, runs routes of each kind and a server component', (bundler) => {
+    test('in development', { timeout: 400_000 }, async () => {
+      await expectAnswers(await startServer(project, ['node', next, 'dev', bundler, '-H', '127.0.0.1', '-p', '0']));
+    });
 
-      test('built to stand alone, away from node_modules', { timeout: 400_000 }, async () => {
-        await run(project, 'node', next, 'build', bundler);
-        const elsewhere = join(emptyProject(), 'app');
-        renameSync(join(project, '.next/standalone'), elsewhere);
-        rmSync(join(project, '.next'), { recursive: true });
-        const start = async () =>
-          startServer(elsewhere, ['node', 'server.js'], { HOSTNAME: '127.0.0.1', PORT: await freePort() });
-        await expectAnswers(await start());
+    test('built to stand alone, away from node_modules', { timeout: 400_000 }, async () => {
+      await run(project, 'node', next, 'build', bundler);
+      const elsewhere = join(emptyProject(), 'app');
+      renameSync(join(project, '.next/standalone'), elsewhere);
+      rmSync(join(project, '.next'), { recursive: true });
+      const start = async () =>
+        startServer(elsewhere, ['node', 'server.js'], { HOSTNAME: '127.0.0.1', PORT: await freePort() });
+      await expectAnswers(await start());
 
-        for (const path of readdirSync(elsewhere, { recursive: true, encoding: 'utf8' }))
-          if (/\/gawk\.[^/]*(wasm|bin)$/.test(path) && !path.includes('edge')) rmSync(join(elsewhere, path));
-        const page = await (await fetch(`${await start()}/page?input=6`)).text();
-        expect(page).toMatch(/media\/gawk\S+: the build does not hold it.*serverExternalPackages/);
-      });
-    },
-  );
+      for (const path of readdirSync(elsewhere, { recursive: true, encoding: 'utf8' }))
+        if (/\/gawk\.[^/]*(wasm|bin)$/.test(path) && path.startsWith('.next/server/')) rmSync(join(elsewhere, path));
+      const page = await (await fetch(`${await start()}/page?input=6`)).text();
+      expect(page).toMatch(/media\/gawk\S+: the build does not hold it.*serverExternalPackages/);
+    });
+  });
 });

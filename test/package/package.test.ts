@@ -162,12 +162,19 @@ describe('in a browser', () => {
   const viteDev = (vite: string, cwd: string) =>
     startServer(cwd, ['node', vite, '--force', '--host', '127.0.0.1', '--port', '0']);
 
-  test.each([
+  describe.each([
     [6, () => toolFile('vite-6/bin/vite.js')],
     [7, () => toolFile('vite-7/bin/vite.js')],
     [8, () => ownTool('vite')],
-  ])('Vite %i, in development', async (_, vite) => {
-    expect(await outcomeAt(await viteDev(vite(), project))).toBe(OUTPUT);
+  ])('Vite %i', (version, vite) => {
+    test('in development', async () => {
+      expect(await outcomeAt(await viteDev(vite(), project))).toBe(OUTPUT);
+    });
+
+    test('built', async () => {
+      await here('node', vite(), 'build', '--outDir', `vite-${version}`);
+      expect(await outcomeAt((await serve(`vite-${version}`)).url)).toBe(OUTPUT);
+    });
   });
 
   test('Vite 7, in development, names the setting to use where only a dependency can import hermitsh', async () => {
@@ -187,11 +194,6 @@ describe('in a browser', () => {
       "export default { optimizeDeps: { exclude: ['library', 'hermitsh'] } };",
     );
     expect(await outcome()).toBe(OUTPUT);
-  });
-
-  test('Vite, built', async () => {
-    await here(ownTool('vite'), 'build', '--outDir', 'vite');
-    expect(await outcomeAt((await serve('vite')).url)).toBe(OUTPUT);
   });
 
   test.each(['production', 'development'])('webpack, in %s', async (mode) => {
