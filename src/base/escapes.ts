@@ -35,6 +35,9 @@ export function escapeStripper(): (piece?: string) => string {
     const text = held + (piece ?? '');
     const end = piece === undefined ? text.length : startOfUnfinished(text);
     held = text.slice(end);
-    return stripEscapes(text.slice(0, end));
+    const stripped = stripEscapes(text.slice(0, end));
+    // V8 holds the result as a tree of all its parts, forty times the size, until a character is asked for.
+    stripped.charCodeAt(0);
+    return stripped;
   };
 }
