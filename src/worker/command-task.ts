@@ -1,32 +1,28 @@
 import type { ByteString } from '../base/bytes.ts';
 import { SIGKILL } from '../base/constants.ts';
-import { BLOCKED, EAGAIN, type Errno } from '../base/errno.ts';
 import { pathOf } from '../fs/locate.ts';
-import { calls } from '../kernel/calls/index.ts';
-import { TRANSFER_STEP } from '../kernel/limits.ts';
-import type { Process } from '../kernel/process/process.ts';
+import type { CallState, Process } from '../kernel/process/process.ts';
 import type { Launch, Task } from '../kernel/process/task.ts';
 import type { CommandEvent, CommandRequest, CommandResult } from '../protocol/commands.ts';
 import type { HostedSandbox } from './hosted-sandbox.ts';
+import { PendingCall } from './pending-call.ts';
 import type { Holder } from './repeatable-run.ts';
 
-const READ_BYTES = 64 * 1024;
+const PROCESS_BYTES = 64 * 1024;
 
-const readBuffer = new Uint8Array(READ_BYTES);
-
-/** A request, and how much of it has been written. */
 interface Pending {
-  readonly request: CommandRequest;
-  done: number;
-  deadline?: number;
+  readonly id: number;
+  readonly call: PendingCall;
+  /** A process remembers only one unfinished call, and a command may have several. */
+  state?: CallState;
 }
 
 export const commandLaunch = (sandbox: HostedSandbox, name: ByteString): Launch => ({
-  bytes: READ_BYTES,
+  bytes: PROCESS_BYTES,
   createTask: (process) => new CommandTask(sandbox, process, name),
 });
 
-/** The process of a command that runs on the host. It makes the command's reads and writes. */
+/** The process of a command that runs on the host. It makes the command's system calls. */
 class CommandTask implements Task, Holder {
   #pending: Pending[] = [];
   #results: CommandResult[] = [];
@@ -51,6 +47,8 @@ class CommandTask implements Task, Holder {
       const { argv, env } = process;
       this.#handOver({ kind: 'started', name, argv, env, cwd: pathOf(process.volume, process.cwd) ?? '' });
     } else if (this.#results.length > 0) this.#handOver({ kind: 'results', results: this.#results.splice(0) });
+    // The sandbox has had to go on though the command is at work.
+    else if (this.#pending.length === 0) process.sleep();
     else {
       this.#gaveWay = false;
       this.#pending = this.#pending.filter((pending) => !process.exited && !this.#attempt(pending));
@@ -68,7 +66,7 @@ class CommandTask implements Task, Holder {
   /** Takes the host's requests. */
   receive(requests: readonly CommandRequest[]): void {
     if (this.#state !== 'running') return;
-    this.#pending.push(...requests.map((request) => ({ request, done: 0 })));
+    this.#pending.push(...requests.map(([id, call]) => ({ id, call: new PendingCall(call) })));
     if (this.#unanswered > 0 || this.#pending.length === 0) return;
     this.letGo();
     this.process.wake();
@@ -106,49 +104,18 @@ class CommandTask implements Task, Holder {
     else process.sleep();
   }
 
-  /** Returns whether the request is over. */
+  /** Returns whether the call is over. */
   #attempt(pending: Pending): boolean {
     const { process } = this;
-    const { request } = pending;
-    if (request.kind === 'exit') {
-      this.#state = 'over';
-      calls.exit(process, request.code);
-    } else if (request.kind === 'close') calls.close(process, request.fd);
-    else if (request.kind === 'sleep') {
-      const now = process.kernel.clock.monotonic();
-      pending.deadline ??= now + request.milliseconds;
-      if (now < pending.deadline && process.block(undefined, pending.deadline)) return false;
-      this.#results.push([request.fd, 0]);
-    } else {
-      const outcome =
-        request.kind === 'read' ? this.#read(request.fd) : this.#write(request.fd, request.bytes, pending);
-      // Another process may have made the file non-blocking.
-      if (outcome === EAGAIN) process.sleep(process.descriptors.get(request.fd)?.changed);
-      if (outcome === BLOCKED || outcome === EAGAIN) return false;
-      this.#results.push([request.fd, outcome]);
-    }
-    return true;
-  }
-
-  #read(fd: number): Uint8Array | Errno {
-    const count = calls.read(this.process, fd, readBuffer, 0, READ_BYTES);
-    this.process.endCall();
-    return count < 0 ? count : readBuffer.slice(0, count);
-  }
-
-  #write(fd: number, bytes: Uint8Array, pending: Pending): Errno {
-    const { process } = this;
-    const end = Math.min(bytes.length, pending.done + TRANSFER_STEP);
-    while (pending.done < end && !process.exited) {
-      const written = calls.write(process, fd, bytes, pending.done, end - pending.done);
-      // A process remembers only one unfinished call, and this one may have three.
-      pending.done += written < 0 ? (process.call?.progress ?? 0) : written;
-      process.endCall();
-      if (written < 0) return written;
-    }
-    if (pending.done === bytes.length || process.exited) return 0;
-    this.#gaveWay = true;
-    return BLOCKED;
+    if (pending.call.name === 'exit') this.#state = 'over';
+    process.call = pending.state;
+    process.sleeping = false;
+    const result = pending.call.attempt(process);
+    pending.state = process.call;
+    process.call = undefined;
+    if (result && pending.id) this.#results.push([pending.id, result]);
+    this.#gaveWay ||= !result && !process.sleeping;
+    return result !== undefined;
   }
 }
 

@@ -65,6 +65,17 @@ describe.each([
     expect(await run({ cat: copy }, script)).toEqual(onLinux({ script }));
   });
 
+  test('waits as usual where another process has made its files non-blocking', async () => {
+    const unblock = 'dd iflag=nonblock oflag=nonblock count=0 status=none';
+    const script = `{ sleep .05; seq 100000; } | { ${unblock}; copy; } | { sleep .1; cksum; }`;
+    expect(await run({ copy }, script)).toEqual(onLinux({ script: 'seq 100000 | cksum' }));
+  });
+
+  test('can write much at once', async () => {
+    const much: Command = ({ stdout }) => say(stdout, 'x'.repeat(5_000_000));
+    expect((await run({ much }, 'much > f; wc -c < f; much | wc -c')).stdout).toBe('5000000\n5000000\n');
+  });
+
   test('takes no input that it does not ask for', async () => {
     expect((await run({ nop: () => {} }, 'seq 2 | while read n; do nop; echo $n; done')).stdout).toBe('1\n2\n');
   });

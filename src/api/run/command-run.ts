@@ -1,10 +1,12 @@
 import { byteStringToText, encodeText } from '../../base/bytes.ts';
 import * as is from '../../base/checks.ts';
-import { SIGNAL_NAMES } from '../../base/constants.ts';
+import { POLLIN, POLLOUT, SIGNAL_NAMES } from '../../base/constants.ts';
 import { type Data, ownBytes } from '../../base/data.ts';
-import { describeErrno, EPIPE, type Errno } from '../../base/errno.ts';
+import { describeErrno, EAGAIN, EPIPE } from '../../base/errno.ts';
 import { messageOf, SandboxError } from '../../base/errors.ts';
+import { nextTask } from '../../base/slices.ts';
 import type { CommandRequest, CommandResult, CommandStart } from '../../protocol/commands.ts';
+import type { RemoteCall, RemoteResult } from '../../protocol/remote-calls.ts';
 import { STDERR, STDOUT } from '../../protocol/slot.ts';
 import type { Context } from '../context.ts';
 import { SandboxFiles } from '../files/files.ts';
@@ -35,11 +37,10 @@ export type Command = (context: CommandContext) => number | void | Promise<numbe
 
 const STDIN = 0;
 const FAILURE = 1;
-
-type Transfer = Extract<CommandRequest, { kind: 'read' | 'write' | 'sleep' }>;
+const READ_BYTES = 64 * 1024;
 
 interface Waiter {
-  resolve(outcome: Uint8Array | Errno): void;
+  resolve(result: RemoteResult): void;
   reject(reason: unknown): void;
 }
 
@@ -56,7 +57,7 @@ export class CommandRun {
   #requests: CommandRequest[] = [];
   /** How many answers to the slot are about to go, and will take the requests along. */
   #answering = 0;
-  #sleeps = 0;
+  #lastId = 0;
   #over = false;
 
   constructor(
@@ -92,16 +93,15 @@ export class CommandRun {
       await Promise.allSettled(this.#writes);
       await this.#nextTask();
     } while (this.#writes.size > 0);
-    if (complaint)
-      await Promise.allSettled([this.#transfer({ kind: 'write', fd: STDERR, bytes: encodeText(complaint) })]);
-    this.#request({ kind: 'exit', code });
+    if (complaint) await Promise.allSettled([this.#write(STDERR, encodeText(complaint))]);
+    this.#request([0, ['exit', [code]]]);
     this.#end();
   }
 
   settle(results: readonly CommandResult[]): void {
-    for (const [fd, outcome] of results) {
-      this.#waiters.get(fd)?.resolve(outcome);
-      this.#waiters.delete(fd);
+    for (const [id, result] of results) {
+      this.#waiters.get(id)?.resolve(result);
+      this.#waiters.delete(id);
     }
   }
 
@@ -141,7 +141,7 @@ export class CommandRun {
           'a number of milliseconds',
           (value) => typeof value === 'number' && value >= 0,
         ]);
-        await this.#transfer({ kind: 'sleep', fd: -++this.#sleeps, milliseconds });
+        await this.#call(['poll', [[], milliseconds]]);
       },
     };
   }
@@ -149,11 +149,11 @@ export class CommandRun {
   #input(): ReadableStream<Uint8Array> {
     const source: UnderlyingDefaultSource<Uint8Array> = {
       pull: async (controller) => {
-        const bytes = (await this.#transfer({ kind: 'read', fd: STDIN })) as Uint8Array;
-        if (bytes.length > 0) controller.enqueue(bytes);
+        const [, bytes] = await this.#transfer('read', STDIN, undefined, READ_BYTES);
+        if (bytes?.length) controller.enqueue(bytes);
         else controller.close();
       },
-      cancel: () => this.#request({ kind: 'close', fd: STDIN }),
+      cancel: () => this.#request([0, ['close', [STDIN]]]),
     };
     return new ReadableStream(source, { highWaterMark: 0 });
   }
@@ -162,38 +162,60 @@ export class CommandRun {
     return new WritableStream({
       write: async (data) => {
         is.check('what a command writes', data, is.data);
-        const written = this.#transfer({ kind: 'write', fd, bytes: ownBytes(data) });
+        const written = this.#write(fd, ownBytes(data));
         this.#writes.add(written);
         await written.finally(() => this.#writes.delete(written));
       },
       // Standard error stays open for the message of a later throw.
-      close: () => (fd === STDOUT ? this.#request({ kind: 'close', fd }) : undefined),
+      close: () => (fd === STDOUT ? this.#request([0, ['close', [fd]]]) : undefined),
     });
   }
 
-  async #transfer(request: Transfer): Promise<Uint8Array | 0> {
-    if (this.#over) throw this.#abort.signal.reason ?? new SandboxError('ABORTED', 'the command has ended');
-    const outcome = await new Promise<Uint8Array | Errno>((resolve, reject) => {
-      this.#waiters.set(request.fd, { resolve, reject });
-      this.#request(request);
-    });
-    if (typeof outcome !== 'number' || outcome === 0) return outcome;
+  /** Makes a read or a write, and waits where another process has made the file non-blocking. */
+  async #transfer(
+    name: 'read' | 'write',
+    fd: number,
+    bytes: Uint8Array | undefined,
+    count: number,
+  ): Promise<RemoteResult> {
+    const result = await this.#call([name, [fd, bytes, 0, count]]);
+    const outcome = result[0] as number;
+    if (outcome >= 0) return result;
+    if (outcome === EAGAIN) {
+      await this.#call(['poll', [[{ fd, events: name === 'read' ? POLLIN : POLLOUT }], -1]]);
+      return this.#transfer(name, fd, bytes, count);
+    }
     const { code, message } = describeErrno(outcome);
-    const error = Object.assign(new Error(`${request.kind} error: ${message}`), { code });
+    const error = Object.assign(new Error(`${name} error: ${message}`), { code });
     // The process is alive only because it ignores SIGPIPE.
     if (outcome === EPIPE) this.#abort.abort(error);
     throw error;
   }
 
+  async #write(fd: number, bytes: Uint8Array): Promise<void> {
+    for (let rest = bytes; rest.length > 0; ) {
+      const [written] = await this.#transfer('write', fd, rest, rest.length);
+      rest = rest.slice(written as number);
+    }
+  }
+
+  #call(call: RemoteCall): Promise<RemoteResult> {
+    if (this.#over) throw this.#abort.signal.reason ?? new SandboxError('ABORTED', 'the command has ended');
+    return new Promise((resolve, reject) => {
+      this.#waiters.set(++this.#lastId, { resolve, reject });
+      this.#request([this.#lastId, call]);
+    });
+  }
+
   #request(request: CommandRequest): void {
     if (this.#over || this.#requests.push(request) > 1 || this.#answering > 0) return;
     void this.#nextTask().then(() => {
-      const lost = this.#over && this.#requests.at(-1)?.kind !== 'exit';
+      const lost = this.#over && this.#requests.at(-1)?.[1][0] !== 'exit';
       if (!lost && this.#answering === 0) this.context.link.send('commandRequests', this.pid, this.#requests.splice(0));
     });
   }
 
   #nextTask(): Promise<void> {
-    return new Promise((resolve) => this.context.link.pool.platform.loop.soon(resolve, true));
+    return nextTask(this.context.link.pool.platform.loop);
   }
 }

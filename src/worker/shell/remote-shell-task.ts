@@ -1,16 +1,17 @@
 import { ForkLaunch } from '../../abi/ported/guest.ts';
 import type { PortedModule, ProcessImage } from '../../abi/ported/instance.ts';
 import { SIGKILL } from '../../base/constants.ts';
-import { BLOCKED } from '../../base/errno.ts';
 import { calls } from '../../kernel/calls/index.ts';
 import type { Process } from '../../kernel/process/process.ts';
 import type { Task } from '../../kernel/process/task.ts';
-import { type FromShell, READS, type ToShell, UNANSWERED } from '../../protocol/shell.ts';
+import type { RemoteCall } from '../../protocol/remote-calls.ts';
+import { type ToShell, UNANSWERED } from '../../protocol/shell.ts';
 import type { HostedSandbox } from '../hosted-sandbox.ts';
+import { PendingCall } from '../pending-call.ts';
 
 /** Stands in the kernel for a bash that runs in the shell worker, and makes that bash's system calls. */
 export class RemoteShellTask implements Task {
-  readonly #waiting: FromShell[] = [];
+  readonly #waiting: PendingCall[] = [];
   #disposed = false;
 
   constructor(
@@ -20,10 +21,12 @@ export class RemoteShellTask implements Task {
     readonly channel: MessagePort,
   ) {
     sandbox.remoteShells++;
-    channel.onmessage = ({ data }: MessageEvent<FromShell>): void =>
+    channel.onmessage = ({ data: [name, args] }: MessageEvent<RemoteCall>): void =>
       sandbox.turn(() => {
         if (this.#disposed) return;
-        this.#waiting.push(data);
+        const copy =
+          name === 'fork' && new ForkLaunch(sandbox.loader, port, args[0] as ProcessImage, args[1] as number);
+        this.#waiting.push(new PendingCall([name, copy ? [copy] : args]));
         // A key press should not wait behind a busy process's turn.
         if (process.stopped) return;
         process.wake();
@@ -53,21 +56,14 @@ export class RemoteShellTask implements Task {
   }
 
   /** Returns false if the call has to wait. */
-  #answer([name, sent]: FromShell): boolean {
+  #answer(call: PendingCall): boolean {
     const { process } = this;
-    const buffer = READS.includes(name) ? new Uint8Array(sent[3] as number) : undefined;
-    const args =
-      name === 'fork'
-        ? [new ForkLaunch(this.sandbox.loader, this.port, sent[0] as ProcessImage, sent[1] as number)]
-        : buffer
-          ? sent.with(1, buffer)
-          : sent;
-    const value = (calls[name] as (process: Process, ...args: unknown[]) => unknown)(process, ...args);
-    if (value === BLOCKED) return false;
-    process.endCall();
-    if (name === 'useMemory' && value !== 0) calls.crash(process, SIGKILL, 'it would exceed the limit memoryBytes');
-    if (this.#disposed || UNANSWERED.includes(name)) return true;
-    this.#send(['result', value, buffer?.slice(0, Math.max(0, value as number)), process.handlerDue]);
+    const result = call.attempt(process);
+    if (!result) return false;
+    if (call.name === 'useMemory' && result[0] !== 0)
+      calls.crash(process, SIGKILL, 'it would exceed the limit memoryBytes');
+    if (this.#disposed || UNANSWERED.includes(call.name)) return true;
+    this.#send(['result', result, process.handlerDue]);
     process.attention = false;
     return true;
   }

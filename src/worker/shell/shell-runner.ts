@@ -3,7 +3,8 @@ import { detachImage } from '../../abi/ported/instance.ts';
 import { BLOCKED, ENOMEM } from '../../base/errno.ts';
 import { type Calls, calls } from '../../kernel/calls/index.ts';
 import { type Process, RATION } from '../../kernel/process/process.ts';
-import { type FromShell, READS, type ToShell, UNANSWERED, WRITES } from '../../protocol/shell.ts';
+import { READS, type RemoteCall, type RemoteResult, WRITES } from '../../protocol/remote-calls.ts';
+import { type ToShell, UNANSWERED } from '../../protocol/shell.ts';
 import type { Slot } from '../slot.ts';
 
 const RATIONS_PER_TURN = 32;
@@ -18,7 +19,7 @@ class ShellRunner implements Pick<Process, 'attention' | 'handlerDue' | 'runnabl
   readonly call = undefined;
   #guest: PortedGuest | undefined;
   #memoryLimit = 0;
-  #answer: { readonly value: unknown; readonly bytes: Uint8Array | undefined } | undefined;
+  #answer: RemoteResult | undefined;
   readonly #tenant = {};
 
   constructor(
@@ -43,8 +44,8 @@ class ShellRunner implements Pick<Process, 'attention' | 'handlerDue' | 'runnabl
         break;
       }
       case 'result':
-        this.#answer = { value: message[1], bytes: message[2] };
-        this.attention = this.handlerDue = message[3];
+        this.#answer = message[1];
+        this.attention = this.handlerDue = message[2];
         this.runnable = true;
         this.#run();
         break;
@@ -64,11 +65,12 @@ class ShellRunner implements Pick<Process, 'attention' | 'handlerDue' | 'runnabl
     const answer = this.#answer;
     if (answer && !UNANSWERED.includes(name)) {
       this.#answer = undefined;
-      if (answer.bytes) (args[1] as Uint8Array).set(answer.bytes, args[2] as number);
-      return answer.value;
+      const [value, bytes] = answer;
+      if (bytes) (args[1] as Uint8Array).set(bytes, args[2] as number);
+      return value;
     }
     if (name === 'useMemory' && (args[0] as number) > this.#memoryLimit) return ENOMEM;
-    this.channel.postMessage([name, toPlainData(name, args)] satisfies FromShell);
+    this.channel.postMessage([name, toPlainData(name, args)] satisfies RemoteCall);
     if (name === 'useMemory') return 0;
     this.runnable = false;
     return BLOCKED;
