@@ -21,7 +21,7 @@ export const SOURCE_LICENCES: Readonly<Record<string, readonly string[]>> = {
   grep: [GPL_3],
   gzip: [GPL_3],
   hostname: ['GPL-2.0-only'],
-  jq: ['MIT'],
+  jq: ['MIT', 'ICU'],
   less: [GPL_3],
   libonig: ['BSD-2-Clause'],
   libzstd: ['BSD-3-Clause', 'MIT'],
