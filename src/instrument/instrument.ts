@@ -1,3 +1,4 @@
+import type { Steps } from '../base/slices.ts';
 import { UnsupportedModuleError } from './binary/binary.ts';
 import { binary, type Code, call, getGlobal, i32, setGlobal } from './binary/code.ts';
 import { ExportKind, type Module, signature } from './binary/module.ts';
@@ -34,12 +35,16 @@ export interface InstrumentOptions {
 
 /** Rewrites a valid WASI command so that it can be suspended in any import and whenever its fuel runs out. */
 export function instrument(bytes: Uint8Array, options: InstrumentOptions = {}): Uint8Array<ArrayBuffer> {
-  const module = decodeModule(bytes);
-  for (const _ of instrumentInSteps(module, options));
-  return encodeModule(module, options.ported?.keepNames ?? false);
+  const module = atOnce(decodeModule(bytes));
+  atOnce(instrumentInSteps(module, options));
+  return atOnce(encodeModule(module, options.ported?.keepNames ?? false));
 }
 
-/** Yields after each function. */
+function atOnce<T>(steps: Steps<T>): T {
+  for (let step = steps.next(); ; step = steps.next()) if (step.done) return step.value;
+}
+
+/** Yields after each function, and after each pass over them all. */
 export function* instrumentInSteps(
   module: Module,
   { ported, hasTwin }: InstrumentOptions,
@@ -50,18 +55,26 @@ export function* instrumentInSteps(
   );
   const entry = addEntry(module, ported ? [] : hookLibcPaths(module));
   if (!ported) checkShape(module);
+  yield;
   lowerExceptions(module, entry);
+  yield;
   const ownFunctions = module.functions.length;
   const { support, jumps } = ported
     ? preparePort(module, ported.framesShare)
     : { support: preparePlain(module), jumps: undefined };
+  yield;
   const leaves = new Set([...blocking, support.yield]);
 
   const returning = module.functions.flatMap(({ from }, index) => (from || leaves.has(index) ? [index] : []));
   const suspension = new Suspension(module, ported ? findDeadEnds(module, returning) : []);
   suspension.add(leaves);
-  const metered = module.functions.map((_, index) => loopsToMeter(index, suspension, ported !== undefined));
+  const metered: ReturnType<typeof loopsToMeter>[] = [];
+  for (const index of module.functions.keys()) {
+    yield;
+    metered.push(loopsToMeter(index, suspension, ported !== undefined));
+  }
   const meteredAtEntry = suspension.cycleBreakers(!ported);
+  yield;
   if (!ported) for (const func of costlyFunctions(module, meteredAtEntry)) meteredAtEntry.add(func);
   const yielding = [...meteredAtEntry, ...metered.flatMap((loops, index) => (loops.length > 0 ? [index] : []))];
   suspension.add(yielding);
@@ -71,6 +84,7 @@ export function* instrumentInSteps(
   const originalSize = module.functions.reduce((total, { code }) => total + code.length, 0);
   let rewrittenSize = 0;
   for (const [index, func] of [...module.functions.entries()]) {
+    yield;
     if (leaves.has(index)) continue;
     const unsaved = new Set(func.code.filter((call) => unwinding.isSite(call) && !suspension.isSite(call)));
     // A frame that a jump may land in is needed even if nothing returns to it.
@@ -83,7 +97,6 @@ export function* instrumentInSteps(
     makeResumable(index, suspension, support, jumps, hasTwin?.(func.name) ?? false);
     rewrittenSize += func.code.length;
     if (!ported) checkGrowth(originalSize, rewrittenSize);
-    yield;
   }
   support.finish(entry);
 }

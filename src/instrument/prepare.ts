@@ -86,12 +86,12 @@ export function* prepareInSteps(
   isGo: boolean,
   maxCodeBytes: number,
 ): Generator<void, Uint8Array<ArrayBuffer>, void> {
-  const module = decodeModule(bytes, maxCodeBytes);
+  const module = yield* decodeModule(bytes, maxCodeBytes);
   checkImports(module);
   yield* instrumentInSteps(module, {});
   const prepared: Prepared = { format: PREPARED_FORMAT, memoryPages: module.memoryPages, isGo };
   const file = new Writer();
-  file.append(encodeModule(module, false));
+  file.append(yield* encodeModule(module, false));
   file.byte(0);
   file.sized((section) => {
     section.name(PREPARED_SECTION);

@@ -1,3 +1,4 @@
+import type { Steps } from '../../base/slices.ts';
 import { Reader, UnsupportedModuleError, Writer } from './binary.ts';
 import { type Instruction, newBlock } from './code.ts';
 import { checkValueType, decodeCode, encodeCode } from './code-codec.ts';
@@ -67,7 +68,7 @@ function decodeNames(module: Module, reader: Reader): void {
   }
 }
 
-function decodeSection(module: Module, id: number, reader: Reader): void {
+function* decodeSection(module: Module, id: number, reader: Reader): Steps<void> {
   const valueTypes = (): number[] => reader.list(() => decodeValueType(reader));
   let locals = 0;
   const countLocals = (func: Func): void => {
@@ -132,6 +133,7 @@ function decodeSection(module: Module, id: number, reader: Reader): void {
       for (const func of module.functions) {
         if (!func.from) decodeBody(module, func, new Reader(reader.sized()));
         countLocals(func);
+        yield;
       }
       break;
     case Section.data:
@@ -155,7 +157,7 @@ function decodeSection(module: Module, id: number, reader: Reader): void {
 }
 
 /** Decodes a module that an engine has found valid. */
-export function decodeModule(bytes: Uint8Array, maxCodeBytes = Infinity): Module {
+export function* decodeModule(bytes: Uint8Array, maxCodeBytes = Infinity): Steps<Module> {
   const module = new Module();
   const reader = new Reader(bytes);
   reader.take(HEADER.length);
@@ -164,7 +166,7 @@ export function decodeModule(bytes: Uint8Array, maxCodeBytes = Infinity): Module
     const section = reader.sized();
     if (id === Section.code && section.length > maxCodeBytes)
       throw new UnsupportedModuleError(`it has more than ${maxCodeBytes} bytes of code`);
-    decodeSection(module, id, new Reader(section));
+    yield* decodeSection(module, id, new Reader(section));
   }
   return module;
 }
@@ -181,7 +183,7 @@ function encodeLocals(writer: Writer, types: readonly number[]): void {
   });
 }
 
-export function encodeModule(module: Module, keepNames: boolean): Uint8Array<ArrayBuffer> {
+export function* encodeModule(module: Module, keepNames: boolean): Steps<Uint8Array<ArrayBuffer>> {
   const imported = module.functions.filter((func) => func.from);
   const defined = module.functions.filter((func) => !func.from);
   const numbers = new Map([...imported, ...defined].map((func, index) => [func, index]));
@@ -236,12 +238,18 @@ export function encodeModule(module: Module, keepNames: boolean): Uint8Array<Arr
   });
   file.byte(Section.dataCount);
   file.sized((writer) => writer.unsigned(module.data.length));
-  section(Section.code, defined, (writer, func) =>
-    writer.sized((body) => {
+  const bodies = new Writer();
+  bodies.unsigned(defined.length);
+  for (const func of defined) {
+    bodies.sized((body) => {
       encodeLocals(body, func.locals.slice(module.types[func.type].params.length));
       encodeCode(body, func.code, functionIndex);
-    }),
-  );
+    });
+    yield;
+  }
+  file.byte(Section.code);
+  file.unsigned(bodies.bytes.length);
+  file.append(bodies.bytes);
   section(Section.data, module.data, (writer, { offset, bytes }) => {
     writer.byte(offset ? 0 : 1);
     if (offset) encodeCode(writer, offset, functionIndex);
