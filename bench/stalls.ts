@@ -22,6 +22,14 @@ async function readLines(sandbox: Sandbox): Promise<void> {
   for await (const _ of await execution.stdout());
 }
 
+async function paste(sandbox: Sandbox): Promise<void> {
+  const shell = await sandbox.startShell();
+  shell.write('exec wc -c\r');
+  await sandbox.exec('sleep .3');
+  shell.write(`${'a line of text\n'.repeat(1_000_000)}\x04`);
+  await shell.closed;
+}
+
 const JOBS: Readonly<Record<string, Job>> = {
   'output: 60 MB of colour': script(repeated('\\e[1mx', '60M')),
   'output: 60 MB that is not ASCII': script(repeated('é text', '60M')),
@@ -50,6 +58,12 @@ const JOBS: Readonly<Record<string, Job>> = {
     'awk \'BEGIN { s = "x"; while (length(s) < 1e8) s = s s; print index(s, "y") }\'',
   ),
   'process: killing 1,000': script('for i in {1..1000}; do sleep 99 & done; kill -9 -1'),
+  'process: killing 500 with 4,000 files each': script(
+    'ulimit -n 4096; for i in {1..4000}; do exec {fd}</dev/null; done; for i in {1..500}; do sleep 99 & done; kill -9 -1',
+  ),
+  'process: 2 MB of arguments': script('/bin/true $(seq 130000); /bin/true $(seq 130000)'),
+  'terminal: a paste of 15 MB': { run: paste },
+  'program: loading every time zone': script('find /usr/share/zoneinfo | wc -l'),
   'program: a file of 100 MB': script('chmod +x f; ./f; ./f', "printf '\\0asm\\1\\0\\0\\0' > f; truncate -s 100M f"),
 };
 

@@ -72,6 +72,17 @@ inBothModes((create) => {
       expect(digest(await sandbox.fs.readFile('f', encoding))).toBe(digest(bytes.toString(encoding)));
   });
 
+  test('a long paste arrives whole, and before later keys', async () => {
+    const sandbox = await create();
+    const shell = await sandbox.startShell();
+    shell.write(': > ready; exec cat > f\r');
+    await sandbox.exec('until [ -e ready ]; do sleep .01; done');
+    const text = Array.from({ length: 30_000 }, (_, n) => `${n}\n`).join('');
+    for (const keys of [text, 'last\n', '\x04']) shell.write(keys);
+    await shell.closed;
+    expect(digest(await sandbox.fs.readFile('f'))).toBe(digest(`${text}last\n`));
+  });
+
   test('a long listing is whole, and calls that were not awaited keep their order', async () => {
     const { fs } = await create({
       files: Object.fromEntries(Array.from({ length: 5000 }, (_, n) => [`d/${n}`, `${n}`])),

@@ -68,6 +68,18 @@ test('memory that a process has freed is either given back or still counted', ()
     }
   }));
 
+test("what a lost worker held goes back to the Runtime's memoryBytes", () =>
+  simulate(async () => {
+    await using runtime = new Runtime({ slots: 2, memoryBytes: 40 * 2 ** 20 });
+    const [first, second] = [await runtime.create(), await runtime.create()];
+    const take = 'dd if=/dev/zero bs=24M count=1';
+    await (await (await first.spawn('bash', ['-c', `${take} | { head -c1; echo; sleep 99; }`])).stdout()).next();
+    expect((await second.exec(`${take} > /dev/null`)).exitCode).toBe(1);
+    world.workers[0].crash();
+    await world.sleep(100);
+    expect((await second.exec(`${take} > /dev/null`)).exitCode).toBe(0);
+  }));
+
 test('a program that cannot be loaded fails the calls that need it, and no others', () =>
   simulate(async (runtime) => {
     const cause = new Error('the network is down');

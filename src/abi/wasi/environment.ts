@@ -1,11 +1,10 @@
-import { EINVAL, type Errno } from '../../base/errno.ts';
+import { BLOCKED, EINVAL, type Errno } from '../../base/errno.ts';
 import { ClockId } from '../../kernel/calls/system.ts';
+import { TRANSFER_STEP } from '../../kernel/limits.ts';
 import type { Binding, Guest } from '../guest.ts';
 import type { Pointer } from '../guest-memory.ts';
 
 const CLOCK_RESOLUTION_NS = 1000;
-/** A larger request is refused, since one call cannot give way to other processes. */
-const MAX_RANDOM_BYTES = 32 * 1024 * 1024;
 
 export const toNanoseconds = (milliseconds: number): bigint => BigInt(Math.round(milliseconds * 1000)) * 1000n;
 
@@ -55,10 +54,13 @@ export const wasiEnvironment = {
 
   random_get({ calls, process, memory }: Guest, buffer: Pointer, count: number): Errno {
     const target = memory.slice(buffer, count >>> 0);
-    const bytes = target.length > MAX_RANDOM_BYTES ? EINVAL : calls.random(process, target.length);
+    const done = process.call?.progress ?? 0;
+    const bytes = calls.random(process, Math.min(target.length - done, TRANSFER_STEP));
     if (typeof bytes === 'number') return bytes;
-    target.set(bytes);
-    return 0;
+    target.set(bytes, done);
+    if (done + bytes.length === target.length) return 0;
+    process.continuedCall().progress = done + bytes.length;
+    return BLOCKED;
   },
 
   sched_yield: ({ calls, process }: Guest): Errno => calls.yield(process),

@@ -3,10 +3,12 @@ import * as is from '../../base/checks.ts';
 import { SIGKILL } from '../../base/constants.ts';
 import { type Data, ownBytes, streamDecoder } from '../../base/data.ts';
 import { callbackError, SandboxError } from '../../base/errors.ts';
+import { nextTask } from '../../base/slices.ts';
 import { exitCodeOf } from '../../base/wait-status.ts';
 import { MAX_TYPED_AHEAD, type WindowSize } from '../../kernel/terminal/terminal.ts';
 import { type JobSpec, STDOUT } from '../../protocol/slot.ts';
 import { BASH, type Context, type PlaceOptions, placeRules } from '../context.ts';
+import { ChunkList } from './chunk-list.ts';
 import { DEFAULT_WINDOW, TERMINAL_VARIABLES } from './exec.ts';
 import { type JobOwner, startJob } from './job.ts';
 
@@ -50,6 +52,10 @@ const shellRules: is.Rules<ShellOptions> = {
 
 /** A shell that ignores the hang-up is killed after this long. */
 const CLOSE_GRACE_MS = 500;
+const KEYS_PER_MESSAGE = 8 * 1024;
+
+const tooMuchTyped = (): SandboxError =>
+  new SandboxError('LIMIT', `more than ${MAX_TYPED_AHEAD} bytes were typed that the shell has not read`);
 
 /** Interactive bash on a terminal. */
 export class Shell {
@@ -58,6 +64,7 @@ export class Shell {
   readonly #context: Context;
   #job = 0;
   #running = true;
+  readonly #unsent = new ChunkList();
   #failure: SandboxError | undefined;
 
   static async start(context: Context, options: ShellOptions): Promise<Shell> {
@@ -135,13 +142,22 @@ export class Shell {
     is.check('what is written to the shell', keys, is.data);
     if (!this.#running) throw new SandboxError('NO_SHELL', 'the shell has ended');
     const bytes = ownBytes(keys);
-    const tooMuch = (): SandboxError =>
-      new SandboxError('LIMIT', `more than ${MAX_TYPED_AHEAD} bytes were typed that the shell has not read`);
-    if (bytes.length > MAX_TYPED_AHEAD) throw tooMuch();
-    this.#context.link.request('type', [this.#job, bytes]).then(
-      (taken) => taken || this.#fail(tooMuch()),
-      () => {},
-    );
+    if (this.#unsent.bytes + bytes.length > MAX_TYPED_AHEAD) throw tooMuchTyped();
+    const idle = this.#unsent.bytes === 0;
+    for (let at = 0; at < bytes.length; at += KEYS_PER_MESSAGE)
+      this.#unsent.push(bytes.slice(at, at + KEYS_PER_MESSAGE));
+    if (idle) this.#sendKeys().catch(() => {});
+  }
+
+  /** A long paste goes piece by piece, since the terminal looks at every key. */
+  async #sendKeys(): Promise<void> {
+    const { link } = this.#context;
+    for (let keys = this.#unsent.shift(); keys && this.#running; keys = this.#unsent.shift()) {
+      const isLast = this.#unsent.bytes === 0;
+      if (!(await link.request('type', [this.#job, keys]))) return this.#fail(tooMuchTyped());
+      if (isLast) return;
+      await nextTask(link.pool.platform.loop);
+    }
   }
 
   resize(cols: number, rows: number): void {

@@ -14,6 +14,8 @@ const LAST_WORD = /[\w\x80-\xff]*[^\w\x80-\xff]*$/;
 /** How much of a line's end the patterns above look at. */
 const ERASE_WINDOW = 256;
 const isControl = (byte: number): boolean => (byte < 32 && byte !== 9 && byte !== LF) || byte === 127;
+const CONTROLS = /[^\t\n -~\x80-\xff]/g;
+const withCaret = (control: string): string => `^${String.fromCharCode(control.charCodeAt(0) ^ 0x40)}`;
 
 export interface DisciplineEvents {
   echo(text: ByteString): void;
@@ -25,9 +27,13 @@ export interface DisciplineEvents {
 export class LineDiscipline {
   /** In canonical mode each entry is one read, and an empty one is an end of file. */
   #ready: ByteString[] = [];
+  /** How many of them have been read. `shift` takes long on a long array. */
+  #taken = 0;
   #readyBytes = 0;
   #line: ByteString = '';
   #nextIsLiteral = false;
+  /** In canonical mode, keys past this are dropped. */
+  maxLineBytes = Infinity;
 
   constructor(
     readonly termios: Termios,
@@ -52,7 +58,7 @@ export class LineDiscipline {
 
   flush(): void {
     this.#ready = [];
-    this.#readyBytes = 0;
+    this.#readyBytes = this.#taken = 0;
     this.#line = '';
   }
 
@@ -60,7 +66,7 @@ export class LineDiscipline {
     const wasCanonical = this.canonical;
     this.termios.bytes.set(bytes);
     if (wasCanonical === this.canonical) return;
-    const unread = this.#ready.join('') + this.#line;
+    const unread = this.#ready.slice(this.#taken).join('') + this.#line;
     this.flush();
     // Keys that were typed ahead in raw mode count as typed now, so that a line sent to `read` ends with its Enter.
     if (this.canonical) this.type(unread);
@@ -72,18 +78,21 @@ export class LineDiscipline {
   }
 
   read(target: Uint8Array, at: number, count: number): number {
-    const first = this.#ready[0];
+    const first = this.#ready[this.#taken];
     const taken = first.slice(0, count);
     putByteString(target, at, taken);
     this.#readyBytes -= taken.length;
-    if (taken.length < first.length) this.#ready[0] = first.slice(count);
-    else this.#ready.shift();
+    if (taken.length < first.length) this.#ready[this.#taken] = first.slice(count);
+    else if (2 * ++this.#taken >= this.#ready.length) {
+      this.#ready.splice(0, this.#taken);
+      this.#taken = 0;
+    }
     return taken.length;
   }
 
   #offer(text: ByteString): void {
     if (this.canonical || this.#ready.length === 0) this.#ready.push(text);
-    else this.#ready[0] += text;
+    else this.#ready[this.#taken] += text;
     this.#readyBytes += text.length;
   }
 
@@ -91,7 +100,7 @@ export class LineDiscipline {
     const { termios, events } = this;
     if (this.#nextIsLiteral) {
       this.#nextIsLiteral = false;
-      this.#line += this.#echoed(typed);
+      this.#append(typed);
       return;
     }
     if (termios.input(Input.IXON) && (termios.is(Key.stop, typed) || termios.is(Key.start, typed))) {
@@ -121,15 +130,20 @@ export class LineDiscipline {
     else if (termios.is(Key.kill, byte)) this.#erase(this.#line.length);
     else if (extended && termios.is(Key.eraseWord, byte)) this.#erase(tail(LAST_WORD));
     else if (extended && termios.is(Key.literalNext, byte)) this.#nextIsLiteral = true;
-    else if (extended && termios.is(Key.reprint, byte))
-      for (const again of `${String.fromCharCode(byte)}\n${this.#line}`) this.#echoed(again.charCodeAt(0));
+    else if (extended && termios.is(Key.reprint, byte)) this.#echo(`${String.fromCharCode(byte)}\n${this.#line}`);
     else {
       const endOfFile = termios.is(Key.endOfFile, byte);
-      if (!endOfFile) this.#line += this.#echoed(byte);
-      if (!endOfFile && byte !== LF && !termios.is(Key.endOfLine, byte)) return;
+      const endsLine = endOfFile || byte === LF || termios.is(Key.endOfLine, byte);
+      if (!endOfFile) this.#append(byte, endsLine);
+      if (!endsLine) return;
       this.#offer(this.#line);
       this.#line = '';
     }
+  }
+
+  #append(byte: number, endsLine = false): void {
+    const character = this.#echoed(byte);
+    if (endsLine || this.#line.length < this.maxLineBytes) this.#line += character;
   }
 
   #erase(count: number): void {
@@ -144,13 +158,14 @@ export class LineDiscipline {
   }
 
   #echoed(byte: number): ByteString {
-    const { termios } = this;
     const character = String.fromCharCode(byte);
-    if (termios.local(Local.ECHO) || (byte === LF && termios.local(Local.ECHONL | Local.ICANON))) {
-      this.events.echo(
-        isControl(byte) && termios.local(Local.ECHOCTL) ? `^${String.fromCharCode(byte ^ 0x40)}` : character,
-      );
-    }
+    if (byte === LF && this.termios.local(Local.ECHONL | Local.ICANON)) this.events.echo(character);
+    else this.#echo(character);
     return character;
+  }
+
+  #echo(text: ByteString): void {
+    const { termios, events } = this;
+    if (termios.local(Local.ECHO)) events.echo(termios.local(Local.ECHOCTL) ? text.replace(CONTROLS, withCaret) : text);
   }
 }

@@ -1,14 +1,17 @@
 import { POLLHUP, POLLIN, POLLOUT } from '../../base/constants.ts';
-import { EAGAIN, EIO, ENOSPC, type Errno } from '../../base/errno.ts';
+import { BLOCKED, EAGAIN, EIO, ENOSPC, type Errno } from '../../base/errno.ts';
 import { ByteRing, RING_BYTES } from '../files/byte-ring.ts';
 import { HostOutput } from '../files/host-streams.ts';
 import type { Kernel } from '../kernel.ts';
-import type { Process } from '../process/process.ts';
+import { type Process, RATION } from '../process/process.ts';
 import { Terminal } from './terminal.ts';
 import { TerminalFile, Tty } from './terminal-file.ts';
 
 /** As on Linux. */
 const MAX_UNREAD_KEYS = 4096;
+/** One key can reprint or erase a whole line, so a long write gives way often. */
+const KEYS_PER_STEP = 32;
+const FUEL_PER_KEY = 20;
 /** Leaves room in the ring for one more write, which may double as newlines become CR LF. */
 const OUTPUT_CREDIT = RING_BYTES / 4;
 
@@ -29,6 +32,7 @@ export class MasterFile extends TerminalFile {
     const output = new HostOutput(kernel, { receive, ended(): void {} }, OUTPUT_CREDIT);
     super(flags, new Terminal(kernel, output, { cols: 0, rows: 0 }, true));
     this.terminal.hasMaster = true;
+    this.terminal.discipline.maxLineBytes = MAX_UNREAD_KEYS - 1;
     this.#screen = screen;
   }
 
@@ -43,9 +47,11 @@ export class MasterFile extends TerminalFile {
     return read;
   }
 
-  override write(_writer: Process, source: Uint8Array, at: number, wanted: number): number | Errno {
+  override write(writer: Process, source: Uint8Array, at: number, wanted: number): number | Errno {
     if (!this.#takesKeys) return EAGAIN;
-    const count = Math.min(wanted, MAX_UNREAD_KEYS);
+    if (writer.debt >= RATION) return BLOCKED;
+    const count = Math.min(wanted, KEYS_PER_STEP);
+    writer.charge(FUEL_PER_KEY * count + this.terminal.discipline.heldBytes);
     return this.terminal.type(source.subarray(at, at + count)) ? count : EIO;
   }
 
