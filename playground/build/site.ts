@@ -5,6 +5,9 @@ import { promisify } from 'node:util';
 import { gzip } from 'node:zlib';
 import { build } from 'esbuild';
 import type { ProgramPackage } from 'hermitsh';
+import { SOURCE_ARCHIVE, writeSourceArchive } from '../../scripts/source-archive.ts';
+import type { Source } from '../../wasm/driver/recipe.ts';
+import { allSources } from '../../wasm/driver/recipes.ts';
 import type { CatalogueEntry, PackedFile } from '../page/catalogue.ts';
 import { findPackages, readAsset } from './packages.ts';
 
@@ -65,16 +68,32 @@ class Assets {
   }
 }
 
-const page = (style: string, script: string): string =>
+/** The GPL asks whoever serves the programs to offer their source. Gives the link to it, as an attribute's value. */
+async function offerSources(site: string, catalogue: readonly CatalogueEntry[], url?: string): Promise<string> {
+  rmSync(join(site, SOURCE_ARCHIVE), { force: true });
+  if (url !== undefined) {
+    if (!/^https?:/.test(url) || !URL.canParse(url))
+      throw new Error(`--sources-url must be an http or https URL, not ${url}`);
+    return url.replace(/[&"<]/g, (character: string): string => `&#${character.charCodeAt(0)};`);
+  }
+  const isServed = ({ debian }: Source): boolean =>
+    catalogue.some(({ manifest }: CatalogueEntry) => debian in manifest.sources);
+  await writeSourceArchive(site, (await allSources()).filter(isServed));
+  return SOURCE_ARCHIVE;
+}
+
+const page = (style: string, sources: string, script: string): string =>
   readFileSync(join(SOURCE, 'index.html'), 'utf8')
     .replace('<!--style-->', () => style)
+    .replace('<!--sources-->', () => sources)
     .replace('<!--script-->', () => script);
 
-/** Writes the static site, and the page that holds all of it. */
-export async function buildSite(site: string): Promise<void> {
+/** Writes the static site, and the page that holds all of it. With `sourcesUrl`, the source is kept there instead. */
+export async function buildSite(site: string, sourcesUrl?: string): Promise<void> {
   const assets = new Assets(site);
   const catalogue: CatalogueEntry[] = [];
   for (const pack of await findPackages()) catalogue.push(await assets.addPackage(pack));
+  const sources = await offerSources(site, catalogue, sourcesUrl);
   const embedded = [...assets.files.keys()].map(
     (name: string): string =>
       `<script type="text/plain" id="${name}">${readFileSync(join(site, name), 'base64')}</script>\n`,
@@ -88,13 +107,13 @@ export async function buildSite(site: string): Promise<void> {
 
   const style = `<style>${css}</style>`;
   const script = await assets.add('page', '.js', siteScript);
-  const index = page(style, `<script type="module" src="${script.name}"></script>`);
+  const index = page(style, sources, `<script type="module" src="${script.name}"></script>`);
   const worker = await bundle('service-worker.ts', { SITE_FILES: [...assets.files.values()] });
   writeFileSync(join(site, 'index.html'), index);
   // A browser stores the site again only if the worker's text has changed.
   writeFileSync(join(site, 'service-worker.js'), `${worker}// ${createHash('sha256').update(index).digest('hex')}\n`);
   // Inside a script element, `<!--` would change where the HTML parser thinks that it ends.
   const inline = `<script type="module">${inlineScript.replaceAll('<!--', '\\x3c!--')}</script>`;
-  writeFileSync(join(site, SINGLE_FILE_NAME), page(style, embedded.join('') + inline));
+  writeFileSync(join(site, SINGLE_FILE_NAME), page(style, sources, embedded.join('') + inline));
   assets.removeOthers();
 }

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
+import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
@@ -27,6 +27,18 @@ async function run(tab: Tab, script: string) {
   );
   return { status, stdout, stderr };
 }
+
+test('the page links to the source of its programs, beside it or where the publisher says', async () => {
+  const linkIn = (path: string) => /id="sources" href="(.*?)"/.exec(readFileSync(path, 'utf8'))?.[1] as string;
+  const listing = execFileSync('tar', ['-tf', join(site, linkIn(join(site, 'index.html')))], { encoding: 'utf8' });
+  for (const part of [/bash_.*\.orig\.tar/, /glibc_.*\.dsc/, /playground\/page\/main\.ts/])
+    expect(listing).toMatch(part);
+
+  const other = join(folder, 'other');
+  await buildSite(other, 'https://example.com/a?b="c"&d');
+  expect(linkIn(join(other, SINGLE_FILE_NAME))).toBe('https://example.com/a?b=&#34;c&#34;&#38;d');
+  expect(readdirSync(other)).not.toContain('hermitsh-sources.tar');
+});
 
 describe.each(BROWSERS)('the playground in %s', { timeout: 300_000 }, (name) => {
   const open = useBrowser(name);
