@@ -3,7 +3,7 @@ import { mkdirSync, mkdtempSync, readdirSync, rmSync, symlinkSync } from 'node:f
 import { tmpdir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
 import type { Source } from '../wasm/driver/recipe.ts';
-import { LOCKED } from '../wasm/driver/source-lock.ts';
+import { LOCKED, type LockedRevision } from '../wasm/driver/source-lock.ts';
 import { filesOfSource } from '../wasm/driver/sources.ts';
 
 const TOP = 'hermitsh-sources';
@@ -27,7 +27,7 @@ export async function writeSourceArchive(folder: string, sources: readonly Sourc
     for (const source of sources) {
       const { paths } = await filesOfSource(source);
       // Laid out as Debian's snapshot archive is, so that the build can take it for that.
-      const { archive: name, seen, directory } = LOCKED[source.debian];
+      const { archive: name, seen, directory } = LOCKED[source.debian] as LockedRevision;
       for (const path of paths) add(path, join('debian', name, seen, directory, basename(path)));
     }
     const flags = ['--dereference', '--sort=name', '--mtime=2020-01-01Z', '--owner=0', '--group=0', '--numeric-owner'];
