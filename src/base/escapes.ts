@@ -16,6 +16,7 @@ const UNFINISHED =
 
 /** Where a sequence starts that may go on after the text, or else the text's end. */
 function startOfUnfinished(text: string): number {
+  if (!text.includes('\x1b')) return text.length;
   // An ESC at the very end may be half of the terminator ESC \.
   const start = text.lastIndexOf('\x1b', text.length - 2);
   if (

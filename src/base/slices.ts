@@ -12,7 +12,7 @@ interface Loop {
 const SLICE_MS = 10;
 /** An edge runtime's clock stands still, so the steps are counted too. */
 const MAX_STEPS_PER_SLICE = 256;
-/** What one step may copy, decode or search. */
+/** What one step may look at byte by byte. */
 export const STEP_BYTES = 192 * 1024;
 
 /** Does the work, and lets timers and messages in between slices of it. If one slice is enough, it answers at once. */
@@ -43,11 +43,13 @@ export function* concatInSteps(parts: readonly Uint8Array[]): Steps<Uint8Array> 
 }
 
 const MAX_CONTINUATION_BYTES = 3;
+/** Decoding is quick, and large strings cost the garbage collector less. */
+export const UTF8_STEP_BYTES = 2 * 1024 * 1024;
 
 /** Cuts between characters, so that the pieces decode to the same text as the whole. A decoder that streams is far slower. */
 export function* utf8PiecesOf(bytes: Uint8Array): Generator<Uint8Array> {
   for (let at = 0, end = 0; at < bytes.length; at = end) {
-    end = at + STEP_BYTES;
+    end = at + UTF8_STEP_BYTES;
     for (const last = end + MAX_CONTINUATION_BYTES; end < last && bytes[end] >> 6 === 2; ) end++;
     yield bytes.subarray(at, end);
   }

@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { decodeText } from '../../src/base/bytes.ts';
 import { escapeStripper, stripEscapes } from '../../src/base/escapes.ts';
-import { STEP_BYTES, utf8PiecesOf } from '../../src/base/slices.ts';
+import { UTF8_STEP_BYTES, utf8PiecesOf } from '../../src/base/slices.ts';
 import { fuzzSettings } from '../support/fuzz.ts';
 import { expectSameAsLinux } from '../support/oracle.ts';
 import { inBothModes } from '../support/runtimes.ts';
@@ -46,11 +46,11 @@ test('text is stripped alike, wherever it is cut', () => {
 test('bytes are decoded alike, whatever lies at the cut', () => {
   const byte = fc.constantFrom(0x41, 0x80, 0x9f, 0xbf, 0xc3, 0xe2, 0xed, 0xf0, 0xff);
   const property = fc.property(fc.array(byte, { minLength: 10, maxLength: 10 }), (around) => {
-    const bytes = new Uint8Array(STEP_BYTES + 5);
-    bytes.set(around, STEP_BYTES - 5);
+    const bytes = new Uint8Array(UTF8_STEP_BYTES + 5);
+    bytes.set(around, UTF8_STEP_BYTES - 5);
     return [...utf8PiecesOf(bytes)].map(decodeText).join('') === decodeText(bytes);
   });
-  fc.assert(property, fuzzSettings(300));
+  fc.assert(property, fuzzSettings(100));
 });
 
 test.each([

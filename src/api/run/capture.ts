@@ -61,7 +61,16 @@ export class Capture {
     if (bytes.length <= STEP_BYTES) return stripAnsi ? stripEscapes(decodeText(bytes)) : decodeText(bytes);
     if (!stripAnsi) return yield* decodeInSteps(utf8PiecesOf(bytes));
     const strip = escapeStripper();
-    return (yield* decodeInSteps(utf8PiecesOf(bytes), (piece) => strip(decodeText(piece)))) + strip();
+    let whole = '';
+    for (const piece of utf8PiecesOf(bytes)) {
+      const text = decodeText(piece);
+      const step = text.includes('\x1b') ? STEP_BYTES : text.length;
+      for (let at = 0; at < text.length; at += step) {
+        whole += strip(text.slice(at, at + step));
+        yield;
+      }
+    }
+    return whole + strip();
   }
 
   #show(stream: Stream, text: string): void {
