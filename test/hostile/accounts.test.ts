@@ -1,5 +1,5 @@
 import { Runtime } from 'hermitsh';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { failureOf, inBothModes } from '../support/runtimes.ts';
 
 const MIB = 2 ** 20;
@@ -69,4 +69,12 @@ describe.each([true, false])("a Runtime's memoryBytes, with workers: %s", (worke
     const sandbox = await runtime.create({ files: { f: new Uint8Array(34 * MIB) } });
     expect((await sandbox.exec('seq 9999 | xargs touch')).stderr).toContain(TOGETHER);
   });
+});
+
+test('where workers cannot share memory, one slot holds the limit', async () => {
+  vi.stubGlobal('SharedArrayBuffer', undefined);
+  await using runtime = new Runtime({ slots: 4, memoryBytes: 40 * MIB });
+  vi.unstubAllGlobals();
+  const fill = async () => (await (await runtime.create()).exec('head -c 24M /dev/zero > f')).exitCode;
+  expect([runtime.status().maxSlots, await fill(), await fill()]).toEqual([1, 0, 1]);
 });
