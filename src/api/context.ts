@@ -8,6 +8,7 @@ import type { MountTable } from '../host/mounts/mount-table.ts';
 import { HostNetwork } from '../host/network/host-network.ts';
 import type { Policy } from '../host/network/policy.ts';
 import type { SandboxLink } from '../host/sandbox-link.ts';
+import type { StoreWriter } from '../host/store.ts';
 import type { Invocation, LaunchFailure } from '../kernel/process/launch.ts';
 import { BASE_VARIABLES } from '../protocol/variables.ts';
 
@@ -33,7 +34,8 @@ export const toEnv = (variables: Variables): ByteString[] =>
 /** What the parts of one sandbox's API share. */
 export class Context {
   link!: SandboxLink;
-  mounts!: MountTable;
+  mounts: MountTable | undefined;
+  store: StoreWriter | undefined;
   /** Disposes of the sandbox, for a caller that is gone. */
   abandon!: () => void;
   readonly network: HostNetwork;
@@ -49,6 +51,27 @@ export class Context {
     this.cwd = defaults.cwd === undefined ? HOME : resolvePath(HOME, defaults.cwd);
     this.#variables = { ...BASE_VARIABLES, ...defaults.env };
     this.#env = toEnv(this.#variables);
+  }
+
+  /** Joins it to its kernel. */
+  connect(link: SandboxLink, mounts: MountTable | undefined): void {
+    this.link = link;
+    this.mounts = mounts;
+    link.saves.mounts = mounts?.server;
+  }
+
+  /** Saves what is left, and lets go of the host's files and the store. Throws if a change has been lost unreported. */
+  async close(): Promise<void> {
+    const { link, mounts, store } = this;
+    if (!link) return store?.close();
+    await link.dispose();
+    await mounts?.server.close();
+    // A store that has failed gets one more chance. Why it failed has been reported, or is about to be.
+    if (store?.isBehind && link.saves.store) await store.save().catch(() => {});
+    link.saves.store = undefined;
+    await store?.close();
+    const unsaved = link.saves.failureSince(link.saves.mark);
+    if (unsaved) throw unsaved;
   }
 
   async checkCwd(): Promise<void> {

@@ -1,26 +1,28 @@
+import { type ByteString, decodeText } from '../base/bytes.ts';
 import { CallQueue } from '../base/call-queue.ts';
 import * as is from '../base/checks.ts';
 import { disposedError, type ExecResult, invalid, SandboxError } from '../base/errors.ts';
-import { timestampAt } from '../fs/inode.ts';
+import { normalPath } from '../base/paths.ts';
 import { Volume } from '../fs/volume.ts';
 import { type ChangeListener, followChanges } from '../host/change-feed.ts';
-import type { MountChange } from '../host/mounts/changes.ts';
-import { MountTable } from '../host/mounts/mount-table.ts';
+import type { RunGit } from '../host/mounts/patch.ts';
+import type { MountChange, Review } from '../host/mounts/review.ts';
 import type { PortListener } from '../host/network/host-network.ts';
 import { Policy } from '../host/network/policy.ts';
 import { fetchFromPort } from '../host/network/port-fetch.ts';
 import { SandboxLink } from '../host/sandbox-link.ts';
-import { openSnapshot, takeSnapshot } from '../host/snapshots.ts';
+import { type SnapshotOptions, takeSnapshot } from '../host/snapshots.ts';
 import { StoreWriter } from '../host/store.ts';
 import { ROOMY_LIMITS } from '../platform/types.ts';
 import { Preview, type PreviewOptions } from '../preview/preview.ts';
 import { Programs } from '../programs/packages.ts';
+import type { HostServices } from '../protocol/slot.ts';
 import { AddedPrograms } from './added-programs.ts';
 import { BASH_PROGRAM, Context, type PlaceOptions, placeRules } from './context.ts';
 import { SandboxFiles } from './files/files.ts';
-import { addInitialFiles } from './files/initial-files.ts';
+import { firstFiles } from './first-files.ts';
 import { HostSources } from './host-sources.ts';
-import { checkSandboxOptions, determinismOf, limitsOf, type SandboxOptions } from './options.ts';
+import { checkSandboxOptions, limitsOf, type SandboxOptions } from './options.ts';
 import { runScript } from './run/exec.ts';
 import { Execution, type SpawnOptions } from './run/execution.ts';
 import { type ExecOptions, execRules, ScriptCall, scriptWithArguments } from './run/script-call.ts';
@@ -29,68 +31,99 @@ import { Shell, type ShellOptions } from './run/shell.ts';
 import { coreOf, type RuntimeCore } from './runtime.ts';
 import { hostServices } from './services.ts';
 
+/** All that a sandbox hands on to its forks, besides its files. */
+interface Blueprint {
+  readonly core: RuntimeCore;
+  readonly options: SandboxOptions;
+  readonly policy: Policy;
+  readonly programs: Programs;
+  readonly sources: HostSources;
+}
+
+export interface PathsOption {
+  /** Only the changes at or below these. A relative path starts at the sandbox's `cwd`. */
+  paths?: readonly string[];
+}
+
+const MAX_PATCH_BYTES = 256 * 1024 * 1024;
+
+const pathsRules: is.Rules<PathsOption> = {
+  paths: ['an array of paths', (paths) => Array.isArray(paths) && paths.every(is.name[1])],
+};
+
 /** A small Linux machine in memory, with real bash and GNU tools. */
 export class Sandbox {
   readonly fs: SandboxFiles;
-  readonly #core: RuntimeCore;
+  readonly #blueprint: Blueprint;
   readonly #context: Context;
-  readonly #sources: HostSources;
   readonly #queue: CallQueue;
   readonly #sessions = new Map<string, Session>();
   #shells: Shell[] = [];
   /** Absent once it has been disposed. */
   #onDispose: (() => void)[] | undefined = [];
 
-  static async create(options: SandboxOptions = {}): Promise<Sandbox> {
-    checkSandboxOptions(options);
-    const core = coreOf(options.runtime);
+  static async create(given: SandboxOptions = {}): Promise<Sandbox> {
+    checkSandboxOptions(given);
+    const core = coreOf(given.runtime);
     const { pool } = core;
-    const { platform } = pool;
+    const { loop, packages, defaultLimits } = pool.platform;
     // Programs can see their limits, so a run that must repeat has the same ones on every platform.
-    const limits = limitsOf(options, options.deterministic ? ROOMY_LIMITS : platform.defaultLimits);
-    const context = new Context({ env: { ...options.env }, cwd: options.cwd }, new Policy(options.network));
-    const added = new AddedPrograms(options);
-    const programs = Programs.of(platform, [...platform.packages, ...added.packages], added.files);
+    const limits = limitsOf(given, given.deterministic ? ROOMY_LIMITS : defaultLimits);
+    const added = new AddedPrograms(given);
+    const programs = Programs.of(pool.platform, [...packages, ...added.packages], added.files);
     const sources = new HostSources(added);
+    const options = { ...given, env: { ...given.env }, files: undefined, snapshot: undefined, store: undefined };
+    const blueprint = { core, options, policy: new Policy(given.network), programs, sources };
 
-    const volume = new Volume(programs.image.inodes);
-    volume.limits = { bytes: limits.fsBytes, files: limits.files };
-    const store = options.store && new StoreWriter(options.store, volume);
-    const { snapshot, files = {} } = store && (await store.restore()) ? ({} as SandboxOptions) : options;
-    const deterministic = determinismOf(options, snapshot && openSnapshot(volume, snapshot));
-    const time = timestampAt(deterministic?.epoch ?? Date.now());
-    addInitialFiles(volume, time, sources, context.cwd, files);
-    context.mounts = options.mounts
-      ? await MountTable.open(volume, time, context.cwd, options.mounts)
-      : new MountTable();
-    const hasMounts = context.mounts.mounts.length > 0;
-    if (store && (sources.size > 0 || hasMounts))
-      throw invalid('a sandbox with a store can have no lazy files or mounts');
-
-    const journaled = pool.inWorkers || store !== undefined || hasMounts;
-    const settings = { limits, deterministic, startedAt: platform.loop.preciseNow(), journaled };
-    context.link = new SandboxLink(pool, programs, settings, hostServices(context, programs, sources), volume);
-    context.mounts.attach(context.link);
-    const sandbox = new Sandbox(core, context, sources, options.concurrency ?? 1);
-    try {
-      const opened = context.link.request('ping', []);
+    return Sandbox.#open(blueprint, async (context, services) => {
+      const volume = new Volume(programs.image.inodes);
+      volume.limits = { bytes: limits.fsBytes, files: limits.files };
+      const store = given.store && new StoreWriter(given.store, volume, loop);
+      context.store = store;
+      const { deterministic, mounts, isStored } = await firstFiles(given, volume, store, {
+        sources,
+        cwd: context.cwd,
+        loop,
+      });
+      const journaled = pool.inWorkers || store !== undefined || mounts !== undefined;
+      const settings = { limits, deterministic, startedAt: loop.preciseNow(), journaled, mounts: mounts?.specs };
+      const link = new SandboxLink(pool, programs, settings, services, volume);
+      context.connect(link, mounts);
+      const opened = link.request('ping', []);
       // bash loads while the worker starts. If that fails, the call that needs it will say why.
       programs.compile(BASH_PROGRAM).catch(() => {});
-      await Promise.all([opened, options.cwd === undefined || context.checkCwd()]);
+      await Promise.all([opened, given.cwd === undefined || context.checkCwd()]);
       await context.checkAllowance();
-      if (store) await store.attach(context.link);
+      if (!isStored) await store?.save();
+      link.saves.store = store;
+    });
+  }
+
+  /** `connect` must join the context to a kernel, which asks `services` for what it needs. */
+  static async #open(
+    blueprint: Blueprint,
+    connect: (context: Context, services: HostServices) => Promise<void>,
+  ): Promise<Sandbox> {
+    const { core, options, policy, programs, sources } = blueprint;
+    const context = new Context(options, policy);
+    const sandbox = new Sandbox(blueprint, context);
+    try {
+      await connect(context, hostServices(context, programs, sources));
+      if (core.disposed) throw disposedError();
     } catch (error) {
-      await sandbox.dispose();
+      await sandbox.dispose().catch(() => {});
+      // The Runtime may have disposed of it before it had a kernel.
+      await context.close().catch(() => {});
       throw error;
     }
     return sandbox;
   }
 
-  private constructor(core: RuntimeCore, context: Context, sources: HostSources, concurrency: number) {
-    this.#core = core;
+  private constructor(blueprint: Blueprint, context: Context) {
+    const { core, options } = blueprint;
+    this.#blueprint = blueprint;
     this.#context = context;
-    this.#sources = sources;
-    this.#queue = new CallQueue(concurrency);
+    this.#queue = new CallQueue(options.concurrency ?? 1);
     this.fs = new SandboxFiles(context);
     core.sandboxes.add(this);
     const release = core.pool.platform.holdRequest?.();
@@ -155,30 +188,53 @@ export class Sandbox {
   /** An independent sandbox with the same files and options. They share memory until one of them writes. */
   async fork(options: Record<string, never> = {}): Promise<Sandbox> {
     is.checkOptions('fork', options, {});
-    const { link, defaults } = this.#context;
-    const context = new Context(defaults, this.#context.network.policy);
-    context.mounts = this.#context.mounts.fork();
-    context.link = await link.fork(hostServices(context, link.programs, this.#sources));
-    const copy = new Sandbox(this.#core, context, this.#sources, this.#queue.concurrency);
-    await context.checkAllowance().catch((error) => copy.dispose().then(() => Promise.reject(error)));
-    return copy;
+    this.#checkAlive();
+    const { link, mounts } = this.#context;
+    return Sandbox.#open(this.#blueprint, async (context, services) => {
+      await link.fork(services, (copy) => context.connect(copy, mounts?.fork(link.settings.limits.fsBytes)));
+      await context.checkAllowance();
+    });
   }
 
   /** The files as bytes, for the option `snapshot`. Equal files give equal bytes. */
-  snapshot(): Promise<Uint8Array> {
-    return takeSnapshot(this.#context.link);
+  async snapshot(options: SnapshotOptions = {}): Promise<Uint8Array> {
+    is.checkOptions('snapshot', options, {
+      mounts: ["'files' or 'changes'", (value) => value === 'files' || value === 'changes'],
+    });
+    return takeSnapshot(this.#context.link, this.#context.mounts, options);
   }
 
   /** What has been added, modified and deleted in the mounts, sorted by path. */
-  changes(): Promise<MountChange[]> {
-    return this.#context.mounts.changes(this.#context.link);
+  async changes(options: Record<string, never> = {}): Promise<MountChange[]> {
+    this.#checkAlive();
+    is.checkOptions('changes', options, {});
+    return this.#context.mounts ? this.#review('changes', (review) => review.changes()) : [];
+  }
+
+  /** Those changes as a patch that `git apply` takes. Names are relative to `path`, by default the only mount. */
+  async diff(options: { path?: string } = {}): Promise<string> {
+    is.checkOptions('diff', options, { path: is.name });
+    const path = options.path === undefined ? undefined : normalPath(this.#context.cwd, options.path);
+    return this.#review('diff', (review) => review.diff(path, gitLike(this.#blueprint.options)));
+  }
+
+  /** Writes the ordinary mounts' changes to the host. With any conflict, it writes nothing. */
+  async apply(options: PathsOption = {}): Promise<void> {
+    const paths = this.#pathsIn('apply', options);
+    return this.#review('apply', (review) => review.apply(paths));
+  }
+
+  /** Drops the ordinary mounts' changes, so that the host's files show again. */
+  async discard(options: PathsOption = {}): Promise<void> {
+    const paths = this.#pathsIn('discard', options);
+    return this.#review('discard', (review) => review.discard(paths));
   }
 
   /** Calls back with the paths that have changed, with each result and when the sandbox falls idle. Returns how to stop. */
   onChange(listener: ChangeListener): () => void {
     this.#checkAlive();
     is.check('the listener', listener, is.callback);
-    return followChanges(this.#context.link, listener);
+    return followChanges(this.#context.link, this.#context.mounts, listener);
   }
 
   /** Calls back each time that a program starts to listen on a TCP port. Returns how to stop. */
@@ -208,21 +264,48 @@ export class Sandbox {
     const callbacks = this.#onDispose;
     if (!callbacks) return;
     this.#onDispose = undefined;
-    this.#core.sandboxes.delete(this);
+    this.#blueprint.core.sandboxes.delete(this);
     this.#queue.failWaiting(disposedError);
-    const { link } = this.#context;
-    link.dispose();
+    const closed = this.#context.close();
     for (const callback of callbacks) callback();
-    await link.saves.idle();
-    const unsaved = link.saves.failureSince(link.saves.mark);
-    if (unsaved) throw unsaved;
+    await closed;
   }
 
   [Symbol.asyncDispose](): Promise<void> {
     return this.dispose();
   }
 
+  #pathsIn(call: string, options: PathsOption): ByteString[] | undefined {
+    is.checkOptions(call, options, pathsRules);
+    return options.paths?.map((path) => normalPath(this.#context.cwd, path));
+  }
+
+  #review<T>(call: string, work: (review: Review) => Promise<T>): Promise<T> {
+    this.#checkAlive();
+    const { link, mounts } = this.#context;
+    if (!mounts) throw invalid(`${call} is for mounts, and the sandbox has none`);
+    return mounts.review(link, work);
+  }
+
   #checkAlive(): void {
     if (!this.#onDispose) throw disposedError();
   }
+}
+
+/** Runs git in a new sandbox, which has the same Runtime and programs and nothing else. */
+function gitLike({ runtime, programs }: SandboxOptions): RunGit {
+  return async (script, stdin, files) => {
+    await using scratch = await Sandbox.create({
+      runtime,
+      programs,
+      files,
+      limits: { outputBytes: MAX_PATCH_BYTES },
+    });
+    const { stdout, stderr, exitCode } = await scratch.exec(script, { stdin, encoding: 'bytes' });
+    if (exitCode === 0) return stdout;
+    throw new SandboxError(
+      exitCode === 127 ? 'NOT_FOUND' : 'LIMIT',
+      `git could not make the patch: ${decodeText(stderr).trim()}`,
+    );
+  };
 }

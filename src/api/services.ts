@@ -23,8 +23,6 @@ export function hostServices(context: Context, programs: Programs, sources: Host
     ...context.network.services,
     catchUp: (): Promise<void> => nextTask(context.link.pool.platform.loop),
     tellCommand: commandService(context, sources.added.commands),
-    listMounted: (folders) => context.mounts.list(folders),
-    readMounted: (request) => context.mounts.read(request),
     loadPlain(source: ByteString | Uint8Array): Promise<PlainOutcome> {
       const wanted = (): boolean => context.link.slot !== undefined;
       if (typeof source !== 'string') return loadPlainFile(source, context.link.settings.limits.memoryBytes, wanted);

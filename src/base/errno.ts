@@ -64,6 +64,8 @@ export const EISCONN = define(106, 'EISCONN', 'Transport endpoint is already con
 export const ENOTCONN = define(107, 'ENOTCONN', 'Transport endpoint is not connected');
 export const ECONNREFUSED = define(111, 'ECONNREFUSED', 'Connection refused');
 export const EINPROGRESS = define(115, 'EINPROGRESS', 'Operation now in progress');
+export const ESTALE = define(116, 'ESTALE', 'Stale file handle');
+export const EDQUOT = define(122, 'EDQUOT', 'Disk quota exceeded');
 
 export function describeErrno(errno: Errno): { readonly code: string; readonly message: string } {
   return descriptions.get(errno) ?? describeErrno(EIO);

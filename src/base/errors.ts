@@ -8,6 +8,7 @@ export type SandboxErrorCode =
   | 'NOT_FOUND'
   | 'INVALID_ARGUMENT'
   | 'WRITE_FAILED'
+  | 'CONFLICT'
   | 'UNAUTHORIZED'
   | 'NETWORK';
 

@@ -1,5 +1,6 @@
 import type { ByteString } from '../base/bytes.ts';
 import { FileData } from './file-data.ts';
+import type { Base, Origin } from './mounted.ts';
 
 export const S_IFMT = 0o170000;
 export const S_IFSOCK = 0o140000;
@@ -35,7 +36,7 @@ export function timestampAt(milliseconds: number): Timestamp {
 /** Where a file's contents or a folder's entries come from, until they are first needed. */
 export interface Source {
   /** An asset is the same for every sandbox; the others belong to one sandbox's owner. */
-  readonly kind: 'asset' | 'host' | 'mount';
+  readonly kind: 'asset' | 'host';
   readonly key: string;
   /** A file's size, if that is known without loading it. */
   readonly size?: number;
@@ -85,6 +86,10 @@ export class Inode {
   target: ByteString = '';
   rdev = 0;
   source: Source | undefined = undefined;
+  /** Every folder in a mount has one, and so has whatever came from the host. */
+  origin: Origin | undefined = undefined;
+  /** For the top of a mount: what the host had where the sandbox has changed something, by the host's path. */
+  bases: Map<ByteString, Base> | undefined = undefined;
   virtual: Virtual | undefined = undefined;
   /** The one volume that may change this object. Others copy it first. */
   owner: object | undefined = undefined;
@@ -111,8 +116,13 @@ export class Inode {
   }
 
   get size(): number {
-    if (this.data) return this.source?.size ?? this.data.size;
+    if (this.data) return this.source?.size ?? (this.origin?.hostBytes ?? 0) + this.data.size;
     return this.isDirectory ? BLOCK_BYTES : this.target.length;
+  }
+
+  /** Whether some of a file's contents have yet to be fetched. */
+  get isElsewhere(): boolean {
+    return this.source !== undefined || this.origin?.hostBytes !== undefined;
   }
 
   /** What counts against a sandbox's `fsBytes`. */
@@ -130,14 +140,16 @@ export class Inode {
     const copy = Object.assign(new Inode(this.ino, this.mode, this.uid, this.mtime), this);
     copy.data = this.data?.clone();
     copy.entries = this.entries && new Map(this.entries);
+    copy.bases = this.bases && new Map(this.bases);
     return copy;
   }
 
   stat(): Stat {
-    const { ino, mode, uid, gid, rdev, size, atime, mtime, ctime } = this;
+    const { mode, uid, gid, rdev, size, atime, mtime, ctime, origin } = this;
+    const ino = origin?.number ?? this.ino;
     // As on overlayfs, one tells programs that the count says nothing about a mounted folder's subfolders.
-    const nlink = this.entries && this.source?.kind === 'mount' ? Math.min(1, this.nlink) : this.nlink;
-    const stored = this.data && !this.source ? this.data.storedBytes : this.type === S_IFLNK ? 0 : size;
+    const nlink = this.entries && origin ? Math.min(1, this.nlink) : this.nlink;
+    const stored = this.data && !this.isElsewhere ? this.data.storedBytes : this.type === S_IFLNK ? 0 : size;
     const blocks = Math.ceil(stored / BLOCK_BYTES) * (BLOCK_BYTES / 512);
     const dev = this.virtual ? VIRTUAL_DEVICE : VOLUME_DEVICE;
     return { dev, ino, mode, nlink, uid, gid, rdev, size, blocks, atime, mtime, ctime };

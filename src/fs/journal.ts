@@ -1,18 +1,26 @@
 import type { ByteString } from '../base/bytes.ts';
-import { CHUNK_BYTES, chunkAt, type FileData, type Piece } from './file-data.ts';
+import { CHUNK_BYTES, chunkAt, type Piece } from './file-data.ts';
 import { Inode } from './inode.ts';
+import type { Base } from './mounted.ts';
 
-type Attributes = Pick<
-  Inode,
-  'ino' | 'mode' | 'nlink' | 'uid' | 'gid' | 'atime' | 'mtime' | 'ctime' | 'parent' | 'name' | 'target' | 'source'
->;
+type Attributes = Pick<Inode, 'mode' | 'uid' | 'gid' | 'atime' | 'mtime' | 'ctime' | 'target' | 'source' | 'origin'>;
 
-/** An inode's attributes, and how its entries or contents differ from before. */
-export interface InodeChange extends Readonly<Attributes> {
+/** An inode as plain data, or how it differs from before. Journals, stores and snapshots are all lists of these. */
+export interface InodeRecord extends Readonly<Attributes> {
+  readonly ino: number;
+  readonly nlink: number;
+  readonly parent: number;
+  readonly name: ByteString;
+  /** Cut a file to `keep` bytes, write the extents, and make it `size` bytes long. */
+  readonly keep: number;
+  readonly size: number;
+  /** Pairs of offset and length. Their bytes travel beside the records, in order. */
+  readonly extents: readonly number[];
   /** Zero removes a name. */
-  readonly entries?: readonly (readonly [ByteString, number])[];
-  /** Cut the file to `keep` bytes, write the pieces, and make it `size` bytes long. */
-  readonly contents?: { readonly keep: number; readonly pieces: readonly Piece[]; readonly size: number };
+  readonly entries: readonly (readonly [ByteString, number])[] | undefined;
+  readonly bases: readonly (readonly [ByteString, Base | null])[] | undefined;
+  /** In a snapshot, the earlier record that this is a hard link to. */
+  readonly sameAs: number;
 }
 
 export interface Usage {
@@ -23,15 +31,36 @@ export interface Usage {
 
 /** Plain data that takes a volume from one state to a later one. */
 export interface Journal {
-  readonly changed: readonly InodeChange[];
   readonly removed: readonly number[];
+  readonly changed: readonly InodeRecord[];
+  /** One for each extent, which lies within a chunk. */
+  readonly contents: readonly Uint8Array[];
   readonly nextIno: number;
+}
+
+/** No name ends up with this, so one that began with it is never forgotten. */
+const NO_INODE = -1;
+
+export const NO_EXTENTS: readonly number[] = [];
+
+export function recordOf(
+  inode: Inode,
+  keep: number,
+  extents: readonly number[],
+  entries: InodeRecord['entries'],
+  bases: InodeRecord['bases'],
+): InodeRecord {
+  const { ino, nlink, parent, name, mode, uid, gid, atime, mtime, ctime, target, source, origin } = inode;
+  const size = inode.data?.size ?? 0;
+  // biome-ignore format: one line is easier to compare with the codec.
+  return { parent, name, mode, uid, gid, atime, mtime, ctime, target, size, extents, sameAs: 0, ino, nlink, keep, entries, source, origin, bases };
 }
 
 /** What has happened to one inode since the last journal. */
 export class Changes {
   /** For each touched name, what it led to before, or zero. */
   #names: Map<ByteString, number> | undefined;
+  #bases: Set<ByteString> | undefined;
   /** For each written chunk, the lowest offset in it. */
   #written: Map<number, number> | undefined;
   #keep: number;
@@ -51,6 +80,14 @@ export class Changes {
     else this.#names.set(name, original);
   }
 
+  mentioned(name: ByteString): void {
+    this.#names = (this.#names ?? new Map<ByteString, number>()).set(name, NO_INODE);
+  }
+
+  rebased(path: ByteString): void {
+    this.#bases = (this.#bases ?? new Set<ByteString>()).add(path);
+  }
+
   wrote(offset: number, count: number): void {
     this.#written ??= new Map();
     for (let index = chunkAt(offset); index * CHUNK_BYTES < offset + count; index++) {
@@ -63,62 +100,81 @@ export class Changes {
     this.#keep = Math.min(this.#keep, size);
   }
 
-  describe(inode: Inode): InodeChange {
-    const { data, entries } = inode;
-    const pieces = [...(this.#written ?? [])].flatMap(([index, from]): Piece[] => {
+  /** Adds copies of the bytes to `contents`. */
+  describe(inode: Inode, contents: Uint8Array[]): InodeRecord {
+    const { data, entries, bases } = inode;
+    const extents: number[] = [];
+    for (const [index, from] of this.#written ?? []) {
       const piece = data?.piece(index, from);
-      return piece ? [[piece[0], piece[1].slice()]] : [];
-    });
-    return change(
+      if (piece) addPiece([piece[0], piece[1].slice()], extents, contents);
+    }
+    return recordOf(
       inode,
+      this.#keep,
+      extents,
       this.#names && [...this.#names.keys()].map((name) => [name, entries?.get(name) ?? 0]),
-      data && { keep: this.#keep, pieces, size: data.size },
+      this.#bases && [...this.#bases].map((path) => [path, bases?.get(path) ?? null]),
     );
   }
 }
 
-function change(inode: Inode, entries: InodeChange['entries'], contents: InodeChange['contents']): InodeChange {
-  const { ino, mode, nlink, uid, gid, atime, mtime, ctime, parent, name, target, source } = inode;
-  return { ino, mode, nlink, uid, gid, atime, mtime, ctime, parent, name, target, source, entries, contents };
+function addPiece([offset, bytes]: Piece, extents: number[], contents: Uint8Array[]): void {
+  extents.push(offset, bytes.length);
+  contents.push(bytes);
 }
 
-const piecesOf = (data: FileData): Piece[] =>
-  data.chunkIndexes().flatMap((index) => [data.piece(index)].filter((piece) => piece !== undefined));
-
-/** The whole of an inode that will not change, as a difference from `base`. Its bytes are not copied. */
-export function describeWhole(inode: Inode, base: Inode | undefined): InodeChange {
-  const { data, entries } = inode;
-  const names = entries && [...new Set([...entries.keys(), ...(base?.entries?.keys() ?? [])])];
-  return change(
-    inode,
-    names
-      ?.filter((name) => entries?.get(name) !== base?.entries?.get(name))
-      .map((name) => [name, entries?.get(name) ?? 0]),
-    data && { keep: 0, pieces: piecesOf(data), size: data.size },
-  );
+/** The whole of an inode that will not change, as a difference from the system image's. Its bytes are not copied. */
+export function describeWhole(inode: Inode, original: Inode | undefined, contents: Uint8Array[]): InodeRecord {
+  const { data, entries, bases } = inode;
+  const extents: number[] = [];
+  for (const index of data?.chunkIndexes() ?? []) {
+    const piece = data?.piece(index);
+    if (piece) addPiece(piece, extents, contents);
+  }
+  let names = entries && [...entries];
+  const before = original?.entries;
+  if (entries && before) {
+    names = names?.filter(([name, ino]) => before.get(name) !== ino);
+    for (const name of before.keys()) if (!entries.has(name)) names?.push([name, 0]);
+  }
+  return recordOf(inode, 0, extents, names, bases && [...bases]);
 }
 
-export const blankInode = ({ ino, mode, uid, mtime }: InodeChange): Inode => new Inode(ino, mode, uid, mtime);
+export const blankInode = ({ ino, mode, uid, mtime }: InodeRecord): Inode => new Inode(ino, mode, uid, mtime);
 
-export function applyChange(inode: Inode, change: InodeChange): void {
-  const { entries, contents } = change;
-  inode.mode = change.mode;
-  inode.nlink = change.nlink;
-  inode.uid = change.uid;
-  inode.gid = change.gid;
-  inode.atime = change.atime;
-  inode.mtime = change.mtime;
-  inode.ctime = change.ctime;
-  inode.parent = change.parent;
-  inode.name = change.name;
-  inode.target = change.target;
-  inode.source = change.source;
-  for (const [name, ino] of entries ?? []) {
+/** Sets all that a record says but for where the inode is, its members and its contents. */
+export function applyAttributes(inode: Inode, record: InodeRecord): Inode {
+  inode.mode = record.mode;
+  inode.uid = record.uid;
+  inode.gid = record.gid;
+  inode.atime = record.atime;
+  inode.mtime = record.mtime;
+  inode.ctime = record.ctime;
+  inode.origin = record.origin;
+  for (const [path, base] of record.bases ?? []) {
+    if (base) inode.bases = (inode.bases ?? new Map()).set(path, base);
+    else inode.bases?.delete(path);
+  }
+  return inode;
+}
+
+/** `nextBytes` gives those of each extent in turn. */
+export function applyRecord(inode: Inode, record: InodeRecord, nextBytes: () => Uint8Array): void {
+  const { extents } = record;
+  const { data } = applyAttributes(inode, record);
+  inode.nlink = record.nlink;
+  inode.parent = record.parent;
+  inode.name = record.name;
+  inode.target = record.target;
+  inode.source = record.source;
+  for (const [name, ino] of record.entries ?? []) {
     if (ino === 0) inode.entries?.delete(name);
     else inode.entries?.set(name, ino);
   }
-  if (!contents || !inode.data) return;
-  inode.data.resize(contents.keep);
-  for (const piece of contents.pieces) inode.data.adopt(piece);
-  inode.data.resize(contents.size);
+  data?.resize(record.keep);
+  for (let at = 0; at < extents.length; at += 2) {
+    const bytes = nextBytes();
+    data?.adopt([extents[at], bytes]);
+  }
+  data?.resize(record.size);
 }

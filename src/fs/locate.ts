@@ -1,6 +1,7 @@
 import type { ByteString } from '../base/bytes.ts';
 import { BLOCKED, EACCES, ELOOP, ENAMETOOLONG, ENOENT, ENOTDIR, type Errno } from '../base/errno.ts';
 import { type Inode, S_IFLNK, type Timestamp, type Virtual, X_OK } from './inode.ts';
+import type { MountedNames } from './mounted.ts';
 import type { Volume } from './volume.ts';
 
 export const PATH_MAX = 4096;
@@ -14,6 +15,8 @@ const SLASH = 0x2f;
 export interface Actor {
   readonly volume: Volume;
   readonly uid: number;
+  /** Without it, only the sandbox's own files show in a mount. */
+  readonly mounts?: MountedNames;
   now(): Timestamp;
   /** Told of work that grows with the input, in fuel. */
   charge(fuel: number): void;
@@ -34,18 +37,23 @@ export interface Location {
 /** What to do when the last name is a symbolic link. A slash after it forces the link, unless the rule is `never`. */
 export type Follow = 'always' | 'beforeSlash' | 'never';
 
-export function childOf(actor: Actor, directory: Inode, name: ByteString): Inode | undefined {
+/** `rest` is the path that will be walked from there. */
+export function childOf(actor: Actor, directory: Inode, name: ByteString, rest = ''): Inode | undefined | Errno {
   if (name === '.') return directory;
   const virtual = directory.virtual as Virtual<Actor> | undefined;
   // A removed folder still leads to its parent, unless that has gone too.
   if (name === '..') return virtual?.parent ?? actor.volume.get(directory.parent) ?? undefined;
   if (virtual) return virtual.child?.(name, actor);
+  if (directory.origin && actor.mounts) return actor.mounts.find(actor, directory, name, rest);
   const ino = directory.entries?.get(name);
   return ino === undefined ? undefined : actor.volume.get(ino);
 }
 
 /** A folder's names, sorted, so that equal trees list alike whatever their history. */
-export function namesIn(actor: Actor, directory: Inode): ByteString[] {
+export function namesIn(actor: Actor, directory: Inode): ByteString[] | Errno {
+  const unavailable = directory.source ? actor.load(directory) : 0;
+  if (unavailable) return unavailable;
+  if (directory.origin && actor.mounts) return actor.mounts.namesIn(actor, directory);
   const virtual = directory.virtual as Virtual<Actor> | undefined;
   return virtual?.names?.(actor) ?? [...(directory.entries?.keys() ?? [])].sort();
 }
@@ -85,7 +93,8 @@ function walk(actor: Actor, start: Inode, wholePath: ByteString, follow: Follow)
     const name = path.slice(at, nameEnd);
     at = skipSlashes(path, nameEnd);
     const isLast = at === path.length;
-    let inode = childOf(actor, directory, name);
+    let inode = childOf(actor, directory, name, directory.origin ? path.slice(at) : '');
+    if (typeof inode === 'number') return inode;
 
     if (inode?.type === S_IFLNK && (!isLast || follow === 'always' || (slash >= 0 && follow === 'beforeSlash'))) {
       if (linksLeft-- === 0) return ELOOP;

@@ -16,8 +16,7 @@ import {
   EXDEV,
 } from '../base/errno.ts';
 import { type Inode, ROOT_ID, S_IFDIR, S_IFMT, S_ISGID, S_ISVTX, W_OK, X_OK } from './inode.ts';
-import type { Actor, Location } from './locate.ts';
-import { isMountPoint, mountAround } from './mounted.ts';
+import { type Actor, type Location, namesIn } from './locate.ts';
 import { ROOT_INO } from './volume.ts';
 
 /** The changes that add, move and remove names. Each checks everything first, so that it happens whole or not at all. */
@@ -33,7 +32,7 @@ function checkWritable(actor: Actor, directory: Inode): Errno {
   return directory.allows(actor.uid, W_OK | X_OK) ? 0 : EACCES;
 }
 
-function checkAdd(
+export function checkAdd(
   actor: Actor,
   { directory, inode, wantsDirectory }: Location,
   isDirectory: boolean,
@@ -51,8 +50,9 @@ function checkRemove(actor: Actor, directory: Inode, victim: Inode): Errno {
 }
 
 function checkEmpty(actor: Actor, directory: Inode): Errno {
-  if (directory.virtual || isMountPoint(directory)) return EBUSY;
-  return (directory.source && actor.load(directory)) || (directory.entries?.size ? ENOTEMPTY : 0);
+  if (directory.virtual || directory.origin?.isTop) return EBUSY;
+  const names = directory.entries?.size ? ENOTEMPTY : namesIn(actor, directory);
+  return typeof names === 'number' ? names : names.length > 0 ? ENOTEMPTY : 0;
 }
 
 /** The numbers of a folder and of those above it. */
@@ -63,15 +63,18 @@ function ancestry(actor: Actor, directory: Inode): number[] {
   return inos;
 }
 
-const crossesMounts = ({ volume }: Actor, from: Inode | undefined, to: Inode): boolean =>
-  from?.ino !== to.ino && (from && mountAround(volume, from)?.mount) !== mountAround(volume, to)?.mount;
+const crossesMounts = (from: Inode | undefined, to: Inode): boolean => from?.origin?.mount !== to.origin?.mount;
+
+/** The same place, by the name that its folder has for it. Some disks take several spellings for one name. */
+const asSpelt = ({ mounts }: Actor, location: Location): Location =>
+  mounts && location.directory.origin ? { ...location, name: mounts.spelling(location) } : location;
 
 /** Points a name at `child`, or at nothing, and keeps the folder's times and link count right. */
 function setName(actor: Actor, { directory, name, inode: before }: Location, child: Inode | undefined): void {
   const { volume } = actor;
   const own = volume.edit(directory);
   volume.setEntry(own, name, child?.ino ?? 0);
-  own.nlink += Number(child?.isDirectory ?? false) - Number(before?.isDirectory ?? false);
+  if (!own.origin) own.nlink += Number(child?.isDirectory ?? false) - Number(before?.isDirectory ?? false);
   own.mtime = own.ctime = actor.now();
   if (!child) return;
   const ownChild = volume.edit(child);
@@ -92,8 +95,12 @@ export function createNode(actor: Actor, location: Location, mode: number, targe
   const refusal = checkAdd(actor, location, isDirectory, target.length);
   if (refusal) return refusal;
   if (isDirectory && ancestry(actor, location.directory).length > MAX_DIRECTORY_DEPTH) return ENAMETOOLONG;
+  const { origin } = location.directory;
+  const diverted = origin && actor.mounts?.create(actor, location, mode, target);
+  if (diverted) return diverted;
   const inherited = isDirectory ? location.directory.mode & S_ISGID : 0;
   const inode = actor.volume.create(mode | inherited, actor.uid, actor.now(), target);
+  if (origin && isDirectory) inode.origin = { mount: origin.mount };
   setName(actor, location, inode);
   inode.atime = inode.mtime = inode.ctime;
   return inode;
@@ -102,12 +109,13 @@ export function createNode(actor: Actor, location: Location, mode: number, targe
 export function linkNode(actor: Actor, inode: Inode, location: Location): Errno {
   const refusal = checkAdd(actor, location, false, 0);
   if (refusal) return refusal;
-  if (inode.virtual || crossesMounts(actor, actor.volume.get(inode.parent), location.directory)) return EXDEV;
-  if (mountAround(actor.volume, location.directory)?.writable) return EPERM;
+  if (inode.virtual || crossesMounts(actor.volume.get(inode.parent), location.directory)) return EXDEV;
   // As with Debian's fs.protected_hardlinks.
   if (inode.isDirectory || (actor.uid !== ROOT_ID && inode.uid !== actor.uid)) return EPERM;
   if (inode.nlink === 0) return ENOENT;
   if (inode.nlink >= LINK_MAX) return EMLINK;
+  const diverted = location.directory.origin && actor.mounts?.link(actor, inode, location);
+  if (diverted) return diverted;
   actor.volume.edit(inode).nlink++;
   setName(actor, location, inode);
   return 0;
@@ -118,9 +126,11 @@ export function removeNode(actor: Actor, location: Location, asDirectory: boolea
   if (isDots(name)) return !asDirectory ? EISDIR : name === '.' ? EINVAL : name === '..' ? ENOTEMPTY : EBUSY;
   if (!inode) return ENOENT;
   if (!asDirectory && location.wantsDirectory) return inode.isDirectory ? EISDIR : ENOTDIR;
-  const refusal = checkRemove(actor, directory, inode) || checkKind(actor, inode, asDirectory);
+  const spelt = asSpelt(actor, location);
+  const refusal =
+    checkRemove(actor, directory, inode) || checkKind(actor, inode, asDirectory) || actor.mounts?.remove(actor, spelt);
   if (refusal) return refusal;
-  setName(actor, location, undefined);
+  setName(actor, spelt, undefined);
   dropLink(actor, inode);
   return 0;
 }
@@ -131,15 +141,20 @@ function checkKind(actor: Actor, victim: Inode, asDirectory: boolean): Errno {
   return asDirectory ? checkEmpty(actor, victim) : 0;
 }
 
-export function renameNode(actor: Actor, from: Location, to: Location, mayReplace: boolean): Errno {
+export function renameNode(actor: Actor, source: Location, destination: Location, mayReplace: boolean): Errno {
+  const from = asSpelt(actor, source);
+  const spelt = asSpelt(actor, destination);
+  const respells =
+    spelt.directory.ino === from.directory.ino && spelt.name === from.name && destination.name !== from.name;
+  const to = respells ? { ...destination, inode: undefined } : spelt;
   const { inode } = from;
   if (isDots(from.name)) return EBUSY;
   if (isDots(to.name)) return mayReplace ? EBUSY : EEXIST;
   if (!inode) return ENOENT;
   if (to.inode && !mayReplace) return EEXIST;
   if (!inode.isDirectory && (from.wantsDirectory || to.wantsDirectory)) return ENOTDIR;
-  if (inode.virtual || to.directory.virtual || crossesMounts(actor, from.directory, to.directory)) return EXDEV;
-  if (isMountPoint(inode)) return EBUSY;
+  if (inode.virtual || to.directory.virtual || crossesMounts(from.directory, to.directory)) return EXDEV;
+  if (inode.origin?.isTop) return EBUSY;
   if (to.directory.nlink === 0) return ENOENT;
   if (inode.isDirectory && ancestry(actor, to.directory).includes(inode.ino)) return EINVAL;
   if (to.inode?.isDirectory && ancestry(actor, from.directory).includes(to.inode.ino)) return ENOTEMPTY;
@@ -150,7 +165,8 @@ export function renameNode(actor: Actor, from: Location, to: Location, mayReplac
     checkRemove(actor, from.directory, inode) ||
     (to.inode ? checkRemove(actor, to.directory, to.inode) : checkWritable(actor, to.directory)) ||
     (changesParent && !inode.allows(actor.uid, W_OK) ? EACCES : 0) ||
-    (to.inode ? checkKind(actor, to.inode, inode.isDirectory) : 0);
+    (to.inode ? checkKind(actor, to.inode, inode.isDirectory) : 0) ||
+    actor.mounts?.rename(actor, from, to, mayReplace);
   if (refusal) return refusal;
   setName(actor, from, undefined);
   setName(actor, to, inode);

@@ -2,12 +2,27 @@ import type { ByteString } from '../base/bytes.ts';
 import { EFBIG, ENOSPC, type Errno } from '../base/errno.ts';
 import { CHUNK_BYTES, type FileData, MAX_FILE_BYTES } from './file-data.ts';
 import { Inode, type Timestamp } from './inode.ts';
-import { applyChange, blankInode, Changes, describeWhole, type Journal, type Usage } from './journal.ts';
+import {
+  applyRecord,
+  blankInode,
+  Changes,
+  describeWhole,
+  type InodeRecord,
+  type Journal,
+  type Usage,
+} from './journal.ts';
+import type { Base } from './mounted.ts';
 
 export const ROOT_INO = 2;
 /** Lower numbers belong to the system image. */
 export const FIRST_USER_INO = 2 ** 24;
 const MAX_SHARED_LAYERS = 6;
+/** A journal of this weight takes some milliseconds to make, send or apply. */
+const JOURNAL_BYTES = 8 * 1024 * 1024;
+const BYTES_PER_RECORD = 4096;
+const CHUNKS_PER_PART = JOURNAL_BYTES / CHUNK_BYTES;
+/** The owner of inodes that only mirror the host's. */
+const CACHE = {};
 
 /** Null hides an inode of an older layer. */
 type Layer = Map<number, Inode | null>;
@@ -26,6 +41,9 @@ export class Volume {
   #nextIno = FIRST_USER_INO;
   #changes: Map<number, Changes> | undefined;
   #removed: number[] = [];
+  #writtenBytes = 0;
+  /** What the host has said of its mounted files. It is not counted, recorded or forked. */
+  readonly cached = new Map<number, Inode>();
   /** How many open files and working directories keep each inode alive. */
   readonly #holds = new Map<number, number>();
   /** In a volume that follows another: the inodes with no name that are held over there. */
@@ -50,6 +68,7 @@ export class Volume {
   edit(inode: Inode): Inode {
     if (inode.virtual) return inode;
     let own = this.current(inode);
+    if (own.owner === CACHE) return own;
     if (own.owner !== this.#ownerToken) own = this.#adopt(own.clone());
     if (this.#changes && !this.#changes.has(own.ino)) this.#changes.set(own.ino, new Changes(own, false));
     return own;
@@ -66,6 +85,42 @@ export class Volume {
     this.usage.bytes += target.length;
     this.#changes?.set(inode.ino, new Changes(inode, true));
     return inode;
+  }
+
+  cache(mode: number, uid: number, time: Timestamp): Inode {
+    return this.#cache(new Inode(this.#nextIno++, mode, uid, time));
+  }
+
+  isCached(inode: Inode): boolean {
+    return inode.owner === CACHE;
+  }
+
+  /** Makes a cached inode one of the volume's own. */
+  promote(inode: Inode): void {
+    this.cached.delete(inode.ino);
+    this.#adopt(inode);
+    this.usage.bytes += inode.storedBytes;
+    this.#changes?.set(inode.ino, new Changes(inode, true));
+  }
+
+  /** The reverse, for a folder that has no members of its own. */
+  demote(folder: Inode): void {
+    const own = this.edit(folder);
+    this.#remove(own.ino);
+    this.#cache(own);
+  }
+
+  setBase(top: Inode, path: ByteString, base: Base | undefined): void {
+    if (!base && !this.current(top).bases?.has(path)) return;
+    const own = this.edit(top);
+    if (base) own.bases = (own.bases ?? new Map()).set(path, base);
+    else own.bases?.delete(path);
+    this.#changes?.get(own.ino)?.rebased(path);
+  }
+
+  /** Puts a name in the next journal although it leads to nothing here, as when it hides the host's file. */
+  mention(directory: Inode, name: ByteString): void {
+    this.#changes?.get(this.edit(directory).ino)?.mentioned(name);
   }
 
   /** Points a name at `ino`, or with zero removes it. */
@@ -88,6 +143,7 @@ export class Volume {
     if (fitting === 0) return count === 0 ? 0 : ENOSPC;
     data.write(offset, source, at, fitting);
     this.usage.bytes += data.storedBytes - before;
+    this.#writtenBytes += fitting;
     this.#changes?.get(file.ino)?.wrote(offset, fitting);
     return fitting;
   }
@@ -137,10 +193,11 @@ export class Volume {
   /** Frees an inode if it has no name and nothing holds it. */
   collect(inode: Inode): void {
     if (inode.nlink > 0 || this.#holds.has(inode.ino)) return;
-    if (inode.ino >= FIRST_USER_INO) this.usage.bytes -= inode.storedBytes;
-    this.#forget(inode.ino);
-    if (this.#changes && !this.#changes.get(inode.ino)?.isNew) this.#removed.push(inode.ino);
-    this.#changes?.delete(inode.ino);
+    if (inode.owner === CACHE) this.cached.delete(inode.ino);
+    else {
+      if (inode.ino >= FIRST_USER_INO) this.usage.bytes -= inode.storedBytes;
+      this.#remove(inode.ino);
+    }
   }
 
   /** An independent volume with the same files. Both share every inode until one of them changes it. */
@@ -150,7 +207,7 @@ export class Volume {
     copy.#shared = this.#shared;
     copy.#nextIno = this.#nextIno;
     copy.usage = { ...this.usage };
-    for (const ino of [...this.#holds.keys(), ...this.#orphans]) copy.collect(this.get(ino));
+    for (const ino of [...this.#holds.keys(), ...this.#orphans]) if (!this.cached.has(ino)) copy.collect(this.get(ino));
     return copy;
   }
 
@@ -158,28 +215,66 @@ export class Volume {
     this.#changes ??= new Map();
   }
 
+  get hasChanges(): boolean {
+    return this.#changes !== undefined && this.#changes.size + this.#removed.length > 0;
+  }
+
+  /** Whether the next journal is as heavy as one should be. */
+  get hasManyChanges(): boolean {
+    const records = (this.#changes?.size ?? 0) + this.#removed.length;
+    return records > 0 && this.#writtenBytes + records * BYTES_PER_RECORD > JOURNAL_BYTES;
+  }
+
   /** What has changed since the last call, if anything has. */
   takeJournal(): Journal | undefined {
-    if (!this.#changes || this.#changes.size + this.#removed.length === 0) return undefined;
-    const changed = [...this.#changes].map(([ino, changes]) => changes.describe(this.get(ino)));
-    const journal = this.#journal(changed, this.#removed);
+    if (!this.#changes || !this.hasChanges) return undefined;
+    const contents: Uint8Array[] = [];
+    const changed = [...this.#changes].map(([ino, changes]) => changes.describe(this.get(ino), contents));
+    const journal = { removed: this.#removed, changed, contents, nextIno: this.#nextIno };
     this.#changes = new Map();
     this.#removed = [];
+    this.#writtenBytes = 0;
     return journal;
   }
 
-  /** The journal that takes a new volume to this one's state, less the files that only a process kept alive. */
-  wholeJournal(): Journal {
+  /**
+   * The journals that take a new volume to this one's state as of the first. Returns the last, so that the caller knows
+   * it from the others. Files that only a process keeps alive are left out.
+   */
+  *wholeJournals(): Generator<Journal, Journal, void> {
     const copy = this.fork();
-    return copy.#journal(
-      copy.inodes().map((inode) => describeWhole(inode, this.system.get(inode.ino))),
-      [],
-    );
+    const blank = (): Journal & { changed: InodeRecord[]; contents: Uint8Array[] } => ({
+      removed: [],
+      changed: [],
+      contents: [],
+      nextIno: copy.#nextIno,
+    });
+    let journal = blank();
+    let weight = 0;
+    for (const inode of copy.inodes()) {
+      const contents: Uint8Array[] = [];
+      const record = describeWhole(inode, this.system.get(inode.ino), contents);
+      // A large file goes in parts, each of which keeps what came before.
+      for (let at = 0; at === 0 || at < contents.length; at += CHUNKS_PER_PART) {
+        if (weight > JOURNAL_BYTES) {
+          yield journal;
+          journal = blank();
+          weight = 0;
+        }
+        const part = contents.slice(at, at + CHUNKS_PER_PART);
+        const extents = record.extents.slice(2 * at, 2 * (at + CHUNKS_PER_PART));
+        journal.changed.push(part.length < contents.length ? { ...record, extents, keep: at && record.size } : record);
+        journal.contents.push(...part);
+        weight += part.reduce((sum, { length }) => sum + length, BYTES_PER_RECORD);
+      }
+    }
+    return journal;
   }
 
   /** All that differ from the system image's. */
-  inodes(): Inode[] {
-    return [...merge([this.#own, ...this.#shared]).values()].filter((inode) => inode !== null);
+  *inodes(): Generator<Inode, void, void> {
+    for (const layer of [this.#own, ...this.#shared])
+      for (const [ino, inode] of layer) if (inode && this.#find(ino) === inode) yield inode;
   }
 
   /** Frees the files that were kept alive by processes which are gone. */
@@ -194,8 +289,12 @@ export class Volume {
     return usage;
   }
 
-  /** Follows another volume. The journal's bytes become part of this one. */
-  apply({ changed, removed, nextIno }: Journal): void {
+  /** Follows another volume, which is no change to record. The journal's bytes become part of this one. */
+  apply({ removed, changed, contents, nextIno }: Journal): void {
+    const recording = this.#changes;
+    this.#changes = undefined;
+    let used = 0;
+    const nextBytes = (): Uint8Array => contents[used++];
     for (const ino of removed) {
       const known = this.#find(ino);
       if (known) this.#count(this.usage, known, -1);
@@ -207,11 +306,12 @@ export class Volume {
       if (known?.virtual) continue;
       if (known) this.#count(this.usage, known, -1);
       const inode = known ? this.edit(known) : this.#adopt(blankInode(change));
-      applyChange(inode, change);
+      applyRecord(inode, change, nextBytes);
       this.#count(this.usage, inode, 1);
       if (inode.nlink === 0) this.#orphans.add(inode.ino);
     }
     this.#nextIno = nextIno;
+    this.#changes = recording;
   }
 
   #count(usage: Usage, inode: Inode, sign: number): void {
@@ -219,20 +319,28 @@ export class Volume {
     if (inode.entries) usage.files += sign * (inode.entries.size - (this.system.get(inode.ino)?.entries?.size ?? 0));
   }
 
-  #journal(changed: Journal['changed'], removed: number[]): Journal {
-    return { changed, removed, nextIno: this.#nextIno };
-  }
-
-  #find(ino: number): Inode | null | undefined {
+  #find(ino: number): Inode | undefined {
     let inode = this.#own.get(ino);
     for (let at = 0; inode === undefined && at < this.#shared.length; at++) inode = this.#shared[at].get(ino);
-    return inode === undefined ? this.system.get(ino) : inode;
+    return inode ?? (inode === undefined && ino < FIRST_USER_INO ? this.system.get(ino) : this.cached.get(ino));
   }
 
   #adopt(inode: Inode): Inode {
     inode.owner = this.#ownerToken;
     this.#own.set(inode.ino, inode);
     return inode;
+  }
+
+  #cache(inode: Inode): Inode {
+    inode.owner = CACHE;
+    this.cached.set(inode.ino, inode);
+    return inode;
+  }
+
+  #remove(ino: number): void {
+    this.#forget(ino);
+    if (this.#changes && !this.#changes.get(ino)?.isNew) this.#removed.push(ino);
+    this.#changes?.delete(ino);
   }
 
   #forget(ino: number): void {

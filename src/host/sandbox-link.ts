@@ -1,8 +1,10 @@
 import { EIO } from '../base/errno.ts';
 import { disposedError, SandboxError } from '../base/errors.ts';
+import { nextTask } from '../base/slices.ts';
 import { flattenJournal, restoreJournal } from '../fs/formats/flat-journal.ts';
 import type { Journal } from '../fs/journal.ts';
-import { Volume } from '../fs/volume.ts';
+import type { Volume } from '../fs/volume.ts';
+import type { MountAnswers } from '../kernel/mounts/messages.ts';
 import type { Programs } from '../programs/packages.ts';
 import type {
   Carried,
@@ -10,9 +12,11 @@ import type {
   HostServices,
   JobEvents,
   JobSpec,
+  Order,
   SandboxSettings,
   Update,
 } from '../protocol/slot.ts';
+import { TRANSFER_FROM_BYTES } from '../protocol/slot.ts';
 import type { ArgumentsOf, ResultOf, SlotCall } from '../worker/calls.ts';
 import { SaveGate } from './save-gate.ts';
 import type { SlotHandle, Tenant } from './slot-handle.ts';
@@ -59,6 +63,10 @@ export class SandboxLink implements Tenant {
   #waiting = false;
   #disposed = false;
   #nextId = 1;
+  /** The calls that wait until the slot has all the files. */
+  #backlog: Parameters<SlotHandle['post']>[] | undefined;
+  /** By the number of the request whose answer calls each off. */
+  readonly #watchdogs = new Map<number, () => void>();
   readonly #requests = new Map<number, { resolve(value: never): void; reject(loss: SandboxError): void }>();
   readonly #jobs = new Map<number, RunningJob>();
 
@@ -75,19 +83,20 @@ export class SandboxLink implements Tenant {
     return this.#slot;
   }
 
-  /** The files as of the last journal, if the host keeps them. */
-  get copy(): Volume | undefined {
-    return this.files;
+  /** A copy of the files as they are now. For a review, no program can look up a mounted name until `endReview`. */
+  copyFiles(purpose?: 'review'): Promise<Volume> {
+    return new Promise((resolve, reject) => {
+      const copied = (copy: Volume | undefined): void => resolve(copy ?? (this.files as Volume).fork());
+      this.#request('copyFiles', [purpose], copied, reject);
+    });
   }
 
   /** Makes the host keep a copy from now on, and so hear journals, where it had no other need to. */
   keepCopy(): void {
-    if (this.files) return;
-    const started = (whole: Journal): void => {
-      this.files = new Volume(this.programs.image.inodes);
-      this.files.apply(whole);
+    const started = (copy: Volume): void => {
+      this.files ??= copy;
     };
-    this.#request('startJournal', [], started, () => {});
+    if (!this.files) this.#request('copyFiles', ['keep'], started, () => {});
   }
 
   request<Name extends SlotCall>(
@@ -100,14 +109,14 @@ export class SandboxLink implements Tenant {
 
   /** For calls about something that is under way. If the sandbox has lost its slot, that is over anyway. */
   send<Name extends SlotCall>(name: Name, ...args: ArgumentsOf<Name>): void {
-    this.#slot?.post(['call', this.#placement, 0, name, args]);
+    this.#post(['call', this.#placement, 0, name, args]);
   }
 
   startJob(spec: JobSpec, listener: JobListener, transfer?: Transferable[]): number {
-    const slot = this.#place(true);
+    this.#place(true);
     const id = this.#nextId++;
     this.#jobs.set(id, { listener, pendingEvents: spec.terminal?.keyboard ? 2 : 3, awaited: true });
-    slot.post(['call', this.#placement, 0, 'start', [id, spec]], transfer);
+    this.#post(['call', this.#placement, 0, 'start', [id, spec]], transfer);
     this.#account();
     return id;
   }
@@ -139,25 +148,34 @@ export class SandboxLink implements Tenant {
       cancel = after(WATCHDOG_MS, () => slot.end('it stopped answering'), false);
     };
     let cancel = after(WATCHDOG_MS, waitAgain, false);
+    const id = this.#nextId;
+    this.#watchdogs.set(id, () => cancel());
     const stopWatching = (): void => {
       cancel();
+      this.#watchdogs.delete(id);
       answered?.();
     };
     this.#request('ping', [], stopWatching, stopWatching);
   }
 
-  /** An independent sandbox with the same files, in the same slot. */
-  fork(services: HostServices): Promise<SandboxLink> {
+  /** An independent sandbox with the same files, in the same slot. `opened` is called at the very moment of the copy. */
+  fork(services: HostServices, opened: (copy: SandboxLink) => void): Promise<void> {
     const placement = nextPlacement++;
+    const settings = { ...this.settings, mounts: this.settings.mounts?.map((spec) => ({ ...spec, writable: false })) };
     return new Promise((resolve, reject) => {
-      const opened = (carried: Carried): void => {
-        const files = this.settings.journaled ? this.files?.fork() : undefined;
-        const copy = new SandboxLink(this.pool, this.programs, this.settings, services, files);
+      const forked = (carried: Carried): void => {
+        const copy = new SandboxLink(
+          this.pool,
+          this.programs,
+          settings,
+          services,
+          settings.journaled ? this.files?.fork() : undefined,
+        );
         copy.#carried = carried;
         copy.#settle(this.#slot as SlotHandle, placement);
-        resolve(copy);
+        resolve(opened(copy));
       };
-      this.#request('fork', [placement], opened, (loss) => {
+      this.#request('fork', [placement, settings], forked, (loss) => {
         slot.post(['close', placement]);
         reject(loss);
       });
@@ -165,10 +183,21 @@ export class SandboxLink implements Tenant {
     });
   }
 
-  dispose(): void {
+  /** Calls fail at once. What the processes have written is still saved. */
+  async dispose(): Promise<void> {
+    const { saves } = this;
+    const isBusy = this.#hasProcesses || this.#jobs.size + this.#requests.size > 0 || saves.busy;
+    if (this.#slot && isBusy && (saves.store || this.settings.mounts?.some(({ writable }) => writable))) {
+      this.#failAll(disposedError, false);
+      const finished = this.request('finish', []).catch(() => {});
+      this.watchWorker();
+      this.#disposed = true;
+      await finished;
+    }
     this.#disposed = true;
     this.files = undefined;
     this.#failAll(disposedError, true);
+    await saves.idle();
   }
 
   workerLost(reason: string): void {
@@ -176,16 +205,39 @@ export class SandboxLink implements Tenant {
   }
 
   update(update: Update): void {
+    const [placement, events, flat, , batch] = update;
+    // The worker is alive, however long a store keeps its answer waiting.
+    if (this.#watchdogs.size > 0) for (const [kind, id] of events) if (kind === 'reply') this.#watchdogs.get(id)?.();
     this.saves.pass(() => {
-      const [placement, , flat] = update;
+      if (placement !== this.#placement) return;
       const { files } = this;
-      if (flat && files && placement === this.#placement) {
-        const journal = restoreJournal(flat);
+      const journal = flat && files && restoreJournal(flat);
+      if (journal) {
         files.apply(journal);
         for (const listener of this.journalListeners) listener(journal, files);
-        this.saves.save(journal, () => this.#deliver(update));
-      } else this.#deliver(update);
+      }
+      if (journal || batch)
+        this.saves.save(
+          journal,
+          batch,
+          (answers) => this.#answerMounts(placement, answers),
+          () => this.#deliver(update),
+        );
+      else this.#deliver(update);
     });
+  }
+
+  #answerMounts(placement: number, answers: MountAnswers): void {
+    const large = answers.answers.flatMap((answer) => {
+      const { bytes } = (answer ?? {}) as { bytes?: Uint8Array };
+      return bytes && bytes.length >= TRANSFER_FROM_BYTES ? [bytes.buffer] : [];
+    });
+    if (placement === this.#placement) this.#post(['call', placement, 0, 'mountAnswers', [answers]], large);
+  }
+
+  #post(order: Order, transfer?: Transferable[]): void {
+    if (this.#backlog) this.#backlog.push([order, transfer]);
+    else this.#slot?.post(order, transfer);
   }
 
   #deliver([placement, events, , quiet]: Update): void {
@@ -244,15 +296,15 @@ export class SandboxLink implements Tenant {
     reject: (loss: SandboxError) => void,
     transfer?: Transferable[],
   ): void {
-    const slot = this.#place(false);
+    this.#place(false);
     const id = this.#nextId++;
-    slot.post(['call', this.#placement, id, name, args], transfer);
+    this.#post(['call', this.#placement, id, name, args], transfer);
     this.#requests.set(id, { resolve, reject });
     this.#account();
   }
 
   /** Makes sure that the sandbox is open in a slot. Before work, an idle one moves rather than wait behind another. */
-  #place(forWork: boolean): SlotHandle {
+  #place(forWork: boolean): void {
     if (this.#disposed) throw disposedError();
     let slot = this.#slot ?? this.pool.choose();
     const idle = !this.#hasProcesses && this.#jobs.size + this.#requests.size === 0;
@@ -261,20 +313,41 @@ export class SandboxLink implements Tenant {
       const { bytes, files } = this.files.usage;
       slot = this.pool.betterThan(slot, this.#slot ? bytes * MOVE_MS_PER_BYTE + files * MOVE_MS_PER_FILE : 0) ?? slot;
     }
-    if (slot === this.#slot) return slot;
+    if (slot === this.#slot) return;
     this.#leaveSlot();
     this.#settle(slot, nextPlacement++);
     const { settings } = this;
+    const files = this.files as Volume;
+    // A store may be reading them.
+    if (!this.saves.busy) files.dropOrphans();
+    const journals = files.wholeJournals();
+    const first = journals.next();
     const opening = {
       settings,
       toolset: slot.describe(this.programs),
-      files: flattenJournal((this.files as Volume).wholeJournal()),
+      files: flattenJournal(first.value),
       carried: this.#carried,
       allowance: slot.allowance,
     };
     slot.post(['open', this.#placement, opening]);
     if (!settings.journaled) this.files = undefined;
-    return slot;
+    if (!first.done) void this.#sendRest(slot, journals);
+  }
+
+  /** Many files go in parts, so that neither thread is held for long. Calls wait behind them. */
+  async #sendRest(slot: SlotHandle, journals: Iterator<Journal, Journal>): Promise<void> {
+    const placement = this.#placement;
+    const backlog: Parameters<SlotHandle['post']>[] = [];
+    this.#backlog = backlog;
+    for (let isLast = false; !isLast; ) {
+      await nextTask(slot.platform.loop);
+      if (placement !== this.#placement) return;
+      const { value, done = false } = journals.next();
+      slot.post(['call', placement, 0, 'addFiles', [flattenJournal(value)]]);
+      isLast = done;
+    }
+    this.#backlog = undefined;
+    for (const [order, transfer] of backlog) slot.post(order, transfer);
   }
 
   #settle(slot: SlotHandle, placement: number): void {
@@ -286,6 +359,8 @@ export class SandboxLink implements Tenant {
   #leaveSlot(): void {
     this.#hasProcesses = false;
     this.#account();
+    if (this.#slot) this.saves.mounts?.reset();
+    this.#backlog = undefined;
     this.#slot?.post(['close', this.#placement]);
     this.#slot?.tenants.delete(this.#placement);
     this.#slot = undefined;

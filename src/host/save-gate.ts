@@ -1,12 +1,29 @@
 import { messageOf, SandboxError } from '../base/errors.ts';
 import type { Journal } from '../fs/journal.ts';
+import { CHANGES, type MountAnswers, type MountBatch } from '../kernel/mounts/messages.ts';
 
-/** Puts a journal somewhere that outlasts the sandbox. Until its promise settles, the host's copy stands still. */
-export type Saver = (journal: Journal) => Promise<void> | undefined;
+const MAX_FAILURES_NAMED = 20;
+/** When a call resolves, the host has just those files open that the sandbox has. */
+const HOLDING = ['reopen', 'close'];
 
-/** Holds a sandbox's results back until the changes that came with them have been saved. */
+/** Puts journals somewhere that outlasts the sandbox. Until a promise settles, the host's copy stands still. */
+export interface JournalSaver {
+  /** It has failed, and not caught up since. */
+  readonly isBehind: boolean;
+  save(journal: Journal): Promise<void>;
+}
+
+export interface MountService {
+  /** `fail` hears why the calls under way must fail. */
+  serve(batch: MountBatch, mayRemove: boolean, fail: (error: unknown) => void): Promise<MountAnswers>;
+  /** The kernel is gone, with all that it had open. */
+  reset(): void;
+}
+
+/** Holds a sandbox's results back until the changes that came with them are in its store and on its mounts. */
 export class SaveGate {
-  readonly savers: Saver[] = [];
+  store: JournalSaver | undefined;
+  mounts: MountService | undefined;
   #saving: Promise<void> | undefined;
   #waiting: (() => void)[] = [];
   #failureCount = 0;
@@ -23,15 +40,27 @@ export class SaveGate {
     else step();
   }
 
-  /** Saves a journal, and then runs `next` ahead of all that waits. */
-  save(journal: Journal, next: () => void): void {
-    const saves = this.savers.flatMap((saver) => saver(journal) ?? []);
-    if (saves.length === 0) {
+  /**
+   * Saves, and then runs `next` ahead of all that waits. The store comes first: a file that is moved out of a mount
+   * must be there before the host's is removed.
+   */
+  save(
+    journal: Journal | undefined,
+    batch: MountBatch | undefined,
+    answer: (answers: MountAnswers) => void,
+    next: () => void,
+  ): void {
+    const { store, mounts } = this;
+    const serve = (): Promise<void> | undefined => {
+      const served = batch && mounts?.serve(batch, !store?.isBehind, this.#failed).then(answer);
+      return batch?.some(([, operation]) => CHANGES.has(operation) || HOLDING.includes(operation)) ? served : undefined;
+    };
+    const saved = journal && store ? store.save(journal).catch(this.#failed).then(serve) : serve();
+    if (!saved) {
       next();
       return;
     }
-    this.#saving = Promise.allSettled(saves).then((outcomes) => {
-      for (const outcome of outcomes) if (outcome.status === 'rejected') this.#failed(outcome.reason);
+    this.#saving = saved.catch(this.#failed).then(() => {
       const waiting = this.#waiting;
       this.#saving = undefined;
       this.#waiting = [];
@@ -44,20 +73,25 @@ export class SaveGate {
     return this.#reportedCount;
   }
 
-  /** Why saves failed during a call, or before it with nobody to tell. The caller must report them. */
+  /** Why saves failed during a call, or before it with nobody to tell. The caller must report that. */
   failureSince(mark: number): SandboxError | undefined {
     if (this.#failureCount <= mark) return undefined;
     this.#reportedCount = this.#failureCount;
     const failures = this.#latestFailures;
-    return new SandboxError('WRITE_FAILED', [...new Set(failures.map(messageOf))].join('; '), { cause: failures[0] });
+    const [first] = failures;
+    const code = failures.some((failure) => failure instanceof SandboxError && failure.code === 'CONFLICT')
+      ? 'CONFLICT'
+      : 'WRITE_FAILED';
+    const cause = first instanceof SandboxError ? first.cause : first;
+    return new SandboxError(code, [...new Set(failures.map(messageOf))].join('; '), { cause });
   }
 
   async idle(): Promise<void> {
     while (this.#saving) await this.#saving;
   }
 
-  #failed(reason: unknown): void {
+  readonly #failed = (reason: unknown): void => {
     if (this.#reportedCount === this.#failureCount++) this.#latestFailures = [];
-    this.#latestFailures.push(reason);
-  }
+    if (this.#latestFailures.length < MAX_FAILURES_NAMED) this.#latestFailures.push(reason);
+  };
 }

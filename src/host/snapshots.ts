@@ -2,15 +2,28 @@ import { byteStringToText } from '../base/bytes.ts';
 import { viewBytes } from '../base/data.ts';
 import { describeErrno, ENOSPC } from '../base/errno.ts';
 import { invalid, limitError, SandboxError } from '../base/errors.ts';
+import { inSlices } from '../base/slices.ts';
 import { SnapshotRefusal } from '../fs/formats/snapshot-format.ts';
 import { readSnapshot } from '../fs/formats/snapshot-reader.ts';
+import { pathOfVisit, survey, writeSnapshot } from '../fs/formats/snapshot-writer.ts';
 import type { Volume } from '../fs/volume.ts';
+import type { EventLoop } from '../platform/types.ts';
+import type { MountTable } from './mounts/mount-table.ts';
 import type { SandboxLink } from './sandbox-link.ts';
 
-/** Returns when the last of its files was changed, in milliseconds since 1970, rounded up to a second. */
-export function openSnapshot(volume: Volume, snapshot: ArrayBufferView | ArrayBuffer): number {
+export interface SnapshotOptions {
+  /** With `changes`, it holds only how the mounts differ from the host, and needs the same mounts to open. */
+  mounts?: 'files' | 'changes';
+}
+
+/** Gives when the last of its files was changed, in milliseconds since 1970, rounded up to a second. */
+export async function openSnapshot(
+  volume: Volume,
+  snapshot: ArrayBufferView | ArrayBuffer,
+  loop: EventLoop,
+): Promise<number> {
   try {
-    return Math.ceil(readSnapshot(volume, viewBytes(snapshot))) * 1000;
+    return Math.ceil(await inSlices(loop, readSnapshot(volume, viewBytes(snapshot)))) * 1000;
   } catch (error) {
     if (!(error instanceof SnapshotRefusal)) throw error;
     if (!error.limit) throw invalid(error.message);
@@ -19,11 +32,25 @@ export function openSnapshot(volume: Volume, snapshot: ArrayBufferView | ArrayBu
   }
 }
 
-export async function takeSnapshot(link: SandboxLink): Promise<Uint8Array> {
-  const outcome = await link.request('snapshot', []);
-  if (!('errno' in outcome)) return outcome;
-  const failed = `cannot load ${byteStringToText(outcome.path)} for the snapshot`;
-  throw outcome.errno === ENOSPC
-    ? new SandboxError('LIMIT', `${failed}: the limit fsBytes or files was reached`)
-    : new SandboxError('NOT_FOUND', `${failed}: ${describeErrno(outcome.errno).message}`);
+/** Loads whatever is lazy, and then takes all the files at one instant. */
+export async function takeSnapshot(
+  link: SandboxLink,
+  mounts: MountTable | undefined,
+  options: SnapshotOptions,
+): Promise<Uint8Array> {
+  const { loop } = link.pool.platform;
+  const { fsBytes, files } = link.settings.limits;
+  for (;;) {
+    const volume = await link.copyFiles();
+    volume.limits = { bytes: fsBytes, files };
+    await mounts?.prepareSnapshot(volume, options.mounts === 'changes');
+    const { visits, unloaded } = await inSlices(loop, survey(volume));
+    if (unloaded.length === 0) return inSlices(loop, writeSnapshot(volume, visits));
+    const [at, errno] = (await link.request('loadFiles', [unloaded.map(({ ino }) => ino)])) ?? [];
+    if (at === undefined || errno === undefined) continue;
+    const failed = `cannot load ${byteStringToText(pathOfVisit(unloaded[at]))} for the snapshot`;
+    throw errno === ENOSPC
+      ? new SandboxError('LIMIT', `${failed}: the limit fsBytes or files was reached`)
+      : new SandboxError('NOT_FOUND', `${failed}: ${describeErrno(errno).message}`);
+  }
 }

@@ -8,7 +8,8 @@ import type { KernelVirtual } from './files/open-file.ts';
 import type { Pipe } from './files/pipe.ts';
 import { initialResourceLimits, type KernelLimits, MemoryAccount, type ResourceLimit } from './limits.ts';
 import { Locks } from './locks.ts';
-import type { MountHost } from './mounts/messages.ts';
+import type { MountSpec } from './mounts/messages.ts';
+import { Mounts } from './mounts/mounts.ts';
 import { mountVirtualFolders } from './proc/mount.ts';
 import type { Job } from './process/job.ts';
 import { Process } from './process/process.ts';
@@ -20,7 +21,7 @@ import { type Loaded, Sources } from './sources.ts';
 import type { Terminal } from './terminal/terminal.ts';
 import { Timers } from './timers.ts';
 
-export interface KernelHost extends MountHost {
+export interface KernelHost {
   readonly sockets: NetworkHost;
   /** There may be something to run. Called often. */
   workArrived(): void;
@@ -38,6 +39,7 @@ export interface KernelOptions {
   readonly createHash?: CreateHash;
   readonly limits: KernelLimits;
   readonly deterministic: boolean;
+  readonly mounts?: readonly MountSpec[];
   /** Chooses the order and length of turns. Zero gives equal turns, in order. */
   readonly scheduleSeed?: number;
 }
@@ -65,6 +67,7 @@ export class Kernel {
   readonly fifos = new Map<number, Pipe>();
   readonly terminals = new Map<number, Terminal>();
   readonly runQueue: RunQueue;
+  readonly mounts: Mounts | undefined;
   readonly sources = new Sources(this);
   readonly timers = new Timers();
   readonly locks = new Locks(this);
@@ -88,6 +91,7 @@ export class Kernel {
     this.resourceLimits = initialResourceLimits(this.limits);
     this.memory = new MemoryAccount(this.limits.memoryBytes);
     this.volume.limits = { bytes: this.limits.fsBytes, files: this.limits.files };
+    this.mounts = options.mounts && new Mounts(this, options.mounts);
     mountVirtualFolders(this.image);
   }
 

@@ -61,7 +61,8 @@ export function endNotices(process: Process, failed: boolean): void {
 
 /** For the result of a call that adds to the files. */
 export function noteNoSpace<Result>(process: Process, result: Result, addsName: boolean): Result {
-  if (result !== ENOSPC) return result;
+  // A host's full disk is no limit of ours.
+  if (result !== ENOSPC || process.mounts?.channel.hostIsFull) return result;
   const { kernel, volume } = process;
   const limit = addsName && !volume.hasRoomFor(1, 0) ? 'files' : 'fsBytes';
   const inForce = limit === 'files' ? volume.limits.files : volume.limits.bytes;

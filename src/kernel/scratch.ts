@@ -12,7 +12,7 @@ const ignore = (): void => {};
 export function scratchKernel(image: SystemImage, loader: Loader, limits: KernelLimits): Kernel {
   const sockets = { portOpened: ignore, gatewayOpened: ignore, owesBytes: false };
   return new Kernel({
-    host: { workArrived: ignore, load: ignore, listMounted: ignore, readMounted: ignore, cutJournal: ignore, sockets },
+    host: { workArrived: ignore, load: ignore, sockets },
     image,
     volume: new Volume(image.inodes),
     loader,

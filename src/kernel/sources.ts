@@ -2,10 +2,8 @@ import { EIO, type Errno } from '../base/errno.ts';
 import { FileData } from '../fs/file-data.ts';
 import type { LoadedEntry } from '../fs/image/system-image.ts';
 import type { Inode, Source } from '../fs/inode.ts';
-import { mountSourceOf } from '../fs/mounted.ts';
 import { Populator } from '../fs/populate.ts';
 import type { Kernel } from './kernel.ts';
-import { Mounts } from './mounts/mounts.ts';
 import type { Process } from './process/process.ts';
 import { WaitQueue } from './wait-queue.ts';
 
@@ -19,14 +17,11 @@ interface Load {
 
 /** Whatever has to come from the host before a call can go on: lazy files and folders, and programs. */
 export class Sources {
-  readonly mounts: Mounts;
   readonly #loads = new Map<string, Load>();
   /** A failure goes to those who waited for it. Anyone later tries afresh. */
   readonly #failures = new WeakMap<Process, { readonly key: string; readonly errno: Errno }>();
 
-  constructor(readonly kernel: Kernel) {
-    this.mounts = new Mounts(kernel);
-  }
+  constructor(readonly kernel: Kernel) {}
 
   get pending(): boolean {
     return this.#loads.size > 0;
@@ -54,8 +49,6 @@ export class Sources {
   }
 
   load(process: Process, inode: Inode): Errno {
-    const mounted = mountSourceOf(inode);
-    if (mounted) return this.mounts.load(process, inode, mounted);
     const { volume, host } = this.kernel;
     return this.await(process, `inode ${inode.ino}`, (finish) => {
       volume.hold(inode);

@@ -5,10 +5,9 @@ import type { Errno } from '../base/errno.ts';
 import type { FlatJournal } from '../fs/formats/flat-journal.ts';
 import type { Installation } from '../fs/image/system-image.ts';
 import type { Source } from '../fs/inode.ts';
-import type { MountSource } from '../fs/mounted.ts';
 import type { AllowanceSpec } from '../kernel/allowance.ts';
 import type { Kernel } from '../kernel/kernel.ts';
-import type { Blocks, Listings, ReadRequest } from '../kernel/mounts/messages.ts';
+import type { MountBatch, MountSpec } from '../kernel/mounts/messages.ts';
 import type { Invocation, LaunchFailure } from '../kernel/process/launch.ts';
 import type { Loaded } from '../kernel/sources.ts';
 import type { WindowSize } from '../kernel/terminal/terminal.ts';
@@ -50,12 +49,14 @@ export interface SandboxSettings {
   readonly startedAt: number;
   /** Whether the host keeps a copy of the files, and so wants journals. */
   readonly journaled: boolean;
+  readonly mounts: readonly MountSpec[] | undefined;
 }
 
 export interface Opening {
   readonly settings: SandboxSettings;
   /** A number is the key of a toolset that this worker has been sent before. */
   readonly toolset: number | Toolset;
+  /** If there are many, the rest follow before any other call. */
   readonly files: FlatJournal;
   readonly carried: Carried | undefined;
   readonly allowance: AllowanceSpec | undefined;
@@ -83,6 +84,9 @@ export interface SessionScript {
   readonly stdin: Uint8Array | 'open';
   readonly keepShell: boolean;
 }
+
+/** Smaller buffers are quicker to copy than to transfer. */
+export const TRANSFER_FROM_BYTES = 16 * 1024;
 
 /** How much streamed output may be on its way. */
 export const OUTPUT_WINDOW = 512 * 1024;
@@ -125,8 +129,6 @@ export interface HostServices {
   loadPlain(source: ByteString | Uint8Array): Promise<PlainOutcome>;
   loadProgram(name: ByteString): Promise<WebAssembly.Module | Errno>;
   loadSource(source: Source, isDirectory: boolean): Promise<Loaded>;
-  listMounted(folders: readonly MountSource[]): Promise<Listings | Errno>;
-  readMounted(request: ReadRequest): Promise<Blocks | Errno>;
 }
 
 export type HostEvent =
@@ -137,7 +139,13 @@ export type HostEvent =
   | readonly [kind: 'broke', reason: string];
 
 /** From a slot. The journal applies first, so that whatever an event reports is in the host's copy by then. */
-export type Update = readonly [sandbox: number, events: readonly HostEvent[], journal?: FlatJournal, quiet?: Carried];
+export type Update = readonly [
+  sandbox: number,
+  events: readonly HostEvent[],
+  journal?: FlatJournal,
+  quiet?: Carried,
+  mounts?: MountBatch,
+];
 
 /** To a worker. A request number of zero asks for no reply. */
 export type Order =

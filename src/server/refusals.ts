@@ -41,6 +41,7 @@ export const tooManySandboxes = (limit: number): Refusal =>
 const STATUSES: Readonly<Record<string, number>> = {
   INVALID_ARGUMENT: 400,
   NOT_FOUND: 400,
+  CONFLICT: 409,
   DISPOSED: 410,
   NO_SHELL: 410,
   TIMEOUT: 422,

@@ -1,8 +1,8 @@
 import { EPIPE, type Errno } from '../base/errno.ts';
-import type { Journal } from '../fs/journal.ts';
 import type { WindowSize } from '../kernel/terminal/terminal.ts';
-import type { Carried, JobSpec, SessionScript, Stream } from '../protocol/slot.ts';
+import type { Carried, JobSpec, SandboxSettings, SessionScript, Stream } from '../protocol/slot.ts';
 import { commandCalls } from './command-task.ts';
+import { copyCalls } from './copy-calls.ts';
 import { fileCalls } from './file-calls.ts';
 import { socketCalls } from './host-sockets.ts';
 import { HostedJob } from './hosted-job.ts';
@@ -10,7 +10,6 @@ import { HostedSandbox } from './hosted-sandbox.ts';
 import { HostedSession } from './hosted-session.ts';
 import type { Moving } from './outbox.ts';
 import { RepeatableJob, repeatableCalls } from './repeatable-job.ts';
-import { snapshotCalls } from './snapshot-calls.ts';
 
 /** The job that gets input. In a deterministic sandbox it then runs until it has dealt with that. */
 function inputFor({ jobs, repeatable }: HostedSandbox, id: number): HostedJob | undefined {
@@ -90,16 +89,9 @@ const sandboxCalls = {
   fitsAllowance: ({ kernel: { memory } }: HostedSandbox): boolean =>
     !memory.share || memory.share.counted === 0 || memory.share.freeForFiles >= 0,
 
-  /** The files as they are. Journals follow from now on. */
-  startJournal(sandbox: HostedSandbox): Journal {
-    sandbox.holdProcesses();
-    sandbox.kernel.volume.recordChanges();
-    return sandbox.kernel.volume.wholeJournal();
-  },
-
   /** Opens a copy in this slot. The reply's journal brings the host's copy to the same state. */
-  fork(sandbox: HostedSandbox, id: number): Carried {
-    const { slot, post, settings, installed, kernel, carried, allowance } = sandbox;
+  fork(sandbox: HostedSandbox, id: number, settings: SandboxSettings): Carried {
+    const { slot, post, installed, kernel, carried, allowance } = sandbox;
     sandbox.holdProcesses();
     slot.sandboxes.set(
       id,
@@ -115,7 +107,7 @@ export const slotCalls = {
   ...sandboxCalls,
   ...fileCalls,
   ...socketCalls,
-  ...snapshotCalls,
+  ...copyCalls,
   ...commandCalls,
   ...repeatableCalls,
 };

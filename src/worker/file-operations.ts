@@ -54,7 +54,7 @@ export class FileOperations {
 
   *readFile(path: ByteString): Routine<Uint8Array> {
     const fd = yield* this.#open(path, O_RDONLY);
-    const { size, mode } = calls.fstatat(this.agent, fd, '', AT_EMPTY_PATH) as Stat;
+    const { size, mode } = yield* this.#must('fstat', path, () => calls.fstatat(this.agent, fd, '', AT_EMPTY_PATH));
     const limit =
       (mode & S_IFMT) === S_IFREG ? MAX_READ_BYTES : Math.min(MAX_READ_BYTES, this.agent.kernel.limits.memoryBytes);
     const parts: Uint8Array[] = [];
@@ -72,7 +72,7 @@ export class FileOperations {
 
   *read(path: ByteString, position: number, length: number): Routine<Uint8Array> {
     const fd = yield* this.#open(path, O_RDONLY);
-    const { size } = calls.fstatat(this.agent, fd, '', AT_EMPTY_PATH) as Stat;
+    const { size } = yield* this.#must('fstat', path, () => calls.fstatat(this.agent, fd, '', AT_EMPTY_PATH));
     // Files in /proc have contents, but no size.
     const bytes = new Uint8Array(Math.max(0, Math.min(length, (size || Infinity) - position, MAX_READ_BYTES)));
     let done = 0;

@@ -81,6 +81,10 @@ export class HostedJob implements JobObserver {
     }
   }
 
+  get isAwaited(): boolean {
+    return this.#awaited;
+  }
+
   protected set awaited(awaited: boolean) {
     this.sandbox.awaited += Number(awaited) - Number(this.#awaited);
     this.#awaited = awaited;

@@ -1,14 +1,12 @@
 import type { ByteString } from '../base/bytes.ts';
-import { EIO, type Errno } from '../base/errno.ts';
+import { EIO } from '../base/errno.ts';
 import { flattenJournal } from '../fs/formats/flat-journal.ts';
 import type { SystemImage } from '../fs/image/system-image.ts';
 import type { Source } from '../fs/inode.ts';
-import type { MountSource } from '../fs/mounted.ts';
 import type { Volume } from '../fs/volume.ts';
 import { type Allowance, Share } from '../kernel/allowance.ts';
 import { HostClock, headStart, VirtualClock } from '../kernel/clock.ts';
 import { Kernel, type KernelHost } from '../kernel/kernel.ts';
-import type { Blocks, Listings, ReadRequest } from '../kernel/mounts/messages.ts';
 import { HostAgent } from '../kernel/process/routines.ts';
 import type { Routine } from '../kernel/process/task.ts';
 import { cryptoRandom, SeededRandom } from '../kernel/random.ts';
@@ -18,6 +16,7 @@ import type { Post } from '../platform/types.ts';
 import type { Carried, HostEvent, HostServices, SandboxSettings, Update } from '../protocol/slot.ts';
 import { HostSockets } from './host-sockets.ts';
 import type { HostedJob } from './hosted-job.ts';
+import { JournalPace } from './journal-pace.ts';
 import { Outbox } from './outbox.ts';
 import { Pace } from './pace.ts';
 import { ProgramLoader } from './program-loader.ts';
@@ -57,6 +56,7 @@ export class HostedSandbox implements KernelHost {
   remoteShells = 0;
   readonly #asked = new Map<number, (answer: unknown) => void>();
   readonly #pace: Pace;
+  readonly #journalPace: JournalPace;
   #nextAsk = 1;
   #deferred: (() => void)[] = [];
   readonly #postponed: (() => void)[] = [];
@@ -81,6 +81,7 @@ export class HostedSandbox implements KernelHost {
     const { deterministic, limits } = settings;
     if (settings.journaled) volume.recordChanges();
     this.repeatable = deterministic && new RepeatableRun(this);
+    this.#journalPace = new JournalPace(slot.loop, volume, () => this.turn());
     this.loader = new ProgramLoader(this);
     this.kernel = new Kernel({
       host: this,
@@ -88,6 +89,7 @@ export class HostedSandbox implements KernelHost {
       volume,
       loader: this.loader,
       limits,
+      mounts: settings.mounts,
       deterministic: deterministic !== undefined,
       scheduleSeed: deterministic?.seed,
       clock: deterministic
@@ -173,19 +175,6 @@ export class HostedSandbox implements KernelHost {
     this.ask('loadSource', [source, isDirectory], done);
   }
 
-  listMounted(folders: readonly MountSource[], done: (listings: Listings | Errno) => void): void {
-    this.ask('listMounted', [folders], done);
-  }
-
-  readMounted(request: ReadRequest, done: (blocks: Blocks | Errno) => void): void {
-    this.ask('readMounted', [request], done);
-  }
-
-  cutJournal(): void {
-    this.#journalDue = true;
-    this.holdProcesses();
-  }
-
   /** Makes system calls for the host. */
   perform<T>(work: (agent: HostAgent) => Routine<T>): Promise<T> {
     const agent = new HostAgent(this.kernel, (callback) => this.defer(callback));
@@ -265,13 +254,20 @@ export class HostedSandbox implements KernelHost {
     this.#armTimer(more);
   }
 
+  /** The host will hear of none of it. */
+  endEverything(): void {
+    this.#postponed.length = 0;
+    for (const job of this.jobs.values()) job.abandon();
+    this.kernel.killEverything();
+  }
+
   close(): void {
     this.#state = 'closed';
     this.#timer?.cancel();
-    for (const job of this.jobs.values()) job.abandon();
-    this.kernel.killEverything();
+    this.#journalPace.close();
+    this.endEverything();
     this.kernel.memory.share?.close();
-    this.outbox.take(undefined);
+    this.outbox.take();
     this.slot.pool.forget(this.loader.tenant);
   }
 
@@ -312,15 +308,21 @@ export class HostedSandbox implements KernelHost {
   #flush(stillBusy: boolean): void {
     const { kernel, outbox } = this;
     const atRest = !stillBusy && !kernel.sources.pending && !this.repeatable?.holder;
-    const journal = this.#journalDue || atRest ? kernel.volume.takeJournal() : undefined;
     const quiet =
       kernel.processes.size + this.sockets.ends.size + this.unfetched.size === 0 && (this.#journalDue || !stillBusy);
+    const isNeeded = this.#journalDue || quiet;
+    const isDue = isNeeded || this.#journalPace.isDue(atRest);
+    const batch = kernel.mounts?.channel.takeBatch(isDue || atRest || !outbox.empty);
+    // What is moved out of a mount must be safe in the host's copy before it is removed there.
+    const journal =
+      isDue || batch?.some(([, operation]) => operation === 'remove') ? kernel.volume.takeJournal() : undefined;
+    if (journal) this.#journalPace.sent(!isNeeded);
     this.#journalDue = false;
-    if (outbox.empty && !journal && (!quiet || this.#reportedQuiet)) return;
+    if (outbox.empty && !journal && !batch && (!quiet || this.#reportedQuiet)) return;
     this.#reportedQuiet = quiet;
     const [events, transfer] = outbox.take(journal);
     this.post(
-      [this.id, events, journal && flattenJournal(journal), quiet ? this.carried : undefined] satisfies Update,
+      [this.id, events, journal && flattenJournal(journal), quiet ? this.carried : undefined, batch] satisfies Update,
       transfer,
     );
   }
@@ -358,9 +360,7 @@ export class HostedSandbox implements KernelHost {
   }
 
   #break(error: unknown): void {
-    this.#postponed.length = 0;
-    for (const job of this.jobs.values()) job.abandon();
-    this.kernel.killEverything();
+    this.endEverything();
     this.acknowledge(['broke', error instanceof Error ? error.message : String(error)]);
   }
 }

@@ -1,9 +1,7 @@
 import { copyBytes } from '../base/bytes.ts';
 import type { Journal } from '../fs/journal.ts';
-import type { HostEvent, Stream } from '../protocol/slot.ts';
+import { type HostEvent, type Stream, TRANSFER_FROM_BYTES } from '../protocol/slot.ts';
 
-/** Smaller buffers are quicker to copy than to transfer. */
-const TRANSFER_FROM_BYTES = 16 * 1024;
 const OBJECT_BYTES = 256;
 const GATHER_BYTES = 64 * 1024;
 
@@ -65,10 +63,9 @@ export class Outbox {
     return reply.reply;
   }
 
-  take(journal: Journal | undefined): [events: HostEvent[], transfer: ArrayBuffer[]] {
+  take(journal?: Journal): [events: HostEvent[], transfer: ArrayBuffer[]] {
     this.#endRun();
-    for (const { contents } of journal?.changed ?? [])
-      for (const [, bytes] of contents?.pieces ?? []) this.handOver(bytes);
+    for (const bytes of journal?.contents ?? []) this.handOver(bytes);
     this.sentBytes += OBJECT_BYTES * (journal?.changed.length ?? 0);
     const taken: [HostEvent[], ArrayBuffer[]] = [this.#events, this.#transfer];
     this.#events = [];

@@ -16,9 +16,28 @@ import { HostedSandbox, type Installed } from './hosted-sandbox.ts';
 import { runShell } from './shell/shell-runner.ts';
 
 /** Any other call may begin new work, which must see what the host has changed in its mounts. */
-const CONTINUATIONS: ReadonlySet<string> = new Set(['answer', 'feed', 'grant']);
+const CONTINUATIONS: ReadonlySet<string> = new Set(['answer', 'mountAnswers', 'feed', 'grant']);
 /** These are part of work that is under way, and so do not wait for it. */
-const URGENT: ReadonlySet<string> = new Set(['answer', 'failLoad', 'grant', 'ping', 'commandRequests']);
+const URGENT: ReadonlySet<string> = new Set([
+  'answer',
+  'mountAnswers',
+  'addFiles',
+  'endReview',
+  'finish',
+  'failLoad',
+  'grant',
+  'ping',
+  'commandRequests',
+]);
+
+/** A job that a mount has stopped stays so until its call ends or, in a shell, until the next key is `typedInto` it. */
+function beginCall({ kernel, jobs, agents }: HostedSandbox, typedInto: number): void {
+  kernel.mounts?.callBegan(
+    (author) =>
+      [...agents].some((agent) => agent === author) ||
+      [...jobs.values()].some(({ job, id, isAwaited }) => job === author && isAwaited && id !== typedInto),
+  );
+}
 
 /** One thread's side of the runtime: its sandboxes, and the modules and instances that they share. */
 export class Slot {
@@ -53,10 +72,14 @@ export class Slot {
           ...args: unknown[]
         ) => unknown;
         const sandbox = this.sandboxes.get(id);
-        if (!CONTINUATIONS.has(name)) sandbox?.kernel.sources.mounts.expire();
         // A job is stopped at once if it has started, and else as soon as it does.
         const urgent = URGENT.has(name) || (name === 'stop' && sandbox?.jobs.has(args[0] as number) === true);
-        sandbox?.serve(request, () => call(sandbox, ...args), urgent);
+        const answer = (): unknown => {
+          if (sandbox?.kernel.mounts && !CONTINUATIONS.has(name))
+            beginCall(sandbox, name === 'type' ? (args[0] as number) : 0);
+          return call(sandbox as HostedSandbox, ...args);
+        };
+        sandbox?.serve(request, answer, urgent);
         break;
       }
       case 'close':

@@ -95,7 +95,7 @@ test('whatever a program passes, a binding gives a number and the kernel stays w
       kernel.killEverything();
       expect([kernel.memory.used, kernel.processes.size]).toEqual([0, 0]);
       const copy = new Volume(image.inodes);
-      copy.apply(kernel.volume.wholeJournal());
+      copy.apply(kernel.volume.wholeJournals().next().value);
       expect(copy.usage).toEqual(kernel.volume.usage);
     },
   );

@@ -1,55 +1,13 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import promises from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import fc from 'fast-check';
 import { Runtime, Sandbox } from 'hermitsh';
 import { memfs, Volume } from 'memfs';
-import { afterAll, describe, expect, test } from 'vitest';
-import { startEngine } from '../support/engines.ts';
+import { describe, expect, test } from 'vitest';
 import { FUZZ_TIMEOUT, fuzzSettings } from '../support/fuzz.ts';
-
-const scratch = fs.mkdtempSync(join(tmpdir(), 'mounts-'));
-afterAll(() => fs.rmSync(scratch, { recursive: true, force: true }));
-
-function folder(files = {}) {
-  const root = fs.mkdtempSync(join(scratch, 'root-'));
-  fs.chmodSync(root, 0o755);
-  for (const [path, content] of Object.entries(files)) {
-    fs.mkdirSync(dirname(join(root, path)), { recursive: true });
-    fs.writeFileSync(join(root, path), content);
-  }
-  return root;
-}
-
-const FILES = { a: 'one\n', 'd/b': 'two\n', 'd/e/c': 'three\n' };
-const DESCRIBE = `find . -mindepth 1 -printf '%p %y %m %l\\n' | LC_ALL=C sort; find . -type f -exec cksum {} + | LC_ALL=C sort`;
-const native = (root, script) =>
-  spawnSync('bash', ['-c', `umask 022; ${script}`], { cwd: root, encoding: 'utf8' }).stdout;
-const mounted = (root, writable = false, options = {}) =>
-  Sandbox.create({ mounts: { '/m': { fs, root, writable } }, cwd: '/m', ...options });
-const output = async (sandbox, script) => {
-  const { stdout, stderr } = await sandbox.exec(script);
-  return stdout + stderr;
-};
-
-/** memfs with a record of the calls made, and a way to refuse them. */
-function watched(json) {
-  const { fs: real, vol } = memfs(json);
-  const state = { vol, calls: [], refuse: () => false };
-  const wrap =
-    (name) =>
-    async (...args) => {
-      state.calls.push(`${name} ${args[0]}`);
-      if (state.refuse(name, args)) throw Object.assign(new Error('no room'), { code: 'ENOSPC' });
-      return real.promises[name](...args);
-    };
-  const names = 'lstat realpath readdir readlink readFile open mkdir rmdir unlink rename symlink chmod utimes'.split(
-    ' ',
-  );
-  return Object.assign(state, { fs: Object.fromEntries(names.map((name) => [name, wrap(name)])) });
-}
+import { changesOf, DESCRIBE, FILES, folder, mounted, native, output, script, watched } from './support.ts';
 
 describe('reading', () => {
   test.each([
@@ -67,14 +25,31 @@ describe('reading', () => {
   });
 
   test('only what is used is read, and many files are read in batches', async () => {
-    const many = Object.fromEntries(Array.from({ length: 500 }, (_, at) => [`/many/${at}`, `${at}\n`]));
-    const host = watched({ '/a': 'one\n', '/b': '', ...many });
-    await using sandbox = await Sandbox.create({ mounts: { '/m': { fs: host.fs } }, deterministic: true });
+    const many = Object.fromEntries(Array.from({ length: 2000 }, (_, at) => [`/many/${at}`, `${at}\n`]));
+    const host = watched(memfs({ '/a': 'one\n', '/b': '', ...many }).fs.promises);
+    await using sandbox = await Sandbox.create({ mounts: { '/m': host.mount }, deterministic: true });
     expect(host.calls).toHaveLength(2);
-    await sandbox.exec('cat /m/a');
-    expect(host.calls.filter((call) => call.startsWith('read'))).toEqual(['readdir /', 'readFile /a']);
-    expect(await output(sandbox, 'cat /m/many/* | wc -l')).toBe('500\n');
-    expect(host.calls.filter((call) => call === 'realpath /many/').length).toBeLessThan(20);
+    expect(await output(sandbox, 'cat /m/a /m/many/{1..10} | wc -l')).toBe('11\n');
+    expect(host.calls.filter((call) => call.startsWith('lstat')).length).toBeLessThan(50);
+    expect(await output(sandbox, 'cat /m/many/* | wc -l')).toBe('2000\n');
+    expect(host.calls.filter((call) => call === 'realpath /many/').length).toBeLessThan(100);
+  });
+
+  test('listing costs nothing against the limits, and a tree larger than the cache keeps its inode numbers', async () => {
+    const root = folder();
+    native(root, 'for d in {1..4}; do mkdir $d; (cd $d; touch {1..9000}); done; mkdir -p z/deep; echo here > z/deep/f');
+    await using sandbox = await mounted(root, false, { limits: { files: 10 } });
+    const script =
+      'cd z/deep; before=$(stat -c %i /m/1/1 .); find /m -type f -size -9 | wc -l; [[ $before == $(stat -c %i /m/1/1 .) ]] && cat ../deep/f';
+    expect(await output(sandbox, script)).toBe('36001\nhere\n');
+  });
+
+  test('a member that cannot be examined leaves the rest of its folder readable', async () => {
+    const root = folder(FILES);
+    const lstat = (path) =>
+      path.endsWith('/a') ? Promise.reject(Object.assign(new Error(), { code: 'EACCES' })) : promises.lstat(path);
+    await using sandbox = await mounted({ fs: { ...promises, lstat }, root });
+    expect(await output(sandbox, 'ls; cat d/b a')).toBe('a\nd\ntwo\ncat: a: Permission denied\n');
   });
 
   test('folders that are listed ahead take no part of what a script changes meanwhile', async () => {
@@ -93,7 +68,7 @@ describe('reading', () => {
     await using sandbox = await mounted(root, false, { limits: { fsBytes: 100_000 } });
     const script = 'cksum *; tail -c 20 big; dd if=big bs=700000 skip=1 count=2 status=none | cksum; wc -c < big';
     expect(await output(sandbox, script)).toBe(native(root, script));
-    expect(await output(sandbox, 'echo >> big')).toContain('No space left on device');
+    expect(await output(sandbox, ': <> big')).toContain('No space left on device');
   });
 
   test('names that are not UTF-8 pass unchanged, and pipes on the host are not shown', async () => {
@@ -110,6 +85,9 @@ describe('reading', () => {
     await expect(create({ '/m': { fs, root: `${root}/no` } })).rejects.toMatchObject({ code: 'NOT_FOUND' });
     await expect(create({ '/m': { fs, root: `${root}/a` } })).rejects.toThrow('is not a folder');
     await expect(create({ '/m': { fs } })).rejects.toThrow('needs the option root');
+    await expect(create({ '/m': { fs: watched().mount.fs } })).rejects.toThrow('needs the option root');
+    await expect(create({ '/m': { fs, root, exclude: '*' } })).rejects.toThrow('an array of globs');
+    await expect(create({ '/usr': { fs, root } })).rejects.toThrow('the system needs that folder');
     await expect(create({ '/m': { root } })).rejects.toThrow('the option fs of the mount /m must be');
     await expect(create({ '/': { fs, root } })).rejects.toThrow('the system needs that folder');
     await expect(create({ '/m': { fs, root, writable: true } }, { files: { '/m/x': '' } })).rejects.toThrow('empty');
@@ -130,89 +108,79 @@ describe('the root is never left', () => {
 
   test('when a link takes the place of a folder or file that was already listed', async () => {
     const outer = folder({ 'out/a': 'secret\n', 'in/d/a': 'a\n', 'in/f': 'f\n' });
-    await using sandbox = await mounted(join(outer, 'in'), true, { deterministic: true });
-    const run = await sandbox.spawn('bash', ['-c', 'ls . d > /dev/null; echo; read; cat d/a f; echo x > d/new']);
-    const lines = await run.stdout();
-    await lines.next();
-    native(outer, 'rm -r in/d in/f; ln -s ../out in/d; ln -s ../out/a in/f');
-    await (await run.stdin()).writeString('\n');
-    await expect(run.wait()).rejects.toMatchObject({ code: 'WRITE_FAILED' });
-    expect(await lines.next()).toBe(null);
+    const host = watched(promises, join(outer, 'in'));
+    await using sandbox = await mounted(host.mount, true);
+    host.beforeChange = (_call, path) =>
+      path.endsWith('/now') && native(outer, 'rm -r in/d in/f; ln -s ../out in/d; ln -s ../out/a in/f');
+    await expect(sandbox.exec('ls . d > /dev/null; mkdir now; echo x > d/new; cat d/a f')).rejects.toMatchObject({
+      code: 'WRITE_FAILED',
+      result: { stdout: '' },
+    });
     expect(fs.readdirSync(join(outer, 'out'))).toEqual(['a']);
   });
 });
 
 describe.each([true, false])('with workers: %s', (workers) => {
   const runtime = new Runtime({ workers });
-  const name = fc.constantFrom('a', 'n', 'd', 'd/b', 'd/e', 'd/e/c', 'n/d', 'd/n');
-  const step = fc
-    .tuple(fc.nat(11), name, name)
-    .map(([kind, a, b]) =>
-      [
-        `seq 60000 > ${a}`,
-        `echo more >> ${a}`,
-        `mkdir -p ${a}`,
-        `mv -T ${a} ${b}`,
-        `mv -T ${a} t && { mv -T ${b} ${a}; mv -T t ${b}; }`,
-        `rm -r ${a}`,
-        `ln -sT nowhere/${a} ${b}`,
-        `truncate -s 3 ${a}`,
-        `chmod 750 ${a}`,
-        `sed -i s/o/0/ ${a}`,
-        `cat ${a}; ls`,
-        `mv -T ${a} "$ELSEWHERE" && mv -T "$ELSEWHERE" ${a}`,
-      ].at(kind),
-    );
-  const rounds = fc.array(fc.tuple(fc.boolean(), fc.array(step, { minLength: 1, maxLength: 5 })), {
-    minLength: 2,
-    maxLength: 4,
-  });
+  const rounds = fc.array(fc.tuple(fc.boolean(), script), { minLength: 2, maxLength: 4 });
 
   test(
     'a writable mount ends as native bash leaves a folder, whichever side makes each change',
     async () => {
       const check = async (scripts) => {
         const [root, twin] = [folder(FILES), folder(FILES)];
-        await using sandbox = await mounted(root, true, { runtime, env: { ELSEWHERE: '/tmp/x' } });
+        await using sandbox = await mounted(root, true, { runtime });
         for (const [onHost, steps] of scripts) {
-          const natively = (where) => native(where, `ELSEWHERE=${where}.x; ${steps.join('\n')}`);
-          natively(twin);
-          if (onHost) natively(root);
-          else await sandbox.exec(steps.join('\n'));
+          const expected = native(twin, steps);
+          expect(onHost ? native(root, steps) : (await sandbox.exec(steps)).stdout).toBe(expected);
           expect(native(root, DESCRIBE)).toBe(native(twin, DESCRIBE));
         }
         expect(await output(sandbox, DESCRIBE)).toBe(native(twin, DESCRIBE));
       };
-      await fc.assert(fc.asyncProperty(rounds, check), fuzzSettings(8));
+      await fc.assert(fc.asyncProperty(rounds, check), fuzzSettings(10));
     },
     FUZZ_TIMEOUT,
   );
 
   test(
-    'any other mount does too, and the host is untouched',
+    "a fork keeps the tree as it was, whatever its parent then does to the host's",
     async () => {
-      const check = async (scripts) => {
+      const check = async (first, later, own, writable) => {
         const [root, twin] = [folder(FILES), folder(FILES)];
-        const before = native(root, DESCRIBE);
-        await using sandbox = await mounted(root, false, { runtime, env: { ELSEWHERE: '/tmp/x' } });
-        const all = scripts.map(([, steps]) => steps.join('\n'));
-        for (const script of all) await sandbox.exec(script);
-        native(twin, `ELSEWHERE=${twin}.x; ${all.join('\n')}`);
-        expect(await output(sandbox, DESCRIBE)).toBe(native(twin, DESCRIBE));
-        expect(native(root, DESCRIBE)).toBe(before);
+        await using parent = await mounted(root, writable, { runtime });
+        await parent.exec(first);
+        await using fork = await parent.fork();
+        await parent.exec(later);
+        await parent.apply();
+        const host = native(root, DESCRIBE);
+        await using grandchild = await fork.fork();
+        await grandchild.exec(own);
+        native(twin, first);
+        expect(await output(fork, DESCRIBE)).toBe(native(twin, DESCRIBE));
+        native(twin, own);
+        expect(await output(grandchild, DESCRIBE)).toBe(native(twin, DESCRIBE));
+        expect(native(root, DESCRIBE)).toBe(host);
       };
-      await fc.assert(fc.asyncProperty(rounds, check), fuzzSettings(8));
+      await fc.assert(fc.asyncProperty(script, script, script, fc.boolean(), check), fuzzSettings(10));
     },
     FUZZ_TIMEOUT,
   );
 
-  test.each([false, true])('changes() lists the net effect, with writable: %s', async (writable) => {
-    await using sandbox = await mounted(folder({ ...FILES, same: '', tool: '', 'old/x': '' }), writable, { runtime });
+  test.each([false, true])('changes() and onChange give the net effect, with writable: %s', async (writable) => {
+    const files = { ...FILES, same: '', tool: '', 'old/x': '', 'lib/lost': '', 'lib/kept': '', 'back/x': '' };
+    await using sandbox = await mounted(folder(files), writable, { runtime });
+    const heard = [];
+    sandbox.onChange((paths) => heard.push(...paths));
     await sandbox.exec('cat same; echo x >> a; rm d/b; mkdir n; touch n/new temp /tmp/out; chmod +x tool');
-    await sandbox.exec('rm temp; mv old moved');
-    expect((await sandbox.changes()).map(({ kind, path }) => `${kind} ${path}`)).toEqual([
+    expect([...new Set(heard)].sort()).toEqual(
+      ['a', 'd/b', 'n', 'n/new', 'temp', 'tool'].map((path) => `/m/${path}`).concat('/tmp/out'),
+    );
+    await sandbox.exec('rm temp; mv old moved; rm -r lib; mkdir lib; echo x > lib/kept; mv back away; mv away back');
+    expect(await changesOf(sandbox)).toEqual([
       'modified /m/a',
       'deleted /m/d/b',
+      'modified /m/lib/kept',
+      'deleted /m/lib/lost',
       'added /m/moved',
       'added /m/n',
       'added /m/n/new',
@@ -222,80 +190,84 @@ describe.each([true, false])('with workers: %s', (workers) => {
   });
 });
 
-describe('when the host changes its files', () => {
-  test("a later call sees that, and the sandbox's own changes win", async () => {
-    const root = folder({ ...FILES, mine: 'host\n', removed: '', run: '#!/bin/sh\necho old\n' });
+describe.each([false, true])('when the host changes its files, with writable: %s', (writable) => {
+  test('a later call sees that, also of a file that is open, running or in use as a folder', async () => {
+    const root = folder({ ...FILES, run: '#!/bin/sh\necho old\n' });
     fs.chmodSync(join(root, 'run'), 0o755);
-    await using sandbox = await mounted(root);
+    await using sandbox = await mounted(root, writable);
     const session = await sandbox.session('s');
-    await session.exec('grep -r . .; ./run; echo sandbox > mine; rm removed; touch d/e/kept');
-    native(root, 'echo ONE > a; echo new > new; rm -r d; echo again | tee mine removed; sed -i s/old/fresh/ run');
-    const { stdout } = await session.exec('cat a new mine; ./run; find . -type f');
-    expect(stdout).toBe('ONE\nnew\nsandbox\nfresh\n./a\n./d/e/kept\n./mine\n./new\n./run\n');
+    await session.exec('grep -r . .; ./run; exec 3< a 4>> d/b; cd d/e');
+    native(root, 'echo ONE > a; echo TWO > d/b; rm -r d/e; mkdir d/e; echo new > d/e/new; sed -i s/old/new/ run');
+    expect(await output(session, 'ls; cd /m; cat a d/b; echo more >&4; cat d/b; ./run')).toBe(
+      'new\nONE\nTWO\nTWO\nmore\nnew\n',
+    );
   });
 
   test('a running program follows a growing file', async () => {
     const root = folder({ log: 'one\n' });
-    await using sandbox = await mounted(root);
+    await using sandbox = await mounted(root, writable);
     const lines = await (await sandbox.spawn('tail', ['-f', '-s', '0.05', 'log'])).stdout();
     expect(await lines.next()).toBe('one');
     fs.appendFileSync(join(root, 'log'), 'two\n');
     expect(await lines.next()).toBe('two');
   });
+
+  test.each([10, 900_000])('a reader keeps a file of %d lines that is replaced or removed', async (lines) => {
+    const root = folder();
+    native(root, `seq ${lines} | tee f g > h`);
+    await using sandbox = await mounted(root, writable);
+    const session = await sandbox.session('s');
+    await session.exec('exec 3< f 4< g; read <&3');
+    native(root, `seq 5 ${lines}5 > new; mv new f; rm g`);
+    const script = 'cksum <&3; cksum < /dev/fd/4; { rm h; tr 1 A > h; } < h; cksum < h';
+    expect(await output(session, script)).toBe(
+      native(root, `seq 2 ${lines} | cksum; seq ${lines} | cksum; seq ${lines} | tr 1 A | cksum`),
+    );
+  });
+
+  test('an append to a large file reads none of it', async () => {
+    const root = folder();
+    native(root, 'truncate -s 3G big');
+    const host = watched(promises, root);
+    await using sandbox = await mounted(host.mount, writable);
+    await sandbox.exec('echo one >> big; echo two >> big');
+    expect(host.calls.filter((call) => call.startsWith('read'))).toEqual([]);
+    expect(await output(sandbox, 'stat -c %s big; tail -c 9 big')).toBe(`${3 * 2 ** 30 + 8}\n\0one\ntwo\n`);
+    await sandbox.apply();
+    expect(native(root, 'tail -c 9 big')).toBe('\0one\ntwo\n');
+    expect(await output(sandbox, 'tail -c 9 big')).toBe('\0one\ntwo\n');
+  });
+
+  test('nothing stays open on the host', async () => {
+    const host = watched(promises, folder({ big: 'x'.repeat(1_000_000), ...FILES }));
+    const sandbox = await mounted(host.mount, writable);
+    await sandbox.exec('cat big a; echo >> big; head -c 1 big');
+    await sandbox.exec('true');
+    expect(host.openFiles).toBe(0);
+    await sandbox.exec('sleep 100 < big 3< a >> d/b 2>&1 & sleep .05');
+    expect(host.openFiles).toBeGreaterThan(0);
+    await sandbox.dispose();
+    expect(host.openFiles).toBe(0);
+  });
 });
 
-describe('a writable mount', () => {
-  test('has every kind of call on the host when it resolves, and frees the copy', async () => {
-    const root = folder();
-    await using sandbox = await mounted(root, true, { limits: { fsBytes: 1_000_000 } });
-    const session = await sandbox.session('s');
-    await sandbox.fs.writeFile('fs', '1');
-    expect(fs.readdirSync(root)).toEqual(['fs']);
-    await session.exec('exec 3> open; echo one >&3');
-    await session.exec('ls; echo two >&3; chmod 4444 open; touch -d @86400 fs');
-    expect(native(root, 'cat open; stat -c %a open; stat -c %Y fs')).toBe('one\ntwo\n444\n86400\n');
-    for (const name of 'abcd') expect(await output(sandbox, `head -c 600000 /dev/zero > ${name}`)).toBe('');
-    expect(await output(sandbox, 'ln a hard; rmdir /m')).toMatch(/Operation not permitted\n.*busy/);
-  });
-
-  test('reports what the host refuses, keeps it, and writes it with the next change', async () => {
-    const host = watched({ '/a': 'one\n', '/d/b': '' });
-    await using sandbox = await Sandbox.create({ mounts: { '/m': { fs: host.fs, writable: true } }, cwd: '/m' });
-    host.refuse = (call) => ['open', 'rename'].includes(call);
-    await expect(sandbox.exec('echo two >> a; echo done')).rejects.toMatchObject({
-      code: 'WRITE_FAILED',
-      message: 'cannot write /m/a: no room',
-      result: { stdout: 'done\n' },
-    });
-    await expect(sandbox.exec('mv d e')).rejects.toThrow('cannot write /m/d: no room');
-    expect(await output(sandbox, 'cat a; ls')).toBe('one\ntwo\na\nd\n');
-    host.refuse = () => false;
-    await sandbox.exec('touch a');
-    expect(host.vol.toJSON()).toEqual({ '/a': 'one\ntwo\n', '/d/b': '' });
-  });
-
-  test('takes what git writes, in a form that native git accepts', async () => {
-    const root = folder(FILES);
-    native(
-      root,
-      'git init -q; git config user.name A; git config user.email a@example.com; git add .; git commit -qm one; git gc -q',
-    );
-    await using sandbox = await mounted(root, true);
-    expect(await output(sandbox, 'git status -s; git mv d e; echo x >> a; git commit -qam two; git gc -q')).toBe('');
-    expect(native(root, 'git fsck 2>&1; git status -s; git log --format=%s')).toBe('two\none\n');
-  });
-
-  test("a fork's writes are its own, and a snapshot needs no mount", async () => {
-    const root = folder(FILES);
-    await using sandbox = await mounted(root, true);
-    await sandbox.exec('ls');
-    await using fork = await sandbox.fork();
-    await fork.exec('echo fork > a; rm d/b');
-    await sandbox.exec('ln -s a link');
-    expect(native(root, 'cat link d/b')).toBe('one\ntwo\n');
-    await using copy = await Sandbox.create({ snapshot: await fork.snapshot() });
-    expect(await output(copy, 'cd /m; cat link d/e/c; ls d')).toBe('fork\nthree\ne\n');
-  });
+test('a mount that waits holds up only those whose roots overlap its own', async () => {
+  const top = folder({ 'a/f': '', 'b/f': 'b\n' });
+  const host = watched();
+  const open = (root) => mounted({ fs: host.mount.fs, root: join(top, root) }, true);
+  await using a = await open('a');
+  await using b = await open('b');
+  await using all = await open('.');
+  const events = [];
+  let held = Promise.resolve(0);
+  host.beforeChange = async () => {
+    await b.exec('cat f');
+    held = all.exec('cat b/f').then(() => events.push('all'));
+    await a.exec('true', { signal: AbortSignal.timeout(100) }).catch(() => events.push('a goes on'));
+  };
+  await a.exec('rm f');
+  await held;
+  expect(events).toEqual(['a goes on', 'all']);
 });
 
 test('the command line has --mount', () => {
@@ -305,20 +277,3 @@ test('the command line has --mount', () => {
   expect([native(kept, 'cat a'), native(written, 'cat a')]).toEqual(['one\n', 'one\n']);
   expect(run('--mount', kept, '-c', ':')).toMatchObject({ status: 2, stderr: expect.stringContaining('HOST:GUEST') });
 });
-
-test("a browser's directory handle can be read and written", async () => {
-  const browser = await startEngine('chromium', new URL('in-browser.ts', import.meta.url));
-  try {
-    const scripts = [
-      'cat a; mkdir -p d/e; echo two >> a; echo "echo ran" > d/e/run; chmod +x d/e/run; touch gone',
-      'mv d é; é/e/run; sed -i s/two/2/ a; rm gone',
-      'ln -s a link',
-    ];
-    expect(await browser.call('runOnHandle', scripts)).toEqual({
-      outputs: ['one\n', 'ran\n', 'SandboxError: cannot write /m/link: a directory handle cannot hold a symbolic link'],
-      files: { a: 'one\n2\n', é: { e: { run: 'echo ran\n' } } },
-    });
-  } finally {
-    await browser.close();
-  }
-}, 400_000);

@@ -1,24 +1,9 @@
 import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { Runtime, Sandbox } from 'hermitsh';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { fuzzSettings } from '../support/fuzz.ts';
-
-function memoryStore(records: Uint8Array[] = []) {
-  const store = {
-    records,
-    broken: false,
-    load: () => store.records,
-    append: (record) => store.set([...store.records, record]),
-    replace: (record) => store.set([record]),
-    async set(next) {
-      await new Promise((resolve) => setTimeout(resolve, 1));
-      if (store.broken) throw new Error('the disk is full');
-      store.records = next;
-    },
-  };
-  return store;
-}
+import { memoryStore } from './memory-store.ts';
 
 const sizeOf = (records) => records.reduce((total, record) => total + record.length, 0);
 
@@ -97,12 +82,143 @@ test('records of format 1 open, and others are refused by name', async () => {
   const records = JSON.parse(readFileSync('test/stores/format-1.json', 'utf8')).map((text) =>
     Buffer.from(text, 'base64'),
   );
-  await using sandbox = await Sandbox.create({ store: memoryStore(records) });
-  expect((await sandbox.exec('cat note /tmp/link; hello')).stdout).toBe('one\ntwo\none\ntwo\nhello\n');
+  const store = memoryStore(records);
+  for (const round of ['as stored', 'after a change has rewritten it']) {
+    await using sandbox = await Sandbox.create({ store });
+    expect((await sandbox.exec('cat note /tmp/link; hello; touch new')).stdout, round).toBe(
+      'one\ntwo\none\ntwo\nhello\n',
+    );
+  }
 
   const open = (record) => Sandbox.create({ store: memoryStore([record]) });
   await expect(open(records[0].subarray(0, -1))).rejects.toThrow('record 1 of the store: it has been cut short');
   await expect(open(Buffer.from(records[0]).fill(9, 4, 5))).rejects.toThrow('it has format 9');
   await expect(open(Buffer.from('something else'))).rejects.toThrow('not a record');
-  await expect(Sandbox.create({ store: memoryStore(), files: { a: () => '' } })).rejects.toThrow('no lazy files');
+});
+
+describe('damage is refused, with its cause', () => {
+  const open = (records) => Sandbox.create({ store: memoryStore(records) });
+  const written = async () => {
+    const store = memoryStore();
+    await using sandbox = await Sandbox.create({ store });
+    for (const word of ['one', 'two', 'three']) await sandbox.exec(`echo ${word} >> f`);
+    return store.records;
+  };
+
+  test('any flipped bit', async () => {
+    const records = await written();
+    const flip = async (which, place, bit) => {
+      const damaged = records.map((record) => record.slice());
+      damaged[which][place % damaged[which].length] ^= 1 << bit;
+      await expect(open(damaged)).rejects.toThrow(
+        new RegExp(`record ${which + 1} of the store: it (is damaged|has been cut|has format|is not a record)`),
+      );
+    };
+    await fc.assert(fc.asyncProperty(fc.nat(3), fc.nat(10_000), fc.nat(7), flip), fuzzSettings(400));
+  });
+
+  test('a record that is missing, moved, repeated, cut short or foreign', async () => {
+    const [a, b, c, d] = await written();
+    for (const records of [
+      [b, c, d],
+      [a, b, d],
+      [a, b, d, c],
+    ])
+      await expect(open(records)).rejects.toThrow('missing, or out of order');
+    await expect(open([a, b, b, c])).rejects.toThrow('it is there twice');
+    await expect(open([a, b, c, d.subarray(0, -3)])).rejects.toThrow('cut short');
+    await expect(open([a, b, (await written())[2]])).rejects.toMatchObject({ code: 'CONFLICT' });
+  });
+
+  test('a second writer', async () => {
+    const store = memoryStore();
+    await using first = await Sandbox.create({ store });
+    await using second = await Sandbox.create({ store });
+    await first.exec('echo one > f');
+    await expect(second.exec('touch g')).rejects.toMatchObject({ code: 'CONFLICT' });
+    await using again = await open(store.records);
+    expect((await again.exec('ls')).stdout).toBe('f\n');
+  });
+
+  test('a second writer in another process, which reaches the same records by another object', async () => {
+    const store = memoryStore();
+    await using first = await Sandbox.create({ store });
+    await using second = await Sandbox.create({ store: { ...store } });
+    await first.fs.writeFile('big', new Uint8Array(400_000));
+    await second.exec('echo two > g');
+    await expect(open(store.records)).rejects.toMatchObject({ code: 'CONFLICT' });
+    await expect(first.fs.rm('big')).rejects.toMatchObject({ code: 'CONFLICT' });
+  });
+});
+
+test('a lazy file is stored once it has been read, and until then stays lazy', async () => {
+  const store = memoryStore();
+  const read = [];
+  const lazy = (name) => () => read.push(name) && `${name}\n`;
+  const files = { a: lazy('a'), d: { b: lazy('b') }, c: lazy('c') };
+  await using first = await Sandbox.create({ store, files });
+  await first.exec('cat a; mv d e');
+  await using again = await Sandbox.create({ store: memoryStore(store.records), files: { d: files.d } });
+  expect((await again.exec('cat a e/b')).stdout).toBe('a\nb\n');
+  expect(read).toEqual(['a', 'b']);
+  await expect(again.exec('cat c')).rejects.toThrow('the option files has no function for it');
+});
+
+test('a removed file that was open is not counted after the store is opened again', async () => {
+  let records = [];
+  const used = new Set();
+  for (let round = 0; round < 3; round++) {
+    const store = memoryStore(records);
+    await using sandbox = await Sandbox.create({ store });
+    used.add((await sandbox.exec('df -k --output=used . | tail -1')).stdout);
+    await sandbox.exec('seq 30000 > t; exec 3< t; rm t; sleep 100 > /dev/null 2>&1 &');
+    ({ records } = store);
+  }
+  expect(used.size).toBe(1);
+});
+
+test('a loop at the prompt makes far fewer records than files', async () => {
+  const store = memoryStore();
+  await using sandbox = await Sandbox.create({ store });
+  const shell = await sandbox.startShell();
+  const append = vi.spyOn(store, 'append');
+  const started = Date.now();
+  shell.write('for n in {1..500}; do echo > f$n; done; exit\r');
+  await shell.closed;
+  expect(append.mock.calls.length).toBeLessThan(5 + (Date.now() - started) / 50);
+});
+
+test('a slow store does not make a stopped call end the worker', async () => {
+  await using runtime = new Runtime({ slots: 1 });
+  let release = (_) => {};
+  const gate = new Promise((resolve) => (release = resolve));
+  const slow = await runtime.create({ store: { load: () => [], replace() {}, append: () => gate } });
+  const neighbour = await (await runtime.create()).session('s');
+  const run = await slow.spawn('bash', ['-c', 'sleep .2; touch a; sleep 100'], { timeoutMs: 1000 });
+  await new Promise((resolve) => setTimeout(resolve, 7000));
+  release(0);
+  await expect(run.wait()).rejects.toMatchObject({ code: 'TIMEOUT' });
+  expect((await neighbour.exec('echo alive')).stdout).toBe('alive\n');
+});
+
+test('many files and large ones pass whole to a slot, a store and a snapshot', async () => {
+  const files = Object.fromEntries(Array.from({ length: 6000 }, (_, at) => [`d${at % 7}/${at}`, `${at}`]));
+  files.big = Uint8Array.from({ length: 20_000_000 }, (_, at) => at % 251);
+  const store = memoryStore();
+  await using sandbox = await Sandbox.create({ store, files });
+  await sandbox.exec('cp -r d1 copy; cat big big > double');
+  await using stored = await Sandbox.create({ store: memoryStore(store.records) });
+  await using thawed = await Sandbox.create({ snapshot: await sandbox.snapshot() });
+  const sum = async (one) =>
+    (await one.exec('find . -type f -exec cksum {} + | cksum; find . | wc -l; wc -c < double')).stdout;
+  expect(await sum(sandbox)).toMatch(/\n6868\n40000000\n$/);
+  for (const copy of [stored, thawed]) expect(await sum(copy)).toBe(await sum(sandbox));
+});
+
+test('onChange gives a path that is too long for any call as the folder above it', async () => {
+  await using sandbox = await Sandbox.create();
+  const heard = [];
+  sandbox.onChange((paths) => heard.push(...paths));
+  await sandbox.exec('for n in {1..40}; do mkdir $name; cd $name; done', { env: { name: 'n'.repeat(200) } });
+  expect(new Set(heard).size).toBe(20);
 });

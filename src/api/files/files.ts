@@ -271,7 +271,7 @@ export class SandboxFiles {
       [paths.every((path) => path.startsWith('/')) ? undefined : cwd, name, args],
       transfer,
     );
-    if ('failure' in outcome) throw nodeError(outcome.failure, paths[1]);
+    if ('failure' in outcome) throw link.saves.failureSince(mark) ?? nodeError(outcome.failure, paths[1]);
     for (let { more } = outcome; more !== undefined; ) {
       const batch = await link.request('moreRows', [more]);
       if (!batch) throw new SandboxError('CRASHED', "the sandbox's worker was lost");

@@ -3,7 +3,7 @@ import * as is from '../../base/checks.ts';
 import { type Data, ownBytes } from '../../base/data.ts';
 import { describeErrno, ENOSPC } from '../../base/errno.ts';
 import { invalid, limitError } from '../../base/errors.ts';
-import { resolvePath } from '../../base/paths.ts';
+import { normalPath, resolvePath } from '../../base/paths.ts';
 import type { LoadedEntry } from '../../fs/image/system-image.ts';
 import { S_IFDIR, S_IFREG, type Timestamp } from '../../fs/inode.ts';
 import { Populator } from '../../fs/populate.ts';
@@ -17,15 +17,15 @@ export interface InitialFiles {
   readonly [path: string]: FileContent;
 }
 
-/** Writes the `files` option into a new volume. A relative path starts at `base`. */
+/** Writes the `files` option into a new volume. A relative path starts at `base`. With none, it only notes the lazy files. */
 export function addInitialFiles(
-  volume: Volume,
+  volume: Volume | undefined,
   time: Timestamp,
   sources: HostSources,
   base: ByteString,
   files: InitialFiles,
 ): void {
-  const populator = new Populator(volume, time);
+  const populator = volume && new Populator(volume, time);
   for (const [name, content] of Object.entries(files)) {
     is.check('each path in the option files', name, is.name);
     const path = resolvePath(base, name);
@@ -35,10 +35,14 @@ export function addInitialFiles(
     const entry: LoadedEntry = isFolder
       ? { path, mode: S_IFDIR | 0o755 }
       : typeof content === 'function'
-        ? { path, mode: S_IFREG | 0o644, source: sources.add(async () => lazyBytes(name, await content())) }
+        ? {
+            path,
+            mode: S_IFREG | 0o644,
+            source: sources.add(normalPath(base, name), async () => lazyBytes(name, await content())),
+          }
         : { path, mode: S_IFREG | 0o644, bytes: ownBytes(content as Data) };
-    const result = populator.put(volume.root, entry);
-    if (result === ENOSPC)
+    const result = populator?.put(populator.volume.root, entry);
+    if (volume && result === ENOSPC)
       throw volume.hasRoomFor(1, 0)
         ? limitError('fsBytes', volume.limits.bytes)
         : limitError('files', volume.limits.files);

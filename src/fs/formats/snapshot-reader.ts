@@ -1,3 +1,4 @@
+import type { Steps } from '../../base/slices.ts';
 import { MAX_FILE_BYTES } from '../file-data.ts';
 import {
   type Inode,
@@ -11,17 +12,20 @@ import {
   S_IFSOCK,
   type Timestamp,
 } from '../inode.ts';
+import { applyAttributes, type InodeRecord } from '../journal.ts';
 import { NAME_MAX, PATH_MAX } from '../locate.ts';
 import type { Volume } from '../volume.ts';
-import { corrupt, type Entry, entriesOf, type Node, SnapshotRefusal, unframe } from './snapshot-format.ts';
+import { decodeRecords, Undecodable } from './inode-codec.ts';
+import { corrupt, SnapshotRefusal, unframe } from './snapshot-format.ts';
 
 const TYPES = [S_IFREG, S_IFDIR, S_IFLNK, S_IFIFO, S_IFSOCK, S_IFCHR];
+const BYTES_PER_STEP = 1024 * 1024;
 const MAX_ID = 2 ** 32 - 1;
 
 const isTime = ({ sec, nsec }: Timestamp): boolean => Number.isInteger(sec) && Math.abs(sec) <= 2 ** 63 && nsec < 1e9;
 const isName = (name: string): boolean => name.length <= NAME_MAX && !/^\.{0,2}$|[/\0]/.test(name);
 
-function faultOf({ mode, uid, gid, atime, mtime, ctime, target, size, extents }: Node): string | undefined {
+function faultOf({ mode, uid, gid, atime, mtime, ctime, target, size, extents }: InodeRecord): string | undefined {
   const type = mode & S_IFMT;
   if (mode > (S_IFMT | PERMISSION_BITS) || !TYPES.includes(type)) return 'a mode that is not valid';
   if (uid > MAX_ID || gid > MAX_ID) return 'an owner that is not valid';
@@ -37,12 +41,45 @@ function faultOf({ mode, uid, gid, atime, mtime, ctime, target, size, extents }:
   return undefined;
 }
 
+const isPath = (path: unknown): boolean => typeof path === 'string' && path.split('/').every(isName);
+const isCount = (count: unknown): boolean => Number.isSafeInteger(count) && (count as number) >= 0;
+const isText = (text: unknown): boolean => typeof text === 'string';
+const isFlag = (flag: unknown): boolean => flag === true;
+
+const ORIGIN: Record<string, (value: unknown) => boolean> = {
+  mount: isText,
+  isTop: isFlag,
+  isWhole: isFlag,
+  mode: isCount,
+  hostBytes: isCount,
+  stamp: isText,
+  movedFrom: isPath,
+};
+const BASE: typeof ORIGIN = { stamp: isText, digest: isText, isMoved: isFlag, isContested: isFlag };
+
+const fits = (value: unknown, shape: typeof ORIGIN, needed: string): boolean =>
+  typeof value === 'object' &&
+  value !== null &&
+  needed in value &&
+  Object.entries(value).every(([key, member]) => Object.hasOwn(shape, key) && shape[key](member));
+
+/** `around` is the mount that its folder is in. */
+function isSoundInMount({ mode, origin, bases }: InodeRecord, around: string | undefined): boolean {
+  if (origin === undefined) return bases === undefined;
+  const type = mode & S_IFMT;
+  if (!fits(origin, ORIGIN, 'mount') || (origin.isTop ? type !== S_IFDIR : origin.mount !== around)) return false;
+  if (origin.hostBytes !== undefined && (type !== S_IFREG || origin.hostBytes > MAX_FILE_BYTES)) return false;
+  const isBase = (pair: unknown): boolean => Array.isArray(pair) && isPath(pair[0]) && fits(pair[1], BASE, 'stamp');
+  return bases === undefined || (origin.isTop === true && Array.isArray(bases) && bases.every(isBase));
+}
+
 /** Lays a snapshot's entries over a volume, in order. */
 class Restorer {
   /** By entry. A removal has none, nor has a device. */
   readonly #inodes: (Inode | undefined)[] = [];
-  #previous: Entry | undefined;
+  #previous: InodeRecord | undefined;
   #contentsUsed = 0;
+  readonly #mounts = new Set<string>();
   /** The latest ctime. */
   lastChange = -Infinity;
 
@@ -51,14 +88,25 @@ class Restorer {
     readonly contents: Uint8Array,
   ) {}
 
-  add(entry: Entry): void {
-    const { parent, name, node, sameAs } = entry;
+  *add(entry: InodeRecord): Steps<void> {
+    const { parent, name, sameAs } = entry;
+    const node = entry.mode ? entry : undefined;
+    if (entry.ino || entry.nlink || entry.keep || entry.entries || entry.source !== undefined)
+      throw this.#corrupt('has an unexpected field');
     const previous = this.#previous;
     this.#previous = entry;
     const fault = node && (sameAs ? 'both a mode and a link' : faultOf(node));
     if (fault) throw this.#corrupt(`has ${fault}`);
     if (!previous) {
-      if (parent || name || !node || (node.mode & S_IFMT) !== S_IFDIR) throw this.#corrupt('is not the root');
+      if (
+        parent ||
+        name ||
+        !node ||
+        node.origin !== undefined ||
+        node.bases !== undefined ||
+        (node.mode & S_IFMT) !== S_IFDIR
+      )
+        throw this.#corrupt('is not the root');
       this.#inodes.push(this.#describe(this.volume.root, node));
       return;
     }
@@ -67,7 +115,15 @@ class Restorer {
     if (!isName(name)) throw this.#corrupt('has a name that is not valid');
     if (parent === previous.parent ? name <= previous.name : parent < previous.parent)
       throw this.#corrupt('is out of order');
-    this.#inodes.push(this.#place(directory, entry));
+    if (
+      !isSoundInMount(entry, directory.origin?.mount) ||
+      (entry.origin?.isTop && this.#mounts.has(entry.origin.mount))
+    )
+      throw this.#corrupt('has a place in a mount that is not valid');
+    if (entry.origin?.isTop) this.#mounts.add(entry.origin.mount);
+    const inode = yield* this.#place(directory, entry, node);
+    if (inode?.isDirectory && directory.origin) inode.origin ??= { mount: directory.origin.mount };
+    this.#inodes.push(inode);
   }
 
   finish(): void {
@@ -75,7 +131,7 @@ class Restorer {
     if (this.#contentsUsed < this.contents.length) throw corrupt('it has contents that belong to no file');
   }
 
-  #place(directory: Inode, { name, node, sameAs }: Entry): Inode | undefined {
+  *#place(directory: Inode, { name, sameAs }: InodeRecord, node: InodeRecord | undefined): Steps<Inode | undefined> {
     const { volume } = this;
     const ino = directory.entries?.get(name);
     const present = ino === undefined ? undefined : volume.get(ino);
@@ -88,38 +144,44 @@ class Restorer {
     }
     if (!present && (node || sameAs) && !volume.hasRoomFor(1, 0))
       throw new SnapshotRefusal('the snapshot holds too many files', 'files');
-    const inode = node ? this.#create(node) : sameAs ? this.#link(sameAs) : undefined;
+    const inode = node ? yield* this.#create(node) : sameAs ? this.#link(sameAs) : undefined;
     volume.setEntry(directory, name, inode?.ino ?? 0);
     directory.nlink += Number(inode?.isDirectory ?? false) - Number(present?.isDirectory ?? false);
-    return inode?.isDirectory ? Object.assign(inode, { parent: directory.ino, name }) : inode;
+    return inode && Object.assign(inode, { parent: directory.ino, name });
   }
 
   #link(sameAs: number): Inode {
     const inode = this.#inodes[sameAs];
-    if (!inode || inode.isDirectory) throw this.#corrupt('is a hard link to something that cannot have one');
+    if (!inode || inode.isDirectory || inode.isElsewhere)
+      throw this.#corrupt('is a hard link to something that cannot have one');
     inode.nlink++;
     return inode;
   }
 
-  #create(node: Node): Inode {
+  *#create(node: InodeRecord): Steps<Inode> {
     const { volume, contents } = this;
     const { extents } = node;
-    let fits = volume.hasRoomFor(0, node.target.length);
+    let hasRoom = volume.hasRoomFor(0, node.target.length);
     const inode = volume.create(node.mode, node.uid, node.mtime, node.target);
-    for (let at = 0; fits && at < extents.length; at += 2) {
+    for (let at = 0; hasRoom && at < extents.length; at += 2) {
       const length = extents[at + 1];
       if (length > contents.length - this.#contentsUsed) throw this.#corrupt('has contents that are missing');
-      fits = volume.write(inode, extents[at], contents, this.#contentsUsed, length) === length;
+      for (let done = 0; hasRoom && done < length; done += BYTES_PER_STEP) {
+        const step = Math.min(BYTES_PER_STEP, length - done);
+        hasRoom = volume.write(inode, extents[at] + done, contents, this.#contentsUsed + done, step) === step;
+        if (done > 0) yield;
+      }
       this.#contentsUsed += length;
     }
-    if (!fits || (inode.data && volume.resize(inode, node.size)))
+    if (!hasRoom || (inode.data && volume.resize(inode, node.size)))
       throw new SnapshotRefusal('the snapshot holds too many bytes', 'fsBytes');
     return this.#describe(inode, node);
   }
 
-  #describe(inode: Inode, { mode, uid, gid, atime, mtime, ctime }: Node): Inode {
+  #describe(inode: Inode, node: InodeRecord): Inode {
+    const { ctime } = node;
     this.lastChange = Math.max(this.lastChange, ctime.sec + ctime.nsec / 1e9);
-    return Object.assign(this.volume.edit(inode), { mode, uid, gid, atime, mtime, ctime });
+    return applyAttributes(this.volume.edit(inode), node);
   }
 
   #corrupt(fault: string): SnapshotRefusal {
@@ -131,10 +193,17 @@ class Restorer {
  * Copies a snapshot into a new volume, within its limits, or throws SnapshotRefusal. Returns when the last of its files
  * was changed, in seconds since 1970.
  */
-export function readSnapshot(volume: Volume, snapshot: Uint8Array): number {
-  const { index, contents } = unframe(snapshot, volume.limits.bytes);
+export function* readSnapshot(volume: Volume, snapshot: Uint8Array): Steps<number> {
+  const { index, contents } = yield* unframe(snapshot, volume.limits.bytes);
   const restorer = new Restorer(volume, contents);
-  for (const entry of entriesOf(index)) restorer.add(entry);
+  try {
+    for (const entry of decodeRecords(index)) {
+      yield* restorer.add(entry);
+      yield;
+    }
+  } catch (error) {
+    throw error instanceof Undecodable ? corrupt(error.message) : error;
+  }
   restorer.finish();
   return restorer.lastChange;
 }

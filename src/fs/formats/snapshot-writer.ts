@@ -1,12 +1,14 @@
-import { PbfWriter } from 'pbf';
 import type { ByteString } from '../../base/bytes.ts';
+import type { Steps } from '../../base/slices.ts';
 import { CHUNK_BYTES, type FileData } from '../file-data.ts';
-import type { Inode, Timestamp } from '../inode.ts';
+import { Inode, type Timestamp } from '../inode.ts';
+import { type InodeRecord, NO_EXTENTS, recordOf } from '../journal.ts';
 import { ROOT_INO, type Volume } from '../volume.ts';
-import { frame, type Node, writeEntry } from './snapshot-format.ts';
+import { encodeRecords } from './inode-codec.ts';
+import { frame } from './snapshot-format.ts';
 
 /** A name that the walk has come to. */
-interface Visit {
+export interface Visit {
   readonly parent: Visit | undefined;
   readonly name: ByteString;
   /** Zero where a name of the system image has been removed. */
@@ -18,11 +20,23 @@ interface Visit {
   number: number;
 }
 
+const RECORDS_PER_STEP = 512;
+const BYTES_PER_STEP = 1024 * 1024;
+/** What a removed name and a hard link have. */
+const BLANK = recordOf(
+  Object.assign(new Inode(0, 0, 0, { sec: 0, nsec: 0 }), { nlink: 0 }),
+  0,
+  NO_EXTENTS,
+  undefined,
+  undefined,
+);
+
 const sameTime = (a: Timestamp, b: Timestamp): boolean => a.sec === b.sec && a.nsec === b.nsec;
 
 /** Every change to an inode moves its ctime, but for those that the sandbox's owner makes. */
 const isUnchanged = (inode: Inode, original: Inode | undefined): boolean =>
   original !== undefined &&
+  !inode.origin &&
   inode.mode === original.mode &&
   inode.uid === original.uid &&
   inode.gid === original.gid &&
@@ -37,11 +51,12 @@ export const pathOfVisit = (visit: Visit): ByteString => {
 };
 
 /** What differs from the system image, breadth first by sorted names, and which of that is still to be loaded. */
-export function survey(volume: Volume): { visits: Visit[]; unloaded: Visit[] } {
+export function* survey(volume: Volume): Steps<{ visits: Visit[]; unloaded: Visit[] }> {
   const root = volume.system.get(ROOT_INO);
   const visits: Visit[] = [{ parent: undefined, name: '', ino: ROOT_INO, original: root, needed: true, number: 0 }];
   const unloaded: Visit[] = [];
-  for (const visit of visits) {
+  for (const [count, visit] of visits.entries()) {
+    if (count % RECORDS_PER_STEP === 0) yield;
     const inode = visit.ino ? volume.get(visit.ino) : undefined;
     const { original } = visit;
     if (inode?.virtual) continue;
@@ -74,28 +89,52 @@ function extentsOf(data: FileData): number[] {
   return extents;
 }
 
-function nodeOf({ mode, uid, gid, atime, mtime, ctime, target, data }: Inode): Node {
-  return { mode, uid, gid, atime, mtime, ctime, target, size: data?.size ?? 0, extents: data ? extentsOf(data) : [] };
+/** A snapshot has no inode numbers. Its records say where they belong by the position of their folder's. */
+function recordFor(inode: Inode, parent: number, name: ByteString): InodeRecord {
+  const { data, bases, origin } = inode;
+  const sorted = bases?.size ? [...bases].sort(([a], [b]) => (a < b ? -1 : 1)) : undefined;
+  const record = recordOf(inode, 0, data ? extentsOf(data) : NO_EXTENTS, undefined, sorted);
+  return {
+    ...record,
+    parent,
+    name,
+    ino: 0,
+    nlink: 0,
+    source: undefined,
+    origin: origin && { ...origin, number: undefined },
+  };
 }
 
 /** `visits` comes from a survey that left nothing to load. */
-export function writeSnapshot(volume: Volume, visits: readonly Visit[]): Uint8Array {
-  const index = new PbfWriter();
+export function* writeSnapshot(volume: Volume, visits: readonly Visit[]): Steps<Uint8Array> {
+  const index: Uint8Array[] = [];
   const firstNames = new Map<number, number>();
   const stretches: [data: FileData, offset: number, length: number][] = [];
+  let records: InodeRecord[] = [];
+  let hasMounts = false;
   for (const [number, visit] of visits.entries()) {
     visit.number = number;
-    const sameAs = firstNames.get(visit.ino);
-    const inode = visit.ino && sameAs === undefined ? volume.get(visit.ino) : undefined;
-    const node = inode && nodeOf(inode);
-    if (inode) firstNames.set(inode.ino, number);
-    index.writeRawMessage(writeEntry, { parent: visit.parent?.number ?? 0, name: visit.name, sameAs, node });
-    for (let at = 0; node && at < node.extents.length; at += 2)
-      stretches.push([inode.data as FileData, node.extents[at], node.extents[at + 1]]);
+    const { name, ino } = visit;
+    const parent = visit.parent?.number ?? 0;
+    const sameAs = firstNames.get(ino) ?? 0;
+    const inode = ino && !sameAs ? volume.get(ino) : undefined;
+    const record = inode ? recordFor(inode, parent, name) : { ...BLANK, parent, name, sameAs };
+    if (inode) firstNames.set(ino, number);
+    hasMounts ||= record.origin !== undefined;
+    for (let at = 0; at < record.extents.length; at += 2)
+      stretches.push([inode?.data as FileData, record.extents[at], record.extents[at + 1]]);
+    if (records.push(record) < RECORDS_PER_STEP && number < visits.length - 1) continue;
+    index.push(encodeRecords(records));
+    records = [];
+    yield;
   }
   const contentBytes = stretches.reduce((total, [, , length]) => total + length, 0);
-  return frame(index.finish(), contentBytes, (contents) => {
+  return yield* frame(index, hasMounts, contentBytes, function* (contents) {
     let at = 0;
-    for (const [data, offset, length] of stretches) at += data.read(offset, contents, at, length);
+    for (const [data, offset, length] of stretches)
+      for (let done = 0; done < length; done += BYTES_PER_STEP) {
+        at += data.read(offset + done, contents, at, Math.min(BYTES_PER_STEP, length - done));
+        yield;
+      }
   });
 }

@@ -1,38 +1,38 @@
-import { type ByteString, concatBytes, decodeText, encodeText } from '../../base/bytes.ts';
-import type { Piece } from '../file-data.ts';
-import type { Timestamp } from '../inode.ts';
-import type { InodeChange, Journal } from '../journal.ts';
+import { type ByteString, decodeText, encodeText } from '../../base/bytes.ts';
+import type { Steps } from '../../base/slices.ts';
+import type { InodeRecord, Journal } from '../journal.ts';
 import { pathOf } from '../locate.ts';
 import { FIRST_USER_INO, ROOT_INO, type Volume } from '../volume.ts';
+import { CHECKSUM_BYTES, checksumOf, seal, storedChecksum, viewOf } from './checksum.ts';
+import { decodeRecords, encodeRecords } from './inode-codec.ts';
+import { readVersion1 } from './stored-journal-1.ts';
 
-/**
- * A journal as bytes that later releases can read: the magic, a version and the index's length as 32-bit little-endian
- * numbers, the index as JSON, and the bytes of every piece in order. A change to any of it needs a new version.
- */
+/** A store's record, as docs/storage.md gives it. A change to any of it needs a new version. */
 const MAGIC = 'HSHJ';
-const VERSION = 1;
-const HEAD_BYTES = 12;
+const VERSION = 2;
+const At = {
+  version: 4,
+  length: 8,
+  position: 16,
+  previous: 20,
+  writer: 24,
+  summaryLength: 28,
+  indexLength: 32,
+} as const;
+const HEAD_BYTES = 36;
+const RECORDS_PER_STEP = 512;
 
-type Time = readonly [sec: number, nsec: number];
+/** Where a record belongs among the others. */
+export interface Link {
+  /** The first, which holds everything, has zero. */
+  readonly position: number;
+  /** The checksum of the record before it. */
+  readonly previous: number;
+  /** Chosen at random by each sandbox that writes. */
+  readonly writer: number;
+}
 
-type StoredChange = readonly [
-  ino: number,
-  mode: number,
-  nlink: number,
-  uid: number,
-  gid: number,
-  times: readonly [atime: Time, mtime: Time, ctime: Time],
-  parent: number,
-  name: ByteString,
-  target: ByteString,
-  entries: InodeChange['entries'] | null,
-  contents:
-    | readonly [keep: number, size: number, pieces: readonly (readonly [offset: number, length: number])[]]
-    | null,
-];
-
-interface Index {
-  readonly changed: readonly StoredChange[];
+export interface Summary {
   readonly removed: readonly number[];
   readonly nextIno: number;
   /** The system image numbers its folders differently in each release, so each that is mentioned is named here. */
@@ -40,33 +40,72 @@ interface Index {
 }
 
 const isUsers = (ino: number): boolean => ino >= FIRST_USER_INO;
-const storedTime = ({ sec, nsec }: Timestamp): Time => [sec, nsec];
-const timestamp = ([sec, nsec]: Time): Timestamp => ({ sec, nsec });
 
-/** `volume` has had the journal applied. */
-export function encodeJournal(volume: Volume, { changed, removed, nextIno }: Journal): Uint8Array {
-  const system: Record<number, ByteString> = {};
-  const pieces: Uint8Array[] = [];
-  // All that a user can change of the image's other files is a device's times.
-  const kept = changed.filter(({ ino }) => isUsers(ino) || volume.system.get(ino)?.isDirectory);
-  const stored = kept.map((change): StoredChange => {
-    const { ino, mode, nlink, uid, gid, atime, mtime, ctime, parent, name, target, entries, contents } = change;
-    for (const folder of [ino, parent])
-      if (folder !== 0 && !isUsers(folder)) system[folder] ??= pathOf(volume, volume.get(folder)) as ByteString;
-    for (const [, bytes] of contents?.pieces ?? []) pieces.push(bytes);
-    const times = [storedTime(atime), storedTime(mtime), storedTime(ctime)] as const;
-    const extents = contents?.pieces.map(([offset, bytes]) => [offset, bytes.length] as const) ?? [];
-    const data = contents ? ([contents.keep, contents.size, extents] as const) : null;
-    return [ino, mode, nlink, uid, gid, times, parent, name, target, entries ?? null, data];
-  });
-  const index = encodeText(
-    JSON.stringify({ changed: stored, removed: removed.filter(isUsers), nextIno, system } satisfies Index),
+/** Makes one record of journals that follow each other and remove nothing that they add. `volume` has had them applied. */
+export function* encodeJournals(volume: Volume, journals: Iterator<Journal, Journal>, link: Link): Steps<Uint8Array> {
+  const summary = { removed: [] as number[], nextIno: 0, system: {} as Record<number, ByteString> };
+  const index: Uint8Array[] = [];
+  const contents: Uint8Array[] = [];
+  for (let isLast = false; !isLast; ) {
+    const step = journals.next();
+    const journal = step.value;
+    isLast = step.done === true;
+    let used = 0;
+    const kept = journal.changed.filter(({ ino, parent, extents }) => {
+      used += extents.length / 2;
+      // All that a user can change of the image's other files is a device's times.
+      if (!isUsers(ino) && !volume.system.get(ino)?.isDirectory) return false;
+      for (const folder of [ino, parent])
+        if (folder !== 0 && !isUsers(folder))
+          summary.system[folder] ??= pathOf(volume, volume.get(folder)) as ByteString;
+      for (let at = used - extents.length / 2; at < used; at++) contents.push(journal.contents[at]);
+      return true;
+    });
+    index.push(encodeRecords(kept));
+    summary.removed = summary.removed.concat(journal.removed.filter(isUsers));
+    summary.nextIno = journal.nextIno;
+    yield;
+  }
+  const text = encodeText(JSON.stringify(summary satisfies Summary));
+  const sizeOf = (parts: readonly Uint8Array[]): number => parts.reduce((total, { length }) => total + length, 0);
+  const record = new Uint8Array(HEAD_BYTES + text.length + sizeOf(index) + sizeOf(contents) + CHECKSUM_BYTES);
+  const view = viewOf(record);
+  record.set(encodeText(MAGIC));
+  view.setBigUint64(At.length, BigInt(record.length), true);
+  const fields = { ...link, version: VERSION, summaryLength: text.length, indexLength: sizeOf(index) };
+  for (const [field, value] of Object.entries(fields)) view.setUint32(At[field as keyof typeof At], value, true);
+  let at = HEAD_BYTES;
+  for (const part of [text, ...index, ...contents]) {
+    record.set(part, at);
+    at += part.length;
+    yield;
+  }
+  return yield* seal(record);
+}
+
+function versionOf(record: Uint8Array): number {
+  if (record.length < At.length + 4 || decodeText(record.subarray(0, 4)) !== MAGIC)
+    throw new Error('it is not a record that a sandbox made');
+  const version = viewOf(record).getUint32(At.version, true);
+  if (version === 0 || version > VERSION)
+    throw new Error(`it has format ${version}, and this release reads up to ${VERSION}`);
+  return version;
+}
+
+/** Nothing for a record of version 1. It does not check the record. */
+export function linkOf(record: Uint8Array): (Link & { readonly checksum: number }) | undefined {
+  if (versionOf(record) === 1) return undefined;
+  if (record.length < HEAD_BYTES + CHECKSUM_BYTES) throw new Error('it has been cut short');
+  const [position, previous, writer] = [At.position, At.previous, At.writer].map((at) =>
+    viewOf(record).getUint32(at, true),
   );
-  const head = new Uint8Array(HEAD_BYTES);
-  head.set(encodeText(MAGIC));
-  new DataView(head.buffer).setUint32(4, VERSION, true);
-  new DataView(head.buffer).setUint32(8, index.length, true);
-  return concatBytes([head, index, ...pieces]);
+  return { position, previous, writer, checksum: storedChecksum(record) };
+}
+
+export function* checkRecord(record: Uint8Array): Steps<void> {
+  if (!linkOf(record) || storedChecksum(record) === (yield* checksumOf(record))) return;
+  const isShort = viewOf(record).getBigUint64(At.length, true) > record.length;
+  throw new Error(isShort ? 'it has been cut short or damaged' : 'it is damaged: its checksum is wrong');
 }
 
 function systemFolder(volume: Volume, path: ByteString): number {
@@ -76,32 +115,38 @@ function systemFolder(volume: Volume, path: ByteString): number {
   return ino;
 }
 
-/** The journal for a volume over this release's image. It shares nothing with `record`. */
-export function decodeJournal(volume: Volume, record: Uint8Array): Journal {
-  if (record.length < HEAD_BYTES || decodeText(record.subarray(0, 4)) !== MAGIC)
-    throw new Error('it is not a record that a sandbox made');
-  const head = new DataView(record.buffer, record.byteOffset, HEAD_BYTES);
-  const version = head.getUint32(4, true);
-  if (version !== VERSION) throw new Error(`it has format ${version}, and this release reads up to ${VERSION}`);
-  let at = HEAD_BYTES;
-  const take = (length: number): Uint8Array => {
-    at += length;
-    if (at > record.length) throw new Error('it has been cut short');
-    return new Uint8Array(record.subarray(at - length, at));
-  };
-  const { changed, removed, nextIno, system }: Index = JSON.parse(decodeText(take(head.getUint32(8, true))));
-  const here = (ino: number): number => (ino in system ? systemFolder(volume, system[ino]) : ino);
-  const restored = changed.map(
-    ([ino, mode, nlink, uid, gid, times, parent, name, target, entries, contents]): InodeChange => {
-      const [atime, mtime, ctime] = times.map(timestamp);
-      const pieces = contents?.[2].map(([offset, length]): Piece => [offset, take(length)]) ?? [];
-      return {
-        ...{ ino: here(ino), mode, nlink, uid, gid, atime, mtime, ctime, parent: here(parent), name, target },
-        source: volume.system.get(here(ino))?.source,
-        entries: entries ?? undefined,
-        contents: contents ? { keep: contents[0], size: contents[1], pieces } : undefined,
-      };
-    },
+function readVersion2(record: Uint8Array): [Summary, Iterable<InodeRecord>, contents: Uint8Array] {
+  const indexAt = HEAD_BYTES + viewOf(record).getUint32(At.summaryLength, true);
+  const contentsAt = indexAt + viewOf(record).getUint32(At.indexLength, true);
+  const summary = JSON.parse(decodeText(record.subarray(HEAD_BYTES, indexAt)));
+  return [summary, decodeRecords(record.subarray(indexAt, contentsAt)), record.subarray(contentsAt, -CHECKSUM_BYTES)];
+}
+
+/** Applies a record that has been checked to a volume over this release's image. The volume shares nothing with it. */
+export function* applyStored(volume: Volume, record: Uint8Array): Steps<void> {
+  const [{ removed, nextIno, system }, records, bytes] = (versionOf(record) === 1 ? readVersion1 : readVersion2)(
+    record,
   );
-  return { changed: restored, removed, nextIno };
+  const here = (ino: number): number => (ino in system ? systemFolder(volume, system[ino]) : ino);
+  volume.apply({ removed, changed: [], contents: [], nextIno });
+  let at = 0;
+  let count = 0;
+  for (const stored of records) {
+    const contents: Uint8Array[] = [];
+    for (let next = 1; next < stored.extents.length; next += 2) {
+      if (at + stored.extents[next] > bytes.length) throw new Error('it has been cut short');
+      contents.push(new Uint8Array(bytes.subarray(at, at + stored.extents[next])));
+      at += stored.extents[next];
+      yield;
+    }
+    const ino = here(stored.ino);
+    const source = isUsers(ino) ? stored.source : volume.system.get(ino)?.source;
+    volume.apply({
+      removed: [],
+      changed: [{ ...stored, ino, parent: here(stored.parent), source }],
+      contents,
+      nextIno,
+    });
+    if (++count % RECORDS_PER_STEP === 0) yield;
+  }
 }

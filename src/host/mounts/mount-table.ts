@@ -1,21 +1,24 @@
-import { type ByteString, byteStringToText } from '../../base/bytes.ts';
+import type { ByteString } from '../../base/bytes.ts';
+import { CallQueue } from '../../base/call-queue.ts';
 import * as is from '../../base/checks.ts';
-import { describeErrno, type Errno } from '../../base/errno.ts';
 import { invalid, messageOf, SandboxError } from '../../base/errors.ts';
-import { resolvePath } from '../../base/paths.ts';
-import { type Inode, S_IFDIR, type Timestamp, USER_ID } from '../../fs/inode.ts';
-import { pathOf } from '../../fs/locate.ts';
-import { isMountPoint, MOUNT_ROOT_KEY, type MountSource, mountAround } from '../../fs/mounted.ts';
-import { Populator } from '../../fs/populate.ts';
-import { ROOT_INO, type Volume } from '../../fs/volume.ts';
-import type { Blocks, Listings, ReadRequest } from '../../kernel/mounts/messages.ts';
+import { normalPath } from '../../base/paths.ts';
+import type { Timestamp } from '../../fs/inode.ts';
+import type { Volume } from '../../fs/volume.ts';
+import type { MountSpec } from '../../kernel/mounts/messages.ts';
+import type { EventLoop } from '../../platform/types.ts';
 import type { SandboxLink } from '../sandbox-link.ts';
 import { type Backend, codeOf } from './backend.ts';
-import { type MountChange, overlayChanges } from './changes.ts';
 import { HandleBackend } from './handle-backend.ts';
-import { Mount } from './mount.ts';
-import { machineFs, NodeBackend } from './node-backend.ts';
-import { WriteBack } from './write-back.ts';
+import { HostRoot } from './host-root.ts';
+import { MountPoints } from './mount-points.ts';
+import { NodeBackend } from './node-backend.ts';
+import { machineFs } from './node-calls.ts';
+import { Review } from './review.ts';
+import { ServedMount } from './served-mount.ts';
+import { MountServer } from './server.ts';
+import { Slicer } from './slicer.ts';
+import { bringInAll, digestBases } from './snapshotting.ts';
 
 export interface MountOptions {
   /** `node:fs`, `node:fs/promises`, a memfs volume or a browser's FileSystemDirectoryHandle. */
@@ -24,103 +27,111 @@ export interface MountOptions {
   root?: string;
   /** Whether changes reach the host. Otherwise they stay in the sandbox. */
   writable?: boolean;
+  /** Globs, as in .gitignore. What they match cannot be seen, read, made or replaced. */
+  exclude?: readonly string[];
 }
 
 const isHandle = (fs: unknown): fs is FileSystemDirectoryHandle => is.having('', 'getDirectoryHandle')[1](fs);
-
-const isThisMachine = (fs: object): boolean =>
-  ('promises' in fs ? fs.promises : fs) === machineFs()?.promises ||
-  fs[Symbol.toStringTag as keyof object] === 'Module';
 
 const mountRules: is.Rules<MountOptions> = {
   fs: ['node:fs, a memfs volume or a directory handle', (fs) => isHandle(fs) || is.having('', 'lstat')[1](fs)],
   root: is.name,
   writable: is.flag,
+  exclude: [
+    'an array of globs, each one line',
+    (globs) => is.texts[1](globs) && !(globs as string[]).some((glob) => /[\r\n]/.test(glob)),
+  ],
 };
 
-async function openBackend(path: string, options: MountOptions): Promise<Backend> {
-  is.check('each path in the option mounts', path, is.name);
-  is.checkOptions(`the mount ${path}`, options, mountRules);
-  const { fs, root = '/' } = options;
+/** A wrapper of `node:fs` is this machine too, so it goes by what is at the top. Where that cannot be told, it may be. */
+function mayBeThisMachine({ calls, rootStats }: NodeBackend): boolean {
+  const machine = machineFs();
+  if (!machine) return globalThis.process?.versions?.node !== undefined;
+  const own = machine.statSync('/', { throwIfNoEntry: false });
+  return calls.isThisMachine || (own?.dev === rootStats.dev && own.ino === rootStats.ino);
+}
+
+async function openBackend(path: string, { fs, root }: MountOptions): Promise<Backend> {
   is.check(`the option fs of the mount ${path}`, fs, mountRules.fs);
-  if (options.root === undefined && isThisMachine(fs))
+  const backend = await (isHandle(fs) ? HandleBackend.open(fs, root ?? '/') : NodeBackend.open(fs, root ?? '/')).catch(
+    (cause) => {
+      const code = codeOf(cause) === 'ENOENT' ? 'NOT_FOUND' : 'INVALID_ARGUMENT';
+      throw new SandboxError(code, `cannot mount ${root ?? '/'} at ${path}: ${messageOf(cause)}`, { cause });
+    },
+  );
+  if (root === undefined && backend instanceof NodeBackend && mayBeThisMachine(backend))
     throw invalid(`the mount ${path} needs the option root; '/' gives it this whole machine`);
-  try {
-    return await (isHandle(fs) ? HandleBackend.open(fs, root) : NodeBackend.open(fs, root));
-  } catch (cause) {
-    const code = codeOf(cause) === 'ENOENT' ? 'NOT_FOUND' : 'INVALID_ARGUMENT';
-    throw new SandboxError(code, `cannot mount ${root} at ${path}: ${messageOf(cause)}`, { cause });
-  }
+  return backend;
 }
 
-function makeMountPoint(volume: Volume, time: Timestamp, path: ByteString, source: MountSource): Inode {
-  const refuse = (reason: string): SandboxError => invalid(`cannot mount at ${byteStringToText(path)}: ${reason}`);
-  const folder = new Populator(volume, time).put(volume.root, { path, mode: S_IFDIR | 0o755 });
-  if (typeof folder === 'number') throw refuse(describeErrno(folder).message);
-  if (isMountPoint(folder)) throw refuse('another mount is there');
-  if (folder.ino === ROOT_INO || folder.source || /^\/(dev|proc)(\/|$)/.test(pathOf(volume, folder) as string))
-    throw refuse('the system needs that folder');
-  if (source.writable && folder.entries?.size) throw refuse('a writable mount needs an empty folder');
-  const parent = volume.get(folder.parent);
-  if (mountAround(volume, parent)?.writable && !isMountPoint(parent))
-    throw refuse('inside a writable mount, a mount must be directly below the top');
-  return Object.assign(volume.edit(folder), { source, uid: USER_ID, gid: USER_ID });
+/** What a new sandbox's mounts are made in. A relative path starts at `cwd`. */
+export interface MountSite {
+  readonly volume: Volume;
+  readonly time: Timestamp;
+  readonly cwd: ByteString;
+  readonly loop: EventLoop;
+  readonly deterministic: boolean;
 }
 
-/** One sandbox's mounts. */
+/** One sandbox's mounts, on the host. */
 export class MountTable {
-  constructor(
-    readonly mounts: readonly Mount[] = [],
-    readonly writers: readonly (WriteBack | undefined)[] = [],
-  ) {}
+  readonly server: MountServer;
+  /** Two applications at once would each act on what the other is changing. */
+  readonly #reviews = new CallQueue(1);
 
-  /** Makes the mount points in a new volume. A relative path starts at `base`. */
+  /** Also gives whether that has changed the volume. */
   static async open(
-    volume: Volume,
-    time: Timestamp,
-    base: ByteString,
     options: Readonly<Record<string, MountOptions>>,
-  ): Promise<MountTable> {
-    const mounts: Mount[] = [];
-    const writers: (WriteBack | undefined)[] = [];
-    const outerFirst = Object.keys(options).sort((a, b) => resolvePath(base, a).length - resolvePath(base, b).length);
-    for (const [number, path] of outerFirst.entries()) {
-      const backend = await openBackend(path, options[path]);
-      const { writable = false } = options[path];
-      const source: MountSource = { kind: 'mount', key: MOUNT_ROOT_KEY, mount: number, writable };
-      const top = makeMountPoint(volume, time, resolvePath(base, path), source);
-      const mount = new Mount(backend, top.ino);
-      mounts.push(mount);
-      writers.push(writable ? new WriteBack(number, mount.tree, backend, volume, top) : undefined);
+    site: MountSite,
+  ): Promise<[MountTable | undefined, boolean]> {
+    const { volume, time, cwd, loop, deterministic } = site;
+    for (const [path, mount] of Object.entries(options)) {
+      is.check('each path in the option mounts', path, is.name);
+      is.checkOptions(`the mount ${path}`, mount, mountRules);
     }
-    return new MountTable(mounts, writers);
+    const points = new MountPoints(volume, time);
+    const mounts: ServedMount[] = [];
+    const outerFirst = Object.keys(options).sort((a, b) => normalPath(cwd, a).length - normalPath(cwd, b).length);
+    for (const path of outerFirst) {
+      const { writable = false, exclude = [] } = options[path];
+      const exclusions =
+        exclude.length > 0 ? new (await import('./exclusions.ts')).Exclusions([...exclude]) : undefined;
+      const root = new HostRoot(await openBackend(path, options[path]), exclusions, new Slicer(loop));
+      const mount = normalPath(cwd, path);
+      const { ino } = await points.open(mount, root, writable);
+      mounts.push(
+        new ServedMount({ mount, ino, writable, excludes: exclusions !== undefined }, root, root, deterministic),
+      );
+    }
+    points.closeTheRest();
+    return [mounts.length > 0 ? new MountTable(mounts, loop) : undefined, points.isChanged];
   }
 
-  /** A fork is independent, so its writes stay its own. */
-  fork(): MountTable {
-    return new MountTable(this.mounts);
+  private constructor(
+    readonly mounts: readonly ServedMount[],
+    readonly loop: EventLoop,
+  ) {
+    this.server = new MountServer(new Map(mounts.map((mount) => [mount.spec.mount, mount])), loop);
   }
 
-  attach({ saves }: SandboxLink): void {
-    for (const writer of this.writers) if (writer) saves.savers.push((journal) => writer.save(journal));
+  get specs(): MountSpec[] {
+    return this.mounts.map(({ spec }) => spec);
   }
 
-  list(folders: readonly MountSource[]): Promise<Listings> {
-    const [{ mount }] = folders;
-    return this.mounts[mount].list(folders, this.writers[mount] !== undefined);
+  fork(maxKeptBytes: number): MountTable {
+    return new MountTable(
+      this.mounts.map((mount) => mount.fork(maxKeptBytes)),
+      this.loop,
+    );
   }
 
-  read(request: ReadRequest): Promise<Blocks | Errno> {
-    return this.mounts[request.source.mount].read(request);
+  review<T>(link: SandboxLink, work: (review: Review) => Promise<T>): Promise<T> {
+    return this.#reviews.run(undefined, () => work(new Review(this.mounts, link)));
   }
 
-  async changes(link: SandboxLink): Promise<MountChange[]> {
-    await link.request('ping', []);
-    const volume = link.copy as Volume;
-    const changes = this.mounts.flatMap(({ tree, ino }, number) => {
-      const top = volume.get(ino);
-      return this.writers[number]?.log.list() ?? overlayChanges(volume, tree, top, pathOf(volume, top) as ByteString);
-    });
-    return changes.sort((a, b) => (a.path < b.path ? -1 : 1));
+  /** `volume` is a copy of the sandbox's files. */
+  async prepareSnapshot(volume: Volume, onlyChanges: boolean): Promise<void> {
+    for (const mount of this.mounts)
+      await mount.root.exclusively(() => (onlyChanges ? digestBases : bringInAll)(mount, volume));
   }
 }

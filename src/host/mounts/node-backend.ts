@@ -1,57 +1,20 @@
 import { type ByteString, byteStringToText, fromByteString, textToByteString } from '../../base/bytes.ts';
-import { CallQueue } from '../../base/call-queue.ts';
-import { S_IFDIR, S_IFLNK, S_IFMT, S_IFREG } from '../../fs/inode.ts';
-import type { Block } from '../../kernel/mounts/messages.ts';
-import {
-  type Backend,
-  type Contents,
-  codeOf,
-  failure,
-  type HostEntry,
-  type HostFolder,
-  temporaryName,
-} from './backend.ts';
+import { S_IFDIR, S_IFLNK, S_IFMT, S_IFREG, S_ISGID, S_ISVTX, type Timestamp, timestampAt } from '../../fs/inode.ts';
+import { folded, type HostEntry, isWithin } from '../../fs/mounted.ts';
+import type { Access } from '../../kernel/mounts/messages.ts';
+import { type Backend, codeOf, Diverted, failure, type HostFile, type HostFolder } from './backend.ts';
+import { type HostPath, NodeCalls, type NodeFile, type Stats } from './node-calls.ts';
 
-type HostPath = string | Uint8Array;
-type Stats = Readonly<Record<'mode' | 'size' | 'mtimeMs' | 'ctimeMs', number>>;
+const FLAGS: Readonly<Record<Access, string>> = { read: 'r', write: 'r+', append: 'a+' };
+const WRITE_ONLY_FLAGS: Readonly<Partial<Record<Access, string | number>>> = { write: 1, append: 'a' };
 
-interface FileHandle {
-  read(into: Uint8Array, at: number, count: number, position: number): Promise<{ bytesRead: number }>;
-  write(from: Uint8Array, at: number, count: number, position: number): Promise<{ bytesWritten: number }>;
-  truncate(size: number): Promise<void>;
-  close(): Promise<void>;
+interface Turn {
+  readonly root: ByteString;
+  readonly done: Promise<unknown>;
 }
 
-/** What is used of `node:fs/promises`. */
-interface NodeCalls {
-  lstat(path: HostPath): Stats;
-  realpath(path: HostPath, encoding: 'latin1'): ByteString;
-  readdir(path: HostPath, encoding: 'latin1'): ByteString[];
-  readlink(path: HostPath, encoding: 'latin1'): ByteString;
-  readFile(path: HostPath): Uint8Array;
-  mkdir(path: HostPath): void;
-  rmdir(path: HostPath): void;
-  unlink(path: HostPath): void;
-  rename(from: HostPath, to: HostPath): void;
-  symlink(target: HostPath, path: HostPath): void;
-  chmod(path: HostPath, mode: number): void;
-  utimes(path: HostPath, atime: number, mtime: number): void;
-}
-
-type Methods = Record<string, ((...args: unknown[]) => unknown) & { native?: (...args: unknown[]) => unknown }>;
-
-/** What is used of `node:fs` itself. */
-interface MachineFs {
-  readonly promises: object;
-  readonly constants: Readonly<Record<'O_NOFOLLOW' | 'O_NONBLOCK', number>>;
-  openSync(path: string, flags: number): number;
-  readSync(fd: number, into: Uint8Array, at: number, count: number, position: number): number;
-  closeSync(fd: number): void;
-}
-
-export const machineFs = (): MachineFs | undefined => globalThis.process?.getBuiltinModule?.('fs');
-
-const queues = new WeakMap<object, CallQueue>();
+/** For each filesystem, the work that is under way or waiting. */
+const turns = new WeakMap<object, Set<Turn>>();
 
 /** Names that are not UTF-8 go as bytes. */
 function hostPath(path: ByteString): HostPath {
@@ -59,203 +22,206 @@ function hostPath(path: ByteString): HostPath {
   return text === path || textToByteString(text) === path ? text : fromByteString(path);
 }
 
+/** Node takes a negative number for now, but not its text. It cuts times to microseconds, so this aims at the middle of one. */
+const seconds = ({ sec, nsec }: Timestamp): string =>
+  String(nsec < 1000 ? sec : sec + (Math.floor(nsec / 1000) + (sec < 0 ? -0.4 : 0.4)) / 1e6);
+
 /** `node:fs`, `node:fs/promises`, memfs and whatever else has their methods. */
 export class NodeBackend implements Backend {
-  readonly queue: CallQueue;
-  readonly #fs: Methods;
-  readonly #promises: Methods;
-  readonly #machine: MachineFs | undefined;
-  #root: ByteString = '';
-  onWindows = false;
-
   static async open(fs: object, root: string): Promise<NodeBackend> {
-    const backend = new NodeBackend(fs);
-    const real = await backend.call('realpath', root, 'latin1');
-    backend.onWindows = !real.startsWith('/');
-    backend.#root = backend.#withSlashes(real);
-    if (((await backend.call('lstat', hostPath(real))).mode & S_IFMT) !== S_IFDIR)
-      throw failure('ENOTDIR', `${root} is not a folder`);
-    return backend;
+    const calls = new NodeCalls(fs);
+    const real = await calls.call('realpath', root, 'latin1');
+    const stats = await calls.call('lstat', hostPath(real));
+    if ((stats.mode & S_IFMT) !== S_IFDIR) throw failure('ENOTDIR', `${root} is not a folder`);
+    return new NodeBackend(calls, real, stats);
   }
 
-  private constructor(fs: object) {
-    this.#fs = fs as Methods;
-    this.#promises = ('promises' in fs ? fs.promises : fs) as Methods;
-    const machine = machineFs();
-    if ('promises' in fs && fs.promises === machine?.promises && machine?.constants.O_NOFOLLOW) this.#machine = machine;
-    this.queue = queues.get(this.#promises) ?? new CallQueue(1);
-    queues.set(this.#promises, this.queue);
+  readonly onWindows: boolean;
+  /** With no slash at its end. */
+  readonly #root: ByteString;
+  readonly #turns: Set<Turn>;
+
+  private constructor(
+    readonly calls: NodeCalls,
+    root: ByteString,
+    readonly rootStats: Stats,
+  ) {
+    this.onWindows = !root.startsWith('/');
+    this.#root = this.#withSlashes(root);
+    this.#turns = turns.get(calls.promises) ?? new Set();
+    turns.set(calls.promises, this.#turns);
   }
 
-  /** A synchronous call, where there is one, takes a fraction of the time of a trip through Node's thread pool. */
-  async call<Name extends keyof NodeCalls>(
-    name: Name,
-    ...args: Parameters<NodeCalls[Name]>
-  ): Promise<ReturnType<NodeCalls[Name]>> {
-    const sync = this.#fs[`${name}Sync`];
-    const result = sync ? (sync.native ?? sync).apply(this.#fs, args) : this.#promises[name](...args);
-    return result as ReturnType<NodeCalls[Name]>;
+  exclusively<T>(work: () => Promise<T>): Promise<T> {
+    const root = this.#root;
+    const earlier = [...this.#turns].filter((turn) => isWithin(root, turn.root) || isWithin(turn.root, root));
+    const result = earlier.length > 0 ? Promise.all(earlier.map(({ done }) => done)).then(work) : work();
+    const leave = (): unknown => this.#turns.delete(turn);
+    const turn = { root, done: result.then(leave, leave) };
+    this.#turns.add(turn);
+    return result;
   }
 
-  /** Three system calls in place of five, where the system itself can refuse a link. Anything unusual gives nothing. */
-  readIfSized(path: HostPath, size: number): Uint8Array | undefined {
-    const fs = this.#machine;
-    if (!fs) return undefined;
-    let fd: number | undefined;
-    try {
-      fd = fs.openSync(path as string, fs.constants.O_NOFOLLOW | fs.constants.O_NONBLOCK);
-      const bytes = Buffer.allocUnsafe(size + 1);
-      return fs.readSync(fd, bytes, 0, size + 1, 0) === size ? bytes.subarray(0, size) : undefined;
-    } catch {
-      return undefined;
-    } finally {
-      if (fd !== undefined) fs.closeSync(fd);
-    }
+  async enter(path: ByteString): Promise<HostFolder> {
+    const whole = path === '' ? this.#root : `${this.#root}/${path}`;
+    const real = this.#withSlashes(await this.calls.call('realpath', hostPath(`${whole}/`), 'latin1'));
+    // Some disks store a name in another form than it was made in.
+    if (real !== whole && !(isWithin(real, this.#root) && folded(real) === folded(whole)))
+      throw new Diverted('a link has taken the place of its folder');
+    return new NodeFolder(this, `${whole}/`);
   }
 
-  async withFile<T>(path: HostPath, flags: string, mode: number, use: (file: FileHandle) => Promise<T>): Promise<T> {
-    const file = (await this.#promises.open(path, flags, mode)) as FileHandle;
-    try {
-      return await use(file);
-    } finally {
-      await file.close();
-    }
+  /** Set-user-ID, and set-group-ID but for a folder's, are not shown. */
+  entryOf(name: ByteString, stats: Stats, target: ByteString = ''): HostEntry {
+    const type = stats.mode & S_IFMT;
+    const kept = type === S_IFDIR ? S_ISGID | S_ISVTX | 0o777 : 0o777;
+    const always = type === S_IFLNK ? 0o777 : this.onWindows && type === S_IFDIR ? 0o111 : 0;
+    return {
+      name,
+      mode: type | (stats.mode & kept) | always,
+      size: type === S_IFLNK ? target.length : stats.size,
+      mtime: timestampAt(stats.mtimeMs),
+      ctime: timestampAt(stats.ctimeMs),
+      target,
+      id: stats.ino ? `${stats.dev} ${stats.ino}` : '',
+    };
   }
 
-  async enter(names: readonly ByteString[]): Promise<HostFolder> {
-    const path = `${this.#root}${names.map((name) => `${name}/`).join('')}`;
-    if (this.#withSlashes(await this.call('realpath', hostPath(path), 'latin1')) !== path)
-      throw failure('ENOENT', 'a link has taken the place of its folder');
-    return new NodeFolder(this, path);
-  }
-
-  /** With one at the end, too. */
   #withSlashes(path: ByteString): ByteString {
-    return (this.onWindows ? path.replaceAll('\\', '/') : path).replace(/\/?$/, '/');
+    return (this.onWindows ? path.replaceAll('\\', '/') : path).replace(/\/$/, '');
   }
-}
-
-async function writeContents(file: FileHandle, { keep, pieces, size }: Contents, sizeBefore: number): Promise<void> {
-  let end = Math.min(keep, sizeBefore);
-  if (keep < sizeBefore) await file.truncate(keep);
-  for (const [offset, bytes] of pieces) {
-    for (let done = 0; done < bytes.length; )
-      done += (await file.write(bytes, done, bytes.length - done, offset + done)).bytesWritten;
-    end = Math.max(end, offset + bytes.length);
-  }
-  if (end !== size) await file.truncate(size);
 }
 
 class NodeFolder implements HostFolder {
+  readonly calls: NodeCalls;
+
   constructor(
-    readonly fs: NodeBackend,
+    readonly backend: NodeBackend,
     readonly path: ByteString,
-  ) {}
-
-  async list(): Promise<HostEntry[]> {
-    const names = await this.fs.call('readdir', hostPath(this.path), 'latin1');
-    const entries = await Promise.all(names.map((name) => this.#describe(name).catch(unlessMissing)));
-    return entries.filter((entry) => entry !== undefined);
+  ) {
+    this.calls = backend.calls;
   }
 
-  async read(name: ByteString, offset: number, length: number, sizeHint: number): Promise<Block> {
+  async stat(name: ByteString): Promise<HostEntry | undefined> {
     const path = this.#at(name);
-    const quick = offset === 0 && sizeHint > 0 && sizeHint < length ? this.fs.readIfSized(path, sizeHint) : undefined;
-    if (quick) return { bytes: quick, fileSize: sizeHint };
-    const { size } = await this.#expect(name, S_IFREG);
-    if (offset === 0 && size <= length) {
-      const bytes = await this.fs.call('readFile', path);
-      return { bytes: bytes.subarray(0, length), fileSize: bytes.length };
-    }
-    const bytes = new Uint8Array(Math.max(0, Math.min(length, size - offset)));
-    return this.fs.withFile(path, 'r', 0, async (file) => {
-      let done = 0;
-      for (let count = 1; count > 0 && done < bytes.length; done += count)
-        count = (await file.read(bytes, done, bytes.length - done, offset + done)).bytesRead;
-      return { bytes: bytes.subarray(0, done), fileSize: size };
-    });
+    const stats = await this.calls.lstatIfAny(path);
+    const isLink = stats && (stats.mode & S_IFMT) === S_IFLNK;
+    return stats && this.backend.entryOf(name, stats, isLink ? await this.calls.call('readlink', path, 'latin1') : '');
   }
 
-  create(name: ByteString, contents: Contents, permissions: number): Promise<void> {
-    return this.#put(name, (path) =>
-      this.fs.withFile(path, 'wx', permissions | 0o600, (file) => writeContents(file, contents, 0)),
-    );
+  names(isLarge: boolean): Promise<ByteString[]> {
+    return this.calls[isLarge ? 'callAside' : 'call']('readdir', hostPath(this.path), 'latin1');
+  }
+
+  async open(name: ByteString, access: Access): Promise<HostFile> {
+    const stats = await this.#expect(name, S_IFREG);
+    const path = this.#at(name);
+    const file = await this.calls.open(path, FLAGS[access]).catch((error) => {
+      const flags = codeOf(error) === 'EACCES' && WRITE_ONLY_FLAGS[access];
+      return flags ? this.calls.open(path, flags) : Promise.reject(error);
+    });
+    return new OpenNodeFile(this.backend, file, name, this.backend.entryOf(name, stats).id || path);
+  }
+
+  async readIfSized(name: ByteString, target: Uint8Array): Promise<boolean> {
+    const quick = this.calls.readWithoutFollowing(this.#at(name), target);
+    if (quick !== undefined) return quick === target.length - 1;
+    if ((await this.#expect(name, S_IFREG)).size !== target.length - 1) return false;
+    const bytes = await this.calls.call('readFile', this.#at(name));
+    if (bytes.length < target.length) target.set(bytes);
+    return bytes.length === target.length - 1;
+  }
+
+  async create(name: ByteString, access: Access, permissions: number): Promise<HostFile> {
+    const path = this.#at(name);
+    const file = await this.calls.open(path, access === 'append' ? 'ax+' : 'wx+', permissions);
+    const stats = await file.stat().catch(async (error) => {
+      await file.close();
+      throw error;
+    });
+    return new OpenNodeFile(this.backend, file, name, this.backend.entryOf(name, stats).id || path);
+  }
+
+  mkdir(name: ByteString, permissions: number): Promise<void> {
+    return this.calls.call('mkdir', this.#at(name), permissions);
   }
 
   symlink(name: ByteString, target: ByteString): Promise<void> {
-    return this.#put(name, (path) => this.fs.call('symlink', hostPath(target), path));
+    return this.calls.call('symlink', hostPath(target), this.#at(name));
   }
 
-  async patch(name: ByteString, contents: Contents): Promise<void> {
-    const { size } = await this.#expect(name, S_IFREG);
-    await this.fs.withFile(this.#at(name), 'r+', 0, (file) => writeContents(file, contents, size));
-  }
-
-  async mkdir(name: ByteString): Promise<void> {
-    await this.fs.call('mkdir', this.#at(name)).catch(async (error) => {
-      if (codeOf(error) !== 'EEXIST') throw error;
-      await this.#expect(name, S_IFDIR);
-    });
-  }
-
-  async remove(name: ByteString, isFolder: boolean): Promise<void> {
-    await this.fs.call(isFolder ? 'rmdir' : 'unlink', this.#at(name)).catch(unlessMissing);
+  remove(name: ByteString, isFolder: boolean): Promise<void> {
+    return this.calls.call(isFolder ? 'rmdir' : 'unlink', this.#at(name));
   }
 
   rename(name: ByteString, to: HostFolder, toName: ByteString): Promise<void> {
-    return this.fs.call('rename', this.#at(name), (to as NodeFolder).#at(toName));
+    return this.calls.call('rename', this.#at(name), (to as NodeFolder).#at(toName));
   }
 
   async chmod(name: ByteString, permissions: number): Promise<void> {
     await this.#expect(name, S_IFREG, S_IFDIR);
-    await this.fs.call('chmod', this.#at(name), permissions);
+    await this.calls.call('chmod', this.#at(name), permissions);
   }
 
-  async setMtime(name: ByteString, milliseconds: number): Promise<void> {
-    await this.#expect(name, S_IFREG, S_IFDIR);
-    await this.fs.call('utimes', this.#at(name), milliseconds / 1000, milliseconds / 1000);
+  async setTimes(name: ByteString, atime: Timestamp, mtime: Timestamp, isLink: boolean): Promise<void> {
+    if (!isLink) await this.#expect(name, S_IFREG, S_IFDIR);
+    else if (!this.calls.promises.lutimes) return;
+    await this.calls.call(isLink ? 'lutimes' : 'utimes', this.#at(name), seconds(atime), seconds(mtime));
   }
 
   #at(name: ByteString): HostPath {
-    if (this.fs.onWindows && /[\\:]|.[. ]$/.test(name))
+    if (this.backend.onWindows && /[\\:]|.[. ]$/.test(name))
       throw failure('EINVAL', 'Windows gives that name another meaning');
     return hostPath(this.path + name);
   }
 
-  /** Devices, pipes and sockets are not shown. */
-  async #describe(name: ByteString): Promise<HostEntry | undefined> {
-    const { mode, size, mtimeMs, ctimeMs } = await this.fs.call('lstat', this.#at(name));
-    const type = mode & S_IFMT;
-    if (type !== S_IFREG && type !== S_IFDIR && type !== S_IFLNK) return undefined;
-    const target = type === S_IFLNK ? await this.fs.call('readlink', this.#at(name), 'latin1') : '';
-    const always = type === S_IFLNK ? 0o777 : this.fs.onWindows && type === S_IFDIR ? 0o111 : 0;
-    return { name, type, permissions: (mode & 0o777) | always, size, mtimeMs, ctimeMs, target };
-  }
-
   async #expect(name: ByteString, ...types: number[]): Promise<Stats> {
-    const stats = await this.fs.call('lstat', this.#at(name));
+    const stats = await this.calls.call('lstat', this.#at(name));
     if (!types.includes(stats.mode & S_IFMT)) throw failure('ENOENT', 'another kind of file has taken its place');
     return stats;
   }
-
-  /** `make` must refuse a name that is taken, which also keeps it from following a link. */
-  async #put(name: ByteString, make: (path: HostPath) => Promise<void>): Promise<void> {
-    try {
-      await make(this.#at(name));
-    } catch (error) {
-      if (codeOf(error) !== 'EEXIST') throw error;
-      const temporary = temporaryName();
-      try {
-        await make(this.#at(temporary));
-        await this.rename(temporary, this, name);
-      } catch (cause) {
-        await this.remove(temporary, false);
-        throw cause;
-      }
-    }
-  }
 }
 
-function unlessMissing(error: unknown): undefined {
-  if (codeOf(error) !== 'ENOENT') throw error;
+class OpenNodeFile implements HostFile {
+  constructor(
+    readonly backend: NodeBackend,
+    readonly file: NodeFile,
+    readonly name: ByteString,
+    readonly identity: unknown,
+  ) {}
+
+  async stat(): Promise<HostEntry> {
+    return this.backend.entryOf(this.name, await this.file.stat());
+  }
+
+  async read(offset: number, target: Uint8Array): Promise<number> {
+    let done = 0;
+    for (let count = 1; count > 0 && done < target.length; done += count)
+      count = (await this.file.read(target, done, target.length - done, offset + done)).bytesRead;
+    return done;
+  }
+
+  async write(offset: number | undefined, bytes: Uint8Array): Promise<void> {
+    // Linux appends whatever the position is, but memfs goes by it.
+    const start = offset ?? (this.backend.calls.isThisMachine ? undefined : (await this.file.stat()).size);
+    for (let done = 0; done < bytes.length; )
+      done += (await this.file.write(bytes, done, bytes.length - done, start === undefined ? null : start + done))
+        .bytesWritten;
+  }
+
+  truncate(size: number): Promise<void> {
+    return this.file.truncate(size);
+  }
+
+  async setMtime(mtime: Timestamp): Promise<void> {
+    await this.file.utimes?.(seconds(mtime), seconds(mtime));
+  }
+
+  async sync(): Promise<void> {
+    await this.file.sync?.();
+  }
+
+  close(): Promise<void> {
+    return this.file.close();
+  }
 }

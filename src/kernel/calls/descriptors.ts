@@ -178,9 +178,11 @@ export const descriptorCalls = {
     if (type === LockType.none) {
       if (!locks.hasRoom(file.inode.ino) && locks.splits(file.inode.ino, lock)) return ENOLCK;
       locks.remove(file.inode.ino, lock);
+      if (locks.count(file.inode.ino) === 0) file.afterUnlocking();
       return request;
     }
     if (!(lock.exclusive ? file.writable : file.readable)) return EBADF;
-    return acquire(process, file, lock, command === LockCommand.wait || command === LockCommand.waitForFile) || request;
+    const wait = command === LockCommand.wait || command === LockCommand.waitForFile;
+    return file.beforeLocking(process) || acquire(process, file, lock, wait) || request;
   },
 };

@@ -85,7 +85,7 @@ export const ioCalls = {
   read(process: Process, fd: number, target: Uint8Array, at: number, count: number): number | Errno {
     const file = process.descriptors.get(fd);
     if (!file?.readable) return EBADF;
-    if (count > TRANSFER_STEP && !file.changed && !file.inode.source)
+    if (count > TRANSFER_STEP && !file.changed && !file.inode.isElsewhere)
       return readInSteps(process, file, target, at, count);
     return count === 0 && !(file instanceof DirectoryFile)
       ? 0
@@ -150,10 +150,10 @@ export const ioCalls = {
     return offset + length > file.inode.size ? noteNoSpace(process, file.resize(process, offset + length), false) : 0;
   },
 
-  /** Files are in memory, so there is nothing to flush. */
+  /** Only a writable mount has anything to flush. */
   fsync(process: Process, fd: number): Errno {
     const file = process.descriptors.get(fd);
-    return !file ? EBADF : file instanceof RegularFile || file instanceof DirectoryFile ? 0 : EINVAL;
+    return !file ? EBADF : file instanceof RegularFile || file instanceof DirectoryFile ? file.sync(process) : EINVAL;
   },
 
   /** As many entries as fit in `room` bytes, at `overhead` each besides the name. */

@@ -46,6 +46,7 @@ import {
 import { existing, type Follow, type Location, locate, PATH_MAX, pathOf } from '../../fs/locate.ts';
 import { createNode, linkNode, removeNode, renameNode } from '../../fs/names.ts';
 import { openLocation } from '../files/open.ts';
+import type { Attributes } from '../mounts/messages.ts';
 import { noteNoMemory, noteNoSpace } from '../notices.ts';
 import type { Process } from '../process/process.ts';
 
@@ -86,7 +87,12 @@ export function directoryAt(process: Process, dirfd: number, path: ByteString, f
   return !inode.isDirectory ? ENOTDIR : inode.allows(process.uid, X_OK) ? inode : EACCES;
 }
 
+/** The result of a call that a writable mount's host has been asked to make, which must not be made again. */
+const outcomeOf = (process: Process): Errno | undefined => process.call && process.mounts?.channel.outcomeFor(process);
+
 function create(process: Process, dirfd: number, path: ByteString, mode: number, target?: ByteString): Errno {
+  const outcome = outcomeOf(process);
+  if (outcome !== undefined) return outcome;
   const location = locateAt(process, dirfd, path, 'never');
   const created = typeof location === 'number' ? location : createNode(process, location, mode, target);
   return typeof created === 'number' ? noteNoSpace(process, created, true) : 0;
@@ -95,16 +101,27 @@ function create(process: Process, dirfd: number, path: ByteString, mode: number,
 /** Changes attributes, if `check` has no objection. */
 function changeAt(
   process: Process,
-  found: Inode | Errno,
+  find: () => Inode | Errno,
   check: (inode: Inode) => Errno,
-  change: (inode: Inode) => void,
+  change: (inode: Inode, now: Timestamp) => Attributes,
 ): Errno {
-  const refusal = typeof found === 'number' ? found : check(found);
+  const outcome = outcomeOf(process);
+  if (outcome !== undefined) return outcome;
+  const found = find();
+  if (typeof found === 'number') return found;
+  const refusal =
+    check(found) || process.mounts?.around(found)?.setAttributes(process, found, (now) => change(found, now));
   if (refusal) return refusal;
-  const inode = process.volume.edit(found as Inode);
+  const inode = process.volume.edit(found);
   inode.ctime = process.now();
-  change(inode);
+  const { mode = inode.mode, atime = inode.atime, mtime = inode.mtime } = change(inode, inode.ctime);
+  Object.assign(inode, { mode, atime, mtime });
   return 0;
+}
+
+function timeFor(time: NewTime, now: Timestamp): Timestamp | undefined {
+  if (time === 'keep') return undefined;
+  return time === 'now' ? now : time;
 }
 
 export const pathCalls = {
@@ -139,10 +156,11 @@ export const pathCalls = {
   fstatat(process: Process, dirfd: number, path: ByteString, flags: number): Stat | Errno {
     const inode = inodeAt(process, dirfd, path, flags);
     if (typeof inode === 'number') return inode;
-    // `tail -f` watches a file through fstat alone, and a mounted file's size comes with its folder's listing.
-    const folder =
-      path === '' && inode.data && inode.source?.kind === 'mount' ? process.volume.get(inode.parent) : undefined;
-    if (folder?.source && process.load(folder) === BLOCKED) return BLOCKED;
+    const { mounts } = process;
+    // `tail -f` watches a file through fstat alone.
+    const wait =
+      mounts && ((path === '' && process.descriptors.get(dirfd)?.refresh(process)) || mounts.settle(process, inode));
+    if (wait === BLOCKED) return BLOCKED;
     return inode.data && inode.source && inode.source.size === undefined ? process.load(inode) : inode.stat();
   },
 
@@ -181,13 +199,13 @@ export const pathCalls = {
   },
 
   unlinkat(process: Process, dirfd: number, path: ByteString, flags: number): Errno {
-    const location = locateAt(process, dirfd, path, 'never');
+    const location = outcomeOf(process) ?? locateAt(process, dirfd, path, 'never');
     return typeof location === 'number' ? location : removeNode(process, location, (flags & AT_REMOVEDIR) !== 0);
   },
 
   renameat(process: Process, fromFd: number, from: ByteString, toFd: number, to: ByteString, flags: number): Errno {
     if (flags & ~RENAME_NOREPLACE) return EINVAL;
-    const source = locateAt(process, fromFd, from, 'never');
+    const source = outcomeOf(process) ?? locateAt(process, fromFd, from, 'never');
     if (typeof source === 'number') return source;
     const destination = locateAt(process, toFd, to, 'never');
     return typeof destination === 'number' ? destination : renameNode(process, source, destination, flags === 0);
@@ -196,11 +214,9 @@ export const pathCalls = {
   fchmodat(process: Process, dirfd: number, path: ByteString, mode: number, flags: number): Errno {
     return changeAt(
       process,
-      inodeAt(process, dirfd, path, flags),
+      () => inodeAt(process, dirfd, path, flags),
       ({ type, uid }) => (type === S_IFLNK ? ENOTSUP : uid === process.uid ? 0 : EPERM),
-      (inode) => {
-        inode.mode = inode.type | (mode & PERMISSION_BITS);
-      },
+      ({ type }) => ({ mode: type | (mode & PERMISSION_BITS) }),
     );
   },
 
@@ -210,11 +226,12 @@ export const pathCalls = {
     const changesNothing = uid === -1 && gid === -1;
     return changeAt(
       process,
-      inodeAt(process, dirfd, path, flags),
+      () => inodeAt(process, dirfd, path, flags),
       (inode) => (changesNothing || (inode.uid === process.uid && keeps(uid) && keeps(gid)) ? 0 : EPERM),
-      (inode) => {
-        if (!inode.isDirectory) inode.mode &= ~(inode.mode & 0o010 ? S_ISUID | S_ISGID : S_ISUID);
-      },
+      ({ mode, isDirectory }) =>
+        isDirectory || !(mode & (S_ISUID | S_ISGID))
+          ? {}
+          : { mode: mode & ~(mode & 0o010 ? S_ISUID | S_ISGID : S_ISUID) },
     );
   },
 
@@ -223,12 +240,9 @@ export const pathCalls = {
     const onlyTouches = atime === 'now' && mtime === 'now';
     return changeAt(
       process,
-      inodeAt(process, dirfd, path, flags),
+      () => inodeAt(process, dirfd, path, flags),
       (inode) => (inode.uid === process.uid ? 0 : !onlyTouches ? EPERM : inode.allows(process.uid, W_OK) ? 0 : EACCES),
-      (inode) => {
-        if (atime !== 'keep') inode.atime = atime === 'now' ? inode.ctime : atime;
-        if (mtime !== 'keep') inode.mtime = mtime === 'now' ? inode.ctime : mtime;
-      },
+      (_inode, now) => ({ atime: timeFor(atime, now), mtime: timeFor(mtime, now) }),
     );
   },
 

@@ -68,6 +68,22 @@ export abstract class OpenFile {
     return ENOTTY;
   }
 
+  /** The next three are for files that the host holds. Each may answer BLOCKED. This one comes before `fstat`. */
+  refresh(_caller: Process): Errno {
+    return 0;
+  }
+
+  sync(_caller: Process): Errno {
+    return 0;
+  }
+
+  /** Before a record lock is taken, and after the file's last has gone. */
+  beforeLocking(_caller: Process): Errno {
+    return 0;
+  }
+
+  afterUnlocking(): void {}
+
   /** Counts memory against the sandbox until the file is closed, unless the sandbox has no more. */
   holdMemory(account: MemoryAccount, bytes: number): boolean {
     if (!account.reserve(bytes)) return false;

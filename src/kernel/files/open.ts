@@ -37,8 +37,9 @@ import {
   W_OK,
 } from '../../fs/inode.ts';
 import { existing, type Location } from '../../fs/locate.ts';
-import { createNode } from '../../fs/names.ts';
-import { MountedFile } from '../mounts/mounted-file.ts';
+import { checkAdd, createNode } from '../../fs/names.ts';
+import { OrdinaryMount } from '../mounts/ordinary-mount.ts';
+import { WritableMount } from '../mounts/writable-mount.ts';
 import type { Process } from '../process/process.ts';
 import { openDevice } from './devices.ts';
 import type { KernelVirtual, OpenFile } from './open-file.ts';
@@ -50,13 +51,12 @@ const ONLY_WHILE_OPENING = O_CREAT | O_EXCL | O_NOCTTY | O_TRUNC | O_CLOEXEC;
 export function openLocation(opener: Process, location: Location, flags: number, mode: number): OpenFile | Errno {
   const kept = flags & ~ONLY_WHILE_OPENING;
   if (flags & O_TMPFILE_BIT) return ENOTSUP;
+  const decided = opener.mounts?.beforeOpening(opener, location, flags);
+  if (decided !== undefined) return decided;
   if (flags & O_CREAT && !(flags & O_PATH)) {
     if (flags & O_DIRECTORY) return EINVAL;
     if (location.wantsDirectory && location.name !== '') return EISDIR;
-    if (!location.inode) {
-      const created = createNode(opener, location, S_IFREG | (mode & PERMISSION_BITS & ~opener.umask));
-      return typeof created === 'number' ? created : new RegularFile(kept, opener.volume, created);
-    }
+    if (!location.inode) return createRegular(opener, location, flags, mode);
     if (flags & O_EXCL) return EEXIST;
     if (location.inode.isDirectory) return EISDIR;
   }
@@ -87,11 +87,22 @@ export function openLocation(opener: Process, location: Location, flags: number,
   }
 }
 
+function createRegular(opener: Process, location: Location, flags: number, permissions: number): OpenFile | Errno {
+  const mode = S_IFREG | (permissions & PERMISSION_BITS & ~opener.umask);
+  const kept = flags & ~ONLY_WHILE_OPENING;
+  const mount = opener.mounts?.around(location.directory);
+  if (mount instanceof WritableMount)
+    return checkAdd(opener, location, false, 0) || mount.createAndOpen(opener, location, kept, mode, flags);
+  const created = createNode(opener, location, mode);
+  if (typeof created === 'number') return created;
+  const file = new RegularFile(kept, opener.volume, created);
+  return mount instanceof OrdinaryMount ? mount.writing(file) : file;
+}
+
 function openRegular(opener: Process, inode: Inode, flags: number, truncate: boolean): OpenFile | Errno {
-  if (inode.source && !truncate) {
-    const staysOnHost = inode.source.kind === 'mount' && (flags & O_ACCMODE) === O_RDONLY;
-    return staysOnHost ? MountedFile.open(opener, inode, flags) : opener.load(inode);
-  }
+  if (inode.source && !truncate) return opener.load(inode);
+  const mounted = opener.mounts?.open(opener, inode, flags, truncate);
+  if (mounted !== undefined) return mounted;
   const file = new RegularFile(flags, opener.volume, inode);
   if (truncate) file.resize(opener, 0);
   return file;

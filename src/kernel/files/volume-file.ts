@@ -9,7 +9,7 @@ import {
   SEEK_SET,
   SIGXFSZ,
 } from '../../base/constants.ts';
-import { EFBIG, EINVAL, EISDIR, ENOENT, ENOMEM, ENXIO, type Errno } from '../../base/errno.ts';
+import { BLOCKED, EFBIG, EINVAL, EISDIR, ENOENT, ENOMEM, ENXIO, type Errno } from '../../base/errno.ts';
 import { type FileData, MAX_FILE_BYTES } from '../../fs/file-data.ts';
 import { type Inode, S_IFMT, S_ISGID, S_ISUID } from '../../fs/inode.ts';
 import { childOf, namesIn } from '../../fs/locate.ts';
@@ -59,19 +59,17 @@ export class RegularFile extends VolumeFile {
   }
 
   override write(writer: Process, source: Uint8Array, at: number, count: number): number | Errno {
-    if (this.flags & O_APPEND) this.offset = this.#data.size;
+    if (this.flags & O_APPEND) this.offset = this.length;
     const room = writer.limits[RLIMIT_FSIZE].soft - this.offset;
     if (room <= 0) return tooLarge(writer);
-    const written = this.volume.write(this.inode, this.offset, source, at, Math.min(count, room));
-    if (written <= 0) return written;
-    this.offset += written;
-    this.#touch(writer);
+    const written = this.put(writer, source, at, Math.min(count, room));
+    if (written > 0) this.offset += written;
     return written;
   }
 
   resize(caller: Process, size: number): Errno {
-    if (size > this.#data.size && size > caller.limits[RLIMIT_FSIZE].soft) return tooLarge(caller);
-    return this.volume.resize(this.inode, size) || this.#touch(caller);
+    if (size > this.length && size > caller.limits[RLIMIT_FSIZE].soft) return tooLarge(caller);
+    return (size < this.length && caller.mounts?.beforeCutting(caller, this.inode)) || this.cut(caller, size);
   }
 
   override seek(offset: number, whence: number): number | Errno {
@@ -87,7 +85,21 @@ export class RegularFile extends VolumeFile {
     return position;
   }
 
-  #touch(caller: Process): 0 {
+  protected get length(): number {
+    return this.#data.size;
+  }
+
+  protected put(writer: Process, source: Uint8Array, at: number, count: number): number | Errno {
+    const written = this.volume.write(this.inode, this.offset, source, at, count);
+    if (written > 0) this.touch(writer);
+    return written;
+  }
+
+  protected cut(caller: Process, size: number): Errno {
+    return this.volume.resize(this.inode, size) || this.touch(caller);
+  }
+
+  protected touch(caller: Process): 0 {
     const { inode } = this;
     inode.mtime = inode.ctime = caller.now();
     inode.mode &= ~(inode.mode & 0o010 ? S_ISUID | S_ISGID : S_ISUID);
@@ -111,6 +123,8 @@ export interface DirectoryEntry {
 
 const NAME_BYTES = 32;
 const FUEL_PER_NAME = 20;
+/** Far fewer than a mount's cache holds. */
+const MAX_MOUNTED_ENTRIES = 512;
 
 export class DirectoryFile extends VolumeFile {
   #names: ByteString[] | undefined;
@@ -133,10 +147,10 @@ export class DirectoryFile extends VolumeFile {
   list(reader: Process, room: number, overhead: number): DirectoryEntry[] | Errno {
     const directory = this.inode;
     if (directory.nlink === 0) return ENOENT;
-    const unavailable = directory.source && !this.#names ? reader.load(directory) : 0;
-    if (unavailable) return unavailable;
     if (!this.#names) {
-      const names = ['.', '..'].concat(namesIn(reader, directory));
+      const members = namesIn(reader, directory);
+      if (typeof members === 'number') return members;
+      const names = ['.', '..'].concat(members);
       if (!this.holdMemory(reader.kernel.memory, NAME_BYTES * Math.max(0, names.length - this.#mostNames)))
         return ENOMEM;
       this.#mostNames = Math.max(this.#mostNames, names.length);
@@ -144,12 +158,25 @@ export class DirectoryFile extends VolumeFile {
       reader.charge(FUEL_PER_NAME * names.length);
     }
     const entries: DirectoryEntry[] = [];
+    const start = this.#position;
     for (let left = room; this.#position < this.#names.length; this.#position++) {
       const name = this.#names[this.#position];
       left -= overhead + name.length;
       if (left < 0) return entries.length > 0 ? entries : EINVAL;
       const inode = childOf(reader, directory, name);
-      if (inode) entries.push({ name, ino: inode.ino, type: inode.mode & S_IFMT, next: this.#position + 1 });
+      const next = this.#position + 1;
+      // The call is made again from its start, so that what it gives does not depend on what was cached.
+      if (inode === BLOCKED) {
+        this.#position = start;
+        return BLOCKED;
+      }
+      // A mounted member that cannot be examined still has a name.
+      if (typeof inode === 'number') entries.push({ name, ino: directory.ino, type: 0, next });
+      else if (inode) entries.push({ name, ino: inode.origin?.number ?? inode.ino, type: inode.mode & S_IFMT, next });
+      if (directory.origin && entries.length === MAX_MOUNTED_ENTRIES) {
+        this.#position++;
+        break;
+      }
     }
     return entries;
   }

@@ -61,10 +61,12 @@ function formatOf(file: Inode): Format | Errno {
 /** Follows `#!` lines to a program. */
 function resolve(process: Process, path: ByteString, argv: readonly ByteString[], depth: number): Resolved | Errno {
   const location = locate(process, process.cwd, path, 'always');
-  const file = existing(location);
+  const found = existing(location);
+  if (typeof found === 'number') return found;
+  if (!found.data || !found.allows(process.uid, X_OK)) return EACCES;
+  if (found.source) return process.load(found);
+  const file = found.isElsewhere ? (process.mounts?.around(found)?.executable(process, found) ?? EACCES) : found;
   if (typeof file === 'number') return file;
-  if (!file.data || !file.allows(process.uid, X_OK)) return EACCES;
-  if (file.source) return process.load(file);
 
   const format = formatOf(file);
   if (typeof format === 'number') return format;

@@ -7,6 +7,7 @@ import type { OpenFile } from '../files/open-file.ts';
 import type { Kernel } from '../kernel.ts';
 import type { ResourceLimit } from '../limits.ts';
 import type { LockRequest } from '../locks.ts';
+import type { Mounts } from '../mounts/mounts.ts';
 import type { PendingNotice } from '../notices.ts';
 import type { Terminal } from '../terminal/terminal.ts';
 import type { Timer } from '../timers.ts';
@@ -34,6 +35,10 @@ export interface CallState {
   deadline: number | undefined;
   opening: OpenFile | undefined;
   mountEpoch?: number;
+  /** What the host made of a change to a mount, or the key under which the call waits for that. */
+  mountOutcome?: number | string;
+  /** The same, for whether a mount's `exclude` allows a name. */
+  admission?: Errno | string;
   awaitedLock?: LockRequest;
 }
 
@@ -112,6 +117,10 @@ export class Process implements Actor, Sleeper {
     this.volume.hold(directory);
     this.volume.release(this.#cwd);
     this.#cwd = directory;
+  }
+
+  get mounts(): Mounts | undefined {
+    return this.kernel.mounts;
   }
 
   get runnable(): boolean {

@@ -1,0 +1,100 @@
+import { type ByteString, concatBytes, fromByteString } from '../../base/bytes.ts';
+import { SandboxError } from '../../base/errors.ts';
+import { S_IFLNK, S_IFMT } from '../../fs/inode.ts';
+import { conflictError } from './apply.ts';
+import type { Comparison, Difference, Shown } from './differences.ts';
+import { isFolder } from './host-root.ts';
+
+/** Runs a script in a sandbox of its own that has git, and gives its output. */
+export type RunGit = (
+  script: string,
+  stdin: AsyncIterable<Uint8Array>,
+  files: Record<string, Uint8Array>,
+) => Promise<Uint8Array>;
+
+const SCRIPT = `git init -q --bare --template= . &&
+git -c pack.compression=0 -c fastimport.unpackLimit=0 fast-import --quiet --depth=0 &&
+git diff-tree -p --binary --no-renames old new`;
+
+/** `git apply` refuses a whole patch that touches a repository's own folder. */
+const IN_GIT_FOLDER = /(^|\/)\.git(\/|$)/i;
+
+interface Side {
+  readonly mode: number;
+  readonly bytes: Uint8Array;
+}
+
+const FILES_PER_CHUNK = 128;
+const BYTES_PER_CHUNK = 64 * 1024;
+
+const utf8 = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
+
+function textOf(bytes: Uint8Array): string | undefined {
+  try {
+    return utf8.decode(bytes);
+  } catch {
+    return undefined;
+  }
+}
+
+const quoted = (path: ByteString): string =>
+  `"${path.replace(/[^ !#-[\]-~]/g, (character) => `\\${character.charCodeAt(0).toString(8).padStart(3, '0')}`)}"`;
+
+const gitMode = (mode: number): string => ((mode & S_IFMT) === S_IFLNK ? '120000' : mode & 0o100 ? '100755' : '100644');
+
+/** Has git itself make a patch, so that its quoting, modes and binary hunks are those that `git apply` expects. */
+export class Patch {
+  readonly #sides: Record<'old' | 'new', [ByteString, Side][]> = { old: [], new: [] };
+
+  /** `name` is the difference's in the patch. */
+  async add(comparison: Comparison, difference: Difference, name: ByteString): Promise<void> {
+    const { path, ours, theirs, base, isConflict } = difference;
+    if (IN_GIT_FOLDER.test(name)) return;
+    const { mount } = comparison;
+    const sideOf = async (
+      shown: Pick<Shown, 'mode' | 'target' | 'inode' | 'from' | 'hostBytes'> | undefined,
+    ): Promise<Side | undefined> => {
+      if (!shown || isFolder(shown)) return undefined;
+      const parts = [fromByteString(shown.target)];
+      if (!shown.target) for await (const bytes of comparison.contentsOf(shown)) parts.push(bytes);
+      return { mode: shown.mode, bytes: concatBytes(parts) };
+    };
+    let old: Side | undefined;
+    if (isConflict && !isFolder(theirs)) {
+      // A patch against the host's new version would silently undo that.
+      const bytes = mount.root.originals.get(`${path} ${base?.digest}`);
+      if (!bytes && (base?.stamp || !ours || ours.hostBytes > 0)) throw conflictError([mount.display(path)]);
+      old = bytes && { mode: Number.parseInt(base?.stamp as string, 10), bytes };
+    } else
+      old = await sideOf(theirs && { ...theirs, from: path, hostBytes: theirs.size }).catch(comparison.naming(path));
+    const fresh = await sideOf(ours).catch(comparison.naming(path));
+    if (old) this.#sides.old.push([name, old]);
+    if (fresh) this.#sides.new.push([name, fresh]);
+  }
+
+  async write(runGit: RunGit): Promise<string> {
+    const sides = this.#sides;
+    const all = [...sides.old, ...sides.new];
+    if (all.length === 0) return '';
+    // The patch is a string, so text in another encoding must go as binary.
+    const binary = all.filter(([, { bytes }]) => textOf(bytes) === undefined);
+    const attributes = binary.map(([name]) => `${quoted(`/${name.replace(/[*?[\\]/g, '\\$&')}`)} -diff\n`).join('');
+    async function* stream(): AsyncIterable<Uint8Array> {
+      for (const [branch, files] of Object.entries(sides)) {
+        yield fromByteString(`commit refs/heads/${branch}\ncommitter <> 0 +0000\ndata 0\n`);
+        let parts: Uint8Array[] = [];
+        for (const [name, { mode, bytes }] of files) {
+          parts.push(fromByteString(`M ${gitMode(mode)} inline ${quoted(name)}\ndata ${bytes.length}\n`), bytes);
+          if (parts.length < FILES_PER_CHUNK && bytes.length < BYTES_PER_CHUNK) continue;
+          yield concatBytes(parts);
+          parts = [];
+        }
+        yield concatBytes([...parts, fromByteString('\n')]);
+      }
+    }
+    const patch = textOf(await runGit(SCRIPT, stream(), { 'info/attributes': fromByteString(attributes) }));
+    if (patch === undefined)
+      throw new SandboxError('INVALID_ARGUMENT', 'a patch cannot hold a link whose target is not UTF-8');
+    return patch;
+  }
+}
