@@ -6,9 +6,10 @@ import { fuzzSettings } from '../support/fuzz.ts';
 import { differences, isPassedThrough, nativeStates, stateOf } from './native-states.ts';
 import { copyOf, FILES, folder, mounted, native, noRoom, watched } from './support.ts';
 
-/** With one thread and no hard links, native git makes the same files in the same order. */
+/** With one thread, no hard links and no folder of logs to walk, native git makes the same files in the same order. */
 const SET_UP = `git init -q --template=; git config core.createObject rename; git config pack.threads 1; git config gc.auto 0
   git config maintenance.auto false; git config gc.writeCommitGraph false; git config repack.updateServerInfo false
+  git config core.logAllRefUpdates false
   echo 'db*' > .gitignore; git add .; git commit -qm first; git branch other; git gc -q; sqlite3 db 'create table t(x)'`;
 const CHECK = `git fsck --no-dangling 2>&1; git log --format=%s | tail -1; sqlite3 db 'pragma integrity_check' 2>&1`;
 

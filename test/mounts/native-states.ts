@@ -75,7 +75,7 @@ export function isPassedThrough(state: State, states: State[]): boolean {
   return states.some((before, at) => {
     const [path, ...others] = differences(state, before);
     if (path === undefined) return true;
-    const [mode, contents] = state.get(path) ?? [];
+    const [mode, contents] = state.get(path) ?? ['gone', ''];
     const [old, next] = [before.get(path), states[at + 1]?.get(path)];
     return (
       others.length === 0 &&
