@@ -7,9 +7,11 @@ import { Volume } from '../fs/volume.ts';
 import { type ChangeListener, followChanges } from '../host/change-feed.ts';
 import type { RunGit } from '../host/mounts/patch.ts';
 import type { MountChange, Review } from '../host/mounts/review.ts';
+import type { Connection } from '../host/network/connection.ts';
 import type { PortListener } from '../host/network/host-network.ts';
 import { Policy } from '../host/network/policy.ts';
 import { fetchFromPort } from '../host/network/port-fetch.ts';
+import { connect, type WebSocketConnection, type WebSocketOptions } from '../host/network/websocket.ts';
 import { SandboxLink } from '../host/sandbox-link.ts';
 import { type SnapshotOptions, takeSnapshot } from '../host/snapshots.ts';
 import { StoreWriter } from '../host/store.ts';
@@ -246,6 +248,13 @@ export class Sandbox {
   /** Makes an HTTP request of a server in the sandbox. Both bodies stream. */
   fetch(port: number, path = '/', init: RequestInit = {}): Promise<Response> {
     return fetchFromPort(this.#context.link, port, path, init);
+  }
+
+  /** Opens a TCP connection to a server in the sandbox or, with the option `websocket`, a WebSocket. */
+  connect(port: number): Promise<Connection>;
+  connect(port: number, options: WebSocketOptions): Promise<WebSocketConnection>;
+  connect(port: number, options: Partial<WebSocketOptions> = {}): Promise<Connection | WebSocketConnection> {
+    return connect(this.#context.link, port, options);
   }
 
   /** Shows a server of the sandbox in an iframe, whose scripts cannot reach the embedding page. */

@@ -11,6 +11,7 @@ const FLAGS = {
   ...SANDBOX_FLAGS,
   command: { type: 'string', short: 'c' },
   timeout: { type: 'string' },
+  publish: { type: 'string', multiple: true },
   json: { type: 'boolean' },
   version: { type: 'boolean' },
   help: { type: 'boolean', short: 'h' },
@@ -51,6 +52,7 @@ export async function runCommandLine(args: string[]): Promise<number> {
   const script = values.command === undefined && operands.length > 0 ? await readScript(operands[0]) : undefined;
   const files = script && { [script.path]: script.bytes };
   await using sandbox = await Sandbox.create({ ...(await sandboxOptionsFrom(values)), files });
+  if (values.publish) await (await import('./publish.ts')).publish(sandbox, values.publish);
 
   const bashArgs = script
     ? ['--', script.path, ...operands.slice(1)]

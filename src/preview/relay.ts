@@ -1,5 +1,5 @@
 import { messageOf } from '../base/errors.ts';
-import { MAX_REDIRECTS, type Outgoing, REDIRECTS, redirected } from '../host/network/port-fetch.ts';
+import { MAX_REDIRECTS, type Outgoing, REDIRECTS, redirected } from '../host/network/redirects.ts';
 import { type Answer, type Demand, isOnPort, type RelayedRequest } from './messages.ts';
 
 /** The part of a Sandbox that a preview uses. */

@@ -142,6 +142,10 @@ export class HostSockets implements NetworkHost {
     return !stream || this.sandbox.until(stream.changed, false, () => stream.closed || stream.peer.closed || undefined);
   }
 
+  shutDown(id: number): void {
+    this.ends.get(id)?.stream.shutdown(false, true);
+  }
+
   close(id: number): void {
     const end = this.ends.get(id);
     end?.cancelGrace?.();
@@ -197,6 +201,8 @@ export const socketCalls = {
     sockets.inTurn(id, () => sockets.write(id, bytes, more)),
 
   socketClosed: ({ sockets }: HostedSandbox, id: number): true | Promise<true> => sockets.closed(id),
+
+  socketShutDown: ({ sockets }: HostedSandbox, id: number): void => sockets.shutDown(id),
 
   socketClose: ({ sockets }: HostedSandbox, id: number): void => sockets.close(id),
 };

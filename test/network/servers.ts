@@ -1,3 +1,4 @@
+import { readdirSync, readFileSync } from 'node:fs';
 import { createServer, type IncomingMessage, type RequestListener } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import type { Sandbox } from 'hermitsh';
@@ -27,3 +28,10 @@ export async function listening(sandbox: Sandbox, script: string) {
   await opened;
   return execution;
 }
+
+/** The npm package ws, as `files` for a sandbox. */
+export const WS_PACKAGE = Object.fromEntries(
+  readdirSync('node_modules/ws', { recursive: true, encoding: 'utf8' })
+    .filter((name) => /\.js(on)?$/.test(name))
+    .map((name) => [`node_modules/ws/${name}`, readFileSync(`node_modules/ws/${name}`, 'utf8')]),
+);

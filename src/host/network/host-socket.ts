@@ -55,6 +55,11 @@ export class HostSocket {
     await this.link.request('socketClosed', [this.id]).catch(() => {});
   }
 
+  /** Says that no more will be written. */
+  shutDown(): void {
+    if (!this.#moved) this.link.send('socketShutDown', this.id);
+  }
+
   close(): void {
     if (!this.#moved) this.link.send('socketClose', this.id);
   }

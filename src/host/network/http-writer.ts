@@ -22,10 +22,14 @@ export const spelled = (headers: Iterable<HeaderPair>): HeaderPair[] =>
 /** Some runtimes give headers as bytes and others as text, which must not be cut down to bytes such as CR. */
 const asBytes = (line: string): string => (/[\u0100-\uffff]/.test(line) ? textToByteString(line) : line);
 
-/** Every connection carries one request. */
-export function encodeHead(startLine: string, headers: readonly HeaderPair[]): Uint8Array {
+/** Every connection carries one request, and then closes or changes its protocol. */
+export function encodeHead(
+  startLine: string,
+  headers: readonly HeaderPair[],
+  then: 'close' | 'Upgrade' = 'close',
+): Uint8Array {
   const lines = headers.map(([name, value]) => `${name}: ${value}`);
-  return fromByteString([startLine, ...lines, 'Connection: close', '', ''].map(asBytes).join('\r\n'));
+  return fromByteString([startLine, ...lines, `Connection: ${then}`, '', ''].map(asBytes).join('\r\n'));
 }
 
 const asChunk = (bytes: Uint8Array): Uint8Array =>

@@ -5,23 +5,19 @@ import type { SandboxLink } from '../sandbox-link.ts';
 import { ConnectionFailure, HostSocket } from './host-socket.ts';
 import { HttpReader } from './http-reader.ts';
 import { encodeHead, endToEnd, spelled, writeBody } from './http-writer.ts';
+import { MAX_REDIRECTS, type Outgoing, REDIRECTS, redirected } from './redirects.ts';
 
-export const MAX_REDIRECTS = 20;
-export const REDIRECTS = [301, 302, 303, 307, 308];
 const WITHOUT_BODY = [204, 205, 304];
 /** This much is read before it is asked for, so that a short response frees its connection even if nobody reads it. */
 const READ_AHEAD_BYTES = 64 * 1024;
 
-const pathRule: is.Rule = ['a string that starts with /', (value) => typeof value === 'string' && value[0] === '/'];
-const methodRule: is.Rule = ['a word such as GET', (value) => /^[\w!#$%&'*+.^`|~-]+$/.test(value as string)];
+export const TOKEN = /^[\w!#$%&'*+.^`|~-]+$/;
+export const pathRule: is.Rule = [
+  'a string that starts with /',
+  (value) => typeof value === 'string' && value[0] === '/',
+];
+const methodRule: is.Rule = ['a word such as GET', (value) => TOKEN.test(value as string)];
 const redirectRule: is.Rule = ["'follow', 'manual' or 'error'", (value) => /^(follow|manual|error)$/.test(`${value}`)];
-
-export interface Outgoing {
-  readonly url: URL;
-  readonly method: string;
-  readonly headers: Headers;
-  readonly body: Uint8Array | ReadableStream<Uint8Array> | undefined;
-}
 
 /** Request is not used, since a browser's would drop Cookie and Host. */
 async function toOutgoing(url: URL, { method = 'GET', headers: given, body }: RequestInit): Promise<Outgoing> {
@@ -108,22 +104,6 @@ async function exchange(link: SandboxLink, request: Outgoing, signal: AbortSigna
   } catch (error) {
     return fail(error);
   }
-}
-
-/** The request that a redirect asks for, if it stays in the sandbox and can be made again. */
-export function redirected(request: Outgoing, { status, headers }: Response): Outgoing | undefined {
-  const location = headers.get('location');
-  if (location === null || !URL.canParse(location, request.url)) return undefined;
-  const url = new URL(location, request.url);
-  if (url.protocol !== 'http:' || !['localhost', '127.0.0.1'].includes(url.hostname)) return undefined;
-  const privateHeaders =
-    url.port === request.url.port ? [] : ['authorization', 'cookie', 'host', 'proxy-authorization'];
-  if (status === 303 ? request.method !== 'HEAD' : status < 303 && request.method === 'POST') {
-    const kept = endToEnd(request.headers, 'content-type', 'content-length', ...privateHeaders);
-    return { url, method: 'GET', headers: kept, body: undefined };
-  }
-  if (request.body instanceof ReadableStream) return undefined;
-  return { ...request, url, headers: endToEnd(request.headers, ...privateHeaders) };
 }
 
 /** Makes an HTTP request of a server in the sandbox. */
