@@ -1,8 +1,7 @@
 import type { Server } from 'node:net';
 
 /** Loaded on use, so that a browser's bundler finds nothing to resolve. */
-export const builtIn = <Name extends 'fs' | 'net' | 'path' | 'crypto' | 'zlib'>(name: Name) =>
-  process.getBuiltinModule(name);
+export const builtIn: typeof process.getBuiltinModule = (name: string) => process.getBuiltinModule(name) as never;
 
 /** With this, open(2) of macOS and the BSDs takes an exclusive lock. */
 const O_EXLOCK = 0x20;
