@@ -1,15 +1,20 @@
 import { copyFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { type BuildOptions, build, type Metafile, type Plugin } from 'esbuild';
+import type { Catalogue } from '../src/platform/types.ts';
 import type { PortManifest } from '../src/programs/manifest.ts';
 import { loadRecipe } from '../wasm/driver/recipes.ts';
+import { characterWidths } from './character-widths.ts';
 import { completeEntryPoints, LIB } from './entry-points.ts';
 import { bundledNotices } from './notices.ts';
-import { builtInModule, type Linkage, linkedCore, writeProgramModules } from './program-modules.ts';
+import { builtInModule, type Linkage, linkedCore, linkedEngine, writeProgramModules } from './program-modules.ts';
 import { writeSbom } from './sbom.ts';
 
-/** The ports that an edge function has without importing them. Without tzdata, every zone would silently be UTC. */
-const ALWAYS_ON_EDGE = ['bash', 'coreutils', 'tzdata'];
-const CORE_ENTRY = "export * from './src/index.ts'; export { default as _builtIn } from 'hermitsh:programs';";
+/** The ports of `hermitsh/core`, which are all that an edge function has. Without tzdata, every zone would silently be UTC. */
+const CORE_PORTS = ['bash', 'coreutils', 'tzdata'];
+/** The engine is all of the library but its list of programs. */
+const ENGINE_ENTRY = `export * from './src/index.ts';
+export { default as _builtIn } from 'hermitsh:programs';
+export { withOnly as _withOnly } from './src/api/core.ts';`;
 
 const entryPoints = completeEntryPoints('package.json');
 const manifest = JSON.parse(readFileSync('package.json', 'utf8'));
@@ -30,20 +35,26 @@ const web: BuildOptions = {
   // Compilers that lower `await using` look for this symbol, which not every browser has yet.
   banner: { js: 'Symbol.asyncDispose ??= Symbol.for("Symbol.asyncDispose");' },
 };
-/** What is built on the public API may use a few files of src/base, but must throw the core's own SandboxError. */
-const coreErrors: Plugin = {
-  name: 'core-errors',
-  setup: (bundler): void =>
+/** What is built on the public API may use a few files of src/base, but must throw the engine's own SandboxError. */
+const engineErrors: Plugin = {
+  name: 'engine-errors',
+  setup(bundler): void {
+    // Through the core, so that a bundler copies no other programs for the sake of an error class.
+    const core = { path: 'hermitsh/core', external: true };
     bundler.onResolve({ filter: /^\.\/errors\.ts$/ }, ({ importer }) =>
-      importer.includes('/src/base/') ? { path: 'hermitsh', external: true } : undefined,
-    ),
+      importer.includes('/src/base/') ? core : undefined,
+    );
+    bundler.onResolve({ filter: /^hermitsh$/ }, ({ importer }) =>
+      importer.includes('/src/stores/') ? core : undefined,
+    );
+  },
 };
 /** For what is built on the public API. Packages that users do not install are bundled. */
 const outer: BuildOptions = {
   ...node,
   external: [...NEVER_BUNDLED, ...Object.keys(manifest.dependencies)],
   splitting: true,
-  plugins: [coreErrors],
+  plugins: [engineErrors],
 };
 /** For loaders that cannot load an ES module, such as Jest's. So dependencies, which may be such modules, are bundled. */
 const commonJs: BuildOptions = {
@@ -65,7 +76,7 @@ const edgeLight: BuildOptions = {
   define: { 'WebAssembly.compile': 'globalThis.WebAssembly.compile' },
 };
 
-async function corePorts(): Promise<PortManifest[]> {
+async function builtInPorts(): Promise<PortManifest[]> {
   const built: PortManifest[] = JSON.parse(readFileSync('dist/programs/manifest.json', 'utf8'));
   const recipes = await Promise.all(built.map(({ name }: PortManifest) => loadRecipe(name)));
   return built.filter((_: PortManifest, index: number): boolean => !recipes[index].optional);
@@ -94,18 +105,18 @@ const previewFrame = await build({
   logOverride: { 'unsupported-dynamic-import': 'silent' },
 });
 
-/** For the notices. A core holds all that its worker does, since it can also run without one. */
+/** For the notices. An engine holds all that its worker does, since it can also run without one. */
 const bundled: Metafile[] = [previewFrame.metafile];
 
 async function bundle(options: BuildOptions): Promise<void> {
   bundled.push((await build({ ...options, metafile: true })).metafile);
 }
 
-function bundleCore(name: string, target: BuildOptions, own: Record<string, string>): Promise<void> {
+function bundleEngine(name: string, target: BuildOptions, own: Record<string, string>): Promise<void> {
   const modules = { ...own, 'hermitsh:preview-frame': exporting(previewFrame.outputFiles[0].text) };
   return bundle({
     ...target,
-    stdin: { contents: CORE_ENTRY, resolveDir: '.' },
+    stdin: { contents: ENGINE_ENTRY, resolveDir: '.' },
     outdir: 'dist',
     entryNames: name,
     chunkNames: 'node/[name]-[hash]',
@@ -124,35 +135,86 @@ async function workerSource(target: BuildOptions): Promise<string> {
   return outputFiles[0].text;
 }
 
-/** Each file of `linked` is the module `core`, with its programs found in another way. */
-function writeLinked(core: string, ports: readonly PortManifest[], linked: Record<string, Linkage>): void {
-  for (const [name, linkage] of Object.entries(linked)) writeFileSync(`dist/${name}`, linkedCore(core, ports, linkage));
+const inCore = ({ name }: PortManifest): boolean => CORE_PORTS.includes(name);
+
+function catalogueOf(ports: readonly PortManifest[]): Catalogue {
+  const commandsOf = ({ programs, links, files }: PortManifest): string[] =>
+    Object.keys({ ...programs, ...links, ...files }).flatMap((path) => /^\/usr\/bin\/(.*)/.exec(path)?.[1] ?? []);
+  return Object.fromEntries(ports.map((port: PortManifest) => [port.name, commandsOf(port)]));
+}
+
+function writeCore(name: string, engine: string, ports: readonly PortManifest[], linkage: Linkage): void {
+  // Without the descriptions of terminals, bash would edit a long line as on a teletype.
+  const terminfo = ports.filter((port: PortManifest): boolean => port.name === 'ncurses');
+  const own = [...ports.filter(inCore), ...terminfo.map((port: PortManifest) => ({ ...port, programs: {} }))];
+  writeFileSync(`dist/core-${name}`, linkedCore(engine, own, linkage, catalogueOf(ports)));
+}
+
+/** Each file of `linked` is the module `engine`, with its programs found in another way. Each has a twin for the core. */
+function writeLinked(engine: string, ports: readonly PortManifest[], linked: Record<string, Linkage>): void {
+  for (const [name, linkage] of Object.entries(linked)) {
+    writeFileSync(`dist/${name}`, linkedEngine(engine, ports, linkage));
+    writeCore(name, engine, ports, linkage);
+  }
 }
 
 async function bundleNode(ports: readonly PortManifest[]): Promise<void> {
   const worker = { 'hermitsh:worker': exporting(await workerSource(node)) };
   // Split, so that a new process does not parse a kernel that only its worker will run.
-  await bundleCore('node/core', { ...node, splitting: true }, { ...worker, 'hermitsh:programs': exporting([]) });
-  writeLinked('./node/core.js', ports, {
+  await bundleEngine('node/engine', { ...node, splitting: true }, { ...worker, 'hermitsh:programs': exporting([]) });
+  writeLinked('./node/engine.js', ports, {
     'node.js': 'index.js',
     'node-inline.js': 'inline.js',
     'node-webpack.js': 'webpack.js',
   });
-  await bundleCore(
+  await bundleEngine(
     'node',
     { ...node, ...commonJs },
     { ...worker, 'hermitsh:programs': builtInModule(ports, 'index.cjs') },
   );
+  writeCore('node.cjs', './node.cjs', ports, 'index.cjs');
 }
 
 async function bundleBrowser(ports: readonly PortManifest[]): Promise<void> {
   const worker = await workerSource(web);
   writeFileSync('dist/worker.js', worker);
-  await bundleCore('browser', web, {
+  await bundleEngine('browser-engine', web, {
     'hermitsh:worker': exporting(worker),
-    'hermitsh:programs': builtInModule(ports, 'index.js'),
+    'hermitsh:programs': exporting([]),
   });
-  writeLinked('./browser.js', ports, { 'browser-inline.js': 'inline.js', 'browser-development.js': 'development.js' });
+  writeLinked('./browser-engine.js', ports, {
+    'browser.js': 'index.js',
+    'browser-inline.js': 'inline.js',
+    'browser-development.js': 'development.js',
+  });
+}
+
+/** A module that the output imports from `path`, beside itself. */
+const beside = (name: string, path: string): Plugin => ({
+  name: 'beside',
+  setup: (bundler): void => bundler.onResolve({ filter: RegExp(`^${name}$`) }, () => ({ path, external: true })),
+});
+
+/** dist/element.js is for a script tag, and its twin for bundlers. Both load the terminal only when they need it. */
+async function bundleElements(): Promise<void> {
+  const plugins = [beside('hermitsh', './browser.js'), beside('./shell-view.ts', './shell-view.js')];
+  await Promise.all([
+    bundle({
+      // Not minified, since that would drop the comments which tell other bundlers to leave an import alone.
+      ...common,
+      entryPoints: { element: 'src/element/standalone.ts', 'core-element': 'src/element/index.ts' },
+      outdir: 'dist',
+      external: ['hermitsh/core'],
+      plugins,
+    }),
+    bundle({
+      ...common,
+      minify: true,
+      entryPoints: ['src/element/shell-view.ts'],
+      outdir: 'dist',
+      plugins: [generated({ 'hermitsh:character-widths': exporting(await characterWidths()) })],
+    }),
+  ]);
 }
 
 function bundleEdge(
@@ -160,13 +222,9 @@ function bundleEdge(
   target: BuildOptions,
   ports: readonly PortManifest[],
 ): Promise<void> {
-  const always = ports.filter(({ name }: PortManifest): boolean => ALWAYS_ON_EDGE.includes(name));
-  const commandsOf = ({ programs, links, files }: PortManifest): string[] =>
-    Object.keys({ ...programs, ...links, ...files }).flatMap((path) => /^\/usr\/bin\/(.*)/.exec(path)?.[1] ?? []);
-  const catalogue = Object.fromEntries(ports.map((port: PortManifest) => [port.name, commandsOf(port)]));
-  return bundleCore(name, target, {
-    'hermitsh:programs': builtInModule(always, `${name}.js`),
-    'hermitsh:catalogue': exporting(catalogue),
+  return bundleEngine(name, target, {
+    'hermitsh:programs': builtInModule(ports.filter(inCore), `${name}.js`),
+    'hermitsh:catalogue': exporting(catalogueOf(ports)),
   });
 }
 
@@ -178,7 +236,7 @@ const library: BuildOptions = {
   chunkNames: 'chunks/[name]-[hash]',
 };
 
-const ports = await corePorts();
+const ports = await builtInPorts();
 for (const stale of ['dist/cli', 'dist/node', `${LIB}chunks`]) rmSync(stale, { recursive: true, force: true });
 for (const port of ports) writeProgramModules('.', { owner: 'hermitsh', folder: `dist/programs/${port.name}` }, port);
 copyFileSync('src/platform/program.d.ts', 'dist/programs/package.d.ts');
@@ -186,6 +244,7 @@ copyFileSync('src/platform/program.d.ts', 'dist/programs/package.d.ts');
 await Promise.all([
   bundleNode(ports),
   bundleBrowser(ports),
+  bundleElements(),
   bundleEdge('workerd', { ...web, conditions: ['workerd'] }, ports),
   bundleEdge('edge-light', edgeLight, ports),
   bundle(library),

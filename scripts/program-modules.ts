@@ -1,5 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
+import type { Catalogue } from '../src/platform/types.ts';
 import type { PortManifest } from '../src/programs/manifest.ts';
 
 /** Where a module's files are. */
@@ -78,12 +79,29 @@ export function builtInModule(ports: readonly PortManifest[], linkage: Linkage):
   return `${imports}export default [${packages}];`;
 }
 
-/** A module in dist/ that is `core` with its programs linked in some way. A second copy of the core would cost far more. */
-export function linkedCore(core: string, ports: readonly PortManifest[], linkage: Linkage): string {
+/** A module in dist/ that is `engine` with its programs linked in some way. A second copy of it would cost far more. */
+export function linkedEngine(engine: string, ports: readonly PortManifest[], linkage: Linkage): string {
   const { imports, packages } = describe(ports, linkage, CORE, inPrograms);
-  return `${imports}import { _builtIn } from '${core}';
-export * from '${core}';
+  return `${imports}import { _builtIn } from '${engine}';
+export * from '${engine}';
 Object.assign(_builtIn, [${packages}]);
+`;
+}
+
+/** The same for `hermitsh/core`, which has only `ports`, and names in `catalogue` what can be imported. */
+export function linkedCore(
+  engine: string,
+  ports: readonly PortManifest[],
+  linkage: Linkage,
+  catalogue: Catalogue,
+): string {
+  const { imports, packages } = describe(ports, linkage, CORE, inPrograms);
+  const classes = `_withOnly([${packages}], ${quote(catalogue)})`;
+  if (linkage.endsWith('.cjs'))
+    return `const engine = require('${engine}');\nmodule.exports = { __esModule: true, ...engine, ...engine.${classes} };\n`;
+  return `${imports}import { _withOnly } from '${engine}';
+export * from '${engine}';
+export const { Runtime, Sandbox } = ${classes};
 `;
 }
 

@@ -25,3 +25,4 @@ export type { Asset, Limits, ProgramPackage } from './platform/types.ts';
 export type { Preview, PreviewOptions } from './preview/preview.ts';
 export type { PortManifest } from './programs/manifest.ts';
 export { prepareProgram } from './programs/plain-programs.ts';
+export type { PreloadOptions, PreloadProgress } from './programs/preload.ts';

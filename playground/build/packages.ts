@@ -6,15 +6,12 @@ import type { ProgramPackage } from 'hermitsh';
 const subfolders = (folder: string): string[] =>
   existsSync(folder) ? readdirSync(folder).map((name: string): string => join(folder, name)) : [];
 
-const PAGE_LIBRARIES = ['@xterm/xterm', '@xterm/addon-fit', 'idb'];
-
 /** To serve the site is to distribute its programs, so their notices go with it, as a file in the sandbox. */
 function licencesPackage(folders: readonly string[]): ProgramPackage {
   const notices = [
     'NOTICE.md',
     'LICENSE',
     'dist/THIRD-PARTY',
-    ...PAGE_LIBRARIES.map((name: string): string => `node_modules/${name}/LICENSE`),
     ...folders.flatMap((folder: string): string[] => [join(folder, 'port.json'), join(folder, 'COPYRIGHT')]),
   ];
   const section = (path: string): string => {

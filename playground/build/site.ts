@@ -23,7 +23,11 @@ async function bundle(entry: string, constants: Record<string, unknown> = {}): P
     format: entry === 'main.ts' ? 'esm' : 'iife',
     target: 'es2022',
     // The page brings its own copies of the programs, so it wants the build that embeds none.
-    alias: { hermitsh: './dist/browser.js', 'hermitsh/stores': './dist/lib/stores/index.js' },
+    alias: {
+      hermitsh: './dist/core-browser.js',
+      'hermitsh/core': './dist/core-browser.js',
+      'hermitsh/stores': './dist/lib/stores/index.js',
+    },
     tsconfigRaw: {},
     define: Object.fromEntries(Object.entries(constants).map(([name, value]) => [name, JSON.stringify(value)])),
   });

@@ -1,18 +1,12 @@
+import { make, messageOf as rawMessageOf } from '../../src/element/dom.ts';
+import { display, fromText } from './paths.ts';
+
+export { make };
+
 const SVG = 'http://www.w3.org/2000/svg';
 const NOTICE_MS = 7000;
 
 export const byId = <Type extends HTMLElement = HTMLElement>(id: string): Type => document.getElementById(id) as Type;
-
-/** Strings become text nodes. Nothing in the page is made from markup. */
-export function make<Tag extends keyof HTMLElementTagNameMap>(
-  tag: Tag,
-  properties: Partial<HTMLElementTagNameMap[Tag]>,
-  ...children: (Node | string)[]
-): HTMLElementTagNameMap[Tag] {
-  const element = Object.assign(document.createElement(tag), properties);
-  element.append(...children);
-  return element;
-}
 
 export function icon(name: string): SVGElement {
   const svg = document.createElementNS(SVG, 'svg');
@@ -26,7 +20,12 @@ export function notify(text: string, className: string = ''): void {
   setTimeout(() => notice.remove(), NOTICE_MS);
 }
 
-export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+/** An error of `fs` is worded as Node's are, for programmers: "ENOENT: no such file or directory, stat '/a'". */
+export function messageOf(error: unknown): string {
+  const message = rawMessageOf(error);
+  const [, reason, path] = /^E[A-Z]+: (.*?), \w+ '(.*)'$/s.exec(message) ?? [];
+  return reason ? `${display(fromText(path))}: ${reason}.` : message;
+}
 
 export const complain = (error: unknown): void => notify(messageOf(error), 'bad');
 

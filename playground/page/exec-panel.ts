@@ -1,65 +1,30 @@
-import type { ExecResult, Sandbox, SandboxError } from 'hermitsh';
-import { byId, complain, make } from './dom.ts';
+import type { Sandbox } from 'hermitsh';
+import { byId, complain } from './dom.ts';
+import { ExecRun } from './exec-run.ts';
 
 const FORKS = 4;
 const KEPT_RUNS = 20;
-const MAX_SHOWN_CHARACTERS = 100_000;
-
-function stream(name: 'stdout' | 'stderr', result: ExecResult | undefined): Node[] {
-  const text = result?.[name];
-  if (!text) return [];
-  const cut =
-    text.length > MAX_SHOWN_CHARACTERS ? ` (the first ${MAX_SHOWN_CHARACTERS} of ${text.length} characters)` : '';
-  return [
-    make('h2', {}, name + cut),
-    make('pre', { className: name === 'stderr' ? 'stderr bad' : 'stdout' }, text.slice(0, MAX_SHOWN_CHARACTERS)),
-  ];
-}
-
-const formatTime = (ms: number): string => (ms < 1000 ? `${ms.toFixed(1)} ms` : `${(ms / 1000).toFixed(2)} s`);
-
-async function runAndShow(sandbox: Sandbox, script: string, label: string, signal: AbortSignal): Promise<void> {
-  const status = make('span', { className: 'status' }, 'waiting…');
-  const time = make('span', {
-    className: 'time hint',
-    title: 'From the call to its result, with any wait in the queue',
-  });
-  const run = make(
-    'li',
-    {},
-    make('div', { className: 'summary' }, make('code', { title: script }, label), time, status),
-  );
-  const runs = byId('runs');
-  runs.prepend(run);
-  runs.children[KEPT_RUNS]?.remove();
-  const began = performance.now();
-  let result: ExecResult | undefined;
-  let failure: SandboxError | undefined;
-  try {
-    result = await sandbox.exec(script, { signal });
-  } catch (error) {
-    failure = error as SandboxError;
-    result = failure.result as ExecResult | undefined;
-    if (!signal.aborted) run.append(make('p', { className: 'bad' }, failure.message));
-  }
-  time.append(formatTime(performance.now() - began));
-  status.textContent = failure ? failure.code : `exit ${result?.exitCode}`;
-  status.classList.add(!failure && result?.exitCode === 0 ? 'good' : 'bad');
-  run.append(...stream('stdout', result), ...stream('stderr', result));
-}
 
 export function offerExec(sandbox: Sandbox): void {
   const form = byId<HTMLFormElement>('exec-form');
   const script = byId<HTMLTextAreaElement>('script');
   const stop = byId<HTMLButtonElement>('stop');
-  const underWay = new Set<AbortController>();
+  let underWay: ExecRun[] = [];
+  /** A sandbox runs its calls one at a time, in order. */
+  const running = (): ExecRun[] =>
+    underWay.filter((one) => one === underWay.find((other) => other.sandbox === one.sandbox));
+  const setUnderWay = (runs: ExecRun[]): void => {
+    underWay = runs;
+    for (const one of running()) one.showRunning();
+    stop.disabled = runs.length === 0;
+  };
   const run = async (where: Sandbox, prefix: string): Promise<void> => {
-    const controller = new AbortController();
-    underWay.add(controller);
-    stop.disabled = false;
-    await runAndShow(where, script.value, prefix + script.value.trim().replaceAll('\n', ' ↵ '), controller.signal);
-    underWay.delete(controller);
-    stop.disabled = underWay.size === 0;
+    const added = new ExecRun(where, script.value, prefix + script.value.trim().replaceAll('\n', ' ↵ '));
+    byId('runs').prepend(added.element);
+    byId('runs').children[KEPT_RUNS]?.remove();
+    setUnderWay([...underWay, added]);
+    await added.ended;
+    setUnderWay(underWay.filter((other) => other !== added));
   };
   const runInFork = async (number: number): Promise<void> => {
     const fork = await sandbox.fork();
@@ -79,7 +44,6 @@ export function offerExec(sandbox: Sandbox): void {
     for (let number = 1; number <= FORKS; number++) runInFork(number).catch(complain);
   };
   stop.onclick = (): void => {
-    // The queue first, so that ending one call does not start the next.
-    for (const controller of [...underWay].reverse()) controller.abort();
+    for (const one of running()) one.stop();
   };
 }

@@ -6,9 +6,9 @@ import { arrangePanes, showPane, showTool } from './panes.ts';
 import { HOME } from './paths.ts';
 import { offerPreview } from './preview-panel.ts';
 import { programs } from './programs.ts';
-import { openTerminal, runShell } from './shell-pane.ts';
+import { openShellView, runShell } from './shell-pane.ts';
 import { showStatus } from './status.ts';
-import { followTheme } from './theme.ts';
+import { offerThemes } from './theme.ts';
 import { download, offerTransfers } from './transfer.ts';
 import { FileTree } from './tree.ts';
 import { Viewer } from './viewer.ts';
@@ -53,10 +53,12 @@ function followFiles(sandbox: Sandbox): void {
 }
 
 async function main(): Promise<void> {
-  arrangePanes();
-  const terminal = openTerminal();
-  followTheme(terminal);
   const runtime = new Runtime();
+  // bash loads while the rest starts. If that fails, the shell says so.
+  runtime.preload(['bash'], { programs }).catch(() => {});
+  arrangePanes();
+  offerThemes();
+  const shell = openShellView();
   showStatus(runtime);
 
   const workspace = await Workspace.open().catch((error): undefined => {
@@ -66,11 +68,11 @@ async function main(): Promise<void> {
   offerErasing(runtime, workspace);
 
   const sandbox = await runtime.create({ programs, files: SAMPLE_FILES, store: workspace });
-  await runShell(sandbox, terminal);
+  await runShell(sandbox, shell);
   followFiles(sandbox);
   offerExec(sandbox);
   offerPreview(sandbox);
-  terminal.focus();
+  shell.terminal.focus();
   await keepForOffline();
 }
 

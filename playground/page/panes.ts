@@ -4,12 +4,13 @@ const PANES = ['files', 'shell', 'tools'] as const;
 const TOOLS = ['viewer', 'exec', 'preview'] as const;
 type Pane = (typeof PANES)[number];
 
-/** What takes the keyboard in each pane. */
-const ENTRANCES: Readonly<Record<Pane, string>> = {
-  files: '#tree [tabindex="0"]',
-  shell: '#terminal textarea',
-  tools: '#tabs [aria-selected=true]',
-};
+/** Where F6 stops, in order: a pane, a region of it, and what takes the keyboard there. */
+const STOPS: readonly (readonly [pane: Pane, region: string, entrance: string])[] = [
+  ['files', '#files', '[tabindex="0"]'],
+  ['shell', '#examples', '[tabindex="0"]'],
+  ['shell', '#shell', 'textarea'],
+  ['tools', '#tools', '[role=tab][aria-selected=true]'],
+];
 
 /** On a narrow screen only one pane is in sight. */
 export function showPane(pane: Pane): void {
@@ -29,10 +30,11 @@ function moveOn(event: KeyboardEvent): void {
   if (event.key !== 'F6' || event.ctrlKey || event.altKey || event.metaKey) return;
   event.preventDefault();
   event.stopPropagation();
-  const at = PANES.indexOf(document.body.dataset.pane as Pane);
-  const pane = PANES.at((at + (event.shiftKey ? -1 : 1)) % PANES.length) as Pane;
+  const focused = STOPS.findIndex(([, region]) => document.activeElement?.closest(region));
+  const at = focused >= 0 ? focused : STOPS.findLastIndex(([pane]) => pane === document.body.dataset.pane);
+  const [pane, region, entrance] = STOPS[(at + (event.shiftKey ? STOPS.length - 1 : 1)) % STOPS.length];
   showPane(pane);
-  (document.querySelector<HTMLElement>(ENTRANCES[pane]) ?? byId('root')).focus();
+  (document.querySelector<HTMLElement>(`${region} ${entrance}`) ?? byId('root')).focus();
 }
 
 export function arrangePanes(): void {

@@ -3,10 +3,12 @@ export type RawPath = string;
 
 export const HOME: RawPath = '/home/user';
 
+const decoder = new TextDecoder('utf-8', { ignoreBOM: true });
+
 export const fromBytes = (bytes: Uint8Array): RawPath => String.fromCharCode(...bytes);
 export const toBytes = (path: RawPath): Uint8Array => Uint8Array.from(path, (byte) => byte.charCodeAt(0));
 export const fromText = (text: string): RawPath => fromBytes(new TextEncoder().encode(text));
-export const toText = (path: RawPath): string => new TextDecoder().decode(toBytes(path));
+export const toText = (path: RawPath): string => decoder.decode(toBytes(path));
 
 export const join = (folder: RawPath, name: RawPath): RawPath => `${folder === '/' ? '' : folder}/${name}`;
 export const nameOf = (path: RawPath): RawPath => path.slice(path.lastIndexOf('/') + 1);

@@ -1,6 +1,6 @@
 import type { ProgramPackage } from 'hermitsh';
 import type { CatalogueEntry, PackedFile } from './catalogue.ts';
-import { byId, formatBytes } from './dom.ts';
+import { byId, complain, formatBytes, messageOf } from './dom.ts';
 
 /** Both are set by the build. The single-file page holds each packed file in an element. */
 declare const CATALOGUE: readonly CatalogueEntry[];
@@ -34,6 +34,10 @@ async function unpack(label: string, { name, size }: PackedFile): Promise<ArrayB
     const { ok, status, body } = await fetch(SINGLE_FILE ? `data:;base64,${byId(name).textContent}` : name);
     if (!ok || !body) throw new Error(`${name} answered ${status}`);
     return await new Response(body.pipeThrough(counter).pipeThrough(new DecompressionStream('gzip'))).arrayBuffer();
+  } catch (error) {
+    // bash can say no more than "Input/output error".
+    complain(`${label} could not be loaded. Check the connection, or reload the page. (${messageOf(error)})`);
+    throw error;
   } finally {
     downloads.delete(download);
     showProgress();

@@ -6,16 +6,34 @@ import type { FileTree } from './tree.ts';
 /** The browser must have begun the download by then. */
 const DOWNLOAD_URL_MS = 60_000;
 
-type Upload = File | FileSystemEntry;
+/** The endings of a name, such as .tar.gz or .min.js. The numbers of a version are not among them. */
+const ENDINGS = /(?<=.)(\.\d*[a-z][a-z\d]*)*$/is;
+
+/** The folder comes in hex escapes, since an argument must be text. tar would keep a link in place of what it leads to. */
+const PACK = `printf -v folder %b "$1"; name=\${folder##*/}
+cd -- "\${folder%/*}/" || exit
+[[ -L $name ]] && name+=/.
+exec tar -czf - --no-unquote "./$name"`;
+
+/** A folder that was chosen, and not dropped, comes as a list of its files. */
+interface ChosenFolder {
+  readonly name: string;
+  readonly files: readonly File[];
+}
+
+type Upload = File | FileSystemEntry | ChosenFolder;
 
 async function archive(sandbox: Sandbox, folder: RawPath): Promise<Blob> {
-  const tar = await sandbox.spawn('tar', ['-czf', '-', '-C', toText(folderOf(folder)), `./${toText(nameOf(folder))}`]);
+  const escaped = [...toBytes(folder)].map((byte) => `\\x${byte.toString(16).padStart(2, '0')}`).join('');
+  const tar = await sandbox.spawn('bash', ['-c', PACK, 'tar', escaped], { cwd: '/' });
   const [packed, warnings, { exitCode }] = await Promise.all([
     tar.stdout().then((reader) => new Response(reader.bytes()).blob()),
     tar.stderr().then((reader) => new Response(reader.bytes()).text()),
     tar.wait(),
   ]);
-  if (exitCode !== 0) complain(`The archive may be incomplete. ${warnings.split('\n')[0]}`);
+  const [warning] = warnings.split('\n');
+  if (packed.size === 0) throw new Error(`${display(folder)} could not be packed. ${warning}`);
+  if (exitCode !== 0) complain(`The archive may be incomplete. ${warning}`);
   return packed;
 }
 
@@ -46,7 +64,7 @@ async function createBeside(
   create: (path: Uint8Array) => Promise<unknown>,
 ): Promise<RawPath> {
   for (let copy = 1; ; copy++) {
-    const path = join(folder, fromText(copy === 1 ? name : name.replace(/(?<=.)(?=\.|$)/s, `-${copy}`)));
+    const path = join(folder, fromText(copy === 1 ? name : name.replace(ENDINGS, `-${copy}$&`)));
     try {
       await create(toBytes(path));
       return path;
@@ -61,16 +79,24 @@ async function add(sandbox: Sandbox, folder: RawPath, upload: Upload): Promise<R
     const bytes = new Uint8Array(await upload.arrayBuffer());
     return createBeside(folder, upload.name, (path) => sandbox.fs.writeFile(path, bytes, { flag: 'wx' }));
   }
-  if (upload.isFile) {
+  if ('isFile' in upload && upload.isFile) {
     const file = await new Promise<File>((resolve, reject) => (upload as FileSystemFileEntry).file(resolve, reject));
     return add(sandbox, folder, file);
   }
   const made = await createBeside(folder, upload.name, (path) => sandbox.fs.mkdir(path));
-  for await (const member of membersOf(upload as FileSystemDirectoryEntry)) await add(sandbox, made, member);
+  if (!('files' in upload)) {
+    for await (const member of membersOf(upload as FileSystemDirectoryEntry)) await add(sandbox, made, member);
+    return made;
+  }
+  for (const file of upload.files) {
+    const place = folderOf(made + fromText(file.webkitRelativePath.slice(upload.name.length)));
+    await sandbox.fs.mkdir(toBytes(place), { recursive: true });
+    await add(sandbox, place, file);
+  }
   return made;
 }
 
-/** Files come in by the button or by a drop, and leave by the other button. */
+/** Files come in by a button or by a drop, and leave by another button. */
 export function offerTransfers(sandbox: Sandbox, tree: FileTree): void {
   const addAll = async (folder: RawPath, uploads: readonly Upload[]): Promise<void> => {
     const made: RawPath[] = [];
@@ -79,13 +105,19 @@ export function offerTransfers(sandbox: Sandbox, tree: FileTree): void {
     tree.expand(folder);
     notify(`Added ${made.length === 1 ? display(made[0]) : `${made.length} items to ${display(folder)}`}`);
   };
-  const chooser = byId<HTMLInputElement>('chooser');
-  byId('upload').onclick = (): void => chooser.click();
-  byId('download').onclick = (): void => void download(sandbox, tree.selection).catch(complain);
-  chooser.onchange = (): void => {
-    void addAll(tree.folderAt(), [...(chooser.files ?? [])]);
-    chooser.value = '';
+  const offerChoice = (button: string, input: string, uploadsOf: (files: File[]) => Upload[]): void => {
+    const chooser = byId<HTMLInputElement>(input);
+    byId(button).onclick = (): void => chooser.click();
+    chooser.onchange = (): void => {
+      if (chooser.files?.length) void addAll(tree.folderAt(), uploadsOf([...chooser.files]));
+      chooser.value = '';
+    };
   };
+  offerChoice('upload', 'chooser', (files) => files);
+  offerChoice('upload-folder', 'folder-chooser', (files) => [
+    { name: files[0].webkitRelativePath.split('/')[0], files },
+  ]);
+  byId('download').onclick = (): void => void download(sandbox, tree.selection).catch(complain);
 
   const markTarget = (dropping: boolean, row?: HTMLElement): void => {
     document.body.classList.toggle('dropping', dropping);

@@ -1,8 +1,9 @@
-import type { Sandbox, Stats } from 'hermitsh';
-import { byId, coalesce, formatBytes, icon, make } from './dom.ts';
-import { display, folderOf, fromBytes, HOME, join, nameOf, type RawPath, toBytes } from './paths.ts';
+import type { Sandbox, SandboxError, Stats } from 'hermitsh';
+import { byId, coalesce, formatBytes, icon, make, messageOf } from './dom.ts';
+import { display, folderOf, fromBytes, HOME, join, nameOf, type RawPath, toBytes, toText } from './paths.ts';
 
-const MAX_SHOWN_PER_FOLDER = 500;
+/** A folder shows this many names, and twice as many each time that its last row comes into sight. */
+const FIRST_SHOWN = 500;
 const REFRESH_PAUSE_MS = 100;
 
 interface Entry {
@@ -11,11 +12,27 @@ interface Entry {
   /** Absent in a row that only remarks on its folder. */
   readonly stats?: Stats;
   readonly remark?: string;
+  /** The remark is that the folder has more. */
+  readonly hasMore?: boolean;
 }
 
 const byName = new Intl.Collator(undefined, { numeric: true }).compare;
 const isHidden = (path: RawPath): boolean => nameOf(path).startsWith('.');
-const rank = ({ path, stats }: Entry): number => (stats?.isDirectory() ? 0 : 1) + (isHidden(path) ? 2 : 0);
+
+/** A folder's paths: folders first, then by their text, with hidden names last. */
+async function membersOf({ fs }: Sandbox, folder: RawPath): Promise<RawPath[]> {
+  // Only names as text come with their types.
+  const [names, typed] = await Promise.all([
+    fs.readdir(toBytes(folder), 'buffer'),
+    fs.readdir(toBytes(folder), { withFileTypes: true }),
+  ]);
+  const folders = new Set(typed.filter((member) => member.isDirectory()).map(({ name }) => name));
+  const members = names.map(fromBytes).map((name) => {
+    const text = toText(name);
+    return { name, text, rank: (folders.has(text) ? 0 : 1) + (isHidden(name) ? 2 : 0) };
+  });
+  return members.sort((a, b) => a.rank - b.rank || byName(a.text, b.text)).map(({ name }) => join(folder, name));
+}
 
 /** The sandbox's files as a tree. It reads only the folders that are open. */
 export class FileTree {
@@ -25,6 +42,10 @@ export class FileTree {
   /** Rows outlive a refresh, so that it loses neither the focus nor a click that is under way. */
   #rows = new Map<RawPath, HTMLElement>();
   #selected: RawPath | undefined;
+  readonly #shownCounts = new Map<RawPath, number>();
+  readonly #lastRows = new IntersectionObserver((seen) => {
+    for (const { target, isIntersecting } of seen) if (isIntersecting) this.#showMore(target as HTMLElement);
+  });
 
   constructor(
     readonly sandbox: Sandbox,
@@ -64,33 +85,37 @@ export class FileTree {
   }
 
   async #list(folder: RawPath, depth: number): Promise<Entry[]> {
-    const { fs } = this.sandbox;
     const remark = (text: string): Entry => ({ path: `${folder}/`, depth, remark: text });
-    let names: Uint8Array[];
-    try {
-      names = await fs.readdir(toBytes(folder), 'buffer');
-    } catch (error) {
-      return [remark(`Cannot be read (${(error as { code: string }).code})`)];
-    }
-    const paths = names
-      .map(fromBytes)
-      .sort(byName)
-      .slice(0, MAX_SHOWN_PER_FOLDER)
-      .map((name) => join(folder, name));
     const describe = (path: RawPath): Promise<Entry[]> =>
-      fs.lstat(toBytes(path)).then(
+      this.sandbox.fs.lstat(toBytes(path)).then(
         (stats) => [{ path, depth, stats }],
-        // It has gone meanwhile.
-        () => [],
+        // It may have gone meanwhile.
+        (error) => (error.code === 'ENOENT' ? [] : Promise.reject(error)),
       );
-    const entries = (await Promise.all(paths.map(describe))).flat().sort((a, b) => rank(a) - rank(b));
-    if (names.length === 0) entries.push(remark('Empty'));
-    if (names.length > paths.length) entries.push(remark(`and ${names.length - paths.length} more`));
+    const shown = this.#shownCounts.get(folder) ?? FIRST_SHOWN;
+    let all: RawPath[];
+    let entries: Entry[];
+    try {
+      all = await membersOf(this.sandbox, folder);
+      entries = (await Promise.all(all.slice(0, shown).map(describe))).flat();
+    } catch (error) {
+      // That is news of an earlier save, which is told once.
+      if ((error as SandboxError).code === 'WRITE_FAILED') return this.#list(folder, depth);
+      return [remark(messageOf(error))];
+    }
+    if (all.length === 0) entries.push(remark('Empty'));
+    if (all.length > shown) entries.push({ ...remark(`and ${all.length - shown} more`), hasMore: true });
     const withMembers = async (entry: Entry): Promise<Entry[]> =>
       entry.stats?.isDirectory() && this.#expanded.has(entry.path)
         ? [entry, ...(await this.#list(entry.path, depth + 1))]
         : [entry];
     return (await Promise.all(entries.map(withMembers))).flat();
+  }
+
+  #showMore(lastRow: HTMLElement): void {
+    const folder = (lastRow.dataset.path as RawPath).slice(0, -1);
+    this.#shownCounts.set(folder, 2 * (this.#shownCounts.get(folder) ?? FIRST_SHOWN));
+    this.refresh();
   }
 
   #draw(entries: readonly Entry[]): void {
@@ -103,6 +128,8 @@ export class FileTree {
       if (row === next) next = row.nextSibling;
       else this.#element.insertBefore(row, next);
     }
+    this.#lastRows.disconnect();
+    for (const { path, hasMore } of entries) if (hasMore) this.#lastRows.observe(this.#rows.get(path) as HTMLElement);
     const stop = this.#select(this.#selected);
     if (hadFocus) stop?.focus({ preventScroll: true });
   }

@@ -10,6 +10,7 @@ const REFRESH_PAUSE_MS = 150;
 const IMAGE_TYPES = new Map(
   Object.entries({ png: 'png', jpg: 'jpeg', jpeg: 'jpeg', gif: 'gif', webp: 'webp', avif: 'avif', svg: 'svg+xml' }),
 );
+const UTF16_MARKS = new Map(Object.entries({ '255,254': 'utf-16le', '254,255': 'utf-16be' }));
 
 interface View {
   readonly facts: string;
@@ -105,11 +106,12 @@ export class Viewer {
     if (bytes.length === 0) return remark('This file is empty.', size);
     const imageType = IMAGE_TYPES.get(path.slice(path.lastIndexOf('.') + 1).toLowerCase());
     if (imageType) return { facts: size, content: [await picture(bytes, imageType, display(path))] };
-    const isBinary = bytes.subarray(0, MAX_DUMP_BYTES).includes(0);
+    const encoding = UTF16_MARKS.get(bytes.subarray(0, 2).join());
+    const isBinary = !encoding && bytes.subarray(0, MAX_DUMP_BYTES).includes(0);
     const start = bytes.subarray(0, isBinary ? MAX_DUMP_BYTES : MAX_TEXT_BYTES);
     return {
       facts: start.length < bytes.length ? `first ${formatBytes(start.length)} of ${size}` : size,
-      content: isBinary ? hexDump(start) : numbered(new TextDecoder().decode(start)),
+      content: isBinary ? hexDump(start) : numbered(new TextDecoder(encoding).decode(start)),
     };
   }
 }

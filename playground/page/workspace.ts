@@ -1,6 +1,6 @@
 import { SandboxError, type Store } from 'hermitsh';
 import { type BrowserStore, browserStore, browserStoreNames } from 'hermitsh/stores';
-import { byId, make, notify } from './dom.ts';
+import { byId, complain, make, notify } from './dom.ts';
 
 const DATABASE = 'hermitsh-playground';
 const CHOICE_KEY = 'hermitsh-workspace';
@@ -17,6 +17,27 @@ async function tryToHold(number: number, waitMs: number): Promise<BrowserStore |
     if (error instanceof SandboxError && error.code === 'CONFLICT') return undefined;
     throw error;
   }
+}
+
+async function isFree(number: number): Promise<boolean> {
+  const store = await tryToHold(number, 0);
+  await store?.close();
+  return store !== undefined;
+}
+
+const storedNumbers = (): Promise<number[]> => browserStoreNames({ database: DATABASE }) as Promise<number[]>;
+
+/** A tab that has only just opened one has stored nothing in it yet. */
+async function unusedNumber(): Promise<number> {
+  let number = Math.max(0, ...(await storedNumbers())) + 1;
+  while (!(await isFree(number))) number++;
+  return number;
+}
+
+async function goTo(number: number): Promise<void> {
+  if (!(await isFree(number))) throw new Error(`Workspace ${number} is open in another tab. Close that one first.`);
+  sessionStorage.setItem(CHOICE_KEY, String(number));
+  location.reload();
 }
 
 /** One set of saved files. Only one tab has it at a time, so that tabs cannot overwrite each other. */
@@ -71,20 +92,24 @@ export class Workspace implements Store {
     return this.store.erase();
   }
 
-  /** Fills the list in the header. Choosing from it reloads the page. */
+  /** Fills the list in the header, again whenever another tab may have changed it. Choosing from it reloads the page. */
   async offerOthers(): Promise<void> {
     const picker = byId<HTMLSelectElement>('workspace');
-    const stored = (await browserStoreNames({ database: DATABASE })) as number[];
-    const numbers = [...new Set([this.number, ...stored])].sort((a, b) => a - b);
-    picker.replaceChildren(
-      ...numbers.map((number) => make('option', { value: String(number) }, `Workspace ${number}`)),
-      make('option', { value: String(Math.max(...numbers) + 1) }, 'New workspace'),
-    );
-    picker.value = String(this.number);
+    const fill = async (): Promise<void> => {
+      const numbers = [...new Set([this.number, ...(await storedNumbers())])].sort((a, b) => a - b);
+      picker.replaceChildren(
+        ...numbers.map((number) => make('option', { value: String(number) }, `Workspace ${number}`)),
+        make('option', { value: '' }, 'New workspace'),
+      );
+      picker.value = String(this.number);
+    };
+    await fill();
+    addEventListener('focus', () => void fill().catch(complain));
     picker.hidden = false;
     picker.onchange = (): void => {
-      sessionStorage.setItem(CHOICE_KEY, picker.value);
-      location.reload();
+      const chosen = Number(picker.value);
+      picker.value = String(this.number);
+      (chosen ? goTo(chosen) : unusedNumber().then(goTo)).catch(complain);
     };
   }
 }

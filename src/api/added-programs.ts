@@ -2,6 +2,7 @@ import { type ByteString, textToByteString } from '../base/bytes.ts';
 import * as is from '../base/checks.ts';
 import { NAME_MAX } from '../fs/locate.ts';
 import type { Asset, ProgramPackage } from '../platform/types.ts';
+import { isPackage } from '../programs/packages.ts';
 import { COMMAND_PREFIX } from '../protocol/commands.ts';
 import { PLAIN_PREFIX } from '../protocol/slot.ts';
 import type { SandboxOptions } from './options.ts';
@@ -11,9 +12,6 @@ const fileName: is.Rule = [
   `a file name of up to ${NAME_MAX} bytes, with no slash`,
   (value) => !/^\.{0,2}$|[/\0]/.test(value as string) && textToByteString(value as string).length <= NAME_MAX,
 ];
-
-const isPackage = (value: unknown): value is ProgramPackage =>
-  is.isObject(value) && is.isObject(value.manifest) && is.isObject(value.assets);
 
 const packageOrAsset: is.Rule = [
   'a program package, or a WASI command as bytes, a module, a URL or a function that gives one of those',

@@ -3,7 +3,9 @@ import * as is from '../base/checks.ts';
 import { invalid, messageOf, SandboxError } from '../base/errors.ts';
 import { Names } from '../base/names.ts';
 import { SlotPool } from '../host/slot-pool.ts';
+import type { Platform } from '../platform/types.ts';
 import { type LocationOptions, locationRules, relocate } from '../programs/locations.ts';
+import { type PreloadOptions, preload } from '../programs/preload.ts';
 import type { SandboxOptions } from './options.ts';
 import { Sandbox } from './sandbox.ts';
 
@@ -32,6 +34,9 @@ export interface RuntimeCore {
   disposed: boolean;
 }
 
+/** The key under which a class of Runtime keeps its platform. `hermitsh/core` has one with fewer programs. */
+export const PLATFORM = Symbol('platform');
+
 const cores = new WeakMap<Runtime, RuntimeCore>();
 let shared: Runtime | undefined;
 
@@ -45,13 +50,14 @@ export function coreOf(runtime: Runtime | undefined): RuntimeCore {
 
 /** Owns the workers that sandboxes share, and keeps sandboxes by name. */
 export class Runtime {
+  static readonly [PLATFORM]: Platform = platform;
   readonly #core: RuntimeCore;
   readonly #named = new Names<Sandbox>('sandbox');
 
   constructor(options: RuntimeOptions = {}) {
     is.checkOptions('Runtime', options, { slots: is.count, workers: is.flag, memoryBytes: is.count, ...locationRules });
     const { slots = platform.cores, workers = true, memoryBytes = platform.runtimeMemoryBytes ?? Infinity } = options;
-    const pool = new SlotPool(relocate(platform, options), slots, workers, memoryBytes);
+    const pool = new SlotPool(relocate(new.target[PLATFORM], options), slots, workers, memoryBytes);
     this.#core = { pool, sandboxes: new Set(), disposed: false };
     cores.set(this, this.#core);
   }
@@ -66,6 +72,11 @@ export class Runtime {
       sandbox.onDispose(() => this.#named.delete(name));
       return sandbox;
     });
+  }
+
+  /** Fetches and compiles programs ahead of use: those that `commands` names, or all. */
+  async preload(commands?: readonly string[], options: PreloadOptions = {}): Promise<void> {
+    await preload(coreOf(this).pool.platform, commands, options);
   }
 
   /** Throws NOT_FOUND for an unknown name. */

@@ -8,6 +8,7 @@ export const edge: Omit<Platform, 'loop' | 'fetchTraits'> = {
   cores: 1,
   packages,
   importable,
+  needsImports: true,
   defaultLimits: {
     memoryBytes: 32 * MIB,
     fsBytes: 16 * MIB,

@@ -84,6 +84,8 @@ export interface Platform {
   readonly packages: readonly ProgramPackage[];
   /** Where most programs must be imported: what `hermitsh/programs/NAME` offers. */
   readonly importable?: Catalogue;
+  /** It cannot compile wasm, so no program can come from a URL. */
+  readonly needsImports?: boolean;
   readonly defaultLimits: Limits;
   /** The default for a Runtime's `memoryBytes`. */
   readonly runtimeMemoryBytes?: number;

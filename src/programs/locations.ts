@@ -25,22 +25,23 @@ function absolute(option: string, given: string | URL): URL {
 
 function packagesIn(folder: URL, packages: readonly ProgramPackage[]): readonly ProgramPackage[] {
   folder.pathname = folder.pathname.replace(/\/?$/, '/');
+  const key = [folder, ...packages.map(({ manifest }) => manifest.name)].join(' ');
   const moved =
-    packagesByFolder.get(folder.href) ??
+    packagesByFolder.get(key) ??
     packages.map(({ manifest, assets }) => ({
       manifest,
       assets: Object.fromEntries(
         Object.keys(assets).map((asset) => [asset, (): URL => new URL(`${manifest.name}/${asset}`, folder)]),
       ),
     }));
-  packagesByFolder.set(folder.href, moved);
+  packagesByFolder.set(key, moved);
   return moved;
 }
 
 /** The platform, finding its files where the caller keeps them. */
 export function relocate(platform: Platform, { assetsUrl, workerUrl }: LocationOptions): Platform {
   if (assetsUrl === undefined && workerUrl === undefined) return platform;
-  if (assetsUrl !== undefined && platform.importable)
+  if (assetsUrl !== undefined && platform.needsImports)
     throw invalid('the option assetsUrl cannot work in an edge function, whose programs must be imported');
   const { packages, startWorker } = platform;
   const script = workerUrl === undefined ? undefined : absolute('workerUrl', workerUrl);

@@ -1,5 +1,6 @@
 import { unpackTar } from 'modern-tar';
 import { type ByteString, textToByteString } from '../base/bytes.ts';
+import { isObject } from '../base/checks.ts';
 import { KEPT_TOOLSETS } from '../base/constants.ts';
 import { Recent } from '../base/recent.ts';
 import { withSelector } from '../fs/image/program-file.ts';
@@ -10,12 +11,19 @@ import type { Toolset } from '../protocol/slot.ts';
 import { useAsset } from './assets.ts';
 import { hintsFor, hintsPackage } from './hints.ts';
 
+const GZIP_FIRST_BYTE = 0x1f;
+
 const packageIds = new WeakMap<ProgramPackage, number>();
 let nextPackageId = 1;
 /** On edge runtimes modules are imported, so these settle within the request that asked, and no other waits for it. */
 const compiled = new WeakMap<ProgramPackage, Map<string, Promise<WebAssembly.Module>>>();
+/** Data that was loaded ahead of use, as it came. */
+const preloaded = new WeakMap<ProgramPackage, Map<string, Uint8Array>>();
 const kept = new Recent<string, Programs>(KEPT_TOOLSETS);
 let nextToolsetKey = 1;
+
+export const isPackage = (value: unknown): value is ProgramPackage =>
+  isObject(value) && isObject(value.manifest) && isObject(value.assets);
 
 function idOf(pack: ProgramPackage): number {
   if (!packageIds.has(pack)) packageIds.set(pack, nextPackageId++);
@@ -105,14 +113,28 @@ export class Programs implements Toolset {
   }
 
   load(name: string, isDirectory: boolean): Promise<Uint8Array | LoadedEntry[]> {
+    return this.#useData<Uint8Array | LoadedEntry[]>(name, (bytes) => (isDirectory ? unpackTree(bytes) : bytes));
+  }
+
+  /** Holds a file's or a tree's bytes, so that `load` will fetch nothing. */
+  async keep(name: string): Promise<void> {
     const [pack, asset] = this.#assets.get(name) as readonly [ProgramPackage, string];
-    return useAsset<Uint8Array | LoadedEntry[]>(this.platform, pack.assets[asset], (found, fetched) => {
+    const isTree = Object.values(pack.manifest.trees).includes(asset);
+    const bytes = await this.#useData(name, (found) => {
+      if (isTree && found[0] !== GZIP_FIRST_BYTE) throw new Error('it is not a gzipped archive');
+      return found;
+    });
+    preloaded.set(pack, (preloaded.get(pack) ?? new Map()).set(asset, bytes));
+  }
+
+  #useData<Result>(name: string, use: (bytes: Uint8Array) => Result | Promise<Result>): Promise<Result> {
+    const [pack, asset] = this.#assets.get(name) as readonly [ProgramPackage, string];
+    return useAsset(this.platform, preloaded.get(pack)?.get(asset) ?? pack.assets[asset], (found, fetched) => {
       const bytes = new Uint8Array(found as Uint8Array);
-      if (isDirectory) return unpackTree(bytes);
       // Nothing else would show that a server has answered with another file.
-      const size = Object.values(pack.manifest.files).find((file) => file.asset === asset)?.size;
+      const size = Object.values(pack.manifest.files).find((file) => file.asset === asset)?.size ?? bytes.length;
       if (fetched && bytes.length !== size) throw new Error(`it has ${bytes.length} bytes, and should have ${size}`);
-      return bytes;
+      return use(bytes);
     });
   }
 }

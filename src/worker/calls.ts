@@ -73,6 +73,8 @@ const jobCalls = {
 
   type: ({ jobs }: HostedSandbox, id: number, keys: Uint8Array): boolean => jobs.get(id)?.terminal?.type(keys) ?? true,
 
+  isBusy: ({ jobs }: HostedSandbox, id: number): boolean => jobs.get(id)?.terminal?.isBusy ?? true,
+
   resize: ({ jobs }: HostedSandbox, id: number, size: WindowSize): void => jobs.get(id)?.terminal?.resize(size),
 
   hangUp: ({ jobs }: HostedSandbox, id: number): void => jobs.get(id)?.terminal?.hangUp(),

@@ -24,6 +24,19 @@ inBothModes((create) => {
     expect(() => sandbox.shellExec('ls')).toThrow(expect.objectContaining({ code: 'NO_SHELL' }));
   });
 
+  test('isBusy tells the prompt from whatever else would read the keys', async () => {
+    const { shell, shows, type } = await open(create);
+    for (const [index, command] of ['cat', 'read line', 'while :; do :; done', 'bash --norc'].entries()) {
+      await expect.poll(() => shell.isBusy(), { timeout: 10_000 }).toBe(false);
+      type(`echo go${index}; ${command}\r`);
+      await shows(RegExp(`^go${index}$`, 'm'));
+      expect(await shell.isBusy()).toBe(true);
+      type(index < 3 ? '\x03' : 'exit\r');
+    }
+    await shell.close();
+    await expect(shell.isBusy()).rejects.toMatchObject({ code: 'NO_SHELL' });
+  });
+
   test('editing, history and completion', async () => {
     const { shows, type } = await open(create, { files: { 'unmistakable.txt': 'found\n' } });
     type('echo $((6*7))x\x7f\r');

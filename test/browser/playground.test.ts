@@ -6,27 +6,13 @@ import { pathToFileURL } from 'node:url';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { buildSite, SINGLE_FILE_NAME } from '../../playground/build/site.ts';
 import { serveFolder } from '../support/static-server.ts';
-import { BROWSERS, enter, eventually, press, screen, type Tab, useBrowser } from './tabs.ts';
+import { names, ready, run, text, texts } from './playground-page.ts';
+import { BROWSERS, enter, eventually, press, screen, useBrowser } from './tabs.ts';
 
 const folder = mkdtempSync(join(tmpdir(), 'hermitsh-playground-'));
 const site = join(folder, 'below');
 beforeAll(() => buildSite(site));
 afterAll(() => rmSync(folder, { recursive: true }));
-
-const texts = (tab: Tab, selector: string): Promise<string[]> =>
-  tab.evaluate(`[...document.querySelectorAll(${JSON.stringify(selector)})].map((node) => node.textContent)`);
-const text = async (tab: Tab, selector: string) => (await texts(tab, selector))[0];
-const names = (tab: Tab) => texts(tab, '#tree .name');
-const ready = (tab: Tab) => eventually(() => screen(tab).catch(() => '')).toMatch(/~ \$$/);
-
-async function run(tab: Tab, script: string) {
-  await tab.evaluate(`void (script.value = ${JSON.stringify(script)}, run.click())`);
-  await eventually(() => text(tab, '#runs .status')).not.toBe('waiting…');
-  const [status, stdout, stderr] = await Promise.all(
-    ['.status', '.stdout', '.stderr'].map((part) => text(tab, `#runs li:first-child ${part}`)),
-  );
-  return { status, stdout, stderr };
-}
 
 test('the page links to the source of its programs, beside it or where the publisher says', async () => {
   const linkIn = (path: string) => /id="sources" href="(.*?)"/.exec(readFileSync(path, 'utf8'))?.[1] as string;
@@ -77,16 +63,22 @@ describe.each(BROWSERS)('the playground in %s', { timeout: 300_000 }, (name) => 
   test('the keyboard alone reaches each pane, and the queue shows calls that wait', async () => {
     const { tab } = await visit();
     await eventually(() => names(tab)).toContain('shells.json');
+    await press(tab, 'Shift+F6');
+    expect(await tab.evaluate('document.activeElement.textContent')).toBe('Pipeline');
     await press(tab, 'Shift+F6', 'ArrowDown', 'Enter');
     await eventually(() => text(tab, '#viewer-path')).toBe('~/data/shells.json');
     await press(tab, 'ArrowLeft', 'ArrowLeft');
     await eventually(() => names(tab)).not.toContain('shells.json');
-    await press(tab, 'F6', 'F6', 'ArrowRight', 'Tab', 'Control+a');
+    await press(tab, 'F6', 'F6', 'F6', 'ArrowRight', 'Tab', 'Control+a');
     await tab.keyboard.type('sleep 1000');
     await press(tab, 'Control+Enter', 'Control+Enter', 'Control+Enter');
     await eventually(() => text(tab, '#queue')).toBe('1 running, 2 queued');
     expect(await texts(tab, '.slot.working')).toEqual(['1']);
-    await press(tab, 'Tab', 'Tab', 'Tab', 'Enter');
+    await press(tab, 'Tab', 'Tab', 'Tab');
+    for (const queue of ['1 running, 1 queued', '1 running, 0 queued', '0 running, 0 queued']) {
+      await press(tab, 'Enter');
+      await eventually(() => text(tab, '#queue')).toBe(queue);
+    }
     await eventually(() => texts(tab, '#runs .status')).toEqual(['ABORTED', 'ABORTED', 'ABORTED']);
 
     await press(tab, 'Shift+F6');
@@ -180,7 +172,69 @@ describe.each(BROWSERS)('the playground in %s', { timeout: 300_000 }, (name) => 
     expect((await run(second, 'cat mine')).stdout).toBe('first\n');
   });
 
-  test('a save that fails is announced, and made up for by the next', async () => {
+  test('a new workspace is empty, and a busy one is refused', async () => {
+    const { tab: first, url } = await visit();
+    const choose = (label: string) =>
+      first.evaluate(`void setTimeout(() => {
+        workspace.selectedIndex = [...workspace.options].findIndex(({ text }) => text === '${label}');
+        workspace.dispatchEvent(new Event('change'));
+      })`);
+    const second = await open(url);
+    await ready(second);
+    await run(second, 'echo second >mine');
+    await first.bringToFront();
+    await first.evaluate(`void (window.stayed = true, dispatchEvent(new Event('focus')))`);
+    await eventually(() => texts(first, '#workspace option')).toContain('Workspace 2');
+    await choose('Workspace 2');
+    await eventually(() => text(first, '#notices')).toContain('Workspace 2 is open in another tab');
+    expect(await first.evaluate('[workspace.value, stayed]')).toEqual(['1', true]);
+
+    await second.close();
+    await choose('New workspace');
+    await eventually(() => first.evaluate('!window.stayed && workspace.value').catch(() => '')).toBe('3');
+    await ready(first);
+    expect((await run(first, 'ls mine')).status).toBe('exit 2');
+  });
+
+  test('a newer site works offline only once it is stored, and says why a program is missing', async () => {
+    const pages: Record<string, string> = {};
+    let gate: Promise<void> | undefined;
+    const server = await serveFolder(folder, { pages, hold: (path) => path.endsWith('/newer.bin') && gate });
+    onTestFinished(() => server.close());
+    const tab = await open(`${server.url}below/`);
+    await eventually(() => text(tab, '#offline')).toBe('Works offline');
+
+    // The same site, but that jq has changed.
+    const [script, jq] = ['page-', 'jq-'].map((stem) =>
+      readdirSync(join(site, 'assets')).find((name) => name.startsWith(stem)),
+    ) as string[];
+    const newer = (path: string) =>
+      readFileSync(join(site, path), 'utf8').replaceAll(script, 'newer.js').replaceAll(jq, 'newer.bin');
+    pages['/below/index.html'] = newer('index.html');
+    pages['/below/service-worker.js'] = newer('service-worker.js');
+    pages['/below/assets/newer.js'] = newer(`assets/${script}`);
+    await tab.reload();
+    await eventually(() => text(tab, '#offline')).toBe('Online only');
+    await run(tab, 'jq -n 1');
+    expect(await text(tab, '#notices')).toMatch(/^jq could not be loaded\. Check the connection/);
+
+    let openGate!: () => void;
+    gate = new Promise((resolve) => {
+      openGate = resolve;
+    });
+    pages['/below/assets/newer.bin'] = readFileSync(join(site, 'assets', jq)) as never;
+    await tab.reload();
+    await eventually(() => text(tab, '#offline')).toMatch(/^Storing for offline use: 9\d%$/);
+    openGate();
+    await eventually(() => text(tab, '#offline')).toBe('Works offline');
+    await server.close();
+    await tab.reload();
+    await ready(tab);
+    expect((await run(tab, 'jq -n 1+1')).stdout).toBe('2\n');
+    await eventually(() => text(tab, '#offline')).toBe('Works offline');
+  });
+
+  test('a save that fails is announced, leaves the files in sight, and is made up for by the next', async () => {
     const { tab } = await visit();
     await tab.evaluate(`void (window.add = IDBObjectStore.prototype.add, IDBObjectStore.prototype.add = function () {
       this.transaction.abort();
@@ -188,6 +242,13 @@ describe.each(BROWSERS)('the playground in %s', { timeout: 300_000 }, (name) => 
     })`);
     await enter(tab, 'echo one >a');
     await eventually(() => tab.evaluate('!unsaved.hidden && unsaved.textContent')).toMatch(/not being saved/);
+    await enter(tab, 'while :; do echo >>log; sleep 0.01; done & sleep 0.5; touch later');
+    await eventually(() => names(tab)).toEqual(expect.arrayContaining(['a', 'log', 'later']));
+    await tab.click('.row[title=a]');
+    await eventually(() => text(tab, '#viewer-body pre:last-child')).toBe('one\n');
+    await tab.click('#terminal');
+    await enter(tab, 'kill %1; wait; rm log');
+    await eventually(() => names(tab)).not.toContain('log');
     await tab.evaluate('void (IDBObjectStore.prototype.add = add)');
     await enter(tab, 'echo two >b');
     await eventually(() => tab.evaluate('unsaved.hidden')).toBe(true);

@@ -34,8 +34,8 @@ export async function enter(tab: Tab, line: string) {
 }
 
 /** The lines that xterm.js has drawn, less those that are empty at the end. */
-export const screen = async (tab: Tab): Promise<string> =>
-  (await tab.evaluate(`[...document.querySelectorAll('.xterm-rows > div')].map((row) => row.textContent)`))
+export const screen = async (tab: Tab, root = 'document'): Promise<string> =>
+  (await tab.evaluate(`[...${root}.querySelectorAll('.xterm-rows > div')].map((row) => row.textContent)`))
     .map((line: string) => line.replaceAll('\u00a0', ' ').trimEnd())
     .join('\n')
     .trimEnd();

@@ -5,7 +5,13 @@ import { onLinux, recordedCases } from '../support/oracle.ts';
 
 const CHECKS = new URL('checks.ts', import.meta.url);
 const DETERMINISTIC = readFileSync(new URL('deterministic.sh', import.meta.url), 'utf8');
-const WORKER_SETTINGS = { node: [true, false], chromium: [true, false], firefox: [true], workerd: [false] };
+const WORKER_SETTINGS = {
+  node: [true, false],
+  chromium: [true, false],
+  firefox: [true],
+  webkit: [true],
+  workerd: [false],
+};
 
 let reference: unknown;
 beforeAll(async () => {
@@ -16,14 +22,14 @@ beforeAll(async () => {
   expect(await node.call('runAndSnapshot', DETERMINISTIC, 8)).not.toEqual(reference);
 });
 
-describe.each(ENGINES)('%s', (name) => {
+describe.each([...ENGINES, 'webkit'] as const)('%s', (name) => {
   let engine: Engine;
   beforeAll(async () => {
     engine = await startEngine(name, CHECKS);
   });
   afterAll(() => engine?.close());
 
-  if (name === 'chromium' || name === 'firefox') {
+  if (name !== 'node' && name !== 'workerd') {
     test('the page is not isolated', async () => {
       expect(await engine.call('surroundings')).toEqual({ isolated: false, sharedMemory: false });
     });

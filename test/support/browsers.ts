@@ -21,6 +21,28 @@ export async function launchFirefox() {
   return puppeteer.launch({
     browser: 'firefox',
     executablePath: process.env.FIREFOX ?? (await debianBrowser('firefox-esr')),
+    // Otherwise it has touch events only on a machine with a touch screen.
+    extraPrefsFirefox: { 'dom.w3c_touch_events.enabled': 1 },
+    timeout: 240_000,
+    protocolTimeout: 240_000,
+  });
+}
+
+/** Chromium under Puppeteer, where a tab behind another is hidden and slowed, as a user's is. Playwright prevents both. */
+export async function launchThrottlingChromium() {
+  return puppeteer.launch({
+    executablePath: process.env.CHROMIUM ?? (await debianBrowser('chromium')),
+    args: [
+      '--disable-gpu',
+      '--disable-quic',
+      '--disable-component-update',
+      ...(process.getuid?.() === 0 ? ['--no-sandbox'] : []),
+    ],
+    ignoreDefaultArgs: [
+      '--disable-background-timer-throttling',
+      '--disable-backgrounding-occluded-windows',
+      '--disable-renderer-backgrounding',
+    ],
     timeout: 240_000,
     protocolTimeout: 240_000,
   });

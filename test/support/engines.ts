@@ -3,10 +3,12 @@ import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 import { launchChromium, launchFirefox } from './browsers.ts';
 import { serveFolder } from './static-server.ts';
+import { launchWebKit } from './webkit.ts';
 import { startWorkerd } from './workerd.ts';
 
 export const ENGINES = ['node', 'chromium', 'firefox', 'workerd'] as const;
-export type EngineName = (typeof ENGINES)[number];
+const LAUNCHERS = { chromium: launchChromium, firefox: launchFirefox, webkit: launchWebKit };
+export type EngineName = (typeof ENGINES)[number] | keyof typeof LAUNCHERS;
 
 export interface Engine {
   /** Calls one of the module's exports. Arguments and the result travel as JSON. */
@@ -16,7 +18,7 @@ export interface Engine {
 
 const DIST = fileURLToPath(new URL('../../dist', import.meta.url));
 
-async function inBrowser(name: 'chromium' | 'firefox', module: URL): Promise<Engine> {
+async function inBrowser(name: keyof typeof LAUNCHERS, module: URL): Promise<Engine> {
   const { outputFiles } = await build({
     entryPoints: [fileURLToPath(module)],
     bundle: true,
@@ -34,7 +36,7 @@ async function inBrowser(name: 'chromium' | 'firefox', module: URL): Promise<Eng
   });
   const pages = { '/index.html': '<!doctype html><title>test</title>', '/module.js': outputFiles[0].text };
   const server = await serveFolder(DIST, { pages });
-  const browser = await (name === 'chromium' ? launchChromium() : launchFirefox());
+  const browser = await LAUNCHERS[name]();
   const page: { goto(url: string): Promise<unknown>; evaluate(source: string): Promise<unknown> } =
     await browser.newPage();
   await page.goto(server.url);

@@ -91,7 +91,7 @@ const muslArchive = stage({
 });
 
 const TABLE_GENERATOR = join(LIBC, 'generate/character-tables.c');
-const characterTables = stage({
+export const characterTables = stage({
   owner: 'libc',
   step: 'character-tables',
   inputs: contentOf(TABLE_GENERATOR),

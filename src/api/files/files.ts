@@ -68,6 +68,18 @@ function* asJson(contents: Result<'contents'>): Steps<Contents> {
   return json;
 }
 
+/** These answer even while a store is failing, so that a user can find what to delete. */
+const READING: ReadonlySet<FileOperation> = new Set([
+  'access',
+  'contents',
+  'read',
+  'readdir',
+  'readFile',
+  'readlink',
+  'realpath',
+  'stat',
+]);
+
 /** With a `pid`, /dev/stdin and /dev/fd/N mean that process's. */
 type FilePlace = Pick<Context, 'link' | 'cwd'> & { readonly pid?: number };
 
@@ -266,19 +278,21 @@ export class SandboxFiles {
     const paths = (args as unknown[]).filter((arg) => typeof arg === 'string');
     const transfer = args[1] instanceof Uint8Array ? [args[1].buffer] : undefined;
     const { mark } = link.saves;
+    const failure = (): SandboxError | undefined =>
+      link.saves.store?.isBehind && READING.has(name) ? undefined : link.saves.failureSince(mark);
     const outcome = await link.request(
       'files',
       [paths.every((path) => path.startsWith('/')) ? undefined : cwd, name, args],
       transfer,
     );
-    if ('failure' in outcome) throw link.saves.failureSince(mark) ?? nodeError(outcome.failure, paths[1]);
+    if ('failure' in outcome) throw failure() ?? nodeError(outcome.failure, paths[1]);
     for (let { more } = outcome; more !== undefined; ) {
       const batch = await link.request('moreRows', [more]);
       if (!batch) throw new SandboxError('CRASHED', "the sandbox's worker was lost");
       (outcome.value as unknown[]).push(...(batch.value as unknown[]));
       more = batch.more;
     }
-    const unsaved = link.saves.failureSince(mark);
+    const unsaved = failure();
     if (unsaved) throw unsaved;
     return outcome.value as Result<Name>;
   }

@@ -160,6 +160,12 @@ export class Shell {
     }
   }
 
+  /** Whether a command is running, or about to. Keys would then go to that, and not to bash's prompt. */
+  async isBusy(): Promise<boolean> {
+    if (!this.#running) throw new SandboxError('NO_SHELL', 'the shell has ended');
+    return this.#context.link.request('isBusy', [this.#job]);
+  }
+
   resize(cols: number, rows: number): void {
     is.check('cols', cols, is.dimension);
     is.check('rows', rows, is.dimension);

@@ -70,6 +70,11 @@ export class Terminal {
     return this.output.hasRoom && !this.outputStopped;
   }
 
+  /** Unless its leader is editing a line, and has read all that was typed. */
+  get isBusy(): boolean {
+    return this.foreground !== this.session?.id || this.discipline.canonical || this.discipline.readable;
+  }
+
   get isDeserted(): boolean {
     return this.hungUp || (this.#wasOpened && this.#openFiles === 0);
   }
