@@ -54,6 +54,7 @@ test.each([
   'head -c 2000000 /dev/zero | curl -s --tlsv1.2 --cacert bundle.pem --data-binary @- $URL',
   'curl -s --cacert bundle.pem -T bundle.pem $URL/; echo piped | curl -s --cacert bundle.pem -T - $URL',
   'for f in right wrong; do CURL_CA_BUNDLE=$f.pem curl -s $URL; echo $?; done',
+  'wget -qO- $URL; echo $?; for f in right wrong bundle; do wget -qO- --ca-certificate $f.pem $URL; echo $?; done',
   'for f in right wrong; do git -c http.sslCAInfo=$f.pem ls-remote $URL; echo $?; done',
   `for f in right wrong; do SSL_CERT_FILE=$f.pem ${inPython}; echo $?; done`,
   ['{}', '{ ca: fs.readFileSync("right.pem") }', '{ ca: [fs.readFileSync("wrong.pem", "utf8")] }']

@@ -35,15 +35,6 @@ test('jq passes a number of any length through unchanged', () =>
     sh`echo '{"id":12345678901234567890,"a":[1.000000000000000000001,100000000000000000001]}' | jq -c '., .id, (.a | sort)'`,
   ));
 
-test('awk refuses -M, as it would round', async () => {
-  const stderr = 'awk: fatal: -M: MPFR/GMP support not compiled in\n';
-  expect(await onOurKernel({ script: "awk -M 'BEGIN { print 2^70 + 1 }'" })).toEqual({
-    stdout: '',
-    stderr,
-    exitCode: 2,
-  });
-});
-
 const cases = Object.entries(SCRIPTS).flatMap(([name, script]) => [31, 32].map((bits) => ({ name, script, bits })));
 
 test.each(cases)('$name, past 2^$bits', async ({ script, bits }) => {

@@ -104,3 +104,18 @@ export const AUTORECONF = {
   tools: ['autoconf', 'automake', 'libtool'],
   prepare: ['AUTOPOINT=true autoreconf --force --install'],
 } as const;
+
+/** For `prepare`: removes the rest of a large source, which every later stage would copy. */
+export function keepOnly(paths: string): string {
+  return `tar cf ../$$.tar ${paths}; rm -rf ./*; tar xf ../$$.tar; rm ../$$.tar`;
+}
+
+/** Compiles some of a library without its Makefile. `sources` has the names of each folder's C files, less the `.c`. */
+export function archiveOf(archive: string, sources: Readonly<Record<string, string>>): string {
+  const objects = Object.entries(sources)
+    .flatMap(([folder, names]: [string, string]): string[] =>
+      names.split(/\s+/).map((name: string): string => `${folder}/${name}.o`),
+    )
+    .join(' ');
+  return `make -f /dev/null CC=$CC ${objects}; $AR qcs ${archive} ${objects}`;
+}

@@ -16,7 +16,11 @@ export default {
   configure: ['--disable-extensions', '--disable-pma', '--disable-mpfr', '--without-readline'],
   // Its `configure` finds the last two only by running a program.
   cflags: ['-DDYNAMIC', '-DPRINTF_HAS_A_FORMAT', '-DPRINTF_HAS_F_FORMAT'],
-  patches: ['0001-hash-and-find-records-faster.patch', '0002-count-in-64-bits.patch', '0003-refuse-big-numbers.patch'],
+  patches: [
+    '0001-hash-and-find-records-faster.patch',
+    '0002-count-in-64-bits.patch',
+    '0003-hand-big-numbers-to-another-build.patch',
+  ],
   ownRegex: 'support',
   ownFiles: [besideRecipe('gawk', ['built-in-extensions.c'])],
   build: [

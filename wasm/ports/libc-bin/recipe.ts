@@ -1,7 +1,7 @@
 import { LIBC_SOURCES } from '../../driver/libc.ts';
 import { besideRecipe } from '../../driver/own-files.ts';
-import { fromFolder, type Recipe } from '../../driver/recipe.ts';
-import tar from '../tar/recipe.ts';
+import { fromFolder, keepOnly, type Recipe } from '../../driver/recipe.ts';
+import { gnulib } from '../tar/recipe.ts';
 
 const USED = 'COPYING.LIB version.h iconv/iconv_prog.c posix/getconf.c';
 const EMPTY_HEADERS = 'charmap.h gconv_int.h gconv_charset.h iconv_prog.h iconvconfig.h posix-conf-vars.h';
@@ -11,8 +11,8 @@ export default {
   name: 'libc-bin',
   source: LIBC_SOURCES.glibc,
   // For gnulib's argp and error, which musl lacks.
-  libraries: [{ ...tar, provides: { headers: ['gnu', '.'], archives: ['gnu'] } }],
-  prepare: [`tar cf ../$$.tar ${USED}; rm -rf ./*; tar xf ../$$.tar; rm ../$$.tar`],
+  libraries: [gnulib],
+  prepare: [keepOnly(USED)],
   patches: ['0001-convert-with-iconv-alone.patch'],
   ownFiles: [besideRecipe('libc-bin', ['glibc.h', 'charsets.c', 'write-charsets.c', 'getent', 'locale.c'])],
   build: [

@@ -1,7 +1,7 @@
 import { fromFolder, inBin, MAKE_GENERATED, type Recipe } from '../../driver/recipe.ts';
 import coreutils from '../coreutils/recipe.ts';
 
-const COMMANDS = 'column flock getopt hexdump rev setsid';
+const COMMANDS = 'column flock getopt hexdump logger rev setsid uuidgen';
 const WITHOUT = 'python systemd udev ncursesw tinfo readline libz libmagic cap-ng user btrfs econf';
 
 export default {

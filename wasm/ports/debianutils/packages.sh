@@ -1,0 +1,61 @@
+# What apt-get, apt and dpkg know: which of Debian's packages hermitsh offers, and which of those this sandbox has.
+# shellcheck shell=bash
+
+# Each has its source, then a file in /usr/bin or a path that shows it to be here. If we have only a part of it, the
+# commands of that part follow a colon.
+declare -A OFFERED=(
+  [bash]='bash bash' [bc]='bc bc' [binutils]='binutils strings: strings' [bsdextrautils]='util-linux column: column hd hexdump'
+  [bsdutils]='util-linux logger: logger' [bzip2]='bzip2 bzip2' [coreutils]='coreutils cat' [curl]='curl curl'
+  [dash]='dash dash' [dc]='bc dc' [debianutils]='debianutils run-parts: add-shell remove-shell run-parts savelog which'
+  [diffutils]='diffutils diff' [file]='file file' [findutils]='findutils find' [gawk]='gawk gawk'
+  [gettext-base]='gettext envsubst: envsubst' [git]='git git' [grep]='grep grep' [gzip]='gzip gzip'
+  [hostname]='hostname hostname' [jq]='jq jq' [less]='less less' [libc-bin]='glibc iconv: getconf getent iconv locale'
+  [make]='make-dfsg make' [mini-httpd]='mini-httpd mini_httpd' [nano]='nano nano'
+  [ncurses-bin]='ncurses tput: clear reset tput tset' [netcat-openbsd]='netcat-openbsd nc' [patch]='patch patch'
+  [procps]='procps ps: free kill pgrep pkill ps uptime' [psmisc]='psmisc killall: killall' [sed]='sed sed' [tar]='tar tar'
+  [time]='time time' [tree]='tree tree' [tzdata]='tzdata /usr/share/zoneinfo' [unzip]='unzip unzip'
+  [util-linux]='util-linux flock: flock getopt rev setsid' [uuid-runtime]='util-linux uuidgen: uuidgen' [wget]='wget wget'
+  [xxd]='vim xxd' [xz-utils]='xz-utils xz' [zip]='zip zip' [zstd]='libzstd zstd'
+
+  [nodejs]='quickjs node' [npm]='quickjs npm' [python-is-python3]='python3.11 python' [python3]='python3.11 python3'
+  [python3.11]='python3.11 python3.11' [sqlite3]='sqlite3 sqlite3'
+)
+
+# Prints the rest of the line of a file in /usr/share/hermitsh that starts with a key and a tab.
+look_up() {
+  local key rest
+  while IFS=$'\t' read -r key rest; do
+    [[ $key == "$2" ]] && printf '%s\n' "$rest"
+  done <"/usr/share/hermitsh/$1"
+}
+
+# Succeeds if the sandbox has the package. Sets `source`, `mark` and `part` for any that is offered, and `version`.
+describe() {
+  source='' mark='' part='' version=''
+  [[ $1 && ${OFFERED[$1]-} ]] || return
+  read -r source mark part <<<"${OFFERED[$1]/:/}"
+  [[ $mark == /* && -e $mark || -e /usr/bin/$mark ]] || return
+  version=$(look_up sources "$source")
+  [[ $version ]]
+}
+
+# Says how the application can add the package that `describe` last missed.
+hint() { [[ -z $mark ]] || look_up hints "$mark" >&2; }
+
+# Lists the installed packages that match any of the patterns.
+installed() {
+  local name pattern
+  for name in "${!OFFERED[@]}"; do
+    for pattern in "${@-*}"; do
+      # shellcheck disable=SC2053
+      [[ $name == $pattern ]] && describe "$name" && echo "$name" && break
+    done
+  done | LC_ALL=C sort
+}
+
+architecture() {
+  local machine
+  machine=$(uname -m)
+  machine=${machine/x86_64/amd64}
+  echo "${machine/aarch64/arm64}"
+}
