@@ -1,7 +1,7 @@
 import { createRequire } from 'node:module';
 import { defineConfig } from 'vitest/config';
 
-export default defineConfig({
+export default defineConfig(({ mode }) => ({
   // Tests use the built package, as its users do.
   plugins: [
     {
@@ -13,10 +13,10 @@ export default defineConfig({
   resolve: { alias: [{ find: /^@hermitsh\/(.*)/, replacement: `${import.meta.dirname}/packages/$1/dist/index.js` }] },
   oxc: { target: 'es2022' },
   test: {
-    include: ['test/**/*.test.ts'],
+    include: mode === 'extras' ? ['test/extras/*.test.ts'] : ['test/**/*.test.ts', '!test/extras/**'],
     globalSetup: 'test/support/install-oracle.ts',
     testTimeout: 120_000,
     hookTimeout: 300_000,
     server: { deps: { external: [/\/dist\//] } },
   },
-});
+}));

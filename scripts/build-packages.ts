@@ -1,8 +1,9 @@
-// Fills packages/NAME/dist from the optional port of the same name. With no names, it builds every package.
+// Fills packages/NAME/dist from the optional port of the same name. With no names, it builds all but the extras.
 
 import { execFileSync, spawnSync } from 'node:child_process';
 import { appendFileSync, copyFileSync, readdirSync, readFileSync } from 'node:fs';
 import type { PortManifest } from '../src/programs/manifest.ts';
+import { EXTRAS } from './extras.ts';
 import { writeProgramModules } from './program-modules.ts';
 import { writeSbom } from './sbom.ts';
 
@@ -12,7 +13,8 @@ function librariesNotices(folder: string, { trees }: PortManifest): string {
   return runtime ? execFileSync('tar', ['-xzOf', `${folder}/${runtime}`, 'LICENSES'], { encoding: 'utf8' }) : '';
 }
 
-const names = process.argv.length > 2 ? process.argv.slice(2) : readdirSync('packages');
+const usual = readdirSync('packages').filter((name: string): boolean => !EXTRAS.includes(name));
+const names = process.argv.length > 2 ? process.argv.slice(2) : usual;
 const { status } = spawnSync('npm', ['run', '-s', 'build:programs', ...names], { stdio: 'inherit' });
 if (status !== 0) process.exit(status ?? 1);
 

@@ -139,7 +139,7 @@ const inCore = ({ name }: PortManifest): boolean => CORE_PORTS.includes(name);
 
 function catalogueOf(ports: readonly PortManifest[]): Catalogue {
   const commandsOf = ({ programs, links, files }: PortManifest): string[] =>
-    Object.keys({ ...programs, ...links, ...files }).flatMap((path) => /^\/usr\/bin\/(.*)/.exec(path)?.[1] ?? []);
+    Object.keys({ ...programs, ...links, ...files }).flatMap((path) => /^\/usr\/s?bin\/(.*)/.exec(path)?.[1] ?? []);
   return Object.fromEntries(ports.map((port: PortManifest) => [port.name, commandsOf(port)]));
 }
 

@@ -2,14 +2,16 @@ import { encodeText } from '../base/bytes.ts';
 import type { Catalogue, ProgramPackage } from '../platform/types.ts';
 import type { PortManifest } from './manifest.ts';
 
-/** After "command not found", bash prints the rest of the line here that starts with that name and a tab. */
+/** After "command not found", a shell prints the rest of the line here that starts with that name and a tab. */
 const HINTS_FILE = '/usr/share/hermitsh/hints';
 
 /** The commands that come in npm packages of their own. */
-const SEPARATE_PACKAGES: Catalogue = {
-  python: ['python', 'python3'],
+export const SEPARATE_PACKAGES: Catalogue = {
+  python: ['python', 'python3', 'python3.11'],
   sqlite: ['sqlite3'],
-  node: ['node', 'npm', 'npx'],
+  node: ['node', 'nodejs', 'npm', 'npx'],
+  perl: `perl perl5.36.0 corelist encguess json_pp piconv pod2html pod2man pod2text pod2usage podchecker prove ptar
+    ptardiff ptargrep shasum splain streamzip zipdetails`.split(/\s+/),
 };
 
 function howToAdd(name: string, specifier: string): string {
@@ -17,15 +19,15 @@ function howToAdd(name: string, specifier: string): string {
   return `import ${local} from '${specifier}' and give Sandbox.create the option programs: { ${local} }`;
 }
 
-const provides = ({ programs, links, files }: PortManifest, path: string): boolean =>
-  path in programs || path in links || path in files;
+const provides = ({ programs, links, files }: PortManifest, command: string): boolean =>
+  [`/usr/bin/${command}`, `/usr/sbin/${command}`].some((path) => path in programs || path in links || path in files);
 
 /** What to do about each command that these packages lack and another has. */
 export function hintsFor(packages: readonly ProgramPackage[], importable: Catalogue = {}): Map<string, string> {
   const hints = new Map<string, string>();
   const add = (commands: readonly string[], advice: string): void => {
     for (const command of commands) {
-      if (!packages.some(({ manifest }) => provides(manifest, `/usr/bin/${command}`)))
+      if (!packages.some(({ manifest }) => provides(manifest, command)))
         hints.set(command, `to add ${command}, ${advice}`);
     }
   };

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { EXTRAS } from '../../scripts/extras.ts';
 import { filesIn } from '../../wasm/driver/cache.ts';
 import { newProject, ownTool, pack, ROOT, run } from './consumer.ts';
 
@@ -45,7 +46,9 @@ describe('the source archive', () => {
         expect(sum(join(dirname(path), file)), file).toBe(expected);
     }
     const read = (path: string) => JSON.parse(readFileSync(join(ROOT, path), 'utf8'));
-    const optional = readdirSync(join(ROOT, 'packages')).map((name) => read(`packages/${name}/dist/port.json`));
+    const optional = readdirSync(join(ROOT, 'packages'))
+      .filter((name) => !EXTRAS.includes(name))
+      .map((name) => read(`packages/${name}/dist/port.json`));
     for (const { sources } of [...read('dist/programs/manifest.json'), ...optional])
       expect(found).toMatchObject(sources);
   });

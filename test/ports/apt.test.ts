@@ -3,6 +3,8 @@ import node from '@hermitsh/node';
 import python from '@hermitsh/python';
 import sqlite from '@hermitsh/sqlite';
 import { expect, test } from 'vitest';
+import { SEPARATE_PACKAGES } from '../../src/programs/hints.ts';
+import { loadRecipe } from '../../wasm/driver/recipes.ts';
 import { expectSameAsLinux, onOurKernel } from '../support/oracle.ts';
 
 const run = (script: string, programs = {}) => onOurKernel({ script }, { programs });
@@ -55,4 +57,13 @@ test('every offered package is installed with all its commands, or says where it
 test("a package's name is only text", async () => {
   const { stdout, stderr } = await run(`apt-get -qq install '$(touch a)' 'x[$(touch b)]' @ '*' ''; ls`);
   expect([stdout, stderr.match(/^E: Unable to locate package/gm)?.length]).toEqual(['', 5]);
+});
+test.each(Object.keys(SEPARATE_PACKAGES))('each command of @hermitsh/%s has a hint', async (name) => {
+  const { programs, links, files } = await loadRecipe(name);
+  const commands = Object.keys({ ...programs, ...links, ...files }).flatMap(
+    (path) => /bin\/(.*)/.exec(path)?.[1] ?? [],
+  );
+  const { stderr } = await run(commands.join('; '));
+  expect(stderr.split(`npm package @hermitsh/${name},`)).toHaveLength(commands.length + 1);
+  expect(SEPARATE_PACKAGES[name].toSorted()).toEqual(commands.sort());
 });

@@ -18,7 +18,7 @@ declare -A OFFERED=(
   [xxd]='vim xxd' [xz-utils]='xz-utils xz' [zip]='zip zip' [zstd]='libzstd zstd'
 
   [nodejs]='quickjs node' [npm]='quickjs npm' [python-is-python3]='python3.11 python' [python3]='python3.11 python3'
-  [python3.11]='python3.11 python3.11' [sqlite3]='sqlite3 sqlite3'
+  [python3.11]='python3.11 python3.11' [sqlite3]='sqlite3 sqlite3' [perl]='perl perl' [perl-base]='perl perl'
 )
 
 # Prints the rest of the line of a file in /usr/share/hermitsh that starts with a key and a tab.

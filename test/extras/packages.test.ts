@@ -1,0 +1,15 @@
+import { expect, test } from 'vitest';
+import { EXTRAS } from '../../scripts/extras.ts';
+import { expectTrueLicence } from '../package/licence.ts';
+import { onOurKernel } from '../support/oracle.ts';
+
+test.each(EXTRAS)('@hermitsh/%s states its licences, and apt-get finds it', async (name) => {
+  expectTrueLicence(`packages/${name}`);
+  const programs = { [name]: (await import(`../../packages/${name}/dist/index.js`)).default };
+  const script = `apt-get -qq install ${{ perl: 'perl' }[name]}`;
+  expect(await onOurKernel({ script })).toMatchObject({
+    stderr: expect.stringContaining(`@hermitsh/${name},`),
+    exitCode: 100,
+  });
+  expect((await onOurKernel({ script }, { programs })).exitCode).toBe(0);
+});
