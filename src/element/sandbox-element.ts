@@ -32,6 +32,11 @@ export abstract class SandboxElement extends Base {
     this.sandbox ??= undefined;
     this.options ??= undefined;
     addStyles(this.root, css);
+    // A page cannot see that a field in here has the keyboard, so its shortcuts, such as / to search, would take keys.
+    this.root.addEventListener('keydown', (event) => {
+      const { ctrlKey, metaKey, key } = event as KeyboardEvent;
+      if (!ctrlKey && !metaKey && !['Escape', 'Tab'].includes(key)) event.stopPropagation();
+    });
   }
 
   connectedCallback(): void {

@@ -107,10 +107,12 @@ export class Group {
       throw error;
     });
     const { sandbox, runtime, options, needs } = await this.#made;
-    if (!startingNeeds(member).every((need) => needs.has(need)))
-      throw new Error(`the sandbox ${this.name} has started, so it cannot take a snapshot, options or more programs`);
-    if (!this.#served.has(member)) await writeFiles(sandbox, await filesOf(member));
-    this.#served.add(member);
+    if (!this.#served.has(member)) {
+      if (!startingNeeds(member).every((need) => needs.has(need)))
+        throw new Error(`the sandbox ${this.name} has started, so it cannot take a snapshot, options or more programs`);
+      await writeFiles(sandbox, await filesOf(member));
+      this.#served.add(member);
+    }
     const programs = packagesIn(options.programs);
     const isAdded = (name: string): boolean =>
       name in { ...options.commands, ...options.programs } && !(name in programs);

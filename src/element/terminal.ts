@@ -55,7 +55,10 @@ export function openTerminal(parent: HTMLElement, signal: AbortSignal): Terminal
   });
   terminal.unicode.register(libcWidths);
   terminal.unicode.activeVersion = libcWidths.version;
-  terminal.attachCustomKeyEventHandler((event) => !isPaste(event));
+  // bash needs Tab, so Shift-Tab is the keyboard's way out.
+  const isLeaving = ({ key, shiftKey }: KeyboardEvent): boolean =>
+    key === 'Tab' && shiftKey && terminal.buffer.active.type === 'normal';
+  terminal.attachCustomKeyEventHandler((event) => !isPaste(event) && !isLeaving(event));
 
   const screen = make('div', { className: 'hermit-screen' });
   const frame = parent.appendChild(make('div', { className: 'hermit-terminal' }, screen));

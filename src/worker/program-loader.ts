@@ -3,6 +3,7 @@ import type { PortedModule } from '../abi/ported/instance.ts';
 import type { ByteString } from '../base/bytes.ts';
 import { ENOEXEC, type Errno } from '../base/errno.ts';
 import { type Calls, calls } from '../kernel/calls/index.ts';
+import { notify } from '../kernel/notices.ts';
 import type { Process } from '../kernel/process/process.ts';
 import type { Executable, Launch, Loader } from '../kernel/process/task.ts';
 import { COMMAND_PREFIX } from '../protocol/commands.ts';
@@ -51,6 +52,9 @@ export class ProgramLoader implements Loader, PortedContext {
     return sandbox.kernel.sources.await(process, `program ${name}`, (finish) =>
       sandbox.ask('loadProgram', [name], (module) => {
         if (typeof module !== 'number') sandbox.slot.addPort(key, module);
+        // A terminal has no call to fail with the cause.
+        else if (process.session.terminal?.hasKeyboard)
+          notify(process, `hermitsh: could not load ${name}; check the connection and try again`);
         finish(typeof module === 'number' ? module : 0);
       }),
     );

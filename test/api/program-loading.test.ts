@@ -51,3 +51,12 @@ test('and a program of your own', async () => {
   const mine = new URL('mine.wasm', url);
   expect(await failure(url, 'mine', { mine })).toContain(`${mine}: a web page came in its place`);
 });
+
+test('in a shell, where no call can fail, the terminal says which program could not be loaded', async () => {
+  await using runtime = new Runtime({ assetsUrl: (await serve({ '/sed/sed.wasm': PAGE })).url });
+  let shown = '';
+  const shell = await (await runtime.create()).startShell({ onOutput: (text) => (shown += text) });
+  shell.write('sed 1d; exit\r');
+  expect(await shell.closed).toEqual({ exitCode: 126 });
+  expect(shown).toContain('hermitsh: could not load sed/sed.wasm; check the connection');
+});

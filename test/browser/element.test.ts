@@ -35,6 +35,7 @@ describe.each(BROWSERS)('the elements in %s, from one script tag', { timeout: 30
     expect(await shown(tab, 'one', 'output')).toBe('<img src=a>\n<img src=b>\n');
 
     await tab.evaluate(`void ${partOf('one', 'editor')}.focus()`);
+    await tab.evaluate(`void addEventListener('keydown', (event) => event.key === ';' && event.preventDefault())`);
     await press(tab, 'Control+a');
     await tab.keyboard.type(String.raw`printf '\e[1mlive\e[m' >&2; sleep 1000`);
     await press(tab, 'Control+Enter');
@@ -103,7 +104,7 @@ describe.each(BROWSERS)('the elements in %s, from one script tag', { timeout: 30
   });
 
   test("a terminal types its text, takes keys, shares files and follows the page's theme", async () => {
-    const { tab } = await visit(`<style>.dark { color: oklch(0.95 0 0) }</style>
+    const { tab } = await visit(`<style>.dark { color: oklch(0.95 0 0) }</style><input id="before">
       <hermit-shell id="term" sandbox="s">echo $((6 * 7))</hermit-shell>
       <hermit-run id="one" sandbox="s">cat typed</hermit-run>`);
     const lines = () => screen(tab, rootOf('term'));
@@ -117,6 +118,8 @@ describe.each(BROWSERS)('the elements in %s, from one script tag', { timeout: 30
     await eventually(lines).toMatch(/\$$/);
     expect(await tab.evaluate(`term.run('echo yes')`)).toBe(true);
     await eventually(lines).toMatch(/\nyes\n/);
+    await press(tab, 'Shift+Tab');
+    expect(await tab.evaluate('document.activeElement.id')).toBe('before');
 
     const background = () =>
       tab.evaluate(`getComputedStyle(${rootOf('term')}.querySelector('.hermit-terminal')).backgroundColor`);

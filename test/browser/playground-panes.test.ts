@@ -65,6 +65,11 @@ describe.each(BROWSERS)("the playground's panes in %s", { timeout: 300_000 }, (n
       await press(tab, 'Control+u');
       await eventually(() => lastLine(tab)).toBe('~ $');
     }
+    await enter(tab, 'nano new');
+    await eventually(() => screen(tab)).toContain('GNU nano');
+    await paste(tab, 'party 🎉🎉🎉x');
+    await press(tab, 'Backspace', 'Backspace', '!');
+    await eventually(() => screen(tab)).toMatch(/^party 🎉🎉!$/mu);
   });
 
   test('Ctrl-V pastes, and closing the tab asks first in an editor', async () => {

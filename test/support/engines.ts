@@ -30,7 +30,10 @@ async function inBrowser(name: keyof typeof LAUNCHERS, module: URL): Promise<Eng
       {
         name: 'served-package',
         setup: (bundler) =>
-          bundler.onResolve({ filter: /^hermitsh$/ }, () => ({ path: '/browser.js', external: true })),
+          bundler.onResolve({ filter: /^hermitsh(\/core)?$/ }, ({ path }) => ({
+            path: path === 'hermitsh' ? '/browser.js' : '/core-browser.js',
+            external: true,
+          })),
       },
     ],
   });
