@@ -3,8 +3,10 @@ import { type BuildOptions, build, type Metafile, type Plugin } from 'esbuild';
 import type { Catalogue } from '../src/platform/types.ts';
 import type { PortManifest } from '../src/programs/manifest.ts';
 import { loadRecipe } from '../wasm/driver/recipes.ts';
+import { bundlePreview, previewLoader } from './bundle-preview.ts';
 import { characterWidths } from './character-widths.ts';
 import { completeEntryPoints, LIB } from './entry-points.ts';
+import { exporting, generated } from './generated.ts';
 import { bundledNotices } from './notices.ts';
 import { builtInModule, type Linkage, linkedCore, linkedEngine, writeProgramModules } from './program-modules.ts';
 import { writeSbom } from './sbom.ts';
@@ -82,38 +84,15 @@ async function builtInPorts(): Promise<PortManifest[]> {
   return built.filter((_: PortManifest, index: number): boolean => !recipes[index].optional);
 }
 
-function generated(modules: Record<string, string>): Plugin {
-  return {
-    name: 'generated',
-    setup(bundler): void {
-      bundler.onResolve({ filter: /^hermitsh:/ }, ({ path }) => ({ path, namespace: 'generated' }));
-      bundler.onResolve({ filter: /^\.\/programs\//, namespace: 'generated' }, () => ({ external: true }));
-      bundler.onLoad({ filter: /./, namespace: 'generated' }, ({ path }) => ({ contents: modules[path] }));
-    },
-  };
-}
-
-const exporting = (value: unknown): string => `export default ${JSON.stringify(value)};`;
-
-const previewFrame = await build({
-  ...common,
-  entryPoints: ['src/preview/frame/main.ts'],
-  format: 'iife',
-  minify: true,
-  write: false,
-  metafile: true,
-  logOverride: { 'unsupported-dynamic-import': 'silent' },
-});
-
 /** For the notices. An engine holds all that its worker does, since it can also run without one. */
-const bundled: Metafile[] = [previewFrame.metafile];
+const bundled: Metafile[] = await bundlePreview(common);
 
 async function bundle(options: BuildOptions): Promise<void> {
   bundled.push((await build({ ...options, metafile: true })).metafile);
 }
 
 function bundleEngine(name: string, target: BuildOptions, own: Record<string, string>): Promise<void> {
-  const modules = { ...own, 'hermitsh:preview-frame': exporting(previewFrame.outputFiles[0].text) };
+  const modules = { ...own, 'hermitsh:preview': previewLoader(name) };
   return bundle({
     ...target,
     stdin: { contents: ENGINE_ENTRY, resolveDir: '.' },

@@ -18,7 +18,9 @@ export { type ExecResult, SandboxError, type SandboxErrorCode } from './base/err
 export type { ChangeListener } from './host/change-feed.ts';
 export type { MountOptions } from './host/mounts/mount-table.ts';
 export type { MountChange } from './host/mounts/review.ts';
+export type { Connection } from './host/network/connection.ts';
 export type { NetworkOptions, NetworkRequestInit } from './host/network/policy.ts';
+export type { WebSocketConnection, WebSocketEnd, WebSocketOptions } from './host/network/websocket.ts';
 export type { SnapshotOptions } from './host/snapshots.ts';
 export type { Store } from './host/store.ts';
 export type { Asset, Limits, ProgramPackage } from './platform/types.ts';

@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { promisify } from 'node:util';
 import { gzip } from 'node:zlib';
-import { build } from 'esbuild';
+import { build, type Plugin } from 'esbuild';
 import type { ProgramPackage } from 'hermitsh';
 import { SOURCE_ARCHIVE, writeSourceArchive } from '../../scripts/source-archive.ts';
 import type { Source } from '../../wasm/driver/recipe.ts';
@@ -14,7 +14,7 @@ import { findPackages, readAsset } from './packages.ts';
 const SOURCE = 'playground';
 export const SINGLE_FILE_NAME = 'hermitsh.html';
 
-async function bundle(entry: string, constants: Record<string, unknown> = {}): Promise<string> {
+async function bundle(entry: string, constants: Record<string, unknown> = {}, plugins: Plugin[] = []): Promise<string> {
   const { outputFiles } = await build({
     entryPoints: [join(SOURCE, 'page', entry)],
     bundle: true,
@@ -29,10 +29,18 @@ async function bundle(entry: string, constants: Record<string, unknown> = {}): P
       'hermitsh/stores': './dist/lib/stores/index.js',
     },
     tsconfigRaw: {},
+    plugins,
     define: Object.fromEntries(Object.entries(constants).map(([name, value]) => [name, JSON.stringify(value)])),
   });
   return outputFiles[0].text;
 }
+
+/** Keeps the code for previews out of the page's script, which then imports it from `asset` on first use. */
+const previewsFrom = (asset: PackedFile): Plugin => ({
+  name: 'previews',
+  setup: (bundler): void =>
+    bundler.onResolve({ filter: /\/preview-view\.js$/ }, () => ({ path: `./${basename(asset.name)}`, external: true })),
+});
 
 function sampleFiles(): Record<string, string> {
   const home = join(SOURCE, 'home');
@@ -92,8 +100,17 @@ const page = (style: string, sources: string, script: string): string =>
     .replace('<!--sources-->', () => sources)
     .replace('<!--script-->', () => script);
 
-/** Writes the static site, and the page that holds all of it. With `sourcesUrl`, the source is kept there instead. */
-export async function buildSite(site: string, sourcesUrl?: string): Promise<void> {
+export interface SiteOptions {
+  /** Where the source is kept, in place of beside the site. */
+  readonly sourcesUrl?: string;
+  /** The origin that serves dist/preview, or its port on this machine. */
+  readonly previewOrigin?: string | number;
+}
+
+/** Writes the static site, and the page that holds all of it. */
+export async function buildSite(site: string, { sourcesUrl, previewOrigin }: SiteOptions = {}): Promise<void> {
+  if (typeof previewOrigin === 'string' && !/^https?:\/\/[^/]+\/?$/.test(previewOrigin))
+    throw new Error(`--preview-origin must be an origin with no path, not ${previewOrigin}`);
   const assets = new Assets(site);
   const catalogue: CatalogueEntry[] = [];
   for (const pack of await findPackages()) catalogue.push(await assets.addPackage(pack));
@@ -102,11 +119,14 @@ export async function buildSite(site: string, sourcesUrl?: string): Promise<void
     (name: string): string =>
       `<script type="text/plain" id="${name}">${readFileSync(join(site, name), 'base64')}</script>\n`,
   );
+  const previews = await assets.add('previews', '.js', readFileSync('dist/preview-view.js'));
   const constants = { CATALOGUE: catalogue, SAMPLE_FILES: sampleFiles() };
   const [css, siteScript, inlineScript] = await Promise.all([
     bundle('style.css'),
-    bundle('main.ts', { ...constants, SINGLE_FILE: false }),
-    bundle('main.ts', { ...constants, SINGLE_FILE: true }),
+    bundle('main.ts', { ...constants, SINGLE_FILE: false, PREVIEW_ORIGIN: previewOrigin ?? null }, [
+      previewsFrom(previews),
+    ]),
+    bundle('main.ts', { ...constants, SINGLE_FILE: true, PREVIEW_ORIGIN: null }),
   ]);
 
   const style = `<style>${css}</style>`;

@@ -3,6 +3,8 @@ interface Example {
   /** It is offered only if the build has this command. */
   readonly needs: string;
   readonly command: string;
+  /** The port of the server that it starts, to be shown in the preview. */
+  readonly port?: number;
 }
 
 export const EXAMPLES: readonly Example[] = [
@@ -28,5 +30,5 @@ export const EXAMPLES: readonly Example[] = [
   },
   { label: 'Python', needs: 'python3', command: `python3 -c 'import calendar; print(calendar.month(2030, 1))'` },
   { label: 'Node', needs: 'node', command: `node -p 'require(process.env.HOME + "/data/shells.json").slice(0, 3)'` },
-  { label: 'Web server', needs: 'mini_httpd', command: 'mini_httpd -D -p 8000 -d ~/site &' },
+  { label: 'Web server', needs: 'mini_httpd', command: 'mini_httpd -D -p 8000 -d ~/site &', port: 8000 },
 ];

@@ -4,7 +4,7 @@ import { offerExec } from './exec-panel.ts';
 import { keepForOffline } from './offline.ts';
 import { arrangePanes, showPane, showTool } from './panes.ts';
 import { HOME } from './paths.ts';
-import { offerPreview } from './preview-panel.ts';
+import { PreviewPanel } from './preview-panel.ts';
 import { programs } from './programs.ts';
 import { openShellView, runShell } from './shell-pane.ts';
 import { showStatus } from './status.ts';
@@ -68,10 +68,9 @@ async function main(): Promise<void> {
   offerErasing(runtime, workspace);
 
   const sandbox = await runtime.create({ programs, files: SAMPLE_FILES, store: workspace });
-  await runShell(sandbox, shell);
+  await runShell(sandbox, shell, new PreviewPanel(sandbox));
   followFiles(sandbox);
   offerExec(sandbox);
-  offerPreview(sandbox);
   shell.terminal.focus();
   await keepForOffline();
 }

@@ -1,32 +1,81 @@
 import type { Sandbox } from 'hermitsh';
-import { byId, complain } from './dom.ts';
-import { showTool } from './panes.ts';
+import { byId, complain, make } from './dom.ts';
+import { showPane, showTool } from './panes.ts';
 
-/** Shows each server as it starts to listen, and whatever address the user enters. */
-export function offerPreview(sandbox: Sandbox): void {
-  const port = byId<HTMLInputElement>('port');
-  const path = byId<HTMLInputElement>('path');
-  const frame = byId<HTMLIFrameElement>('frame');
-  const onNavigate = (shown: string): void => {
-    path.value = shown;
-  };
-  const show = (): void => {
+/** Set by the build: the origin for previews, or a port of this machine that serves them, or null. */
+declare const PREVIEW_ORIGIN: string | number | null;
+
+/** An example that has not opened its port by now has failed. */
+const START_MS = 30_000;
+
+function previewOrigin(): string | undefined {
+  if (typeof PREVIEW_ORIGIN !== 'number') return PREVIEW_ORIGIN ?? undefined;
+  // With the page's own host it is not a third party. A copy of the site on another machine has no such port.
+  return /^(localhost|127\.0\.0\.1)$/.test(location.hostname)
+    ? `http://${location.hostname}:${PREVIEW_ORIGIN}`
+    : undefined;
+}
+
+/** Shows the address that the user asks for. A port that opens is only offered, since it may not be a web server's. */
+export class PreviewPanel {
+  readonly #sandbox: Sandbox;
+  readonly #port = byId<HTMLInputElement>('port');
+  readonly #path = byId<HTMLInputElement>('path');
+  readonly #offer = byId('preview-offer');
+  /** The port of the example that is starting. */
+  #awaited: { port: number; until: number } | undefined;
+
+  constructor(sandbox: Sandbox) {
+    this.#sandbox = sandbox;
+    byId('address').onsubmit = (event): void => {
+      event.preventDefault();
+      this.#show(this.#port.valueAsNumber, this.#path.value);
+    };
+    sandbox.onPortOpen((port: number) => this.#opened(port));
+  }
+
+  /** Shows the server on a port. If there is none, `start` starts it, or gives false. */
+  async showServer(port: number, start: () => Promise<boolean>): Promise<void> {
+    if (this.#awaits(port)) return;
+    this.#awaited = { port, until: Date.now() + START_MS };
+    const probe = await this.#sandbox.connect(port).catch(() => undefined);
+    probe?.close();
+    if (probe) this.#opened(port);
+    else if (!(await start())) this.#awaited = undefined;
+  }
+
+  #awaits(port: number): boolean {
+    return this.#awaited?.port === port && Date.now() < this.#awaited.until;
+  }
+
+  #opened(port: number): void {
+    if (this.#awaits(port)) {
+      this.#awaited = undefined;
+      showTool('preview');
+      showPane('tools');
+      this.#show(port, '/');
+    } else {
+      const button = make('button', { onclick: (): void => this.#show(port, '/') }, 'Show it');
+      this.#offer.replaceChildren(`A program listens on port ${port}.`, button);
+      this.#offer.hidden = false;
+      byId('preview-tab').textContent = `Preview :${port}`;
+    }
+  }
+
+  #show(port: number, path: string): void {
+    const frame = byId<HTMLIFrameElement>('frame');
+    const onNavigate = (shown: string): void => {
+      this.#path.value = shown;
+    };
     try {
-      sandbox.showPreview(port.valueAsNumber, frame, { path: path.value, onNavigate });
-      frame.hidden = false;
-      byId('preview-hint').hidden = true;
+      this.#sandbox.showPreview(port, frame, { path, origin: previewOrigin(), keys: ['F6'], onNavigate });
     } catch (error) {
       complain(error);
+      return;
     }
-  };
-  byId('address').onsubmit = (event): void => {
-    event.preventDefault();
-    show();
-  };
-  sandbox.onPortOpen((opened: number) => {
-    port.valueAsNumber = opened;
-    path.value = '/';
-    showTool('preview');
-    show();
-  });
+    this.#port.valueAsNumber = port;
+    frame.hidden = false;
+    this.#offer.hidden = byId('preview-hint').hidden = true;
+    byId('preview-tab').textContent = 'Preview';
+  }
 }

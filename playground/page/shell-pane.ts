@@ -2,6 +2,7 @@ import type { Sandbox } from 'hermitsh';
 import { ShellView } from '#shell-view';
 import { arrowKeysIn, byId, complain, make, notify } from './dom.ts';
 import { EXAMPLES } from './examples.ts';
+import type { PreviewPanel } from './preview-panel.ts';
 import { hasCommand } from './programs.ts';
 
 /** What a phone's keyboard lacks. */
@@ -33,7 +34,7 @@ export function openShellView(): ShellView {
 }
 
 /** Starts bash, and offers examples to type into it. */
-export async function runShell(sandbox: Sandbox, view: ShellView): Promise<void> {
+export async function runShell(sandbox: Sandbox, view: ShellView, preview: PreviewPanel): Promise<void> {
   const { terminal } = view;
   const runExample = async (command: string): Promise<boolean> => {
     terminal.focus();
@@ -48,8 +49,9 @@ export async function runShell(sandbox: Sandbox, view: ShellView): Promise<void>
   // A .bashrc may hang before bash has written anything.
   terminal.textarea?.addEventListener('keydown', uncover);
   await view.start(sandbox);
-  for (const { label, command } of EXAMPLES.filter(({ needs }) => hasCommand(needs))) {
-    const onclick = (): void => void runExample(command).catch(complain);
+  for (const { label, command, port } of EXAMPLES.filter(({ needs }) => hasCommand(needs))) {
+    const start = (): Promise<boolean> => runExample(command);
+    const onclick = (): void => void (port ? preview.showServer(port, start) : start()).catch(complain);
     byId('examples').append(make('button', { title: command, onclick }, label));
   }
   arrowKeysIn(byId('examples'));

@@ -16,12 +16,6 @@ declare module 'hermitsh:catalogue' {
   export default importable;
 }
 
-declare module 'hermitsh:preview-frame' {
-  /** The bundled source of src/preview/frame/main.ts. */
-  const source: string;
-  export default source;
-}
-
 declare module 'cloudflare:workers' {
   /** Older runtimes lack it. */
   export const waitUntil: ((work: Promise<void>) => void) | undefined;

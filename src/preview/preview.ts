@@ -1,133 +1,94 @@
-import frameSource from 'hermitsh:preview-frame';
+/** The part of previews that every page loads: the checks, and a handle. The rest comes on first use. */
+import { loadView } from 'hermitsh:preview';
 import * as is from '../base/checks.ts';
-import { invalid } from '../base/errors.ts';
-import { type FrameMessage, GREETING, getRequest, isOnPort, type RelayedRequest } from './messages.ts';
-import { type PortFetcher, Relay } from './relay.ts';
+import { invalid, messageOf } from '../base/errors.ts';
+import { urlOnPort } from './messages.ts';
+import type { Servers } from './relay.ts';
+import type { View } from './view.ts';
 
 export interface PreviewOptions {
   /** The first page. By default `/`. */
   path?: string;
+  /** Another origin, which serves the package's dist/preview. With `*` as its first label, each sandbox has its own. */
+  origin?: string;
+  /** Keys, such as `F6`, that the page does not get. Each is a `keydown` on the iframe instead. */
+  keys?: readonly string[];
   /** Hears the path of each page that is shown. The server chose it, so treat it as text. */
   onNavigate?(path: string): void;
 }
 
-/** Without allow-same-origin, the page has an origin of its own and can touch nothing of ours. */
-const PERMISSIONS = 'allow-scripts allow-forms';
-const POLICY = [
-  "default-src blob: data: 'unsafe-inline' 'unsafe-eval'",
-  "frame-src 'none'",
-  "object-src 'none'",
-  "form-action 'none'",
-].join('; ');
+/** Browsers allow service workers on no others. */
+const ORIGIN = /^(https:\/\/(\*\.)?[^\s*/\\?#@;'"]+|http:\/\/((\*\.)?([\w-]+\.)*localhost|127\.0\.0\.1)(:\d+)?)\/?$/i;
 
-/** A frame's own policy cannot stop it from going to another site, but its parent's can. Hence two frames. */
-function frameMarkup(): string {
-  const script = `<script>${frameSource}</script>`.replaceAll('&', '&amp;').replaceAll('"', '&quot;');
-  return `<!doctype html><meta http-equiv="Content-Security-Policy" content="${POLICY}">
-<iframe title="Previewed page" sandbox="${PERMISSIONS}" srcdoc="${script}"
-style="position:fixed;inset:0;width:100%;height:100%;border:0"></iframe>`;
-}
+const rules: is.Rules<PreviewOptions> = {
+  path: is.name,
+  origin: [
+    'an origin with no path, on HTTPS or localhost',
+    (value) => typeof value === 'string' && ORIGIN.test(value) && URL.canParse(value.replace('*', 'a')),
+  ],
+  keys: is.texts,
+  onNavigate: is.callback,
+};
 
 const shown = new WeakMap<HTMLIFrameElement, Preview>();
 
 /** Shows the pages of a server in a sandbox in an iframe. */
 export class Preview {
   readonly #iframe: HTMLIFrameElement;
-  readonly #window: Window;
-  readonly #relay: Relay;
-  readonly #options: PreviewOptions;
-  /** What the next page that greets us is to show. */
-  #page: RelayedRequest;
-  #line: MessagePort | undefined;
+  readonly #port: number;
+  /** The page to show, until there is a view. */
+  #url: string;
+  #view: View | undefined;
 
-  constructor(sandbox: PortFetcher, port: number, iframe: HTMLIFrameElement, options: PreviewOptions) {
+  constructor(sandbox: Servers, port: number, iframe: HTMLIFrameElement, options: PreviewOptions) {
     is.check('the port', port, is.dimension);
     is.check('the second argument of showPreview', iframe, ['an iframe element', () => iframe?.localName === 'iframe']);
-    is.checkOptions('showPreview', options, { path: is.name, onNavigate: is.callback });
+    is.checkOptions('showPreview', options, rules);
+    if (options.origin && new URL(options.origin.replace('*', 'a')).origin === iframe.ownerDocument.defaultView?.origin)
+      throw invalid(
+        "the option origin of showPreview must not be the embedding page's, which the page could then read",
+      );
     this.#iframe = iframe;
-    this.#window = iframe.ownerDocument.defaultView as Window;
-    this.#relay = new Relay(sandbox, port);
-    this.#options = options;
-    this.#page = this.#requestFor(options.path ?? '/', `http://localhost:${port}/`);
+    this.#port = port;
+    this.#url = this.#resolve(options.path ?? '/', `http://localhost:${port}/`);
     shown.get(iframe)?.close();
     shown.set(iframe, this);
-    this.#window.addEventListener('message', this.#greeted);
-    this.#show(this.#page);
+    loadView()
+      .then(({ View }) => {
+        if (shown.get(iframe) === this) this.#view = new View(sandbox, port, iframe, options, this.#url);
+      })
+      .catch((error) => {
+        const text = `The preview could not be loaded: ${messageOf(error)}`;
+        if (shown.get(iframe) === this) iframe.srcdoc = `<plaintext style="white-space:pre-wrap">${text}`;
+      });
   }
 
   /** Goes to another page of the same server. A relative path starts at the page that is shown. */
   navigate(path: string): void {
     is.check('the path', path, is.name);
-    this.#show(this.#requestFor(path, this.#page.url));
+    this.#show(this.#resolve(path, this.#view?.url ?? this.#url));
   }
 
   reload(): void {
-    this.#show(getRequest(this.#page.url));
+    this.#show(this.#view?.url ?? this.#url);
   }
 
   /** Ends its requests and empties the frame. */
   close(): void {
     if (shown.get(this.#iframe) !== this) return;
     shown.delete(this.#iframe);
-    this.#window.removeEventListener('message', this.#greeted);
-    this.#hangUp();
-    this.#load('');
+    this.#view?.close();
   }
 
-  #requestFor(path: string, base: string): RelayedRequest {
-    if (this.#isOurs(path, base)) return getRequest(new URL(path, base).href);
-    throw invalid(`${JSON.stringify(path)} is not a path on the previewed port, ${this.#relay.port}`);
+  #resolve(path: string, base: string): string {
+    const url = urlOnPort(this.#port, path, base);
+    if (!url) throw invalid(`${JSON.stringify(path)} is not a path on the previewed port, ${this.#port}`);
+    return url;
   }
 
-  #isOurs(reference: string, base?: string): boolean {
-    return URL.canParse(reference, base) && isOnPort(new URL(reference, base), this.#relay.port);
-  }
-
-  #show(page: RelayedRequest): void {
+  #show(url: string): void {
     if (shown.get(this.#iframe) !== this) throw invalid('the preview has been closed');
-    this.#hangUp();
-    this.#page = page;
-    this.#iframe.setAttribute('sandbox', PERMISSIONS);
-    this.#load(frameMarkup());
-  }
-
-  /** Unlike a navigation, putting the frame back in adds nothing to the embedding page's history. */
-  #load(markup: string): void {
-    const iframe = this.#iframe;
-    const { parentNode, nextSibling } = iframe;
-    const focused = iframe.ownerDocument.activeElement === iframe;
-    iframe.remove();
-    iframe.srcdoc = markup;
-    parentNode?.insertBefore(iframe, nextSibling);
-    if (focused) iframe.focus({ preventScroll: true });
-  }
-
-  #hangUp(): void {
-    this.#line?.close();
-    this.#relay.abortAll();
-  }
-
-  readonly #greeted = ({ data, source, ports: [line] }: MessageEvent): void => {
-    const outer = this.#iframe.contentWindow;
-    if (data !== GREETING || !line || !outer || (source as Window | null)?.parent !== outer) return;
-    this.#hangUp();
-    this.#line = line;
-    line.onmessage = ({ data: message, ports: [reply] }: MessageEvent<FrameMessage | null>): void => {
-      if (message?.kind === 'navigate' && this.#isOurs(message.request?.url)) this.#show(message.request);
-      else if (message?.kind === 'fetch' && reply) void this.#relay.answer(message.request, reply);
-      else if (message?.kind === 'page' && reply) void this.#sendPage(reply);
-    };
-  };
-
-  async #sendPage(reply: MessagePort): Promise<void> {
-    const request = this.#page;
-    const asked = new URL(request.url);
-    // A reload must not post a form again.
-    const reloaded = getRequest(asked.href);
-    this.#page = reloaded;
-    const url = new URL((await this.#relay.answer(request, reply)) ?? asked);
-    if (this.#page !== reloaded || shown.get(this.#iframe) !== this) return;
-    this.#page = getRequest(url.href);
-    this.#options.onNavigate?.(url.pathname + url.search + url.hash);
+    this.#url = url;
+    this.#view?.goTo(url);
   }
 }

@@ -28,7 +28,7 @@ export async function run(tab: Tab, script: string) {
 /** Builds the site for a test file. Returns a function that serves it on a new origin, which has nothing stored. */
 export function useSite() {
   const folder = mkdtempSync(join(tmpdir(), 'hermitsh-playground-'));
-  beforeAll(() => buildSite(folder, 'https://example.com/sources.tar'));
+  beforeAll(() => buildSite(folder, { sourcesUrl: 'https://example.com/sources.tar' }));
   afterAll(() => rmSync(folder, { recursive: true }));
   return async () => {
     // Storing every program for offline use would only slow these tests.

@@ -21,7 +21,7 @@ test('the page links to the source of its programs, beside it or where the publi
     expect(listing).toMatch(part);
 
   const other = join(folder, 'other');
-  await buildSite(other, 'https://example.com/a?b="c"&d');
+  await buildSite(other, { sourcesUrl: 'https://example.com/a?b="c"&d' });
   expect(linkIn(join(other, SINGLE_FILE_NAME))).toBe('https://example.com/a?b=&#34;c&#34;&#38;d');
   expect(readdirSync(other)).not.toContain('hermitsh-sources.tar');
 });

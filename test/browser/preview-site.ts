@@ -1,5 +1,5 @@
 /** Lets a test run code in the previewed page. */
-const PROBE = `<script>
+export const PROBE = `<script>
   addEventListener('message', async ({ data, ports }) => {
     try { ports[0].postMessage(await eval(data)); } catch (error) { ports[0].postMessage('threw ' + error.name); }
   });

@@ -17,7 +17,7 @@ const server = await serveFolder('dist', {
       window.inFrame = (code) => new Promise((resolve) => {
         const { port1, port2 } = new MessageChannel();
         port1.onmessage = ({ data }) => resolve(data);
-        frame.contentWindow[0]?.postMessage(code, '*', [port2]);
+        if (frame.contentWindow.length) frame.contentWindow[0].postMessage(code, '*', [port2]);
         // A page that is still loading does not answer.
         if (code.endsWith('document.title')) setTimeout(resolve, 2000);
       });
@@ -145,7 +145,6 @@ describe.each(BROWSERS)('showPreview in %s', (name) => {
       'top.document.title',
       'parent.document.title',
       'top.sandbox',
-      'localStorage.length',
       `top.location = '${outside.url}'`,
     ])
       expect(await inFrame(code), code).toMatch(/^threw /);
@@ -156,7 +155,7 @@ describe.each(BROWSERS)('showPreview in %s', (name) => {
     for (const url of [otherPort, `redirect.cgi?${otherPort}`, server.url, `redirect.cgi?${server.url}`])
       expect(await inFrame(`fetch('${url}').then(({ status }) => status)`), url).toBe('threw TypeError');
 
-    // None of these is relayed, so the browser itself must refuse them.
+    // Neither the relay nor the browser may let these out.
     const refused = await inFrame(`Promise.all([
       new FontFace('f', 'url(${outside.url}font)').load().then(() => 'loaded', () => 'refused'),
       new Promise((resolve) => { new EventSource('${outside.url}events').onerror = () => resolve('refused'); }),

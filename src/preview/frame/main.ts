@@ -1,11 +1,15 @@
 /** Runs in the previewed frame: asks the host for the page, and shows it with all that it loads relayed. */
 import { init as lexerReady } from 'es-module-lexer/minimal';
+import type { Link } from '../page/link.ts';
+import { lacks, showNotices } from '../page/notices.ts';
+import { passKeysOn, supply } from '../page/supply.ts';
 import { relayChanges, relayTree } from './elements.ts';
-import { fetchPage, onSite, site } from './host.ts';
+import { fetchPage, linked, onSite, resolve, site } from './host.ts';
 import { addImportMap } from './import-map.ts';
 import { goTo, goToFragment, relayNavigation } from './navigation.ts';
 import { relayRequests } from './requests.ts';
 import { mapCycles, relayImports, relayInlineScript } from './scripts.ts';
+import { noteWants } from './wants.ts';
 
 /** A policy of the page's would forbid the blobs, and hints would have the browser reach for the real network. */
 const UNWANTED = `base, script[type=importmap], meta[http-equiv=content-security-policy i], meta[http-equiv=refresh i],
@@ -56,18 +60,23 @@ async function loadPage(): Promise<Document> {
 }
 
 /** Writing the page lets the browser run its scripts in the usual order, with the usual events. */
-function show(page: Document): void {
+function show(page: Document, link: Link): void {
   // This removes all listeners, so ours come after it.
   document.open();
   relayImports();
   relayRequests();
   relayChanges();
   relayNavigation();
+  supply(link, { path: (): string => site.url.pathname, resolve });
+  noteWants();
   if (site.url.hash) goToFragment(site.url.href);
   document.write(`<!doctype html>${page.documentElement.outerHTML}`);
   document.close();
+  if (link.welcome.refusal) lacks(link.welcome.refusal);
+  showNotices();
 }
 
+void linked.then((link) => passKeysOn(link, window));
 void loadPage()
   .catch((error: Error) => textPage(`The page could not be loaded: ${error.message}`))
-  .then(show);
+  .then(async (page) => show(page, await linked));

@@ -1,3 +1,4 @@
+import { lacksSite } from '../page/notices.ts';
 import { navigate, onSite, site } from './host.ts';
 
 const withoutFragment = (url: string): string => url.split('#')[0];
@@ -17,7 +18,7 @@ function followLink(event: MouseEvent): void {
   if (event.defaultPrevented || typeof reference !== 'string' || /^\s*javascript:/i.test(reference)) return;
   event.preventDefault();
   const url = onSite(reference || site.base);
-  if (!url) console.error(`The preview does not follow ${reference}, which is not on its server.`);
+  if (!url) lacksSite(reference);
   else if (url.includes('#') && withoutFragment(url) === withoutFragment(site.url.href)) goToFragment(url);
   else goTo(url);
 }
@@ -30,7 +31,7 @@ function submit(form: HTMLFormElement, submitter: HTMLElement | null): boolean {
   if (method === 'dialog') return false;
   const action = onSite(setting('action') || site.url.href);
   if (!action) {
-    console.error(`The preview does not submit to ${setting('action')}, which is not on its server.`);
+    lacksSite(setting('action'));
     return true;
   }
   const data = new FormData(form, submitter);

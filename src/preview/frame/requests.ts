@@ -1,4 +1,5 @@
-import { relay, site } from './host.ts';
+import { lacks } from '../page/notices.ts';
+import { relay, resolve } from './host.ts';
 
 const isInline = (url: string): boolean => /^(blob|data):/.test(url);
 
@@ -9,9 +10,12 @@ class RelayedXhr extends XMLHttpRequest {
   #controller: AbortController | undefined;
 
   override open(method: string, url: string | URL, async: boolean = true): void {
-    if (!async) throw new DOMException('a preview cannot make synchronous requests', 'NotSupportedError');
+    if (!async) {
+      lacks('a synchronous XMLHttpRequest');
+      throw new DOMException('a preview cannot make synchronous requests', 'NotSupportedError');
+    }
     this.#controller?.abort();
-    this.#request = { url: new URL(url, site.base).href, method, headers: new Headers() };
+    this.#request = { url: resolve(String(url)), method, headers: new Headers() };
     this.#response = undefined;
     super.open('GET', 'data:,');
   }
@@ -85,8 +89,12 @@ class RelayedXhr extends XMLHttpRequest {
 export function relayRequests(): void {
   const browserFetch = fetch;
   globalThis.fetch = async (input: RequestInfo | URL, init?: RequestInit): Promise<Response> => {
-    const request = new Request(input, init);
+    const request = new Request(typeof input === 'string' ? resolve(input) : input, init);
     return isInline(request.url) ? browserFetch(request) : relay(request);
+  };
+  navigator.sendBeacon = (url: string | URL, body?: BodyInit | null): boolean => {
+    fetch(url, { method: 'POST', body }).catch(() => {});
+    return true;
   };
   globalThis.XMLHttpRequest = RelayedXhr;
 }

@@ -2,6 +2,7 @@ import { type ImportSpecifier, parse } from 'es-module-lexer/minimal';
 import { blobUrl, brokenUrl } from './blobs.ts';
 import { fetchResource, onSite, site } from './host.ts';
 import { resolveSpecifier } from './import-map.ts';
+import { noteUseOfLocation } from './wants.ts';
 
 const JAVASCRIPT = 'text/javascript';
 /** The lexer's marks for what is not an import() call. */
@@ -24,6 +25,7 @@ const linked = new Map<string, string | undefined>();
 const unmapped = new Set<string>();
 
 function read(url: string, source: string, type: string = JAVASCRIPT): Script {
+  if (type === JAVASCRIPT) noteUseOfLocation(source);
   try {
     return { url, source, type, imports: type === JAVASCRIPT ? parse(source)[0] : [] };
   } catch {

@@ -1,0 +1,68 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { buildSite, SINGLE_FILE_NAME } from '../../playground/build/site.ts';
+import { serveFolder } from '../support/static-server.ts';
+import { ready, run, text } from './playground-page.ts';
+import { BROWSERS, enter, eventually, press, screen, type Tab, useBrowser } from './tabs.ts';
+
+const site = mkdtempSync(join(tmpdir(), 'hermitsh-playground-'));
+const [server, previews] = await Promise.all([serveFolder(site), serveFolder('dist/preview')]);
+beforeAll(() => buildSite(site, { sourcesUrl: server.url, previewOrigin: previews.url }));
+afterAll(async () => {
+  await Promise.all([server.close(), previews.close()]);
+  rmSync(site, { recursive: true });
+});
+
+const EXAMPLE = '#examples [title^=mini_httpd]';
+
+/** What the innermost frame shows. One that is being replaced may never answer. */
+function shown(tab: Tab): Promise<unknown> {
+  const frames = (tab as unknown as { frames(): Tab[] }).frames();
+  const asked = frames.at(-1)?.evaluate('location.protocol + document.body.innerText');
+  return Promise.race([asked?.catch(() => ''), new Promise((resolve) => setTimeout(resolve, 2000, ''))]);
+}
+
+describe.each(BROWSERS)("the playground's preview in %s", { timeout: 300_000 }, (name) => {
+  const open = useBrowser(name);
+
+  test('a port that opens is offered, and not connected to until the user asks', async () => {
+    const tab = await open(server.url);
+    await ready(tab);
+    await enter(tab, 'nc -l 5000 >got </dev/null &');
+    await eventually(() => text(tab, '#preview-tab')).toBe('Preview :5000');
+    expect((await run(tab, 'echo line | nc -N localhost 5000; cat got')).stdout).toBe('line\n');
+
+    await run(tab, 'nc -dl 5001 >got 2>&1 &');
+    await eventually(() => text(tab, '#preview-tab')).toBe('Preview :5001');
+    await tab.click('#preview-tab');
+    await tab.click('#preview-offer button');
+    await eventually(async () => (await run(tab, 'cat got')).stdout).toMatch(/^GET \/ /);
+    await tab.click('#preview-tab');
+    const bridge = (tab as unknown as { frames(): Tab[] }).frames()[2];
+    expect(await bridge.evaluate('document.body.innerText')).toBe('Loading…');
+  });
+
+  test.each([
+    ['on its origin', server.url, 'http:'],
+    ['in the single file', pathToFileURL(join(site, SINGLE_FILE_NAME)).href, 'about:'],
+  ])('the example shows its site %s however often it is clicked, and F6 leaves it', async (_, url, protocol) => {
+    const tab = await open(url);
+    await ready(tab);
+    const theSite = RegExp(`^${protocol}.*Hello from the sandbox`, 's');
+    await tab.evaluate(`for (const _ of [1, 2]) document.querySelector('${EXAMPLE}').click()`);
+    await eventually(() => shown(tab)).toMatch(theSite);
+    await tab.click('#viewer-tab');
+    await tab.click(EXAMPLE);
+    await eventually(() => tab.evaluate('preview.hidden')).toBe(false);
+    await eventually(() => shown(tab)).toMatch(theSite);
+    expect((await screen(tab)).match(/mini_httpd -D|bind:/g)).toEqual(['mini_httpd -D']);
+
+    await tab.click('#frame');
+    await eventually(() => tab.evaluate('document.activeElement.id')).toBe('frame');
+    await press(tab, 'F6');
+    await eventually(() => tab.evaluate(`!!document.activeElement.closest('#files')`)).toBe(true);
+  });
+});
