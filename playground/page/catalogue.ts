@@ -12,5 +12,5 @@ export interface CatalogueEntry {
   readonly files: Readonly<Record<string, PackedFile>>;
 }
 
-/** The service worker tells pages here how much of the site it has stored, from 0 to 1. */
-export const PROGRESS_CHANNEL = 'hermitsh-offline';
+/** Where the service worker stores the site that is at `scope`. */
+export const cacheNameFor = (scope: string): string => `hermitsh ${scope}`;

@@ -52,6 +52,8 @@ export const programs: Record<string, ProgramPackage> = Object.fromEntries(
   }),
 );
 
+export const packedFiles: readonly PackedFile[] = CATALOGUE.flatMap(({ files }) => Object.values(files));
+
 export const hasCommand = (name: string): boolean =>
   CATALOGUE.some(({ manifest: { programs, links, files } }) =>
     [programs, links, files].some((paths) => `/usr/bin/${name}` in paths),

@@ -1,4 +1,4 @@
-import { type PackedFile, PROGRESS_CHANNEL } from './catalogue.ts';
+import { cacheNameFor, type PackedFile } from './catalogue.ts';
 
 /** Set by the build: all of the site but its page. A name changes when the contents do. */
 declare const SITE_FILES: readonly PackedFile[];
@@ -20,21 +20,14 @@ const PARALLEL_DOWNLOADS = 4;
 const PAGE_TIMEOUT_MS = 3000;
 
 const page = self.registration.scope;
-const cacheName = `hermitsh ${page}`;
+const cacheName = cacheNameFor(page);
 const urls = new Set(SITE_FILES.map(({ name }) => new URL(name, page).href));
 
 async function storeSite(): Promise<void> {
   const cache = await caches.open(cacheName);
-  const progress = new BroadcastChannel(PROGRESS_CHANNEL);
-  const total = SITE_FILES.reduce((sum, { size }) => sum + size, 0);
-  const remaining = SITE_FILES.values();
-  let stored = 0;
+  const remaining = urls.values();
   const storeSome = async (): Promise<void> => {
-    for (const { name, size } of remaining) {
-      if (!(await cache.match(name))) await cache.add(name);
-      stored += size;
-      progress.postMessage(stored / total);
-    }
+    for (const url of remaining) if (!(await cache.match(url))) await cache.add(url);
   };
   await Promise.all(Array.from({ length: PARALLEL_DOWNLOADS }, storeSome));
   // Last, so that the stored page never names a file that is missing.
