@@ -1,5 +1,5 @@
 import { SIGKILL, SIGSEGV } from '../base/constants.ts';
-import { BLOCKED, EFAULT, type Errno } from '../base/errno.ts';
+import { BLOCKED, EFAULT, type Errno, isErrno, toNumber } from '../base/errno.ts';
 import { FINISHED, type ProgramExports } from '../instrument/contract.ts';
 import type { Calls } from '../kernel/calls/index.ts';
 import { type Process, RATION } from '../kernel/process/process.ts';
@@ -14,7 +14,7 @@ import { type GuestMemory, MEMORY_FAULT } from './guest-memory.ts';
 export type Binding<G extends Guest = Guest> = (guest: G, ...args: any[]) => number | Errno;
 
 /** Turns a binding's result into what the program is given. */
-export type ResultCoder = (result: number) => number;
+export type ResultCoder = (result: number | Errno) => number;
 
 /** The program that is running. A thread runs one at a time, so all instances can share one set of imports. */
 let running: Guest | undefined;
@@ -30,7 +30,8 @@ export abstract class Guest implements Task {
   protected disposed = false;
   /** What the import that suspended the program returns. */
   #result = 0;
-  #unanswered: (() => number) | undefined;
+  /** Gives the encoded result, or BLOCKED. */
+  #unanswered: (() => number | Errno) | undefined;
 
   constructor(
     readonly process: Process,
@@ -76,8 +77,8 @@ export abstract class Guest implements Task {
   }
 
   /** Suspends the program. `call` then runs, with no wasm on the stack, each time that the process is scheduled. */
-  answerLater(call: () => number, encode: ResultCoder): 0 {
-    this.#unanswered = (): number => {
+  answerLater(call: () => number | Errno, encode: ResultCoder): 0 {
+    this.#unanswered = (): number | Errno => {
       const result = guarded(call);
       return result === BLOCKED ? result : encode(result);
     };
@@ -107,7 +108,7 @@ export abstract class Guest implements Task {
     const result = this.#unanswered();
     if (result === BLOCKED) return false;
     this.#unanswered = undefined;
-    this.#result = result;
+    this.#result = toNumber(result);
     this.process.endCall();
     return !this.disposed && this.process.runnable && this.process.debt < RATION;
   }
@@ -132,7 +133,7 @@ function faultToErrno(error: unknown): Errno {
   throw error;
 }
 
-function guarded(call: () => number): number {
+function guarded(call: () => number | Errno): number | Errno {
   try {
     return call();
   } catch (error) {
@@ -149,13 +150,13 @@ export function deferCall<G extends Guest>(guest: G, binding: Binding<G>, encode
 export function toImport<G extends Guest>(binding: Binding<G>, encode: ResultCoder): (...args: unknown[]) => number {
   return (a, b, c, d, e) => {
     const guest = running as G;
-    let result: number;
+    let result: number | Errno;
     try {
       result = binding(guest, a, b, c, d, e);
     } catch (error) {
       result = faultToErrno(error);
     }
     if (result === BLOCKED) return deferCall(guest, binding, encode, [a, b, c, d, e]);
-    return guest.answerNow(result < 0 ? encode(result) : result);
+    return guest.answerNow(isErrno(result) ? encode(result) : result);
   };
 }

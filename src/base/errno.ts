@@ -1,14 +1,29 @@
-/** A failure, as Linux's error number negated. Calls return it in place of their result. */
-export type Errno = number;
+declare const brand: unique symbol;
+
+/**
+ * A failure, which calls return in place of their result. At run time it is Linux's error number negated. To the compiler
+ * it is no number, so that it cannot pass for a count, nor a count for it. A call with no result returns `Errno | 0`.
+ */
+export type Errno = symbol & { readonly [brand]: true };
+
+export const isErrno = (result: unknown): result is Errno => typeof result === 'number' && result < 0;
+
+/** How much a call has done, which is nothing if it failed. */
+export const countIn = (result: number | Errno): number => (isErrno(result) ? 0 : result);
+
+/** A result as a program gets it. */
+export const toNumber = (result: number | Errno): number => result as number;
+const toErrno = (negated: number | Errno): Errno => negated as Errno;
 
 /** Not a failure: the caller has been put to sleep, and must make the same call again when it wakes. */
-export const BLOCKED = -512;
+export const BLOCKED = toErrno(-512);
 
 const descriptions = new Map<Errno, { readonly code: string; readonly message: string }>();
 
 function define(number: number, code: string, message: string): Errno {
-  descriptions.set(-number, { code, message });
-  return -number;
+  const errno = toErrno(-number);
+  descriptions.set(errno, { code, message });
+  return errno;
 }
 
 export const EPERM = define(1, 'EPERM', 'Operation not permitted');
@@ -66,6 +81,8 @@ export const ECONNREFUSED = define(111, 'ECONNREFUSED', 'Connection refused');
 export const EINPROGRESS = define(115, 'EINPROGRESS', 'Operation now in progress');
 export const ESTALE = define(116, 'ESTALE', 'Stale file handle');
 export const EDQUOT = define(122, 'EDQUOT', 'Disk quota exceeded');
+/** Only WASI has this one, so its number is none of Linux's. */
+export const ENOTCAPABLE = define(1024, 'ENOTCAPABLE', 'Capabilities insufficient');
 
 export function describeErrno(errno: Errno): { readonly code: string; readonly message: string } {
   return descriptions.get(errno) ?? describeErrno(EIO);

@@ -1,5 +1,5 @@
 import type { ByteString } from '../base/bytes.ts';
-import { BLOCKED, EACCES, ELOOP, ENAMETOOLONG, ENOENT, ENOTDIR, type Errno } from '../base/errno.ts';
+import { BLOCKED, EACCES, ELOOP, ENAMETOOLONG, ENOENT, ENOTDIR, type Errno, isErrno } from '../base/errno.ts';
 import { type Inode, S_IFLNK, type Timestamp, type Virtual, X_OK } from './inode.ts';
 import type { MountedNames } from './mounted.ts';
 import type { Volume } from './volume.ts';
@@ -21,7 +21,7 @@ export interface Actor {
   /** Told of work that grows with the input, in fuel. */
   charge(fuel: number): void;
   /** Starts loading an inode's source. Returns BLOCKED, why it could not be loaded, or zero to go on without it. */
-  load(inode: Inode): Errno;
+  load(inode: Inode): Errno | 0;
 }
 
 /** Where a path leads. Only its last name may be missing. */
@@ -94,7 +94,7 @@ function walk(actor: Actor, start: Inode, wholePath: ByteString, follow: Follow)
     at = skipSlashes(path, nameEnd);
     const isLast = at === path.length;
     let inode = childOf(actor, directory, name, directory.origin ? path.slice(at) : '');
-    if (typeof inode === 'number') return inode;
+    if (isErrno(inode)) return inode;
 
     if (inode?.type === S_IFLNK && (!isLast || follow === 'always' || (slash >= 0 && follow === 'beforeSlash'))) {
       if (linksLeft-- === 0) return ELOOP;
@@ -120,7 +120,7 @@ function skipSlashes(path: ByteString, from: number): number {
 
 /** The inode that a location names, which must exist. */
 export function existing(location: Location | Errno): Inode | Errno {
-  if (typeof location === 'number') return location;
+  if (isErrno(location)) return location;
   if (!location.inode) return ENOENT;
   return location.wantsDirectory && !location.inode.isDirectory ? ENOTDIR : location.inode;
 }

@@ -63,10 +63,10 @@ export interface MountedNames {
   namesIn(actor: Actor, folder: Inode): ByteString[] | Errno;
   /** The name that a folder has for what a location leads to. */
   spelling(location: Location): ByteString;
-  create(actor: Actor, location: Location, mode: number, target: ByteString): Errno;
-  link(actor: Actor, inode: Inode, location: Location): Errno;
-  remove(actor: Actor, location: Location): Errno;
-  rename(actor: Actor, from: Location, to: Location, mayReplace: boolean): Errno;
+  create(actor: Actor, location: Location, mode: number, target: ByteString): Errno | 0;
+  link(actor: Actor, inode: Inode, location: Location): Errno | 0;
+  remove(actor: Actor, location: Location): Errno | 0;
+  rename(actor: Actor, from: Location, to: Location, mayReplace: boolean): Errno | 0;
 }
 
 export const joinPath = (folder: ByteString, name: ByteString): ByteString =>

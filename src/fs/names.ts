@@ -14,6 +14,7 @@ import {
   EPERM,
   type Errno,
   EXDEV,
+  isErrno,
 } from '../base/errno.ts';
 import { type Inode, ROOT_ID, S_IFDIR, S_IFMT, S_ISGID, S_ISVTX, W_OK, X_OK } from './inode.ts';
 import { type Actor, type Location, namesIn } from './locate.ts';
@@ -27,7 +28,7 @@ const LINK_MAX = 65000;
 
 const isDots = (name: ByteString): boolean => name === '' || name === '.' || name === '..';
 
-function checkWritable(actor: Actor, directory: Inode): Errno {
+function checkWritable(actor: Actor, directory: Inode): Errno | 0 {
   if (directory.nlink === 0 || directory.virtual) return ENOENT;
   return directory.allows(actor.uid, W_OK | X_OK) ? 0 : EACCES;
 }
@@ -37,22 +38,22 @@ export function checkAdd(
   { directory, inode, wantsDirectory }: Location,
   isDirectory: boolean,
   bytes: number,
-): Errno {
+): Errno | 0 {
   if (inode) return EEXIST;
   if (wantsDirectory && !isDirectory) return ENOENT;
   return checkWritable(actor, directory) || (actor.volume.hasRoomFor(1, bytes) ? 0 : ENOSPC);
 }
 
-function checkRemove(actor: Actor, directory: Inode, victim: Inode): Errno {
+function checkRemove(actor: Actor, directory: Inode, victim: Inode): Errno | 0 {
   const mayOverrideSticky = actor.uid === ROOT_ID || actor.uid === victim.uid || actor.uid === directory.uid;
   if (directory.virtual) return EACCES;
   return checkWritable(actor, directory) || (directory.mode & S_ISVTX && !mayOverrideSticky ? EPERM : 0);
 }
 
-function checkEmpty(actor: Actor, directory: Inode): Errno {
+function checkEmpty(actor: Actor, directory: Inode): Errno | 0 {
   if (directory.virtual || directory.origin?.isTop) return EBUSY;
   const names = directory.entries?.size ? ENOTEMPTY : namesIn(actor, directory);
-  return typeof names === 'number' ? names : names.length > 0 ? ENOTEMPTY : 0;
+  return isErrno(names) ? names : names.length > 0 ? ENOTEMPTY : 0;
 }
 
 /** The numbers of a folder and of those above it. */
@@ -106,7 +107,7 @@ export function createNode(actor: Actor, location: Location, mode: number, targe
   return inode;
 }
 
-export function linkNode(actor: Actor, inode: Inode, location: Location): Errno {
+export function linkNode(actor: Actor, inode: Inode, location: Location): Errno | 0 {
   const refusal = checkAdd(actor, location, false, 0);
   if (refusal) return refusal;
   if (inode.virtual || crossesMounts(actor.volume.get(inode.parent), location.directory)) return EXDEV;
@@ -121,7 +122,7 @@ export function linkNode(actor: Actor, inode: Inode, location: Location): Errno 
   return 0;
 }
 
-export function removeNode(actor: Actor, location: Location, asDirectory: boolean): Errno {
+export function removeNode(actor: Actor, location: Location, asDirectory: boolean): Errno | 0 {
   const { directory, name, inode } = location;
   if (isDots(name)) return !asDirectory ? EISDIR : name === '.' ? EINVAL : name === '..' ? ENOTEMPTY : EBUSY;
   if (!inode) return ENOENT;
@@ -136,12 +137,12 @@ export function removeNode(actor: Actor, location: Location, asDirectory: boolea
 }
 
 /** Whether `victim` can be removed or replaced by something that is, or is not, a folder. */
-function checkKind(actor: Actor, victim: Inode, asDirectory: boolean): Errno {
+function checkKind(actor: Actor, victim: Inode, asDirectory: boolean): Errno | 0 {
   if (victim.isDirectory !== asDirectory) return asDirectory ? ENOTDIR : EISDIR;
   return asDirectory ? checkEmpty(actor, victim) : 0;
 }
 
-export function renameNode(actor: Actor, source: Location, destination: Location, mayReplace: boolean): Errno {
+export function renameNode(actor: Actor, source: Location, destination: Location, mayReplace: boolean): Errno | 0 {
   const from = asSpelt(actor, source);
   const spelt = asSpelt(actor, destination);
   const respells =

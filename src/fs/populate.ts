@@ -1,5 +1,5 @@
 import type { ByteString } from '../base/bytes.ts';
-import { EEXIST, EISDIR, ENOENT, ENOTDIR, type Errno } from '../base/errno.ts';
+import { EEXIST, EISDIR, ENOENT, ENOTDIR, type Errno, isErrno } from '../base/errno.ts';
 import { FileData } from './file-data.ts';
 import type { LoadedEntry } from './image/system-image.ts';
 import { type Inode, ROOT_ID, S_IFDIR, S_IFMT, type Timestamp, USER_ID } from './inode.ts';
@@ -22,7 +22,7 @@ export class Populator implements Actor {
 
   charge(): void {}
 
-  load(): Errno {
+  load(): Errno | 0 {
     return 0;
   }
 
@@ -30,7 +30,7 @@ export class Populator implements Actor {
   put(base: Inode, { path, mode, bytes, target, source, mtime }: LoadedEntry): Inode | Errno {
     const isDirectory = (mode & S_IFMT) === S_IFDIR;
     const location = this.#locateMakingFolders(base, path, isDirectory);
-    if (typeof location === 'number') return location;
+    if (isErrno(location)) return location;
     if (location.inode?.isDirectory) {
       if (!isDirectory) return EISDIR;
       return source ? Object.assign(this.volume.edit(location.inode), { source }) : location.inode;
@@ -40,7 +40,7 @@ export class Populator implements Actor {
     const keptBits = location.inode?.data && location.inode.ino < FIRST_USER_INO ? location.inode.mode & 0o111 : 0;
     const refusal = location.inode ? removeNode(this, location, false) : 0;
     const inode = refusal || this.#create({ ...location, inode: undefined }, mode | keptBits, target);
-    if (typeof inode === 'number') return inode;
+    if (isErrno(inode)) return inode;
     const failure = bytes ? this.volume.replaceContents(inode, FileData.of(bytes)) : 0;
     inode.source = source;
     if (mtime) inode.atime = inode.mtime = mtime;
@@ -49,7 +49,7 @@ export class Populator implements Actor {
 
   #create(location: Location, mode: number, target?: ByteString): Inode | Errno {
     const inode = createNode(this, location, mode, target);
-    if (typeof inode !== 'number') inode.uid = inode.gid = USER_ID;
+    if (!isErrno(inode)) inode.uid = inode.gid = USER_ID;
     return inode;
   }
 
@@ -58,8 +58,8 @@ export class Populator implements Actor {
     const parentPath = path.replace(/[^/]+\/*$/, '');
     if (location !== ENOENT || parentPath === '') return location;
     const parent = this.#locateMakingFolders(base, parentPath, true);
-    if (typeof parent === 'number') return parent;
+    if (isErrno(parent)) return parent;
     const made = parent.inode ? ENOTDIR : this.#create(parent, S_IFDIR | 0o755);
-    return typeof made === 'number' ? made : locate(this, this.volume.current(base), path, 'never');
+    return isErrno(made) ? made : locate(this, this.volume.current(base), path, 'never');
   }
 }

@@ -148,7 +148,7 @@ export class Volume {
     return fitting;
   }
 
-  resize(file: Inode, size: number): Errno {
+  resize(file: Inode, size: number): Errno | 0 {
     if (size > MAX_FILE_BYTES) return EFBIG;
     const own = this.edit(file);
     const data = own.data as FileData;
@@ -162,7 +162,7 @@ export class Volume {
   }
 
   /** Gives a file new contents, without copying them. */
-  replaceContents(file: Inode, data: FileData): Errno {
+  replaceContents(file: Inode, data: FileData): Errno | 0 {
     if (!this.hasRoomFor(0, data.storedBytes - this.current(file).storedBytes)) return ENOSPC;
     this.resize(file, 0);
     this.edit(file).data = data;

@@ -1,4 +1,4 @@
-import { EIO, type Errno } from '../base/errno.ts';
+import { EIO, type Errno, isErrno } from '../base/errno.ts';
 import { FileData } from '../fs/file-data.ts';
 import type { LoadedEntry } from '../fs/image/system-image.ts';
 import type { Inode, Source } from '../fs/inode.ts';
@@ -28,7 +28,7 @@ export class Sources {
   }
 
   /** Puts the process to sleep until the load named `key` has finished, and starts that if nobody has. */
-  await(process: Process, key: string, start: (finish: (failure: Errno) => void) => void): Errno {
+  await(process: Process, key: string, start: (finish: (failure: Errno | 0) => void) => void): Errno {
     const failure = this.#failures.get(process);
     this.#failures.delete(process);
     if (failure?.key === key) return failure.errno;
@@ -53,14 +53,14 @@ export class Sources {
     return this.await(process, `inode ${inode.ino}`, (finish) => {
       volume.hold(inode);
       host.load(inode.source as Source, inode.isDirectory, (loaded) => {
-        const failure = typeof loaded === 'number' ? loaded : this.#fill(volume.current(inode), loaded);
+        const failure = isErrno(loaded) ? loaded : this.#fill(volume.current(inode), loaded);
         volume.release(inode);
         finish(failure);
       });
     });
   }
 
-  #fill(inode: Inode, loaded: Uint8Array | readonly LoadedEntry[]): Errno {
+  #fill(inode: Inode, loaded: Uint8Array | readonly LoadedEntry[]): Errno | 0 {
     const { volume, image } = this.kernel;
     if (!inode.source) return 0;
     if (inode.source.kind === 'asset') {
@@ -73,7 +73,7 @@ export class Sources {
     const populator = new Populator(volume, mtime);
     for (const entry of loaded) {
       const result = volume.current(inode).entries?.has(entry.path) ? 0 : populator.put(inode, entry);
-      if (typeof result === 'number' && result < 0) return result;
+      if (isErrno(result)) return result;
     }
     Object.assign(volume.edit(inode), { source: undefined, mtime, ctime });
     return 0;

@@ -105,7 +105,8 @@ export interface JobEvents {
   /** A session's command has ended. */
   commandDone(exitCode: number, cwd: ByteString): void;
   /** It never began: it was stopped, or its directory cannot be entered. */
-  commandSkipped(errno: Errno): void;
+  /** Its directory could not be entered or, with zero, it was interrupted before it began. */
+  commandSkipped(errno: Errno | 0): void;
 }
 
 /** A program's name starts with this if it is a plain WASI program of the option `programs`. */

@@ -33,7 +33,7 @@ const jobCalls = {
   },
 
   /** Resolves when there is room for more. */
-  feed(sandbox: HostedSandbox, id: number, bytes: Uint8Array): Errno | Promise<Errno> {
+  feed(sandbox: HostedSandbox, id: number, bytes: Uint8Array): Errno | 0 | Promise<Errno | 0> {
     const input = inputFor(sandbox, id)?.input;
     if (!input?.accepting) return EPIPE;
     input.feed(bytes);

@@ -11,7 +11,18 @@ import {
   O_TRUNC,
   O_WRONLY,
 } from '../base/constants.ts';
-import { EEXIST, EFBIG, EINVAL, EISDIR, ENOENT, ENOSPC, ENOTDIR, ENOTEMPTY, type Errno } from '../base/errno.ts';
+import {
+  EEXIST,
+  EFBIG,
+  EINVAL,
+  EISDIR,
+  ENOENT,
+  ENOSPC,
+  ENOTDIR,
+  ENOTEMPTY,
+  type Errno,
+  isErrno,
+} from '../base/errno.ts';
 import { concatInSteps } from '../base/slices.ts';
 import { PERMISSION_BITS, R_OK, S_IFDIR, S_IFLNK, S_IFMT, S_IFREG, type Stat, type Timestamp } from '../fs/inode.ts';
 import { existing, type Location, pathOf } from '../fs/locate.ts';
@@ -110,7 +121,7 @@ export class FileOperations {
 
   /** With `recursive`, returns the first folder that it made. */
   *mkdir(path: ByteString, mode: number, recursive: boolean, isParent = false): Routine<ByteString | undefined> {
-    const make = (): Errno => calls.mkdirat(this.agent, AT_FDCWD, path, mode);
+    const make = (): Errno | 0 => calls.mkdirat(this.agent, AT_FDCWD, path, mode);
     const errno = yield* retry(this.agent, make);
     if (errno === 0) return recursive ? path : undefined;
     if (recursive && errno === EEXIST) {
@@ -164,7 +175,7 @@ export class FileOperations {
   *rm(path: ByteString, recursive: boolean, force: boolean): Routine {
     const stat = yield* retry(this.agent, () => calls.fstatat(this.agent, AT_FDCWD, path, AT_SYMLINK_NOFOLLOW));
     if (stat === ENOENT && force) return;
-    if (typeof stat === 'number') throw new FileFailure(stat, 'lstat', path);
+    if (isErrno(stat)) throw new FileFailure(stat, 'lstat', path);
     if (!isDirectory(stat)) return yield* this.unlink(path, false);
     if (!recursive) throw new FileFailure(EISDIR, 'rm', path);
     // A folder that could not go anyway, such as ".", keeps its members.
@@ -196,7 +207,7 @@ export class FileOperations {
     const { directory, name, inode } = yield* this.#must('realpath', path, (): Location | Errno => {
       const location = locateAt(this.agent, AT_FDCWD, path, 'always');
       const found = existing(location);
-      return typeof found === 'number' ? found : location;
+      return isErrno(found) ? found : location;
     });
     const folder = pathOf(this.agent.volume, inode?.isDirectory ? inode : directory) ?? '/';
     return inode?.isDirectory ? folder : join(folder, name);
@@ -288,12 +299,12 @@ export class FileOperations {
 
   *#statIfAny(path: ByteString, flags: number): Routine<Stat | undefined> {
     const stat = yield* retry(this.agent, () => calls.fstatat(this.agent, AT_FDCWD, path, flags));
-    return typeof stat === 'number' ? undefined : stat;
+    return isErrno(stat) ? undefined : stat;
   }
 
   *#must<T>(syscall: string, path: ByteString, call: () => T | Errno): Routine<T> {
     const result = yield* retry(this.agent, call);
-    if (typeof result === 'number' && result < 0) throw new FileFailure(result, syscall, path);
+    if (isErrno(result) && isErrno(result)) throw new FileFailure(result, syscall, path);
     return result as T;
   }
 }

@@ -1,5 +1,5 @@
 import { NO_BYTES } from '../base/bytes.ts';
-import { EAGAIN, ECONNREFUSED, ECONNRESET, type Errno } from '../base/errno.ts';
+import { countIn, EAGAIN, ECONNREFUSED, ECONNRESET, type Errno, isErrno } from '../base/errno.ts';
 import type { NetworkHost } from '../kernel/sockets/network.ts';
 import type { Stream } from '../kernel/sockets/stream.ts';
 import { WaitQueue } from '../kernel/wait-queue.ts';
@@ -98,7 +98,7 @@ export class HostSockets implements NetworkHost {
       const stream = network.callFromHost(port);
       if (stream === ECONNREFUSED && patient) return undefined;
       if (patient) timers.cancel(timer);
-      return typeof stream === 'number' ? stream : this.#add(stream, false);
+      return isErrno(stream) ? stream : this.#add(stream, false);
     });
   }
 
@@ -112,27 +112,27 @@ export class HostSockets implements NetworkHost {
       const read = stream.read(bytes, 0, bytes.length);
       end.reading = read === EAGAIN;
       if (!end.reading) this.#startGrace(end);
-      return end.reading ? undefined : read < 0 ? read : bytes;
+      return end.reading ? undefined : isErrno(read) ? read : bytes;
     });
   }
 
   /** Resolves when all of it is in the socket's buffer. */
-  write(id: number, bytes: Uint8Array, more: boolean): Errno | Promise<Errno> {
+  write(id: number, bytes: Uint8Array, more: boolean): Errno | Promise<Errno | 0> {
     const end = this.ends.get(id);
     if (!end) return ECONNRESET;
     end.moreToWrite = more;
     let done = 0;
     return this.sandbox.until(end.stream.changed, !end.serving, () => {
-      let written = 0;
-      while (written >= 0 && done < bytes.length) {
+      let written: number | Errno = 0;
+      while (!isErrno(written) && done < bytes.length) {
         written = end.stream.write(bytes, done, bytes.length - done);
-        done += Math.max(0, written);
+        done += countIn(written);
       }
       end.writing = written === EAGAIN;
       if (!end.writing) this.#startGrace(end);
       // A server of the sandbox's might take the end of a request for a hang-up, so only responses have one.
       if (end.serving && !more && !end.writing) end.stream.shutdown(false, true);
-      return end.writing ? undefined : Math.min(0, written);
+      return end.writing ? undefined : isErrno(written) ? written : 0;
     });
   }
 
@@ -197,7 +197,7 @@ export const socketCalls = {
     sockets.inTurn(id, () => sockets.read(id)),
 
   /** `more` says that the host has not come to the end of its message. */
-  socketWrite: ({ sockets }: HostedSandbox, id: number, bytes: Uint8Array, more: boolean): Errno | Promise<Errno> =>
+  socketWrite: ({ sockets }: HostedSandbox, id: number, bytes: Uint8Array, more: boolean): Errno | Promise<Errno | 0> =>
     sockets.inTurn(id, () => sockets.write(id, bytes, more)),
 
   socketClosed: ({ sockets }: HostedSandbox, id: number): true | Promise<true> => sockets.closed(id),

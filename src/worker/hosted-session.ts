@@ -1,6 +1,6 @@
 import type { ByteString } from '../base/bytes.ts';
 import { AT_FDCWD, LAST_SIGNAL, SIGKILL } from '../base/constants.ts';
-import { BLOCKED, type Errno } from '../base/errno.ts';
+import { BLOCKED, type Errno, isErrno } from '../base/errno.ts';
 import { directoryAt } from '../kernel/calls/paths.ts';
 import type { OpenFile } from '../kernel/files/open-file.ts';
 import type { ScriptSource } from '../kernel/process/job.ts';
@@ -51,7 +51,7 @@ export class HostedSession extends HostedJob implements ScriptSource {
     const { command, text, stdin } = this.#next;
     const directory = command.cwd === undefined ? leader.cwd : directoryAt(leader, AT_FDCWD, command.cwd, 0);
     if (directory === BLOCKED) return directory;
-    if (typeof directory === 'number') {
+    if (isErrno(directory)) {
       this.#skip(directory);
       return leader.block(this.#arrived);
     }
@@ -119,7 +119,7 @@ export class HostedSession extends HostedJob implements ScriptSource {
     for (const process of started) process.signal(SIGKILL);
   }
 
-  #skip(errno: Errno): void {
+  #skip(errno: Errno | 0): void {
     this.#next?.stdin.release();
     this.#next = undefined;
     this.#finishCommand();

@@ -1,7 +1,7 @@
 import { PlainGuest, type PlainProgram, startingBytes } from '../abi/plain/guest.ts';
 import { plainImports } from '../abi/plain/imports.ts';
 import { type ByteString, textToByteString } from '../base/bytes.ts';
-import type { Errno } from '../base/errno.ts';
+import { type Errno, isErrno } from '../base/errno.ts';
 import type { FileData } from '../fs/file-data.ts';
 import type { Inode, Timestamp } from '../fs/inode.ts';
 import { calls } from '../kernel/calls/index.ts';
@@ -71,8 +71,8 @@ export class PlainLoader {
     return sandbox.kernel.sources.await(process, key, (finish) =>
       send((source) =>
         sandbox.ask('loadPlain', [source], (outcome: PlainOutcome) => {
-          if (typeof outcome !== 'number') keep(launchOf(outcome));
-          finish(typeof outcome === 'number' ? outcome : 0);
+          if (!isErrno(outcome)) keep(launchOf(outcome));
+          finish(isErrno(outcome) ? outcome : 0);
         }),
       ),
     );

@@ -1,7 +1,7 @@
 import { type PortedContext, PortedGuest, PROCESS_BASE_BYTES } from '../abi/ported/guest.ts';
 import type { PortedModule } from '../abi/ported/instance.ts';
 import type { ByteString } from '../base/bytes.ts';
-import { ENOEXEC, type Errno } from '../base/errno.ts';
+import { ENOEXEC, type Errno, isErrno } from '../base/errno.ts';
 import { type Calls, calls } from '../kernel/calls/index.ts';
 import { notify } from '../kernel/notices.ts';
 import type { Process } from '../kernel/process/process.ts';
@@ -51,11 +51,11 @@ export class ProgramLoader implements Loader, PortedContext {
     if (port) return { bytes: PROCESS_BASE_BYTES, createTask: () => this.#createTask(process, port) };
     return sandbox.kernel.sources.await(process, `program ${name}`, (finish) =>
       sandbox.ask('loadProgram', [name], (module) => {
-        if (typeof module !== 'number') sandbox.slot.addPort(key, module);
+        if (!isErrno(module)) sandbox.slot.addPort(key, module);
         // A terminal has no call to fail with the cause.
         else if (process.session.terminal?.hasKeyboard)
           notify(process, `hermitsh: could not load ${name}; check the connection and try again`);
-        finish(typeof module === 'number' ? module : 0);
+        finish(isErrno(module) ? module : 0);
       }),
     );
   }

@@ -1,6 +1,6 @@
 import { fromByteString } from '../../base/bytes.ts';
 import { AT_EMPTY_PATH, O_APPEND, SEEK_CUR, SEEK_END, SEEK_SET } from '../../base/constants.ts';
-import { EBADF, EINVAL, ENAMETOOLONG, ENOTDIR, type Errno, ESPIPE } from '../../base/errno.ts';
+import { EBADF, EINVAL, ENAMETOOLONG, ENOTCAPABLE, ENOTDIR, type Errno, ESPIPE, isErrno } from '../../base/errno.ts';
 import { NAME_MAX } from '../../fs/locate.ts';
 import { Fcntl } from '../../kernel/calls/descriptors.ts';
 import type { Binding } from '../guest.ts';
@@ -8,21 +8,21 @@ import type { Pointer } from '../guest-memory.ts';
 import { wasiIo } from '../wasi/io.ts';
 import type { PlainGuest } from './guest.ts';
 import { ALL_FD_FLAGS, FdFlag, type Handle, withOwnBlocking } from './handles.ts';
-import { ENOTCAPABLE, Right, toRights } from './rights.ts';
+import { Right, toRights } from './rights.ts';
 import { filetypeOf, toNewTimes, writeFilestat } from './structs.ts';
 
 const DIRENT_BYTES = 24;
 const LAST_ADVICE = 5;
 
 // biome-ignore lint/suspicious/noExplicitAny: as for Binding.
-type HandleBinding = (guest: PlainGuest, handle: Handle, ...args: any[]) => Errno;
+type HandleBinding = (guest: PlainGuest, handle: Handle, ...args: any[]) => number | Errno;
 
 /** A binding whose first argument is a descriptor that must have these rights. */
 export const needing =
   (rights: number, binding: HandleBinding): Binding<PlainGuest> =>
   (guest, number, ...args) => {
     const handle = guest.handles.get(number, rights);
-    return typeof handle === 'number' ? handle : binding(guest, handle, ...args);
+    return isErrno(handle) ? handle : binding(guest, handle, ...args);
   };
 
 /** One of the bindings that ports use too, which know the kernel's descriptors. */
@@ -40,13 +40,14 @@ function readdir(
   size: number,
   cookie: bigint,
   out: Pointer,
-): Errno {
+): Errno | 0 {
   const { calls, process, memory } = guest;
   const target = memory.slice(buffer, size >>> 0);
   const position = calls.seek(process, fd, Number(cookie), SEEK_SET);
-  const entries =
-    position < 0 ? position : calls.getdents(process, fd, target.length + DIRENT_BYTES + NAME_MAX, DIRENT_BYTES);
-  if (typeof entries === 'number') return entries;
+  const entries = isErrno(position)
+    ? position
+    : calls.getdents(process, fd, target.length + DIRENT_BYTES + NAME_MAX, DIRENT_BYTES);
+  if (isErrno(entries)) return entries;
   const header = new DataView(new ArrayBuffer(DIRENT_BYTES));
   let used = 0;
   for (const { name, ino, type, next } of entries) {
@@ -75,14 +76,14 @@ export const plainDescriptors: Readonly<Record<string, Binding<PlainGuest>>> = {
   fd_filestat_set_size: shared(Right.setSize, wasiIo.fd_filestat_set_size),
   fd_tell: tell,
 
-  fd_seek(guest, number: number, offset: bigint, whence: number, out: Pointer): Errno {
+  fd_seek(guest, number: number, offset: bigint, whence: number, out: Pointer): number | Errno {
     if (whence >>> 0 > SEEK_END) return EINVAL;
     return offset === 0n && whence === SEEK_CUR ? tell(guest, number, out) : seek(guest, number, offset, whence, out);
   },
 
-  fd_close: ({ handles }, number: number): Errno => handles.close(number),
+  fd_close: ({ handles }, number: number): Errno | 0 => handles.close(number),
 
-  fd_renumber: ({ handles }, from: number, to: number): Errno => handles.renumber(from, to),
+  fd_renumber: ({ handles }, from: number, to: number): Errno | 0 => handles.renumber(from, to),
 
   /** Files are in memory, so no advice helps. */
   fd_advise: needing(Right.advise, (_, { file }, _offset: bigint, length: bigint, advice: number) => {
@@ -117,7 +118,7 @@ export const plainDescriptors: Readonly<Record<string, Binding<PlainGuest>>> = {
 
   fd_filestat_set_times: needing(Right.setTimes, ({ calls, process }, { fd }, atime, mtime, flags: number) => {
     const times = toNewTimes(atime, mtime, flags);
-    return typeof times === 'number' ? times : calls.utimensat(process, fd, '', ...times, AT_EMPTY_PATH);
+    return isErrno(times) ? times : calls.utimensat(process, fd, '', ...times, AT_EMPTY_PATH);
   }),
 
   fd_prestat_get: needing(0, ({ memory }, { preopen }, out: Pointer) => {

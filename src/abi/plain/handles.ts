@@ -1,11 +1,11 @@
 import type { ByteString } from '../../base/bytes.ts';
 import { O_APPEND, O_NONBLOCK, O_PATH, O_RDONLY, SEEK_CUR } from '../../base/constants.ts';
-import { EBADF, type Errno, ESPIPE } from '../../base/errno.ts';
+import { EBADF, ENOTCAPABLE, type Errno, ESPIPE, isErrno } from '../../base/errno.ts';
 import { type Inode, R_OK, S_IFCHR } from '../../fs/inode.ts';
 import type { OpenFile } from '../../kernel/files/open-file.ts';
 import { DirectoryFile } from '../../kernel/files/volume-file.ts';
 import type { Process } from '../../kernel/process/process.ts';
-import { ALL_RIGHTS, ENOTCAPABLE, Right, rightsFor } from './rights.ts';
+import { ALL_RIGHTS, Right, rightsFor } from './rights.ts';
 
 export const FdFlag = { append: 1, dsync: 2, nonblock: 4, rsync: 8, sync: 16 } as const;
 export const ALL_FD_FLAGS = 31;
@@ -53,7 +53,7 @@ export class Handles {
     for (const [at, preopen] of PREOPENS.entries()) {
       const folder: Inode = preopen === '/' ? volume.root : process.cwd;
       const file = new DirectoryFile(folder.allows(process.uid, R_OK) ? O_RDONLY : O_PATH, volume, folder);
-      const fd = descriptors.put(descriptors.free(Infinity, FIRST_PREOPEN), file, true);
+      const fd = descriptors.put(descriptors.lowestFree(FIRST_PREOPEN), file, true);
       const rights = rightsFor(folder.type);
       this.#table[FIRST_PREOPEN + at] = { fd, file, rights, inheriting: ALL_RIGHTS, flags: 0, preopen };
     }
@@ -76,16 +76,16 @@ export class Handles {
     return number;
   }
 
-  close(number: number): Errno {
+  close(number: number): Errno | 0 {
     const handle = this.get(number);
-    if (typeof handle === 'number') return handle;
+    if (isErrno(handle)) return handle;
     this.#table[number] = undefined;
     return this.process.descriptors.close(handle.fd);
   }
 
-  renumber(from: number, to: number): Errno {
+  renumber(from: number, to: number): Errno | 0 {
     const handle = this.get(from);
-    if (typeof handle === 'number' || from === to) return typeof handle === 'number' ? handle : 0;
+    if (isErrno(handle) || from === to) return isErrno(handle) ? handle : 0;
     const refusal = this.close(to);
     if (refusal) return refusal;
     this.#table[to] = handle;

@@ -14,13 +14,13 @@ import {
   O_TRUNC,
   O_WRONLY,
 } from '../../base/constants.ts';
-import { EINVAL, ENAMETOOLONG, ENOTDIR, type Errno } from '../../base/errno.ts';
+import { EINVAL, ENAMETOOLONG, ENOTCAPABLE, ENOTDIR, type Errno, isErrno } from '../../base/errno.ts';
 import { PATH_MAX } from '../../fs/locate.ts';
 import type { Binding } from '../guest.ts';
 import type { Pointer } from '../guest-memory.ts';
 import type { PlainGuest } from './guest.ts';
 import { ALL_FD_FLAGS, FdFlag, type Handle, LIBC_PREOPEN } from './handles.ts';
-import { ENOTCAPABLE, Right, toRights } from './rights.ts';
+import { Right, toRights } from './rights.ts';
 import { toNewTimes, writeFilestat } from './structs.ts';
 
 const SYMLINK_FOLLOW = 1;
@@ -49,18 +49,17 @@ function placeOf(
   isFirstOfTwo = false,
 ): Place | Errno {
   const handle = guest.handles.get(number);
-  if (typeof handle === 'number') return handle;
+  if (isErrno(handle)) return handle;
   if (!handle.file.inode.isDirectory) return ENOTDIR;
   const given = readPath(guest, pointer, length);
-  if (typeof given === 'number') return given;
+  if (isErrno(given)) return given;
   if ((handle.rights & rights) !== rights || given.startsWith('/')) return ENOTCAPABLE;
   const isAmbiguous = handle.preopen === LIBC_PREOPEN && given !== '';
   const path = isAmbiguous ? guest.workingDirectory.restore(given, pointer, isFirstOfTwo) : given;
-  return typeof path === 'number' ? path : { handle, fd: handle.fd, path };
+  return isErrno(path) ? path : { handle, fd: handle.fd, path };
 }
 
-const at = (place: Place | Errno, use: (place: Place) => Errno): Errno =>
-  typeof place === 'number' ? place : use(place);
+const at = (place: Place | Errno, use: (place: Place) => Errno | 0): Errno | 0 => (isErrno(place) ? place : use(place));
 
 const following = (lookup: number): number => (lookup & SYMLINK_FOLLOW ? 0 : AT_SYMLINK_NOFOLLOW);
 
@@ -93,7 +92,7 @@ function rightsToOpen(flags: number, fdflags: number): number {
 }
 
 export const plainPaths: Readonly<Record<string, Binding<PlainGuest>>> = {
-  path_open(guest, number, lookup, pointer, length, oflags, base: bigint, inherited: bigint, fdflags, out): Errno {
+  path_open(guest, number, lookup, pointer, length, oflags, base: bigint, inherited: bigint, fdflags, out): Errno | 0 {
     const { calls, process, memory, handles, program } = guest;
     if (lookup & ~SYMLINK_FOLLOW || oflags >>> OPEN_FLAGS.length || fdflags & ~ALL_FD_FLAGS) return EINVAL;
     memory.check(out, 4);
@@ -103,7 +102,7 @@ export const plainPaths: Readonly<Record<string, Binding<PlainGuest>>> = {
       if ((rights | inheriting) & ~handle.inheriting) return ENOTCAPABLE;
       if (fdflags & FdFlag.dsync && !(handle.rights & (Right.datasync | Right.sync))) return ENOTCAPABLE;
       const opened = calls.openat(process, fd, path, flags, 0o666);
-      if (opened < 0) return opened;
+      if (isErrno(opened)) return opened;
       // Go leaves this right out when it opens a folder, and then truncates files in it.
       const forgotten = program.isGo ? Right.pathSetSize : 0;
       memory.set32(out, handles.add(opened, rights | forgotten, inheriting, fdflags));
@@ -128,7 +127,7 @@ export const plainPaths: Readonly<Record<string, Binding<PlainGuest>>> = {
   path_filestat_set_times: (guest, number, lookup, pointer, length, atime, mtime, flags) =>
     at(placeOf(guest, number, Right.pathSetTimes, pointer, length), ({ fd, path }) => {
       const times = toNewTimes(atime, mtime, flags);
-      if (typeof times === 'number') return times;
+      if (isErrno(times)) return times;
       return guest.calls.utimensat(guest.process, fd, path, ...times, following(lookup));
     }),
 
@@ -156,13 +155,13 @@ export const plainPaths: Readonly<Record<string, Binding<PlainGuest>>> = {
   path_symlink: (guest, targetPointer, targetLength, number, pointer, length) =>
     at(placeOf(guest, number, Right.symlink, pointer, length), ({ fd, path }) => {
       const target = readPath(guest, targetPointer, targetLength);
-      return typeof target === 'number' ? target : guest.calls.symlinkat(guest.process, target, fd, path);
+      return isErrno(target) ? target : guest.calls.symlinkat(guest.process, target, fd, path);
     }),
 
   path_readlink: (guest, number, pointer, length, buffer, size, out) =>
     at(placeOf(guest, number, Right.readlink, pointer, length), ({ fd, path }) => {
       const target = guest.calls.readlinkat(guest.process, fd, path);
-      if (typeof target === 'number') return target;
+      if (isErrno(target)) return target;
       const fitting = target.slice(0, size >>> 0);
       guest.memory.setString(buffer, fitting);
       guest.memory.set32(out, fitting.length);

@@ -1,5 +1,5 @@
 import { POLLERR, POLLHUP, POLLIN, POLLNVAL, POLLOUT } from '../../base/constants.ts';
-import { EINVAL, EPIPE, type Errno } from '../../base/errno.ts';
+import { countIn, EINVAL, EPIPE, type Errno, isErrno } from '../../base/errno.ts';
 import { type FilePoll, pollFiles } from '../../kernel/calls/poll.ts';
 import { ClockId } from '../../kernel/calls/system.ts';
 import { MAX_DESCRIPTORS } from '../../kernel/limits.ts';
@@ -35,10 +35,10 @@ function toClock({ memory, process }: PlainGuest, subscription: Pointer): Subscr
 
 function toDescriptor({ memory, handles }: PlainGuest, subscription: Pointer, reading: boolean): Subscription {
   const handle = handles.get(memory.u32(subscription + 16), Right.poll | (reading ? Right.read : Right.write));
-  return typeof handle === 'number' ? refused(handle) : { file: handle.file, events: reading ? POLLIN : POLLOUT };
+  return isErrno(handle) ? refused(handle) : { file: handle.file, events: reading ? POLLIN : POLLOUT };
 }
 
-export function pollOneoff(guest: PlainGuest, input: Pointer, output: Pointer, count: number, out: Pointer): Errno {
+export function pollOneoff(guest: PlainGuest, input: Pointer, output: Pointer, count: number, out: Pointer): Errno | 0 {
   const { memory, process } = guest;
   if (count <= 0 || count > MAX_DESCRIPTORS) return EINVAL;
   memory.check(output, count * EVENT_BYTES);
@@ -57,7 +57,7 @@ export function pollOneoff(guest: PlainGuest, input: Pointer, output: Pointer, c
     subscriptions,
     Math.min(...subscriptions.map(({ deadline }) => deadline ?? Infinity)),
   );
-  if (typeof ready === 'number') return ready;
+  if (isErrno(ready)) return ready;
 
   const now = process.kernel.clock.monotonic();
   let event = output;
@@ -66,7 +66,7 @@ export function pollOneoff(guest: PlainGuest, input: Pointer, output: Pointer, c
     const broken = events === POLLOUT && ready[index] & POLLERR;
     memory.slice(event, 8).set(given.subarray(index * SUBSCRIPTION_BYTES, index * SUBSCRIPTION_BYTES + 8));
     memory.set64(event + 8, toWasiErrno(errno ?? (broken ? EPIPE : 0)) | (types[index] << 16));
-    memory.set64(event + 16, file && events === POLLIN ? Math.max(0, file.available) : 0);
+    memory.set64(event + 16, file && events === POLLIN ? countIn(file.available) : 0);
     memory.set64(event + 24, ready[index] & (POLLHUP | POLLERR) ? HANGUP : 0);
     event += EVENT_BYTES;
   }

@@ -47,6 +47,3 @@ export const rightsFor = (type: number): number =>
   ALL_RIGHTS & ~(type === S_IFDIR ? NEVER_FOR_FOLDERS : ONLY_FOR_FOLDERS);
 
 export const toRights = (rights: bigint): number => Number(rights & BigInt(ALL_RIGHTS));
-
-/** WASI's own errno, for a missing right. Being positive, it reaches the program unchanged. */
-export const ENOTCAPABLE = 76;

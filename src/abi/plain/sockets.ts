@@ -1,4 +1,4 @@
-import { EINVAL } from '../../base/errno.ts';
+import { EINVAL, isErrno } from '../../base/errno.ts';
 import { Message } from '../../kernel/calls/sockets.ts';
 import type { Binding } from '../guest.ts';
 import type { Pointer } from '../guest-memory.ts';
@@ -21,7 +21,7 @@ export const plainSockets: Readonly<Record<string, Binding<PlainGuest>>> = {
     if (flags & ~FdFlag.nonblock) return EINVAL;
     memory.check(out, 4);
     const accepted = withOwnBlocking(handle, () => calls.accept(process, handle.fd, 0));
-    if (typeof accepted === 'number') return accepted;
+    if (isErrno(accepted)) return accepted;
     memory.set32(out, handles.add(accepted.fd, ALL_RIGHTS, 0, flags));
     return 0;
   }),

@@ -1,4 +1,4 @@
-import { EINVAL, type Errno } from '../../base/errno.ts';
+import { EINVAL, type Errno, isErrno } from '../../base/errno.ts';
 import { S_IFCHR, S_IFDIR, S_IFLNK, S_IFMT, S_IFREG, S_IFSOCK, type Stat, type Timestamp } from '../../fs/inode.ts';
 import type { NewTime } from '../../kernel/calls/paths.ts';
 import type { GuestMemory, Pointer } from '../guest-memory.ts';
@@ -24,8 +24,8 @@ function toWasiTime({ sec, nsec }: Timestamp): bigint {
   return time < 0n ? 0n : time > LAST_TIMESTAMP ? LAST_TIMESTAMP : time;
 }
 
-export function writeFilestat(memory: GuestMemory, out: Pointer, stat: Stat | Errno): Errno {
-  if (typeof stat === 'number') return stat;
+export function writeFilestat(memory: GuestMemory, out: Pointer, stat: Stat | Errno): Errno | 0 {
+  if (isErrno(stat)) return stat;
   memory.check(out, 64);
   for (const [at, value] of [stat.dev, stat.ino, filetypeOf(stat.mode), stat.nlink, stat.size].entries())
     memory.set64(out + 8 * at, value);

@@ -1,12 +1,11 @@
 import { type ByteString, fromByteString } from '../../base/bytes.ts';
-import { BLOCKED, type Errno } from '../../base/errno.ts';
+import { BLOCKED, ENOTCAPABLE, type Errno, isErrno } from '../../base/errno.ts';
 import type { Inode } from '../../fs/inode.ts';
 import { existing, locate, PATH_MAX, pathOf } from '../../fs/locate.ts';
 import type { HostImports } from '../../instrument/contract.ts';
 import type { Guest } from '../guest.ts';
 import type { Pointer } from '../guest-memory.ts';
 import { guessStart } from './path-guess.ts';
-import { ENOTCAPABLE } from './rights.ts';
 
 const SLASH = 0x2f;
 const STDERR = 2;
@@ -60,7 +59,7 @@ export class WorkingDirectory implements Pick<HostImports, 'notePath' | 'cwdSize
     const { process, memory } = this.guest;
     if (process.cwd === process.volume.root) return path;
     const [here, atRoot] = [process.cwd, process.volume.root].map((start) => this.#namesThatExist(start, path));
-    if (here === BLOCKED || atRoot === BLOCKED) return BLOCKED;
+    if (isErrno(here) || isErrno(atRoot)) return BLOCKED;
     const followsSlash = memory.bytes[(pointer >>> 0) - 1] === SLASH;
     const start = guessStart(path, { args: process.argv.slice(1), followsSlash, here, atRoot });
     return start === 'root' ? `/${path}` : start === 'cwd' ? path : this.#refuse(path);
@@ -79,7 +78,7 @@ export class WorkingDirectory implements Pick<HostImports, 'notePath' | 'cwdSize
     let inode: Inode | Errno = start;
     for (const [count, name] of names.entries()) {
       inode = existing(locate(this.guest.process, inode, name, count === names.length - 1 ? 'never' : 'always'));
-      if (typeof inode === 'number') return inode === BLOCKED ? inode : count;
+      if (isErrno(inode)) return inode === BLOCKED ? inode : count;
     }
     return names.length;
   }

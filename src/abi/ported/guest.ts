@@ -104,7 +104,7 @@ export class PortedGuest extends Guest implements Holder {
     return EPERM;
   }
 
-  setHeapEnd(heapEnd: number): Errno {
+  setHeapEnd(heapEnd: number): Errno | 0 {
     const instance = this.#instance as PortedInstance;
     if (heapEnd < instance.layout.heapStart) return ENOMEM;
     if (this.context.repeatable) this.memory.bytes.fill(0, heapEnd, instance.heapEnd);

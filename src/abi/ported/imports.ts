@@ -1,4 +1,4 @@
-import { ENOSYS } from '../../base/errno.ts';
+import { ENOSYS, toNumber } from '../../base/errno.ts';
 import { EXTENSION_MODULE, WASI_MODULE } from '../../instrument/contract.ts';
 import { type Binding, deferCall, type ResultCoder, runningGuest, toImport } from '../guest.ts';
 import { posixBash } from '../posix/bash.ts';
@@ -22,7 +22,6 @@ export const posixBindings: Readonly<Record<string, Binding>> = {
   ...posixSockets,
 };
 
-const unchanged: ResultCoder = (result) => result;
 const fork: Binding<PortedGuest> = (guest) => guest.fork();
 const checkpoint: Binding<PortedGuest> = (guest) => guest.checkpoint();
 
@@ -44,9 +43,9 @@ function toImports(
 
 export const portedImports: WebAssembly.Imports = {
   [WASI_MODULE]: toImports(wasiBindings, toWasiErrno),
-  [EXTENSION_MODULE]: toImports(posixBindings, unchanged, {
-    fork: (): number => deferCall(runningGuest<PortedGuest>(), fork, unchanged, []),
-    checkpoint: (): number => deferCall(runningGuest<PortedGuest>(), checkpoint, unchanged, []),
-    brk: (end: number): number => runningGuest<PortedGuest>().setHeapEnd(end >>> 0),
+  [EXTENSION_MODULE]: toImports(posixBindings, toNumber, {
+    fork: (): number => deferCall(runningGuest<PortedGuest>(), fork, toNumber, []),
+    checkpoint: (): number => deferCall(runningGuest<PortedGuest>(), checkpoint, toNumber, []),
+    brk: (end: number): number => toNumber(runningGuest<PortedGuest>().setHeapEnd(end >>> 0)),
   }),
 };

@@ -1,4 +1,4 @@
-import type { Errno } from '../../base/errno.ts';
+import { type Errno, isErrno } from '../../base/errno.ts';
 import { PATH_MAX } from '../../fs/locate.ts';
 import type { Guest } from '../guest.ts';
 import type { Pointer } from '../guest-memory.ts';
@@ -11,14 +11,15 @@ export const posixBash = {
     buffer: Pointer,
     size: number,
     delimiter: number,
-  ): number => calls.readLine(process, fd, memory.bytes, memory.check(buffer, size >>> 0), size >>> 0, delimiter),
+  ): number | Errno =>
+    calls.readLine(process, fd, memory.bytes, memory.check(buffer, size >>> 0), size >>> 0, delimiter),
 
-  command_done: ({ calls, process, memory }: Guest, status: number, cwd: Pointer): Errno =>
+  command_done: ({ calls, process, memory }: Guest, status: number, cwd: Pointer): Errno | 0 =>
     calls.commandDone(process, status, memory.cString(cwd, PATH_MAX)),
 
-  next_command({ calls, process, memory }: Guest, buffer: Pointer, size: number): number {
+  next_command({ calls, process, memory }: Guest, buffer: Pointer, size: number): number | Errno {
     const command = calls.nextCommand(process, size);
-    if (typeof command === 'number') return command;
+    if (isErrno(command)) return command;
     if (command.length <= size) memory.setString(buffer, command);
     return command.length;
   },

@@ -1,6 +1,6 @@
 import { NO_BYTES } from '../../base/bytes.ts';
 import { FIONBIO, FIONREAD } from '../../base/constants.ts';
-import { EINVAL, type Errno } from '../../base/errno.ts';
+import { EINVAL, type Errno, isErrno } from '../../base/errno.ts';
 import { LockCommand } from '../../kernel/calls/descriptors.ts';
 import { MAX_DESCRIPTORS } from '../../kernel/limits.ts';
 import { Tty } from '../../kernel/terminal/terminal-file.ts';
@@ -27,7 +27,7 @@ const IOCTL_STRUCT_BYTES = new Map<number, number>([
   ),
 ]);
 
-function lockRecord({ calls, process, memory }: Guest, fd: number, command: number, at: Pointer): Errno {
+function lockRecord({ calls, process, memory }: Guest, fd: number, command: number, at: Pointer): Errno | 0 {
   const request = {
     type: memory.u16(at),
     whence: memory.u16(at + 2),
@@ -36,7 +36,7 @@ function lockRecord({ calls, process, memory }: Guest, fd: number, command: numb
     pid: memory.i32(at + 24),
   };
   const answer = calls.lockRecord(process, fd, command, request);
-  if (typeof answer === 'number') return answer;
+  if (isErrno(answer)) return answer;
   if (command !== LockCommand.get && command !== LockCommand.getForFile) return 0;
   memory.set16(at, answer.type);
   memory.set16(at + 2, answer.whence);
@@ -47,18 +47,18 @@ function lockRecord({ calls, process, memory }: Guest, fd: number, command: numb
 }
 
 /** Writes the pair that `pipe2` and `socketpair` give. */
-export function setDescriptorPair({ memory }: Guest, out: Pointer, fds: number[] | Errno): Errno {
-  if (typeof fds === 'number') return fds;
+export function setDescriptorPair({ memory }: Guest, out: Pointer, fds: number[] | Errno): Errno | 0 {
+  if (isErrno(fds)) return fds;
   memory.set32(out, fds[0]);
   memory.set32(out + 4, fds[1]);
   return 0;
 }
 
 export const posixDescriptors = {
-  getdents({ calls, process, memory }: Guest, fd: number, buffer: Pointer, size: number): number {
+  getdents({ calls, process, memory }: Guest, fd: number, buffer: Pointer, size: number): number | Errno {
     const start = memory.check(buffer, size >>> 0);
     const entries = calls.getdents(process, fd, size >>> 0, DIRENT_OVERHEAD);
-    if (typeof entries === 'number') return entries;
+    if (isErrno(entries)) return entries;
     let at = start;
     for (const { ino, next, type, name } of entries) {
       const length = (DIRENT_OVERHEAD + name.length) & ~7;
@@ -72,41 +72,47 @@ export const posixDescriptors = {
     return at - start;
   },
 
-  dup3: ({ calls, process }: Guest, from: number, to: number, flags: number): number =>
+  dup3: ({ calls, process }: Guest, from: number, to: number, flags: number): number | Errno =>
     calls.dup3(process, from, to, flags),
 
-  fcntl: (guest: Guest, fd: number, command: number, argument: number): number =>
+  fcntl: (guest: Guest, fd: number, command: number, argument: number): number | Errno =>
     LOCK_COMMANDS.includes(command)
       ? lockRecord(guest, fd, command, argument)
       : guest.calls.fcntl(guest.process, fd, command, argument),
 
-  flock: ({ calls, process }: Guest, fd: number, operation: number): Errno => calls.flock(process, fd, operation),
+  flock: ({ calls, process }: Guest, fd: number, operation: number): Errno | 0 => calls.flock(process, fd, operation),
 
-  ioctl({ calls, process, memory }: Guest, fd: number, request: number, argument: number): Errno {
+  ioctl({ calls, process, memory }: Guest, fd: number, request: number, argument: number): Errno | 0 {
     const size = IOCTL_STRUCT_BYTES.get(request);
     const struct = size ? memory.slice(argument, size) : NO_BYTES;
     const answer = calls.ioctl(process, fd, request, size ? struct.slice() : Uint8Array.of(argument));
-    if (typeof answer === 'number') return answer;
+    if (isErrno(answer)) return answer;
     if (size) struct.set(answer);
     return 0;
   },
 
-  open_digest: ({ calls, process, memory }: Guest, algorithm: Pointer): number =>
+  open_digest: ({ calls, process, memory }: Guest, algorithm: Pointer): number | Errno =>
     calls.openDigest(process, memory.cString(algorithm, MAX_ALGORITHM_LENGTH)),
 
-  pipe2(guest: Guest, out: Pointer, flags: number): Errno {
+  pipe2(guest: Guest, out: Pointer, flags: number): Errno | 0 {
     guest.memory.check(out, 8);
     return setDescriptorPair(guest, out, guest.calls.pipe2(guest.process, flags));
   },
 
-  poll({ calls, process, memory }: Guest, pollfds: Pointer, count: number, timeoutMs: number, mask: Pointer): number {
+  poll(
+    { calls, process, memory }: Guest,
+    pollfds: Pointer,
+    count: number,
+    timeoutMs: number,
+    mask: Pointer,
+  ): number | Errno {
     if (count >>> 0 > MAX_DESCRIPTORS) return EINVAL;
     const requests = Array.from({ length: count }, (_, index) => {
       const at = pollfds + index * POLLFD_BYTES;
       return { fd: memory.i32(at), events: memory.u16(at + 4) };
     });
     const ready = calls.poll(process, requests, timeoutMs, signalSetAt(memory, mask));
-    if (typeof ready === 'number') return ready;
+    if (isErrno(ready)) return ready;
     for (const [index, events] of ready.entries()) memory.set16(pollfds + index * POLLFD_BYTES + 6, events);
     return ready.filter(Boolean).length;
   },

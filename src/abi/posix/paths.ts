@@ -1,5 +1,5 @@
 import type { ByteString } from '../../base/bytes.ts';
-import { EINVAL, ERANGE, type Errno } from '../../base/errno.ts';
+import { EINVAL, ERANGE, type Errno, isErrno } from '../../base/errno.ts';
 import { BLOCK_BYTES, type Stat, type Timestamp } from '../../fs/inode.ts';
 import { NAME_MAX, PATH_MAX } from '../../fs/locate.ts';
 import type { NewTime } from '../../kernel/calls/paths.ts';
@@ -45,26 +45,36 @@ function newTimeAt(memory: GuestMemory, at: Pointer): NewTime | undefined {
 }
 
 export const posixPaths = {
-  openat: ({ calls, process, memory }: Guest, dirfd: number, path: Pointer, flags: number, mode: number): number =>
-    calls.openat(process, dirfd, pathAt(memory, path), flags, mode),
+  openat: (
+    { calls, process, memory }: Guest,
+    dirfd: number,
+    path: Pointer,
+    flags: number,
+    mode: number,
+  ): number | Errno => calls.openat(process, dirfd, pathAt(memory, path), flags, mode),
 
-  fstatat({ calls, process, memory }: Guest, dirfd: number, path: Pointer, out: Pointer, flags: number): Errno {
+  fstatat({ calls, process, memory }: Guest, dirfd: number, path: Pointer, out: Pointer, flags: number): Errno | 0 {
     const stat = calls.fstatat(process, dirfd, pathAt(memory, path), flags);
-    if (typeof stat === 'number') return stat;
+    if (isErrno(stat)) return stat;
     setStat(memory, out, stat);
     return 0;
   },
 
-  faccessat: ({ calls, process, memory }: Guest, dirfd: number, path: Pointer, mode: number, flags: number): Errno =>
-    calls.faccessat(process, dirfd, pathAt(memory, path), mode, flags),
+  faccessat: (
+    { calls, process, memory }: Guest,
+    dirfd: number,
+    path: Pointer,
+    mode: number,
+    flags: number,
+  ): Errno | 0 => calls.faccessat(process, dirfd, pathAt(memory, path), mode, flags),
 
-  mkdirat: ({ calls, process, memory }: Guest, dirfd: number, path: Pointer, mode: number): Errno =>
+  mkdirat: ({ calls, process, memory }: Guest, dirfd: number, path: Pointer, mode: number): Errno | 0 =>
     calls.mkdirat(process, dirfd, pathAt(memory, path), mode),
 
-  mknodat: ({ calls, process, memory }: Guest, dirfd: number, path: Pointer, mode: number): Errno =>
+  mknodat: ({ calls, process, memory }: Guest, dirfd: number, path: Pointer, mode: number): Errno | 0 =>
     calls.mknodat(process, dirfd, pathAt(memory, path), mode),
 
-  unlinkat: ({ calls, process, memory }: Guest, dirfd: number, path: Pointer, flags: number): Errno =>
+  unlinkat: ({ calls, process, memory }: Guest, dirfd: number, path: Pointer, flags: number): Errno | 0 =>
     calls.unlinkat(process, dirfd, pathAt(memory, path), flags),
 
   renameat: (
@@ -74,7 +84,7 @@ export const posixPaths = {
     toFd: number,
     to: Pointer,
     flags: number,
-  ): Errno => calls.renameat(process, fromFd, pathAt(memory, from), toFd, pathAt(memory, to), flags),
+  ): Errno | 0 => calls.renameat(process, fromFd, pathAt(memory, from), toFd, pathAt(memory, to), flags),
 
   linkat: (
     { calls, process, memory }: Guest,
@@ -83,19 +93,25 @@ export const posixPaths = {
     toFd: number,
     to: Pointer,
     flags: number,
-  ): Errno => calls.linkat(process, fromFd, pathAt(memory, from), toFd, pathAt(memory, to), flags),
+  ): Errno | 0 => calls.linkat(process, fromFd, pathAt(memory, from), toFd, pathAt(memory, to), flags),
 
-  symlinkat: ({ calls, process, memory }: Guest, target: Pointer, dirfd: number, path: Pointer): Errno =>
+  symlinkat: ({ calls, process, memory }: Guest, target: Pointer, dirfd: number, path: Pointer): Errno | 0 =>
     calls.symlinkat(process, pathAt(memory, target), dirfd, pathAt(memory, path)),
 
-  readlinkat({ calls, process, memory }: Guest, dirfd: number, path: Pointer, buffer: Pointer, size: number): number {
+  readlinkat(
+    { calls, process, memory }: Guest,
+    dirfd: number,
+    path: Pointer,
+    buffer: Pointer,
+    size: number,
+  ): number | Errno {
     const target = size <= 0 ? EINVAL : calls.readlinkat(process, dirfd, pathAt(memory, path));
-    if (typeof target === 'number') return target;
+    if (isErrno(target)) return target;
     memory.setString(buffer, target.slice(0, size));
     return Math.min(size, target.length);
   },
 
-  fchmodat: ({ calls, process, memory }: Guest, dirfd: number, path: Pointer, mode: number, flags: number): Errno =>
+  fchmodat: ({ calls, process, memory }: Guest, dirfd: number, path: Pointer, mode: number, flags: number): Errno | 0 =>
     calls.fchmodat(process, dirfd, pathAt(memory, path), mode, flags),
 
   fchownat: (
@@ -105,27 +121,27 @@ export const posixPaths = {
     uid: number,
     gid: number,
     flags: number,
-  ): Errno => calls.fchownat(process, dirfd, pathAt(memory, path), uid, gid, flags),
+  ): Errno | 0 => calls.fchownat(process, dirfd, pathAt(memory, path), uid, gid, flags),
 
-  utimensat({ calls, process, memory }: Guest, dirfd: number, path: Pointer, times: Pointer, flags: number): Errno {
+  utimensat({ calls, process, memory }: Guest, dirfd: number, path: Pointer, times: Pointer, flags: number): Errno | 0 {
     const [atime, mtime] = [0, 16].map((offset) => (times ? newTimeAt(memory, times + offset) : 'now'));
     return atime && mtime ? calls.utimensat(process, dirfd, pathAt(memory, path), atime, mtime, flags) : EINVAL;
   },
 
-  chdirat: ({ calls, process, memory }: Guest, dirfd: number, path: Pointer, flags: number): Errno =>
+  chdirat: ({ calls, process, memory }: Guest, dirfd: number, path: Pointer, flags: number): Errno | 0 =>
     calls.chdirat(process, dirfd, pathAt(memory, path), flags),
 
-  getcwd({ calls, process, memory }: Guest, buffer: Pointer, size: number): number {
+  getcwd({ calls, process, memory }: Guest, buffer: Pointer, size: number): number | Errno {
     const path = calls.getcwd(process);
-    if (typeof path === 'number') return path;
+    if (isErrno(path)) return path;
     return path.length < size >>> 0 ? memory.setCString(buffer, path) - buffer : ERANGE;
   },
 
   umask: ({ calls, process }: Guest, mask: number): number => calls.umask(process, mask),
 
-  statfsat({ calls, process, memory }: Guest, dirfd: number, path: Pointer, out: Pointer, flags: number): Errno {
+  statfsat({ calls, process, memory }: Guest, dirfd: number, path: Pointer, out: Pointer, flags: number): Errno | 0 {
     const stat = calls.statfsat(process, dirfd, pathAt(memory, path), flags);
-    if (typeof stat === 'number') return stat;
+    if (isErrno(stat)) return stat;
     const fields = [stat.type, BLOCK_BYTES, stat.blocks, stat.freeBlocks, stat.files, stat.freeFiles, NAME_MAX];
     for (const [index, value] of fields.entries()) memory.set64(out + 8 * index, value);
     return 0;

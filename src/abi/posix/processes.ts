@@ -1,5 +1,5 @@
 import type { ByteString } from '../../base/bytes.ts';
-import { E2BIG, type Errno } from '../../base/errno.ts';
+import { E2BIG, type Errno, isErrno } from '../../base/errno.ts';
 import { PATH_MAX } from '../../fs/locate.ts';
 import { SYSTEM_NAMES } from '../../kernel/calls/system.ts';
 import { MAX_ARGUMENT_BYTES, MAX_ARGUMENT_LENGTH } from '../../kernel/limits.ts';
@@ -31,50 +31,51 @@ function setNumbers(memory: GuestMemory, out: Pointer, numbers: readonly number[
 }
 
 export const posixProcesses = {
-  execve({ calls, process, memory }: Guest, path: Pointer, argvList: Pointer, envList: Pointer): Errno {
+  execve({ calls, process, memory }: Guest, path: Pointer, argvList: Pointer, envList: Pointer): Errno | 0 {
     const argv = stringsAt(memory, argvList);
     const env = stringsAt(memory, envList);
     return argv && env ? calls.execve(process, memory.cString(path, PATH_MAX), argv, env) : E2BIG;
   },
 
-  wait({ calls, process, memory }: Guest, pid: number, status: Pointer, options: number, cpuOut: Pointer): number {
+  wait({ calls, process, memory }: Guest, pid: number, status: Pointer, options: number, cpuOut: Pointer): number | Errno {
     const report = calls.wait(process, pid, options);
-    if (typeof report === 'number') return report;
+    if (report === 0 || isErrno(report)) return report;
     if (status) memory.set32(status, report.status);
     if (cpuOut) memory.set64(cpuOut, Math.floor(report.cpuMs * 1000));
     return report.pid;
   },
 
   getid: ({ calls, process }: Guest, which: number): number => calls.getid(process, which),
-  getpgid: ({ calls, process }: Guest, pid: number): number => calls.getpgid(process, pid),
-  setpgid: ({ calls, process }: Guest, pid: number, pgid: number): Errno => calls.setpgid(process, pid, pgid),
-  getsid: ({ calls, process }: Guest, pid: number): number => calls.getsid(process, pid),
-  setsid: ({ calls, process }: Guest): number => calls.setsid(process),
-  getpriority: ({ calls, process }: Guest, pid: number): number => calls.getpriority(process, pid),
-  setpriority: ({ calls, process }: Guest, pid: number, nice: number): Errno => calls.setpriority(process, pid, nice),
+  getpgid: ({ calls, process }: Guest, pid: number): number | Errno => calls.getpgid(process, pid),
+  setpgid: ({ calls, process }: Guest, pid: number, pgid: number): Errno | 0 => calls.setpgid(process, pid, pgid),
+  getsid: ({ calls, process }: Guest, pid: number): number | Errno => calls.getsid(process, pid),
+  setsid: ({ calls, process }: Guest): number | Errno => calls.setsid(process),
+  getpriority: ({ calls, process }: Guest, pid: number): number | Errno => calls.getpriority(process, pid),
+  setpriority: ({ calls, process }: Guest, pid: number, nice: number): Errno | 0 =>
+    calls.setpriority(process, pid, nice),
 
-  prlimit({ calls, process, memory }: Guest, pid: number, resource: number, set: Pointer, old: Pointer): Errno {
+  prlimit({ calls, process, memory }: Guest, pid: number, resource: number, set: Pointer, old: Pointer): Errno | 0 {
     const previous = calls.prlimit(
       process,
       pid,
       resource,
       set ? { soft: limitAt(memory, set), hard: limitAt(memory, set + 8) } : undefined,
     );
-    return typeof previous === 'number' ? previous : setNumbers(memory, old, [previous.soft, previous.hard]);
+    return isErrno(previous) ? previous : setNumbers(memory, old, [previous.soft, previous.hard]);
   },
 
-  cputime({ calls, process, memory }: Guest, out: Pointer): Errno {
+  cputime({ calls, process, memory }: Guest, out: Pointer): Errno | 0 {
     const times = calls.cputime(process);
-    return typeof times === 'number' ? times : setNumbers(memory, out, [times.ownMs * 1000, times.childrenMs * 1000]);
+    return isErrno(times) ? times : setNumbers(memory, out, [times.ownMs * 1000, times.childrenMs * 1000]);
   },
 
-  sysinfo({ calls, process, memory }: Guest, out: Pointer): Errno {
+  sysinfo({ calls, process, memory }: Guest, out: Pointer): Errno | 0 {
     const info = calls.sysinfo(process);
-    if (typeof info === 'number') return info;
+    if (isErrno(info)) return info;
     return setNumbers(memory, out, [info.uptimeMs / 1000, info.totalMemory, info.freeMemory, info.processes]);
   },
 
-  uname({ memory }: Guest, out: Pointer): Errno {
+  uname({ memory }: Guest, out: Pointer): Errno | 0 {
     for (const [index, name] of SYSTEM_NAMES.entries()) memory.setCString(out + index * UTSNAME_FIELD_BYTES, name);
     return 0;
   },

@@ -1,4 +1,4 @@
-import type { Errno } from '../../base/errno.ts';
+import { type Errno, isErrno } from '../../base/errno.ts';
 import { USER_ID } from '../../fs/inode.ts';
 import type { SignalInfo, SignalSet } from '../../kernel/process/signal-state.ts';
 import type { Guest } from '../guest.ts';
@@ -10,8 +10,8 @@ const setAt = (memory: GuestMemory, at: Pointer): SignalSet => ({ low: memory.i3
 export const signalSetAt = (memory: GuestMemory, at: Pointer): SignalSet | undefined =>
   at ? setAt(memory, at) : undefined;
 
-function setSignalSet(memory: GuestMemory, at: Pointer, set: SignalSet | Errno): Errno {
-  if (typeof set === 'number') return set;
+function setSignalSet(memory: GuestMemory, at: Pointer, set: SignalSet | Errno): Errno | 0 {
+  if (isErrno(set)) return set;
   if (!at) return 0;
   memory.set32(at, set.low);
   memory.set32(at + 4, set.high);
@@ -27,48 +27,48 @@ function setInfo(memory: GuestMemory, delivery: Pointer, info: SignalInfo): numb
 }
 
 export const posixSignals = {
-  sigaction({ calls, process, memory }: Guest, signal: number, set: Pointer, old: Pointer): Errno {
+  sigaction({ calls, process, memory }: Guest, signal: number, set: Pointer, old: Pointer): Errno | 0 {
     const action = set
       ? { handler: memory.i32(set), flags: memory.i32(set + 4), mask: setAt(memory, set + 8) }
       : undefined;
     const previous = calls.sigaction(process, signal, action);
-    if (typeof previous === 'number') return previous;
+    if (isErrno(previous)) return previous;
     if (!old) return 0;
     memory.set32(old, previous.handler);
     memory.set32(old + 4, previous.flags);
     return setSignalSet(memory, old + 8, previous.mask);
   },
 
-  sigprocmask: ({ calls, process, memory }: Guest, how: number, set: Pointer, old: Pointer): Errno =>
+  sigprocmask: ({ calls, process, memory }: Guest, how: number, set: Pointer, old: Pointer): Errno | 0 =>
     setSignalSet(memory, old, calls.sigprocmask(process, how, signalSetAt(memory, set))),
 
-  sigpending: ({ calls, process, memory }: Guest, out: Pointer): Errno =>
+  sigpending: ({ calls, process, memory }: Guest, out: Pointer): Errno | 0 =>
     setSignalSet(memory, out, calls.sigpending(process)),
 
-  sigwait({ calls, process, memory }: Guest, set: Pointer, out: Pointer, timeoutMs: number): number {
+  sigwait({ calls, process, memory }: Guest, set: Pointer, out: Pointer, timeoutMs: number): number | Errno {
     memory.check(out, DELIVERY_BYTES);
     const info = calls.sigwait(process, setAt(memory, set), timeoutMs);
-    return typeof info === 'number' ? info : setInfo(memory, out, info);
+    return isErrno(info) ? info : setInfo(memory, out, info);
   },
 
-  sigtake({ calls, process, memory }: Guest, out: Pointer): number {
+  sigtake({ calls, process, memory }: Guest, out: Pointer): number | Errno {
     memory.check(out, DELIVERY_BYTES);
     const delivery = calls.sigtake(process);
-    if (typeof delivery === 'number') return delivery;
+    if (delivery === 0 || isErrno(delivery)) return delivery;
     memory.set32(out, delivery.action.handler);
     memory.set32(out + 4, delivery.action.flags);
     setSignalSet(memory, out + 8, delivery.maskToRestore);
     return setInfo(memory, out, delivery);
   },
 
-  kill: ({ calls, process }: Guest, pid: number, signal: number): Errno => calls.kill(process, pid, signal),
+  kill: ({ calls, process }: Guest, pid: number, signal: number): Errno | 0 => calls.kill(process, pid, signal),
 
-  setitimer({ calls, process, memory }: Guest, set: Pointer, old: Pointer): Errno {
+  setitimer({ calls, process, memory }: Guest, set: Pointer, old: Pointer): Errno | 0 {
     const previous = calls.setitimer(
       process,
       set ? { remainingMs: memory.f64(set), intervalMs: memory.f64(set + 8) } : undefined,
     );
-    if (typeof previous === 'number') return previous;
+    if (isErrno(previous)) return previous;
     if (!old) return 0;
     memory.setF64(old, previous.remainingMs);
     memory.setF64(old + 8, previous.intervalMs);

@@ -1,5 +1,5 @@
 import { fromByteString, toByteString } from '../../base/bytes.ts';
-import { EINVAL, type Errno } from '../../base/errno.ts';
+import { EINVAL, type Errno, isErrno } from '../../base/errno.ts';
 import { type Address, AF_INET, AF_UNIX } from '../../kernel/sockets/address.ts';
 import { MAX_OPTION_WORDS } from '../../kernel/sockets/options.ts';
 import type { Guest } from '../guest.ts';
@@ -37,8 +37,8 @@ function encodeAddress(address: Address): Uint8Array {
 }
 
 /** Writes as much as there is room for, and the whole length. */
-function setAddress(memory: GuestMemory, out: Pointer, lengthAt: Pointer, address: Address | Errno): Errno {
-  if (typeof address === 'number') return address;
+function setAddress(memory: GuestMemory, out: Pointer, lengthAt: Pointer, address: Address | Errno): Errno | 0 {
+  if (isErrno(address)) return address;
   const room = memory.i32(lengthAt);
   if (room < 0) return EINVAL;
   const bytes = encodeAddress(address);
@@ -49,14 +49,14 @@ function setAddress(memory: GuestMemory, out: Pointer, lengthAt: Pointer, addres
 
 const takingAddress =
   (call: 'bind' | 'connect') =>
-  ({ calls, process, memory }: Guest, fd: number, at: Pointer, length: number): Errno => {
+  ({ calls, process, memory }: Guest, fd: number, at: Pointer, length: number): Errno | 0 => {
     const address = addressAt(memory, at, length);
-    return typeof address === 'number' ? address : calls[call](process, fd, address);
+    return isErrno(address) ? address : calls[call](process, fd, address);
   };
 
 const givingAddress =
   (call: 'getsockname' | 'getpeername') =>
-  ({ calls, process, memory }: Guest, fd: number, out: Pointer, lengthAt: Pointer): Errno =>
+  ({ calls, process, memory }: Guest, fd: number, out: Pointer, lengthAt: Pointer): Errno | 0 =>
     setAddress(memory, out, lengthAt, calls[call](process, fd));
 
 const transferring =
@@ -68,7 +68,7 @@ export const posixSockets = {
   socket: ({ calls, process }: Guest, domain: number, type: number, protocol: number): number | Errno =>
     calls.socket(process, domain, type, protocol),
 
-  socketpair(guest: Guest, domain: number, type: number, protocol: number, out: Pointer): Errno {
+  socketpair(guest: Guest, domain: number, type: number, protocol: number, out: Pointer): Errno | 0 {
     guest.memory.check(out, 8);
     return setDescriptorPair(guest, out, guest.calls.socketpair(guest.process, domain, type, protocol));
   },
@@ -80,24 +80,30 @@ export const posixSockets = {
   send: transferring('send'),
   recv: transferring('recv'),
 
-  listen: ({ calls, process }: Guest, fd: number, backlog: number): Errno => calls.listen(process, fd, backlog),
+  listen: ({ calls, process }: Guest, fd: number, backlog: number): Errno | 0 => calls.listen(process, fd, backlog),
 
-  shutdown: ({ calls, process }: Guest, fd: number, how: number): Errno => calls.shutdown(process, fd, how),
+  shutdown: ({ calls, process }: Guest, fd: number, how: number): Errno | 0 => calls.shutdown(process, fd, how),
 
-  accept({ calls, process, memory }: Guest, fd: number, out: Pointer, lengthAt: Pointer, flags: number): number {
+  accept(
+    { calls, process, memory }: Guest,
+    fd: number,
+    out: Pointer,
+    lengthAt: Pointer,
+    flags: number,
+  ): number | Errno {
     if (out !== 0 && memory.i32(lengthAt) < 0) return EINVAL;
     if (out !== 0) memory.check(out, Math.min(memory.i32(lengthAt), SOCKADDR_STORAGE_BYTES));
     const accepted = calls.accept(process, fd, flags);
-    if (typeof accepted === 'number') return accepted;
+    if (isErrno(accepted)) return accepted;
     if (out !== 0) setAddress(memory, out, lengthAt, accepted.peer);
     return accepted.fd;
   },
 
-  getsockopt(guest: Guest, fd: number, level: number, name: number, out: Pointer, lengthAt: Pointer): Errno {
+  getsockopt(guest: Guest, fd: number, level: number, name: number, out: Pointer, lengthAt: Pointer): Errno | 0 {
     const { calls, process, memory } = guest;
     const room = memory.i32(lengthAt);
     const words = room < 0 ? EINVAL : calls.getsockopt(process, fd, level, name);
-    if (typeof words === 'number') return words;
+    if (isErrno(words)) return words;
     const bytes = new Uint8Array(Int32Array.from(words).buffer).subarray(0, room);
     memory.slice(out, bytes.length).set(bytes);
     memory.set32(lengthAt, bytes.length);
@@ -111,7 +117,7 @@ export const posixSockets = {
     name: number,
     at: Pointer,
     size: number,
-  ): Errno {
+  ): Errno | 0 {
     const length = Math.min(size >> 2, MAX_OPTION_WORDS);
     const words = Array.from({ length }, (_, index) => memory.i32(at + 4 * index));
     return calls.setsockopt(process, fd, level, name, words);

@@ -1,4 +1,4 @@
-import { BLOCKED, EINVAL, type Errno } from '../../base/errno.ts';
+import { BLOCKED, EINVAL, type Errno, isErrno } from '../../base/errno.ts';
 import { ClockId } from '../../kernel/calls/system.ts';
 import { TRANSFER_STEP } from '../../kernel/limits.ts';
 import type { Binding, Guest } from '../guest.ts';
@@ -10,9 +10,9 @@ export const toNanoseconds = (milliseconds: number): bigint => BigInt(Math.round
 
 const sizesOf =
   (list: 'argv' | 'env'): Binding =>
-  ({ calls, process, memory }: Guest, countOut: Pointer, bytesOut: Pointer): Errno => {
+  ({ calls, process, memory }: Guest, countOut: Pointer, bytesOut: Pointer): Errno | 0 => {
     const commandLine = calls.commandLine(process);
-    if (typeof commandLine === 'number') return commandLine;
+    if (isErrno(commandLine)) return commandLine;
     let bytes = 0;
     for (const string of commandLine[list]) bytes += string.length + 1;
     memory.set32(countOut, commandLine[list].length);
@@ -22,9 +22,9 @@ const sizesOf =
 
 const stringsOf =
   (list: 'argv' | 'env'): Binding =>
-  ({ calls, process, memory }: Guest, pointers: Pointer, buffer: Pointer): Errno => {
+  ({ calls, process, memory }: Guest, pointers: Pointer, buffer: Pointer): Errno | 0 => {
     const commandLine = calls.commandLine(process);
-    if (typeof commandLine === 'number') return commandLine;
+    if (isErrno(commandLine)) return commandLine;
     const strings = commandLine[list];
     for (let index = 0, at = buffer; index < strings.length; index++) {
       memory.set32(pointers + 4 * index, at);
@@ -39,31 +39,31 @@ export const wasiEnvironment = {
   environ_sizes_get: sizesOf('env'),
   environ_get: stringsOf('env'),
 
-  clock_time_get({ calls, process, memory }: Guest, clock: number, _precision: bigint, out: Pointer): Errno {
+  clock_time_get({ calls, process, memory }: Guest, clock: number, _precision: bigint, out: Pointer): Errno | 0 {
     const reading = calls.clockTime(process, clock);
-    if (typeof reading === 'number') return reading;
+    if (isErrno(reading)) return reading;
     memory.setBig64(out, toNanoseconds(reading.time));
     return 0;
   },
 
-  clock_res_get({ memory }: Guest, clock: number, out: Pointer): Errno {
+  clock_res_get({ memory }: Guest, clock: number, out: Pointer): Errno | 0 {
     if (clock >>> 0 > ClockId.thread) return EINVAL;
     memory.set64(out, CLOCK_RESOLUTION_NS);
     return 0;
   },
 
-  random_get({ calls, process, memory }: Guest, buffer: Pointer, count: number): Errno {
+  random_get({ calls, process, memory }: Guest, buffer: Pointer, count: number): Errno | 0 {
     const target = memory.slice(buffer, count >>> 0);
     const done = process.call?.progress ?? 0;
     const bytes = calls.random(process, Math.min(target.length - done, TRANSFER_STEP));
-    if (typeof bytes === 'number') return bytes;
+    if (isErrno(bytes)) return bytes;
     target.set(bytes, done);
     if (done + bytes.length === target.length) return 0;
     process.continuedCall().progress = done + bytes.length;
     return BLOCKED;
   },
 
-  sched_yield: ({ calls, process }: Guest): Errno => calls.yield(process),
+  sched_yield: ({ calls, process }: Guest): Errno | 0 => calls.yield(process),
 
-  proc_exit: ({ calls, process }: Guest, code: number): Errno => calls.exit(process, code),
+  proc_exit: ({ calls, process }: Guest, code: number): Errno | 0 => calls.exit(process, code),
 };

@@ -1,4 +1,4 @@
-import { describeErrno, type Errno } from '../../base/errno.ts';
+import { describeErrno, type Errno, isErrno } from '../../base/errno.ts';
 
 /** The `errno` enumeration of WASI preview 1, in its order. */
 const NAMES =
@@ -6,6 +6,5 @@ const NAMES =
 
 const numbers = new Map(NAMES.split(' ').map((name, number) => [`E${name}`, number]));
 
-/** A binding gives zero, a negative Linux errno or, for what only WASI has, a positive errno of WASI's. */
-export const toWasiErrno = (result: Errno): number =>
-  result >= 0 ? result : (numbers.get(describeErrno(result).code) as number);
+export const toWasiErrno = (result: number | Errno): number =>
+  isErrno(result) ? (numbers.get(describeErrno(result).code) as number) : result;

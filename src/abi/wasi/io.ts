@@ -1,5 +1,5 @@
 import { copyBytes } from '../../base/bytes.ts';
-import { EINVAL, type Errno } from '../../base/errno.ts';
+import { EINVAL, type Errno, isErrno } from '../../base/errno.ts';
 import type { Guest } from '../guest.ts';
 import type { GuestMemory, Pointer } from '../guest-memory.ts';
 
@@ -41,7 +41,7 @@ export function vectored(
   iovCount: number,
   out: Pointer,
   offset: number,
-): Errno {
+): Errno | 0 {
   const { memory } = guest;
   if (iovCount >>> 0 > IOV_MAX) return EINVAL;
   memory.check(out, 4);
@@ -60,7 +60,7 @@ export function vectored(
   const moved = direct
     ? transfer(guest, fd, memory.bytes, firstAt, Math.min(firstLength, MAX_TRANSFER), offset)
     : transfer(guest, fd, joined, 0, total, offset);
-  if (moved < 0) return moved;
+  if (isErrno(moved)) return moved;
   if (!direct && reading) copyJoined(memory, iovs, moved, true);
   memory.set32(out, moved);
   return 0;
@@ -74,32 +74,32 @@ const pwrite: Transfer = ({ calls, process }, fd, bytes, at, count, offset) =>
   calls.pwrite(process, fd, bytes, at, count, offset);
 
 export const wasiIo = {
-  fd_read: (guest: Guest, fd: number, iovs: Pointer, count: number, out: Pointer): Errno =>
+  fd_read: (guest: Guest, fd: number, iovs: Pointer, count: number, out: Pointer): Errno | 0 =>
     vectored(guest, read, true, fd, iovs, count, out, 0),
 
-  fd_write: (guest: Guest, fd: number, iovs: Pointer, count: number, out: Pointer): Errno =>
+  fd_write: (guest: Guest, fd: number, iovs: Pointer, count: number, out: Pointer): Errno | 0 =>
     vectored(guest, write, false, fd, iovs, count, out, 0),
 
-  fd_pread: (guest: Guest, fd: number, iovs: Pointer, count: number, offset: bigint, out: Pointer): Errno =>
+  fd_pread: (guest: Guest, fd: number, iovs: Pointer, count: number, offset: bigint, out: Pointer): Errno | 0 =>
     vectored(guest, pread, true, fd, iovs, count, out, Number(offset)),
 
-  fd_pwrite: (guest: Guest, fd: number, iovs: Pointer, count: number, offset: bigint, out: Pointer): Errno =>
+  fd_pwrite: (guest: Guest, fd: number, iovs: Pointer, count: number, offset: bigint, out: Pointer): Errno | 0 =>
     vectored(guest, pwrite, false, fd, iovs, count, out, Number(offset)),
 
-  fd_seek({ calls, process, memory }: Guest, fd: number, offset: bigint, whence: number, out: Pointer): Errno {
+  fd_seek({ calls, process, memory }: Guest, fd: number, offset: bigint, whence: number, out: Pointer): Errno | 0 {
     const position = calls.seek(process, fd, Number(offset), whence);
-    if (position < 0) return position;
+    if (isErrno(position)) return position;
     memory.set64(out, position);
     return 0;
   },
 
-  fd_close: ({ calls, process }: Guest, fd: number): Errno => calls.close(process, fd),
+  fd_close: ({ calls, process }: Guest, fd: number): Errno | 0 => calls.close(process, fd),
 
-  fd_sync: ({ calls, process }: Guest, fd: number): Errno => calls.fsync(process, fd),
+  fd_sync: ({ calls, process }: Guest, fd: number): Errno | 0 => calls.fsync(process, fd),
 
-  fd_filestat_set_size: ({ calls, process }: Guest, fd: number, size: bigint): Errno =>
+  fd_filestat_set_size: ({ calls, process }: Guest, fd: number, size: bigint): Errno | 0 =>
     calls.ftruncate(process, fd, Number(size)),
 
-  fd_allocate: ({ calls, process }: Guest, fd: number, offset: bigint, length: bigint): Errno =>
+  fd_allocate: ({ calls, process }: Guest, fd: number, offset: bigint, length: bigint): Errno | 0 =>
     calls.fallocate(process, fd, Number(offset), Number(length)),
 };

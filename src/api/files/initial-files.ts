@@ -1,7 +1,7 @@
 import type { ByteString } from '../../base/bytes.ts';
 import * as is from '../../base/checks.ts';
 import { type Data, ownBytes } from '../../base/data.ts';
-import { describeErrno, ENOSPC } from '../../base/errno.ts';
+import { describeErrno, ENOSPC, isErrno } from '../../base/errno.ts';
 import { invalid, limitError } from '../../base/errors.ts';
 import { normalPath, resolvePath } from '../../base/paths.ts';
 import type { LoadedEntry } from '../../fs/image/system-image.ts';
@@ -46,8 +46,7 @@ export function addInitialFiles(
       throw volume.hasRoomFor(1, 0)
         ? limitError('fsBytes', volume.limits.bytes)
         : limitError('files', volume.limits.files);
-    if (typeof result === 'number')
-      throw invalid(`cannot make ${name} of the option files: ${describeErrno(result).message}`);
+    if (isErrno(result)) throw invalid(`cannot make ${name} of the option files: ${describeErrno(result).message}`);
     if (isFolder && content) addInitialFiles(volume, time, sources, path, content as InitialFiles);
   }
 }

@@ -2,7 +2,7 @@ import { byteStringToText, encodeText } from '../../base/bytes.ts';
 import * as is from '../../base/checks.ts';
 import { POLLIN, POLLOUT, SIGNAL_NAMES } from '../../base/constants.ts';
 import { type Data, ownBytes } from '../../base/data.ts';
-import { describeErrno, EAGAIN, EPIPE } from '../../base/errno.ts';
+import { describeErrno, EAGAIN, EPIPE, isErrno } from '../../base/errno.ts';
 import { messageOf, SandboxError } from '../../base/errors.ts';
 import { nextTask } from '../../base/slices.ts';
 import type { CommandRequest, CommandResult, CommandStart } from '../../protocol/commands.ts';
@@ -179,8 +179,8 @@ export class CommandRun {
     count: number,
   ): Promise<RemoteResult> {
     const result = await this.#call([name, [fd, bytes, 0, count]]);
-    const outcome = result[0] as number;
-    if (outcome >= 0) return result;
+    const outcome = result[0];
+    if (!isErrno(outcome)) return result;
     if (outcome === EAGAIN) {
       await this.#call(['poll', [[{ fd, events: name === 'read' ? POLLIN : POLLOUT }], -1]]);
       return this.#transfer(name, fd, bytes, count);

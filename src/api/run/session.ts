@@ -170,7 +170,7 @@ export class Session {
       },
       commandSkipped: (errno) => {
         const { call, settle } = this.#command as RunningCommand;
-        call.failure ??= launchError(
+        if (errno) call.failure ??= launchError(
           { file: '', cwd: textToByteString(call.options.cwd ?? '') },
           { step: 'cwd', errno },
         );

@@ -1,5 +1,5 @@
 import { type ByteString, byteStringToText } from '../../base/bytes.ts';
-import { describeErrno } from '../../base/errno.ts';
+import { describeErrno, isErrno } from '../../base/errno.ts';
 import { invalid, type SandboxError } from '../../base/errors.ts';
 import { type Inode, S_IFDIR, type Timestamp, USER_ID } from '../../fs/inode.ts';
 import { pathOf } from '../../fs/locate.ts';
@@ -67,7 +67,7 @@ export class MountPoints {
   #make(mount: ByteString, refuse: (reason: string) => SandboxError): Inode {
     const { volume } = this;
     const folder = new Populator(volume, this.time).put(volume.root, { path: mount, mode: S_IFDIR | 0o755 });
-    if (typeof folder === 'number') throw refuse(describeErrno(folder).message);
+    if (isErrno(folder)) throw refuse(describeErrno(folder).message);
     if (folder.origin?.isTop) throw refuse('another mount is there');
     const hasSystemFiles = this.#below(folder).some(([, { ino }]) => ino < FIRST_USER_INO);
     if (

@@ -30,7 +30,7 @@ export class MountServer implements MountService {
   /** Each hears the paths that a batch has changed on the host. */
   readonly listeners = new Set<(paths: string[]) => void>();
   readonly #queue = new CallQueue(1);
-  #refusal: Errno = 0;
+  #refusal: Errno | 0 = 0;
 
   constructor(
     readonly mounts: ReadonlyMap<ByteString, ServedMount>,

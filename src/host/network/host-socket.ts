@@ -1,4 +1,4 @@
-import { describeErrno, ECONNREFUSED, ECONNRESET, type Errno } from '../../base/errno.ts';
+import { describeErrno, ECONNREFUSED, ECONNRESET, type Errno, isErrno } from '../../base/errno.ts';
 import { SandboxError } from '../../base/errors.ts';
 import type { SandboxLink } from '../sandbox-link.ts';
 
@@ -18,7 +18,7 @@ export class HostSocket {
   static async dial(link: SandboxLink, port: number): Promise<HostSocket> {
     const id = await link.request('dial', [port]);
     if (id === ECONNREFUSED) throw new SandboxError('NOT_FOUND', `nothing in the sandbox listens on port ${port}`);
-    if (id < 0) throw new SandboxError('LIMIT', `cannot connect to port ${port}: ${describeErrno(id).message}`);
+    if (isErrno(id)) throw new SandboxError('LIMIT', `cannot connect to port ${port}: ${describeErrno(id).message}`);
     return new HostSocket(link, id);
   }
 
@@ -32,7 +32,7 @@ export class HostSocket {
   /** No bytes means the end. */
   async read(): Promise<Uint8Array> {
     const bytes = this.#moved ? ECONNRESET : await this.link.request('socketRead', [this.id]);
-    if (typeof bytes === 'number') throw new ConnectionFailure(bytes);
+    if (isErrno(bytes)) throw new ConnectionFailure(bytes);
     return bytes;
   }
 

@@ -11,7 +11,18 @@ import {
   SEEK_CUR,
   SEEK_END,
 } from '../../base/constants.ts';
-import { EAGAIN, EBADF, EDEADLK, EINVAL, ENFILE, ENOLCK, ENOTSUP, type Errno } from '../../base/errno.ts';
+import {
+  countIn,
+  EAGAIN,
+  EBADF,
+  EDEADLK,
+  EINVAL,
+  ENFILE,
+  ENOLCK,
+  ENOTSUP,
+  type Errno,
+  isErrno,
+} from '../../base/errno.ts';
 import { RING_BYTES } from '../files/byte-ring.ts';
 import type { OpenFile } from '../files/open-file.ts';
 import { ChannelEnd, Pipe } from '../files/pipe.ts';
@@ -48,7 +59,7 @@ export function installAll(process: Process, files: readonly OpenFile[], flags: 
   const fds: number[] = [];
   for (const _ of files) {
     const fd = descriptors.free(process.limits[RLIMIT_NOFILE].soft, (fds.at(-1) ?? -1) + 1);
-    if (fd < 0) {
+    if (isErrno(fd)) {
       for (const file of files) file.retain().release();
       return fd;
     }
@@ -70,7 +81,7 @@ function awaitLock(process: Process, request: LockRequest): Errno {
   return process.block(locks.changed);
 }
 
-function acquire(process: Process, file: OpenFile, lock: Lock, wait: boolean): Errno {
+function acquire(process: Process, file: OpenFile, lock: Lock, wait: boolean): Errno | 0 {
   const { locks } = process.kernel;
   if (locks.conflict(file.inode.ino, lock)) return wait ? awaitLock(process, { ino: file.inode.ino, lock }) : EAGAIN;
   if (!locks.hasRoom(file.inode.ino)) return ENOLCK;
@@ -79,7 +90,7 @@ function acquire(process: Process, file: OpenFile, lock: Lock, wait: boolean): E
 }
 
 export const descriptorCalls = {
-  close(process: Process, fd: number): Errno {
+  close(process: Process, fd: number): Errno | 0 {
     return process.descriptors.close(fd);
   },
 
@@ -104,7 +115,7 @@ export const descriptorCalls = {
       case Fcntl.dupCloseOnExec: {
         const limit = process.limits[RLIMIT_NOFILE].soft;
         const free = argument < 0 || argument >= limit ? EINVAL : descriptors.free(limit, argument);
-        return free < 0 ? free : descriptors.put(free, file, command === Fcntl.dupCloseOnExec);
+        return isErrno(free) ? free : descriptors.put(free, file, command === Fcntl.dupCloseOnExec);
       }
       case Fcntl.getFd:
         return Number(descriptors.closesOnExec(fd));
@@ -132,12 +143,12 @@ export const descriptorCalls = {
       file.flags = argument.some(Boolean) ? file.flags | O_NONBLOCK : file.flags & ~O_NONBLOCK;
     else if (request === FICLONE) return ENOTSUP;
     else if (request !== FIONREAD) return file.ioctl(process, request, argument) || argument;
-    else if (file.available < 0) return file.available;
+    else if (isErrno(file.available)) return file.available;
     else new DataView(argument.buffer, argument.byteOffset).setInt32(0, Math.min(file.available, 2 ** 31 - 1), true);
     return argument;
   },
 
-  flock(process: Process, fd: number, operation: number): Errno {
+  flock(process: Process, fd: number, operation: number): Errno | 0 {
     const file = process.descriptors.get(fd);
     if (!file) return EBADF;
     const wanted = operation & ~Flock.noWait;
@@ -154,8 +165,7 @@ export const descriptorCalls = {
     const file = process.descriptors.get(fd);
     if (!file) return EBADF;
     const { type, whence, length } = request;
-    const origin =
-      whence === SEEK_CUR ? Math.max(0, file.seek(0, SEEK_CUR)) : whence === SEEK_END ? file.inode.size : 0;
+    const origin = whence === SEEK_CUR ? countIn(file.seek(0, SEEK_CUR)) : whence === SEEK_END ? file.inode.size : 0;
     const start = origin + request.start + Math.min(0, length);
     if (start < 0 || type < LockType.read || type > LockType.none) return EINVAL;
     const owner = command >= LockCommand.getForFile ? file : process;

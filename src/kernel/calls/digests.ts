@@ -1,6 +1,6 @@
 import type { ByteString } from '../../base/bytes.ts';
 import { O_CLOEXEC } from '../../base/constants.ts';
-import { ENOMEM, ENOSYS, type Errno } from '../../base/errno.ts';
+import { ENOMEM, ENOSYS, type Errno, isErrno } from '../../base/errno.ts';
 import { DigestFile } from '../files/digest.ts';
 import type { Process } from '../process/process.ts';
 import { installAll } from './descriptors.ts';
@@ -17,6 +17,6 @@ export const digestCalls = {
     const file = new DigestFile(kernel, hash);
     if (!file.holdMemory(kernel.memory, DIGEST_FILE_BYTES)) return ENOMEM;
     const fds = installAll(process, [file], O_CLOEXEC);
-    return typeof fds === 'number' ? fds : fds[0];
+    return isErrno(fds) ? fds : fds[0];
   },
 };

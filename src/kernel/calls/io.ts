@@ -1,5 +1,16 @@
 import { O_NONBLOCK, O_PATH, SIGPIPE } from '../../base/constants.ts';
-import { BLOCKED, EAGAIN, EBADF, EINVAL, ENODEV, ENOTDIR, EPIPE, type Errno, ESPIPE } from '../../base/errno.ts';
+import {
+  BLOCKED,
+  EAGAIN,
+  EBADF,
+  EINVAL,
+  ENODEV,
+  ENOTDIR,
+  EPIPE,
+  type Errno,
+  ESPIPE,
+  isErrno,
+} from '../../base/errno.ts';
 import type { OpenFile } from '../files/open-file.ts';
 import { ChannelEnd } from '../files/pipe.ts';
 import { type DirectoryEntry, DirectoryFile, RegularFile } from '../files/volume-file.ts';
@@ -15,7 +26,7 @@ function readInSteps(process: Process, file: OpenFile, target: Uint8Array, at: n
   const call = process.continuedCall();
   const done = call.taken ?? 0;
   const read = readFrom(process, file, false, target, at + done, Math.min(count - done, TRANSFER_STEP));
-  if (read < 0) return done || read;
+  if (isErrno(read)) return done || read;
   call.taken = done + read;
   return read < TRANSFER_STEP || call.taken === count ? call.taken : BLOCKED;
 }
@@ -29,7 +40,7 @@ export function readFrom(
   count: number,
 ): number | Errno {
   const read = file.read(process, target, at, count);
-  if (read >= 0) {
+  if (!isErrno(read)) {
     process.charge(transferCost(read));
     process.kernel.runQueue.bytesRead += read;
   }
@@ -53,7 +64,7 @@ export function writeTo(
     if (written === BLOCKED && done > 0) process.continuedCall().progress = done;
     // A pipe raises the signal even after a part has gone through, and a socket does not.
     if (written === EPIPE && done > 0 && file instanceof ChannelEnd) process.signal(SIGPIPE, process);
-    if (written < 0) return written === BLOCKED || done === 0 ? written : done;
+    if (isErrno(written)) return written === BLOCKED || done === 0 ? written : done;
     process.charge(transferCost(written));
     done += written;
     if (file instanceof RegularFile && written < wanted) break;
@@ -67,7 +78,7 @@ function atOffset(
   fd: number,
   offset: number,
   done: number | undefined,
-  transfer: () => number,
+  transfer: () => number | Errno,
 ): number | Errno {
   const file = process.descriptors.get(fd);
   if (!file) return EBADF;
@@ -97,7 +108,7 @@ export const ioCalls = {
     if (!file?.writable) return EBADF;
     const written = writeTo(process, file, !(file.flags & O_NONBLOCK), source, at, count);
     if (written === EPIPE) process.signal(SIGPIPE, process);
-    return written < 0 && file instanceof RegularFile ? noteNoSpace(process, written, false) : written;
+    return isErrno(written) && file instanceof RegularFile ? noteNoSpace(process, written, false) : written;
   },
 
   /** Takes what is waiting in a pipe or a file, up to and including `delimiter`. It waits for no writer. */
@@ -113,7 +124,8 @@ export const ioCalls = {
     if (!file?.readable) return EBADF;
     if (file instanceof RegularFile) {
       const read = readFrom(process, file, false, target, at, count);
-      const length = target.subarray(at, at + Math.max(0, read)).indexOf(delimiter) + 1 || read;
+      if (isErrno(read)) return read;
+      const length = target.subarray(at, at + read).indexOf(delimiter) + 1 || read;
       file.offset -= read - length;
       return length;
     }
@@ -134,7 +146,7 @@ export const ioCalls = {
     return !file || file.flags & O_PATH ? EBADF : file.seek(offset, whence);
   },
 
-  ftruncate(process: Process, fd: number, size: number): Errno {
+  ftruncate(process: Process, fd: number, size: number): Errno | 0 {
     const file = process.descriptors.get(fd);
     if (!file) return EBADF;
     return file instanceof RegularFile && file.writable && size >= 0
@@ -142,7 +154,7 @@ export const ioCalls = {
       : EINVAL;
   },
 
-  fallocate(process: Process, fd: number, offset: number, length: number): Errno {
+  fallocate(process: Process, fd: number, offset: number, length: number): Errno | 0 {
     const file = process.descriptors.get(fd);
     if (!file?.writable) return EBADF;
     if (offset < 0 || length <= 0) return EINVAL;
@@ -151,7 +163,7 @@ export const ioCalls = {
   },
 
   /** Only a writable mount has anything to flush. */
-  fsync(process: Process, fd: number): Errno {
+  fsync(process: Process, fd: number): Errno | 0 {
     const file = process.descriptors.get(fd);
     return !file ? EBADF : file instanceof RegularFile || file instanceof DirectoryFile ? file.sync(process) : EINVAL;
   },
@@ -161,7 +173,7 @@ export const ioCalls = {
     const file = process.descriptors.get(fd);
     if (!file?.readable) return EBADF;
     const entries = file instanceof DirectoryFile ? file.list(process, room, overhead) : ENOTDIR;
-    if (typeof entries !== 'number') process.charge(FUEL_PER_TRANSFER * entries.length);
+    if (!isErrno(entries)) process.charge(FUEL_PER_TRANSFER * entries.length);
     return entries;
   },
 };

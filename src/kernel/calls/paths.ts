@@ -24,6 +24,7 @@ import {
   ENOTSUP,
   EPERM,
   type Errno,
+  isErrno,
 } from '../../base/errno.ts';
 import {
   BLOCK_BYTES,
@@ -72,7 +73,7 @@ function startOf(process: Process, dirfd: number): Inode | Errno {
 
 export function locateAt(process: Process, dirfd: number, path: ByteString, follow: Follow): Location | Errno {
   const start = path.startsWith('/') ? process.cwd : startOf(process, dirfd);
-  return typeof start === 'number' ? start : locate(process, start, path, follow);
+  return isErrno(start) ? start : locate(process, start, path, follow);
 }
 
 function inodeAt(process: Process, dirfd: number, path: ByteString, flags: number): Inode | Errno {
@@ -83,32 +84,33 @@ function inodeAt(process: Process, dirfd: number, path: ByteString, flags: numbe
 /** A folder that the process may enter. */
 export function directoryAt(process: Process, dirfd: number, path: ByteString, flags: number): Inode | Errno {
   const inode = inodeAt(process, dirfd, path, flags);
-  if (typeof inode === 'number') return inode;
+  if (isErrno(inode)) return inode;
   return !inode.isDirectory ? ENOTDIR : inode.allows(process.uid, X_OK) ? inode : EACCES;
 }
 
 /** The result of a call that a writable mount's host has been asked to make, which must not be made again. */
-const outcomeOf = (process: Process): Errno | undefined => process.call && process.mounts?.channel.outcomeFor(process);
+const outcomeOf = (process: Process): Errno | 0 | undefined =>
+  process.call && process.mounts?.channel.outcomeFor(process);
 
-function create(process: Process, dirfd: number, path: ByteString, mode: number, target?: ByteString): Errno {
+function create(process: Process, dirfd: number, path: ByteString, mode: number, target?: ByteString): Errno | 0 {
   const outcome = outcomeOf(process);
   if (outcome !== undefined) return outcome;
   const location = locateAt(process, dirfd, path, 'never');
-  const created = typeof location === 'number' ? location : createNode(process, location, mode, target);
-  return typeof created === 'number' ? noteNoSpace(process, created, true) : 0;
+  const created = isErrno(location) ? location : createNode(process, location, mode, target);
+  return isErrno(created) ? noteNoSpace(process, created, true) : 0;
 }
 
 /** Changes attributes, if `check` has no objection. */
 function changeAt(
   process: Process,
   find: () => Inode | Errno,
-  check: (inode: Inode) => Errno,
+  check: (inode: Inode) => Errno | 0,
   change: (inode: Inode, now: Timestamp) => Attributes,
-): Errno {
+): Errno | 0 {
   const outcome = outcomeOf(process);
   if (outcome !== undefined) return outcome;
   const found = find();
-  if (typeof found === 'number') return found;
+  if (isErrno(found)) return found;
   const refusal =
     check(found) || process.mounts?.around(found)?.setAttributes(process, found, (now) => change(found, now));
   if (refusal) return refusal;
@@ -127,7 +129,7 @@ function timeFor(time: NewTime, now: Timestamp): Timestamp | undefined {
 export const pathCalls = {
   openat(process: Process, dirfd: number, path: ByteString, flags: number, mode: number): number | Errno {
     const fd = process.descriptors.free(process.limits[RLIMIT_NOFILE].soft);
-    if (fd < 0) return fd;
+    if (isErrno(fd)) return fd;
     // A name that ends in a slash cannot be created, whatever it leads to.
     const keepsLink = flags & O_CREAT && (flags & O_EXCL || path.endsWith('/'));
     const location = locateAt(
@@ -136,10 +138,10 @@ export const pathCalls = {
       path,
       keepsLink ? 'never' : flags & O_NOFOLLOW ? 'beforeSlash' : 'always',
     );
-    if (typeof location === 'number') return location;
+    if (isErrno(location)) return location;
     const file = openLocation(process, location, flags, mode);
     // /dev/ptmx says ENOSPC too.
-    if (typeof file === 'number') return location.inode?.rdev ? file : noteNoSpace(process, file, !location.inode);
+    if (isErrno(file)) return location.inode?.rdev ? file : noteNoSpace(process, file, !location.inode);
     if (
       !file.holdMemory(
         process.kernel.memory,
@@ -155,7 +157,7 @@ export const pathCalls = {
 
   fstatat(process: Process, dirfd: number, path: ByteString, flags: number): Stat | Errno {
     const inode = inodeAt(process, dirfd, path, flags);
-    if (typeof inode === 'number') return inode;
+    if (isErrno(inode)) return inode;
     const { mounts } = process;
     // `tail -f` watches a file through fstat alone.
     const wait =
@@ -164,54 +166,54 @@ export const pathCalls = {
     return inode.data && inode.source && inode.source.size === undefined ? process.load(inode) : inode.stat();
   },
 
-  faccessat(process: Process, dirfd: number, path: ByteString, access: number, flags: number): Errno {
+  faccessat(process: Process, dirfd: number, path: ByteString, access: number, flags: number): Errno | 0 {
     if (access & ~0o7) return EINVAL;
     const inode = inodeAt(process, dirfd, path, flags);
-    return typeof inode === 'number' ? inode : inode.allows(process.uid, access) ? 0 : EACCES;
+    return isErrno(inode) ? inode : inode.allows(process.uid, access) ? 0 : EACCES;
   },
 
-  mkdirat(process: Process, dirfd: number, path: ByteString, mode: number): Errno {
+  mkdirat(process: Process, dirfd: number, path: ByteString, mode: number): Errno | 0 {
     return create(process, dirfd, path, S_IFDIR | (mode & 0o1777 & ~process.umask));
   },
 
-  mknodat(process: Process, dirfd: number, path: ByteString, mode: number): Errno {
+  mknodat(process: Process, dirfd: number, path: ByteString, mode: number): Errno | 0 {
     const type = mode & S_IFMT || S_IFREG;
     if (type === S_IFCHR || type === S_IFBLK || type === S_IFDIR) return EPERM;
     if (type !== S_IFREG && type !== S_IFIFO && type !== S_IFSOCK) return EINVAL;
     return create(process, dirfd, path, type | (mode & PERMISSION_BITS & ~process.umask));
   },
 
-  symlinkat(process: Process, target: ByteString, dirfd: number, path: ByteString): Errno {
+  symlinkat(process: Process, target: ByteString, dirfd: number, path: ByteString): Errno | 0 {
     if (target === '') return ENOENT;
     return target.length >= PATH_MAX ? ENAMETOOLONG : create(process, dirfd, path, S_IFLNK | 0o777, target);
   },
 
   readlinkat(process: Process, dirfd: number, path: ByteString): ByteString | Errno {
     const inode = inodeAt(process, dirfd, path, AT_SYMLINK_NOFOLLOW);
-    return typeof inode === 'number' ? inode : inode.type === S_IFLNK ? inode.target : EINVAL;
+    return isErrno(inode) ? inode : inode.type === S_IFLNK ? inode.target : EINVAL;
   },
 
-  linkat(process: Process, fromFd: number, from: ByteString, toFd: number, to: ByteString, flags: number): Errno {
+  linkat(process: Process, fromFd: number, from: ByteString, toFd: number, to: ByteString, flags: number): Errno | 0 {
     const inode = inodeAt(process, fromFd, from, flags & AT_SYMLINK_FOLLOW ? 0 : AT_SYMLINK_NOFOLLOW);
-    if (typeof inode === 'number') return inode;
+    if (isErrno(inode)) return inode;
     const location = locateAt(process, toFd, to, 'never');
-    return typeof location === 'number' ? location : noteNoSpace(process, linkNode(process, inode, location), true);
+    return isErrno(location) ? location : noteNoSpace(process, linkNode(process, inode, location), true);
   },
 
-  unlinkat(process: Process, dirfd: number, path: ByteString, flags: number): Errno {
+  unlinkat(process: Process, dirfd: number, path: ByteString, flags: number): Errno | 0 {
     const location = outcomeOf(process) ?? locateAt(process, dirfd, path, 'never');
-    return typeof location === 'number' ? location : removeNode(process, location, (flags & AT_REMOVEDIR) !== 0);
+    return isErrno(location) ? location : removeNode(process, location, (flags & AT_REMOVEDIR) !== 0);
   },
 
-  renameat(process: Process, fromFd: number, from: ByteString, toFd: number, to: ByteString, flags: number): Errno {
+  renameat(process: Process, fromFd: number, from: ByteString, toFd: number, to: ByteString, flags: number): Errno | 0 {
     if (flags & ~RENAME_NOREPLACE) return EINVAL;
     const source = outcomeOf(process) ?? locateAt(process, fromFd, from, 'never');
-    if (typeof source === 'number') return source;
+    if (isErrno(source)) return source;
     const destination = locateAt(process, toFd, to, 'never');
-    return typeof destination === 'number' ? destination : renameNode(process, source, destination, flags === 0);
+    return isErrno(destination) ? destination : renameNode(process, source, destination, flags === 0);
   },
 
-  fchmodat(process: Process, dirfd: number, path: ByteString, mode: number, flags: number): Errno {
+  fchmodat(process: Process, dirfd: number, path: ByteString, mode: number, flags: number): Errno | 0 {
     return changeAt(
       process,
       () => inodeAt(process, dirfd, path, flags),
@@ -221,7 +223,7 @@ export const pathCalls = {
   },
 
   /** There is one user with one group, so ownership can only be confirmed. */
-  fchownat(process: Process, dirfd: number, path: ByteString, uid: number, gid: number, flags: number): Errno {
+  fchownat(process: Process, dirfd: number, path: ByteString, uid: number, gid: number, flags: number): Errno | 0 {
     const keeps = (id: number): boolean => id === -1 || id === process.uid;
     const changesNothing = uid === -1 && gid === -1;
     return changeAt(
@@ -235,7 +237,14 @@ export const pathCalls = {
     );
   },
 
-  utimensat(process: Process, dirfd: number, path: ByteString, atime: NewTime, mtime: NewTime, flags: number): Errno {
+  utimensat(
+    process: Process,
+    dirfd: number,
+    path: ByteString,
+    atime: NewTime,
+    mtime: NewTime,
+    flags: number,
+  ): Errno | 0 {
     if (atime === 'keep' && mtime === 'keep') return 0;
     const onlyTouches = atime === 'now' && mtime === 'now';
     return changeAt(
@@ -246,9 +255,9 @@ export const pathCalls = {
     );
   },
 
-  chdirat(process: Process, dirfd: number, path: ByteString, flags: number): Errno {
+  chdirat(process: Process, dirfd: number, path: ByteString, flags: number): Errno | 0 {
     const directory = directoryAt(process, dirfd, path, flags);
-    if (typeof directory === 'number') return directory;
+    if (isErrno(directory)) return directory;
     process.cwd = directory;
     return 0;
   },
@@ -267,7 +276,7 @@ export const pathCalls = {
 
   statfsat(process: Process, dirfd: number, path: ByteString, flags: number): FileSystemStat | Errno {
     const inode = inodeAt(process, dirfd, path, flags);
-    if (typeof inode === 'number') return inode;
+    if (isErrno(inode)) return inode;
     if (inode.virtual) return { type: PROC_MAGIC, blocks: 0, freeBlocks: 0, files: 0, freeFiles: 0 };
     const { usage } = process.volume;
     const { limits } = process.kernel;

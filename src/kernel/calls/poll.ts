@@ -1,5 +1,5 @@
 import { POLLERR, POLLHUP, POLLIN, POLLNVAL, POLLOUT, POLLRDNORM, POLLWRNORM } from '../../base/constants.ts';
-import { BLOCKED, EINTR, EINVAL, type Errno } from '../../base/errno.ts';
+import { BLOCKED, EINTR, EINVAL, type Errno, isErrno } from '../../base/errno.ts';
 import type { OpenFile } from '../files/open-file.ts';
 import { MAX_DESCRIPTORS } from '../limits.ts';
 import type { Process } from '../process/process.ts';
@@ -54,7 +54,7 @@ export const pollCalls = {
     actOnSignals(process);
     const result = process.exited ? EINTR : pollOnce(process, requests, timeoutMs);
     // After EINTR the old mask comes back when the handler has run.
-    if (typeof result !== 'number') process.signals.restoreMask();
+    if (!isErrno(result)) process.signals.restoreMask();
     return result;
   },
 };

@@ -1,6 +1,6 @@
 import type { ByteString } from '../../base/bytes.ts';
 import { WCONTINUED, WNOHANG, WNOWAIT, WUNTRACED } from '../../base/constants.ts';
-import { EACCES, ECHILD, EINVAL, EPERM, type Errno, ESRCH } from '../../base/errno.ts';
+import { EACCES, ECHILD, EINVAL, EPERM, type Errno, ESRCH, isErrno } from '../../base/errno.ts';
 import { CONTINUED_STATUS, exitedStatus } from '../../base/wait-status.ts';
 import { INIT_PID } from '../kernel.ts';
 import type { ResourceLimit } from '../limits.ts';
@@ -30,10 +30,10 @@ export const processCalls = {
   /** `copy` makes the child's task from the caller's. */
   fork(process: Process, copy: Launch): number | Errno {
     const child = forkProcess(process, copy);
-    return typeof child === 'number' ? child : child.pid;
+    return isErrno(child) ? child : child.pid;
   },
 
-  execve(process: Process, path: ByteString, argv: readonly ByteString[], env: readonly ByteString[]): Errno {
+  execve(process: Process, path: ByteString, argv: readonly ByteString[], env: readonly ByteString[]): Errno | 0 {
     return checkArgumentSize(argv, env) || execute(process, path, argv, env);
   },
 
@@ -82,7 +82,7 @@ export const processCalls = {
     return processOf(process, pid)?.pgid ?? ESRCH;
   },
 
-  setpgid(process: Process, pid: number, requested: number): Errno {
+  setpgid(process: Process, pid: number, requested: number): Errno | 0 {
     if (requested < 0) return EINVAL;
     const target = processOf(process, pid);
     if (!target || (target !== process && target.parent !== process)) return ESRCH;
@@ -124,7 +124,7 @@ export const processCalls = {
   },
 
   /** Niceness is kept and inherited. Turns stay equal. */
-  setpriority(process: Process, pid: number, nice: number): Errno {
+  setpriority(process: Process, pid: number, nice: number): Errno | 0 {
     const target = processOf(process, pid);
     if (!target) return ESRCH;
     if (nice < target.nice) return EACCES;

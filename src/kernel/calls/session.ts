@@ -8,7 +8,7 @@ const sourceOf = (process: Process): ScriptSource | undefined =>
 
 /** The calls of a named session's shell. No other process may make them. */
 export const sessionCalls = {
-  commandDone(process: Process, status: number, cwd: ByteString): Errno {
+  commandDone(process: Process, status: number, cwd: ByteString): Errno | 0 {
     const source = sourceOf(process);
     source?.commandDone(status, cwd);
     return source ? 0 : EPERM;

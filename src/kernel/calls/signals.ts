@@ -88,7 +88,7 @@ export const signalCalls = {
     return delivery ?? 0;
   },
 
-  kill(process: Process, pid: number, signal: number): Errno {
+  kill(process: Process, pid: number, signal: number): Errno | 0 {
     if (signal < 0 || signal > LAST_SIGNAL) return EINVAL;
     if (pid === INIT_PID) return EPERM;
     const targets = targetsOf(process, pid);

@@ -15,6 +15,8 @@ import {
   EPROTONOSUPPORT,
   type Errno,
   ESOCKTNOSUPPORT,
+  isErrno,
+  toNumber,
 } from '../../base/errno.ts';
 import type { Process } from '../process/process.ts';
 import { type Address, AF_INET, AF_UNIX, type Family, type InetAddress, unnamed } from '../sockets/address.ts';
@@ -39,7 +41,7 @@ function withSocket<T>(process: Process, fd: number, use: (socket: Socket) => T)
   return file instanceof Socket ? use(file) : file ? ENOTSOCK : EBADF;
 }
 
-function checkKind(domain: number, type: number, protocol: number): Errno {
+function checkKind(domain: number, type: number, protocol: number): Errno | 0 {
   if (type & ~(SOCK_TYPE_MASK | CREATION_FLAGS)) return EINVAL;
   if (domain !== AF_INET && domain !== AF_UNIX) return EAFNOSUPPORT;
   if ((type & SOCK_TYPE_MASK) !== SOCK_STREAM) return ESOCKTNOSUPPORT;
@@ -60,7 +62,7 @@ function receiveAll(process: Process, socket: Socket, target: Uint8Array, at: nu
   while (done < count) {
     const read = readFrom(process, socket, true, target, at + done, count - done);
     if (read === BLOCKED) process.continuedCall().progress = done;
-    if (read <= 0) return read === BLOCKED || done === 0 ? read : done;
+    if (read === 0 || isErrno(read)) return read === BLOCKED || done === 0 ? read : done;
     done += read;
   }
   return done;
@@ -72,7 +74,7 @@ export const socketCalls = {
     const fds =
       checkKind(domain, type, protocol) ||
       (socket.holdMemory(process.kernel.memory, SOCKET_BYTES) ? installAll(process, [socket], type) : ENOBUFS);
-    return typeof fds === 'number' ? fds : fds[0];
+    return isErrno(fds) ? fds : fds[0];
   },
 
   socketpair(process: Process, domain: number, type: number, protocol: number): number[] | Errno {
@@ -84,7 +86,7 @@ export const socketCalls = {
   },
 
   /** `address` is absent if it is of a family that we lack. */
-  bind: (process: Process, fd: number, address: Address | undefined): Errno =>
+  bind: (process: Process, fd: number, address: Address | undefined): Errno | 0 =>
     withSocket(process, fd, (socket) => {
       if (address?.family !== socket.family) return wrongFamily(socket);
       if (socket.address || socket.stream) return EINVAL;
@@ -92,7 +94,7 @@ export const socketCalls = {
       return process.kernel.network.ports.bind(socket, address);
     }),
 
-  listen: (process: Process, fd: number, backlog: number): Errno =>
+  listen: (process: Process, fd: number, backlog: number): Errno | 0 =>
     withSocket(process, fd, (socket) => {
       const { network, host } = process.kernel;
       if (socket.stream || (socket.family === AF_UNIX && !socket.address)) return EINVAL;
@@ -114,7 +116,7 @@ export const socketCalls = {
     withSocket(process, fd, (listener) => {
       if (!listener.backlog || flags & ~CREATION_FLAGS) return EINVAL;
       const free = process.descriptors.free(process.limits[RLIMIT_NOFILE].soft);
-      if (free < 0) return free;
+      if (isErrno(free)) return free;
       const stream = listener.backlog.waiting.shift();
       if (!stream) return mayWait(listener, 0) ? listener.wait(process, true) : EAGAIN;
       listener.changed.wakeAll();
@@ -123,7 +125,7 @@ export const socketCalls = {
       return { fd: process.descriptors.put(free, socket, (flags & O_CLOEXEC) !== 0), peer: stream.peer.address };
     }),
 
-  connect: (process: Process, fd: number, address: Address | undefined): Errno =>
+  connect: (process: Process, fd: number, address: Address | undefined): Errno | 0 =>
     withSocket(process, fd, (socket) => {
       const { outcome } = socket;
       socket.outcome = undefined;
@@ -133,7 +135,7 @@ export const socketCalls = {
       return address.family === AF_UNIX ? connectUnix(process, socket, address) : connectInet(process, socket, address);
     }),
 
-  shutdown: (process: Process, fd: number, how: number): Errno =>
+  shutdown: (process: Process, fd: number, how: number): Errno | 0 =>
     withSocket(process, fd, (socket) => {
       if (how >>> 0 > Shut.both) return EINVAL;
       if (socket.stream && !socket.stream.wasReset) socket.stream.shutdown(how !== Shut.write, how !== Shut.read);
@@ -152,7 +154,7 @@ export const socketCalls = {
   getsockopt: (process: Process, fd: number, level: number, name: number): readonly number[] | Errno =>
     withSocket(process, fd, (socket) => {
       const key = optionKey(level, name);
-      if (key === Option.error) return [Math.abs(socket.takeError())];
+      if (key === Option.error) return [Math.abs(toNumber(socket.takeError()))];
       if (key === Option.type) return [SOCK_STREAM];
       if (key === Option.domain) return [socket.family];
       if (key === Option.protocol) return [socket.family === AF_INET ? IPPROTO_TCP : 0];
@@ -160,10 +162,10 @@ export const socketCalls = {
       return socket.options.get(socket.family, key);
     }),
 
-  setsockopt: (process: Process, fd: number, level: number, name: number, words: readonly number[]): Errno =>
+  setsockopt: (process: Process, fd: number, level: number, name: number, words: readonly number[]): Errno | 0 =>
     withSocket(process, fd, (socket) => {
       const options = socket.options.with(socket.family, optionKey(level, name), words);
-      if (typeof options === 'number') return options;
+      if (isErrno(options)) return options;
       socket.options = options;
       return 0;
     }),
@@ -186,7 +188,7 @@ export const socketCalls = {
           ? receiveAll(process, socket, target, at, count)
           : readFrom(process, socket, wait, target, at, count);
       const seen = socket.read(process, target, at, count, true);
-      const short = whole && seen >= 0 && seen < count && !socket.stream?.inputEnded;
+      const short = whole && !isErrno(seen) && seen < count && !socket.stream?.inputEnded;
       return short || (seen === EAGAIN && wait) ? socket.wait(process, true) : seen;
     }),
 };

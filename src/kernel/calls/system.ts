@@ -50,7 +50,7 @@ export const systemCalls = {
   },
 
   /** Says how much memory the caller now needs in all. */
-  useMemory(process: Process, bytes: number): Errno {
+  useMemory(process: Process, bytes: number): Errno | 0 {
     const allowed = Math.min(process.limits[RLIMIT_DATA].soft, process.limits[RLIMIT_AS].soft);
     if (bytes > allowed && bytes > process.memoryBytes) return ENOMEM;
     if (process.useMemory(bytes)) return 0;

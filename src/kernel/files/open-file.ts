@@ -64,21 +64,21 @@ export abstract class OpenFile {
   }
 
   /** `argument` holds the request's struct, and may be filled in. */
-  ioctl(_caller: Process, _request: number, _argument: Uint8Array): number | Errno {
+  ioctl(_caller: Process, _request: number, _argument: Uint8Array): Errno | 0 {
     return ENOTTY;
   }
 
   /** The next three are for files that the host holds. Each may answer BLOCKED. This one comes before `fstat`. */
-  refresh(_caller: Process): Errno {
+  refresh(_caller: Process): Errno | 0 {
     return 0;
   }
 
-  sync(_caller: Process): Errno {
+  sync(_caller: Process): Errno | 0 {
     return 0;
   }
 
   /** Before a record lock is taken, and after the file's last has gone. */
-  beforeLocking(_caller: Process): Errno {
+  beforeLocking(_caller: Process): Errno | 0 {
     return 0;
   }
 

@@ -24,6 +24,7 @@ import {
   ENOTSUP,
   ENXIO,
   type Errno,
+  isErrno,
 } from '../../base/errno.ts';
 import {
   type Inode,
@@ -61,7 +62,7 @@ export function openLocation(opener: Process, location: Location, flags: number,
     if (location.inode.isDirectory) return EISDIR;
   }
   const inode = existing(location);
-  if (typeof inode === 'number') return inode;
+  if (isErrno(inode)) return inode;
   if (flags & O_DIRECTORY && !inode.isDirectory) return ENOTDIR;
   if (flags & O_PATH) return new VolumeFile(kept, opener.volume, inode);
   if (inode.type === S_IFLNK) return ELOOP;
@@ -94,7 +95,7 @@ function createRegular(opener: Process, location: Location, flags: number, permi
   if (mount instanceof WritableMount)
     return checkAdd(opener, location, false, 0) || mount.createAndOpen(opener, location, kept, mode, flags);
   const created = createNode(opener, location, mode);
-  if (typeof created === 'number') return created;
+  if (isErrno(created)) return created;
   const file = new RegularFile(kept, opener.volume, created);
   return mount instanceof OrdinaryMount ? mount.writing(file) : file;
 }

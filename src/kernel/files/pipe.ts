@@ -1,5 +1,5 @@
 import { O_RDONLY, O_WRONLY, POLLERR, POLLHUP, POLLIN, POLLOUT } from '../../base/constants.ts';
-import { EAGAIN, ENFILE, EPIPE, type Errno } from '../../base/errno.ts';
+import { countIn, EAGAIN, ENFILE, EPIPE, type Errno } from '../../base/errno.ts';
 import { type Inode, S_IFIFO } from '../../fs/inode.ts';
 import type { Kernel } from '../kernel.ts';
 import type { Process } from '../process/process.ts';
@@ -99,7 +99,7 @@ export class ChannelEnd extends OpenFile {
     const { channel } = this;
     if (channel.readers === 0) return EPIPE;
     const written = channel.put(source, at, count);
-    if (written > 0) channel.changed.wakeAll();
+    if (countIn(written) > 0) channel.changed.wakeAll();
     return written;
   }
 

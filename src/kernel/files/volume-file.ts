@@ -9,7 +9,18 @@ import {
   SEEK_SET,
   SIGXFSZ,
 } from '../../base/constants.ts';
-import { BLOCKED, EFBIG, EINVAL, EISDIR, ENOENT, ENOMEM, ENXIO, type Errno } from '../../base/errno.ts';
+import {
+  BLOCKED,
+  countIn,
+  EFBIG,
+  EINVAL,
+  EISDIR,
+  ENOENT,
+  ENOMEM,
+  ENXIO,
+  type Errno,
+  isErrno,
+} from '../../base/errno.ts';
 import { type FileData, MAX_FILE_BYTES } from '../../fs/file-data.ts';
 import { type Inode, S_IFMT, S_ISGID, S_ISUID } from '../../fs/inode.ts';
 import { childOf, namesIn } from '../../fs/locate.ts';
@@ -63,11 +74,11 @@ export class RegularFile extends VolumeFile {
     const room = writer.limits[RLIMIT_FSIZE].soft - this.offset;
     if (room <= 0) return tooLarge(writer);
     const written = this.put(writer, source, at, Math.min(count, room));
-    if (written > 0) this.offset += written;
+    this.offset += countIn(written);
     return written;
   }
 
-  resize(caller: Process, size: number): Errno {
+  resize(caller: Process, size: number): Errno | 0 {
     if (size > this.length && size > caller.limits[RLIMIT_FSIZE].soft) return tooLarge(caller);
     return (size < this.length && caller.mounts?.beforeCutting(caller, this.inode)) || this.cut(caller, size);
   }
@@ -91,11 +102,11 @@ export class RegularFile extends VolumeFile {
 
   protected put(writer: Process, source: Uint8Array, at: number, count: number): number | Errno {
     const written = this.volume.write(this.inode, this.offset, source, at, count);
-    if (written > 0) this.touch(writer);
+    if (countIn(written) > 0) this.touch(writer);
     return written;
   }
 
-  protected cut(caller: Process, size: number): Errno {
+  protected cut(caller: Process, size: number): Errno | 0 {
     return this.volume.resize(this.inode, size) || this.touch(caller);
   }
 
@@ -149,7 +160,7 @@ export class DirectoryFile extends VolumeFile {
     if (directory.nlink === 0) return ENOENT;
     if (!this.#names) {
       const members = namesIn(reader, directory);
-      if (typeof members === 'number') return members;
+      if (isErrno(members)) return members;
       const names = ['.', '..'].concat(members);
       if (!this.holdMemory(reader.kernel.memory, NAME_BYTES * Math.max(0, names.length - this.#mostNames)))
         return ENOMEM;
@@ -171,7 +182,7 @@ export class DirectoryFile extends VolumeFile {
         return BLOCKED;
       }
       // A mounted member that cannot be examined still has a name.
-      if (typeof inode === 'number') entries.push({ name, ino: directory.ino, type: 0, next });
+      if (isErrno(inode)) entries.push({ name, ino: directory.ino, type: 0, next });
       else if (inode) entries.push({ name, ino: inode.origin?.number ?? inode.ino, type: inode.mode & S_IFMT, next });
       if (directory.origin && entries.length === MAX_MOUNTED_ENTRIES) {
         this.#position++;

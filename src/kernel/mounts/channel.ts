@@ -103,7 +103,7 @@ export class Channel {
   }
 
   /** Has the process sleep until `finish` is called, and then make its call again. Those with one key share the work. */
-  await(process: Process, key: string, start: (finish: (failure: Errno) => void, epoch: number) => void): Errno {
+  await(process: Process, key: string, start: (finish: (failure: Errno | 0) => void, epoch: number) => void): Errno {
     if (this.#isRenaming) return this.awaitBatch(process);
     const { epoch } = this;
     process.continuedCall().mountEpoch ??= epoch;
@@ -121,7 +121,7 @@ export class Channel {
   once(
     process: Process,
     changesNames: boolean,
-    start: (finish: (outcome: number) => void, epoch: number) => void,
+    start: (finish: (outcome: Errno | 0) => void, epoch: number) => void,
   ): Errno {
     const call = process.continuedCall();
     const key = `once ${this.#nextKey++}`;
@@ -137,7 +137,7 @@ export class Channel {
     });
   }
 
-  outcomeFor(process: Process): number | Errno | undefined {
+  outcomeFor(process: Process): Errno | 0 | undefined {
     const { call } = process;
     const outcome = call?.mountOutcome;
     if (typeof outcome === 'string') return this.kernel.sources.await(process, outcome, () => {});
@@ -146,13 +146,13 @@ export class Channel {
   }
 
   /** Zero if the process may ask for a change now. */
-  mayChange(process: Process): Errno {
+  mayChange(process: Process): Errno | 0 {
     const refusal = this.#stopped.size > 0 ? this.#stopped.get(process.job ?? process) : undefined;
     return refusal ?? (this.#unwritten > MAX_UNWRITTEN_BYTES ? this.awaitBatch(process) : 0);
   }
 
   /** Zero if the host has taken all that was written, so that the process may remove what it was copied from. */
-  mayDestroy(process: Process): Errno {
+  mayDestroy(process: Process): Errno | 0 {
     return this.mayChange(process) || (this.#unwritten > 0 ? this.awaitBatch(process) : 0);
   }
 

@@ -1,5 +1,5 @@
 import type { ByteString } from '../../base/bytes.ts';
-import type { Errno } from '../../base/errno.ts';
+import { type Errno, isErrno } from '../../base/errno.ts';
 import type { Inode } from '../../fs/inode.ts';
 import type { Process } from '../process/process.ts';
 import type { Channel } from './channel.ts';
@@ -55,7 +55,7 @@ export class Lookups {
         'look',
         [path, names, chain],
         this.#holding([folder], (answers) => {
-          if (typeof answers === 'number') return finish(answers);
+          if (isErrno(answers)) return finish(answers);
           view.sweep();
           const present = this.#stillShowing(folder, path);
           if (present) this.#recordAll(present, names, answers, epoch);
@@ -94,7 +94,7 @@ export class Lookups {
   }
 
   /** Members are numbered as they are listed, so the folders that a walk will list next have the next numbers. */
-  #guessAfter(after: Inode, needed: readonly Inode[], epoch: number, finish?: (failure: Errno) => void): void {
+  #guessAfter(after: Inode, needed: readonly Inode[], epoch: number, finish?: (failure: Errno | 0) => void): void {
     const { view } = this;
     const wanted = this.#window.missed(epoch);
     const guesses: Inode[] = [];
@@ -107,12 +107,12 @@ export class Lookups {
     this.#latest = [];
     if (needed.length + guesses.length === 0) return;
     this.#askForListings([...needed, ...guesses], Infinity, epoch, (listings) => {
-      const given = typeof listings === 'number' ? [] : guesses.slice(0, listings.length - needed.length);
+      const given = isErrno(listings) ? [] : guesses.slice(0, listings.length - needed.length);
       for (const { ino } of given) this.#guessed.add(ino);
       this.#window.guessed(given.length);
       this.#latest = given;
-      const first = typeof listings === 'number' ? listings : listings[0];
-      finish?.(typeof first === 'number' ? first : 0);
+      const first = isErrno(listings) ? listings : listings[0];
+      finish?.(isErrno(first) ? first : 0);
     });
   }
 
@@ -133,7 +133,7 @@ export class Lookups {
         view.sweep();
         for (const [at, folder] of folders.entries()) {
           this.#onTheirWay.delete(folder.ino);
-          const listing = typeof listings === 'number' ? undefined : listings[at];
+          const listing = isErrno(listings) ? undefined : listings[at];
           const present = this.#stillShowing(folder, paths[at]);
           if (!present || typeof listing !== 'object') continue;
           const names = listing.names === '' ? [] : listing.names.split('/');

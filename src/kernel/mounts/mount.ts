@@ -1,5 +1,5 @@
 import { type ByteString, NO_BYTES, toByteString } from '../../base/bytes.ts';
-import { ENOENT, ENOMEM, type Errno } from '../../base/errno.ts';
+import { ENOENT, ENOMEM, type Errno, isErrno } from '../../base/errno.ts';
 import { FileData } from '../../fs/file-data.ts';
 import { Inode, type Timestamp } from '../../fs/inode.ts';
 import type { Location } from '../../fs/locate.ts';
@@ -42,17 +42,17 @@ export abstract class Mount {
   }
 
   /** These answer zero if the volume is to make the change. */
-  abstract create(process: Process, location: Location, mode: number, target: ByteString): Errno;
-  abstract link(process: Process, inode: Inode, location: Location): Errno;
-  abstract remove(process: Process, location: Location): Errno;
-  abstract rename(process: Process, from: Location, to: Location, mayReplace: boolean): Errno;
-  abstract setAttributes(process: Process, inode: Inode, attributes: (now: Timestamp) => Attributes): Errno;
+  abstract create(process: Process, location: Location, mode: number, target: ByteString): Errno | 0;
+  abstract link(process: Process, inode: Inode, location: Location): Errno | 0;
+  abstract remove(process: Process, location: Location): Errno | 0;
+  abstract rename(process: Process, from: Location, to: Location, mayReplace: boolean): Errno | 0;
+  abstract setAttributes(process: Process, inode: Inode, attributes: (now: Timestamp) => Attributes): Errno | 0;
   /** For a regular file that exists. */
   abstract open(process: Process, inode: Inode, flags: number, truncate: boolean): OpenFile | Errno;
   /** The host has described a file that is open. */
-  abstract saw(inode: Inode, entry: HostEntry): Errno;
+  abstract saw(inode: Inode, entry: HostEntry): Errno | 0;
   /** Gives the sandbox its own copy of all of a file. */
-  abstract bringIn(process: Process, inode: Inode): Errno;
+  abstract bringIn(process: Process, inode: Inode): Errno | 0;
   /** For a name that the sandbox has changed, as the host may have too. Undefined if neither has anything there. */
   protected abstract reconcile(
     process: Process,
@@ -67,9 +67,9 @@ export abstract class Mount {
     const { path } = view.of(folder);
     if (path === undefined || (ours && (!belongsOnHost(ours) || ours.origin?.movedFrom !== undefined))) return ours;
     const known = this.lookups.look(process, folder, name, rest);
-    if (typeof known === 'number') return known;
+    if (isErrno(known)) return known;
     const { found } = known;
-    if (typeof found === 'number') return ours ?? found;
+    if (isErrno(found)) return ours ?? found;
     if (!ours && found && found.name !== name) return this.find(process, folder, found.name, rest);
     const isBased = view.top.bases?.has(joinPath(path, name));
     if (ours && followsHost(ours) && (!isBased || ours.isDirectory)) return this.#follow(folder, ours, known);
@@ -81,7 +81,7 @@ export abstract class Mount {
   namesIn(process: Process, folder: Inode): ByteString[] | Errno {
     const { path } = this.view.of(folder);
     const theirs = path === undefined ? [] : this.lookups.list(process, folder);
-    if (typeof theirs === 'number') return theirs;
+    if (isErrno(theirs)) return theirs;
     const { bases } = this.view.top;
     const ours = folder.entries as Map<ByteString, number>;
     if (this.volume.isCached(folder) && !bases?.size) return [...theirs];
@@ -89,7 +89,7 @@ export abstract class Mount {
     for (const name of theirs) {
       const isHidden = !ours.has(name) && bases?.has(joinPath(path as ByteString, name));
       const shown = isHidden ? this.find(process, folder, name, '') : !ours.has(name);
-      if (typeof shown === 'number') return shown;
+      if (isErrno(shown)) return shown;
       if (shown) names.push(name);
     }
     return names.sort();
@@ -110,7 +110,7 @@ export abstract class Mount {
     if (path === undefined) return ENOENT;
     return channel.await(process, `program ${file.ino}`, (finish, epoch) =>
       channel.send(this.spec.mount, 'take', [path, MAX_PROGRAM_BYTES, false], (answer) => {
-        if (typeof answer === 'number') return finish(answer);
+        if (isErrno(answer)) return finish(answer);
         const { entry, bytes } = answer;
         if (!bytes) return finish(ENOMEM);
         let total = bytes.length;
@@ -204,7 +204,7 @@ export abstract class Mount {
     const isNamed = this.volume.isCached(inode) && inode.nlink > 0 && folder && view.of(folder).path !== undefined;
     const looked =
       isNamed && this.files.has(inode.ino) ? this.lookups.look(process, folder, inode.name, '') : undefined;
-    if (typeof looked === 'number') return looked;
+    if (isErrno(looked)) return looked;
     const sibling = inode.nlink === 0 ? this.files.get(inode.ino)?.values().next().value : undefined;
     const path = inode.nlink > 0 ? view.pathOf(inode) : undefined;
     if (path === undefined && !sibling) return ENOENT;
@@ -219,11 +219,10 @@ export abstract class Mount {
       const handle = this.nextHandle++;
       this.volume.hold(inode);
       const answered = (answer: Block | Errno): void => {
-        const present =
-          typeof answer === 'number' ? answer : this.#inodeOpened(this.volume.current(inode), answer.entry, epoch);
-        const file = typeof present === 'number' ? present : make(present, handle);
-        if (typeof present === 'number') channel.send(mount, 'close', [handle]);
-        done(typeof file === 'number' ? file : this.#withBlock(file, answer as Block, path, epoch));
+        const present = isErrno(answer) ? answer : this.#inodeOpened(this.volume.current(inode), answer.entry, epoch);
+        const file = isErrno(present) ? present : make(present, handle);
+        if (isErrno(present)) channel.send(mount, 'close', [handle]);
+        done(isErrno(file) ? file : this.#withBlock(file, answer as Block, path, epoch));
         this.volume.release(inode);
       };
       if (sibling) {
@@ -245,7 +244,7 @@ export abstract class Mount {
     return this.channel.once(process, changesNames, (finish, epoch) => {
       const call = process.continuedCall();
       start((file) => {
-        if (typeof file === 'number') return finish(file);
+        if (isErrno(file)) return finish(file);
         file.retain();
         if (process.call === call) call.opening = file;
         else file.release();

@@ -1,6 +1,6 @@
 import { type ByteString, copyBytes, NO_BYTES } from '../../base/bytes.ts';
 import { O_APPEND, SEEK_DATA, SEEK_END, SEEK_HOLE, SEEK_SET } from '../../base/constants.ts';
-import { EBADF, EINVAL, ENOMEM, ENXIO, type Errno } from '../../base/errno.ts';
+import { countIn, EBADF, EINVAL, ENOMEM, ENXIO, type Errno, isErrno } from '../../base/errno.ts';
 import type { Inode } from '../../fs/inode.ts';
 import { RegularFile } from '../files/volume-file.ts';
 import type { Process } from '../process/process.ts';
@@ -73,7 +73,7 @@ export class MountedFile extends RegularFile {
     return offset < 0 || offset >= size ? ENXIO : super.seek(whence === SEEK_DATA ? offset : size, SEEK_SET);
   }
 
-  override refresh(caller: Process): Errno {
+  override refresh(caller: Process): Errno | 0 {
     if (!this.inode.isElsewhere || this.#isFinal || this.#epoch >= this.mount.channel.horizon(caller)) return 0;
     return this.#fetch(caller, this.offset, this.readable ? MIN_BLOCK_BYTES : 0);
   }
@@ -108,9 +108,9 @@ export class MountedFile extends RegularFile {
   }
 
   /** Takes the host's answer to a read of `length` bytes. */
-  protected receive(answer: Block | Errno, start: number, length: number, epoch: number): Errno {
+  protected receive(answer: Block | Errno, start: number, length: number, epoch: number): Errno | 0 {
     this.#isFinal = answer === EBADF;
-    if (typeof answer === 'number') return this.#isFinal ? 0 : answer;
+    if (isErrno(answer)) return this.#isFinal ? 0 : answer;
     const { entry, bytes } = answer;
     return this.mount.saw(this.inode, entry) || (this.keep(start, bytes, bytes.length < length, epoch) ? 0 : ENOMEM);
   }
@@ -125,11 +125,11 @@ export class MountedFile extends RegularFile {
     if (origin?.hostBytes === undefined) return super.put(writer, source, at, count);
     if (!(this.flags & O_APPEND)) return this.mount.bringIn(writer, this.inode) || super.put(writer, source, at, count);
     const written = this.volume.write(this.inode, data?.size ?? 0, source, at, count);
-    if (written > 0) this.touch(writer);
+    if (countIn(written) > 0) this.touch(writer);
     return written;
   }
 
-  protected override cut(caller: Process, size: number): Errno {
+  protected override cut(caller: Process, size: number): Errno | 0 {
     return this.mount.bringIn(caller, this.inode) || super.cut(caller, size);
   }
 
@@ -140,7 +140,7 @@ export class MountedFile extends RegularFile {
   }
 
   /** Makes the block hold `position`, unless that is past the end. */
-  #reach(reader: Process, position: number): Errno {
+  #reach(reader: Process, position: number): Errno | 0 {
     const end = this.#blockStart + this.#block.length;
     const isKnown = position >= this.#blockStart && (position < end || this.#endsFile);
     if (this.#isFinal || (isKnown && this.#epoch >= this.mount.channel.horizon(reader))) return 0;

@@ -58,20 +58,20 @@ export class Mounts implements MountedNames {
     return this.#of(location.directory).spelling(location);
   }
 
-  create(process: Process, location: Location, mode: number, target: ByteString): Errno {
+  create(process: Process, location: Location, mode: number, target: ByteString): Errno | 0 {
     return this.#of(location.directory).create(process, location, mode, target);
   }
 
-  link(process: Process, inode: Inode, location: Location): Errno {
+  link(process: Process, inode: Inode, location: Location): Errno | 0 {
     return this.#of(location.directory).link(process, inode, location);
   }
 
-  remove(process: Process, location: Location): Errno {
+  remove(process: Process, location: Location): Errno | 0 {
     const mount = this.around(location.directory);
     return this.#mayDestroy(process, mount) || (mount?.remove(process, location) ?? 0);
   }
 
-  rename(process: Process, from: Location, to: Location, mayReplace: boolean): Errno {
+  rename(process: Process, from: Location, to: Location, mayReplace: boolean): Errno | 0 {
     const mount = this.around(from.directory);
     return (to.inode ? this.#mayDestroy(process, mount) : 0) || (mount?.rename(process, from, to, mayReplace) ?? 0);
   }
@@ -94,12 +94,12 @@ export class Mounts implements MountedNames {
   }
 
   /** Zero once an inode's attributes are those that it will keep. */
-  settle(process: Process, inode: Inode): Errno {
+  settle(process: Process, inode: Inode): Errno | 0 {
     return this.around(inode)?.view.unanswered.has(inode.ino) ? this.channel.awaitBatch(process) : 0;
   }
 
   /** For a file that is about to be made shorter. */
-  beforeCutting(process: Process, inode: Inode): Errno {
+  beforeCutting(process: Process, inode: Inode): Errno | 0 {
     return this.#mayDestroy(process, this.around(inode));
   }
 
@@ -107,7 +107,7 @@ export class Mounts implements MountedNames {
     this.#review ??= { startedAt: this.kernel.clock.realtime() };
   }
 
-  #awaitReview(process: Process): Errno {
+  #awaitReview(process: Process): Errno | 0 {
     const review = this.#review;
     if (!review) return 0;
     return this.kernel.sources.await(process, 'a review', (finish) => {
@@ -130,7 +130,7 @@ export class Mounts implements MountedNames {
   }
 
   /** The host keeps the order of what is done on writable mounts. Anywhere else, a removal must wait for their writes. */
-  #mayDestroy(process: Process, mount: Mount | undefined): Errno {
+  #mayDestroy(process: Process, mount: Mount | undefined): Errno | 0 {
     return mount?.spec.writable ? 0 : this.channel.mayDestroy(process);
   }
 }

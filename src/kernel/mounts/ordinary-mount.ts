@@ -1,6 +1,6 @@
 import { type ByteString, concatBytes, fromByteString } from '../../base/bytes.ts';
 import { O_ACCMODE, O_APPEND, O_RDONLY, O_WRONLY } from '../../base/constants.ts';
-import { ENOENT, ENOSPC, type Errno, ESTALE } from '../../base/errno.ts';
+import { ENOENT, ENOSPC, type Errno, ESTALE, isErrno } from '../../base/errno.ts';
 import { FileData } from '../../fs/file-data.ts';
 import { type Inode, S_IFDIR, S_IFLNK, S_IFMT } from '../../fs/inode.ts';
 import type { Location } from '../../fs/locate.ts';
@@ -36,7 +36,7 @@ export class OrdinaryMount extends Mount {
   readonly #writers = new Map<number, number>();
 
   /** Fails an opening once, if both sides have changed the file. */
-  contest({ directory }: Location, name: ByteString): Errno {
+  contest({ directory }: Location, name: ByteString): Errno | 0 {
     const known = this.view.knownAt(directory, name);
     const path = known?.isConflict ? this.view.pathAt(directory, name) : undefined;
     if (path === undefined) return 0;
@@ -46,7 +46,7 @@ export class OrdinaryMount extends Mount {
     return ESTALE;
   }
 
-  create(process: Process, { directory, name }: Location, mode: number): Errno {
+  create(process: Process, { directory, name }: Location, mode: number): Errno | 0 {
     const isFolder = (mode & S_IFMT) === S_IFDIR;
     const wait =
       this.#admit(process, () => [[this.#ownPath(directory, name, isFolder)]]) ||
@@ -55,20 +55,20 @@ export class OrdinaryMount extends Mount {
     return wait;
   }
 
-  link(process: Process, inode: Inode, location: Location): Errno {
+  link(process: Process, inode: Inode, location: Location): Errno | 0 {
     const wait = this.bringIn(process, inode) || this.create(process, location, inode.mode);
     if (!wait && inode.type === S_IFLNK) this.#ownLink(inode);
     return wait;
   }
 
-  remove(_process: Process, { directory, name, inode }: Location): Errno {
+  remove(_process: Process, { directory, name, inode }: Location): Errno | 0 {
     this.promote(directory);
     this.#hide(directory, name, inode as Inode);
     this.#release(inode as Inode);
     return 0;
   }
 
-  rename(process: Process, from: Location, to: Location): Errno {
+  rename(process: Process, from: Location, to: Location): Errno | 0 {
     const { view, volume } = this;
     const inode = from.inode as Inode;
     const shown = view.pathOf(inode);
@@ -99,7 +99,7 @@ export class OrdinaryMount extends Mount {
     return 0;
   }
 
-  setAttributes(_process: Process, inode: Inode): Errno {
+  setAttributes(_process: Process, inode: Inode): Errno | 0 {
     if (inode.nlink > 0) this.promote(inode);
     return 0;
   }
@@ -122,7 +122,7 @@ export class OrdinaryMount extends Mount {
     return this.writing(file);
   }
 
-  saw(inode: Inode, entry: HostEntry): Errno {
+  saw(inode: Inode, entry: HostEntry): Errno | 0 {
     if (!inode.isElsewhere) return 0;
     if (this.volume.isCached(inode)) this.view.describe(inode, entry);
     else if (!inode.data?.size) this.track(inode, entry);
@@ -136,10 +136,10 @@ export class OrdinaryMount extends Mount {
   }
 
   override executable(process: Process, file: Inode): Inode | Errno {
-    return file.data?.size ? this.bringIn(process, file) : super.executable(process, file);
+    return file.data?.size ? this.bringIn(process, file) || file : super.executable(process, file);
   }
 
-  bringIn(process: Process, inode: Inode): Errno {
+  bringIn(process: Process, inode: Inode): Errno | 0 {
     if (!inode.isElsewhere) return 0;
     const { volume, view } = this;
     const hostBytes = inode.origin?.hostBytes as number;
@@ -247,7 +247,7 @@ export class OrdinaryMount extends Mount {
     held: Inode,
     path: ByteString,
     maxBytes: number,
-    use: (present: Inode, version: Version, epoch: number) => Errno,
+    use: (present: Inode, version: Version, epoch: number) => Errno | 0,
     isBase = true,
   ): Errno {
     const { channel, volume } = this;
@@ -257,7 +257,7 @@ export class OrdinaryMount extends Mount {
       channel.send(mount, 'take', [path, maxBytes, isBase], (answer) => {
         // Whatever the host now has there is looked up again.
         if (answer === ENOENT) channel.expire();
-        const failure = typeof answer === 'number' ? answer : use(volume.current(held), answer, epoch);
+        const failure = isErrno(answer) ? answer : use(volume.current(held), answer, epoch);
         volume.release(held);
         finish(failure);
       });
@@ -267,7 +267,7 @@ export class OrdinaryMount extends Mount {
   /** Has the host's digest put with what is known of a name. */
   #digest(process: Process, folder: Inode, name: ByteString, isBase: boolean): Errno {
     const { view } = this;
-    const record = (present: Inode, { entry, digest }: Version, epoch: number): Errno => {
+    const record = (present: Inode, { entry, digest }: Version, epoch: number): Errno | 0 => {
       if (present.nlink > 0) view.record(present, name, entry, epoch).digest = digest;
       return 0;
     };
@@ -275,7 +275,7 @@ export class OrdinaryMount extends Mount {
   }
 
   /** Before a file takes the place of the host's: that may be a rewrite which changes nothing. */
-  #digestBase(process: Process, folder: Inode, name: ByteString, replaced?: Inode): Errno {
+  #digestBase(process: Process, folder: Inode, name: ByteString, replaced?: Inode): Errno | 0 {
     const path = this.view.pathAt(folder, name);
     const known = this.view.knownAt(folder, name);
     const theirs = known && entryIn(known.found, name);
@@ -291,7 +291,7 @@ export class OrdinaryMount extends Mount {
   }
 
   /** For a file that is about to be emptied. */
-  #leaveHost(process: Process, inode: Inode): Errno {
+  #leaveHost(process: Process, inode: Inode): Errno | 0 {
     if (!inode.isElsewhere) return 0;
     const folder = this.volume.get(inode.parent);
     const wait = inode.origin?.movedFrom === undefined ? this.#digestBase(process, folder, inode.name, inode) : 0;
@@ -381,11 +381,11 @@ export class OrdinaryMount extends Mount {
   }
 
   /** Only the host knows what `exclude` matches. */
-  #admit(process: Process, what: () => Parameters<MountQuestions['admit']>): Errno {
+  #admit(process: Process, what: () => Parameters<MountQuestions['admit']>): Errno | 0 {
     if (!this.spec.excludes) return 0;
     const call = process.continuedCall();
     call.admission ??= `admit ${this.spec.mount} ${this.nextHandle++}`;
-    if (typeof call.admission === 'number') return call.admission;
+    if (typeof call.admission !== 'string') return call.admission;
     return this.channel.await(process, call.admission, (finish) =>
       this.channel.send(this.spec.mount, 'admit', what(), (refusal) => {
         call.admission = refusal ?? 0;

@@ -1,4 +1,5 @@
 import type { ByteString } from '../../base/bytes.ts';
+import { isErrno } from '../../base/errno.ts';
 import type { Inode } from '../../fs/inode.ts';
 import { stampOf } from '../../fs/versions.ts';
 import type { Channel } from './channel.ts';
@@ -75,7 +76,7 @@ export class ReadAhead {
     this.channel.send(view.spec.mount, 'readAhead', [paths, files.map(({ size }) => size)], (answers) => {
       for (const [at, { ino }] of files.entries()) {
         this.#onTheirWay.delete(ino);
-        const bytes = typeof answers === 'number' ? undefined : answers[at];
+        const bytes = isErrno(answers) ? undefined : answers[at];
         if (bytes) this.#put(ino, { bytes, stamp: stamps[at], epoch });
       }
     });

@@ -1,6 +1,6 @@
 import type { ByteString } from '../../base/bytes.ts';
 import { O_ACCMODE, O_APPEND, O_EXCL, O_RDONLY, O_TRUNC } from '../../base/constants.ts';
-import { ENOENT, ENOSPC, EPERM, type Errno } from '../../base/errno.ts';
+import { ENOENT, ENOSPC, EPERM, type Errno, isErrno } from '../../base/errno.ts';
 import { type Inode, PERMISSION_BITS, S_IFDIR, S_IFLNK, S_IFMT, S_IFREG, type Timestamp } from '../../fs/inode.ts';
 import type { Location } from '../../fs/locate.ts';
 import { belongsOnHost, type HostEntry } from '../../fs/mounted.ts';
@@ -25,7 +25,7 @@ export class WritableMount extends Mount {
   #lastClosed: { readonly request: Request; readonly file: MountedFile; readonly epoch: number } | undefined;
   #lastWrite: { readonly request: Request; readonly handle: Handle; end: number | undefined } | undefined;
 
-  create(process: Process, location: Location, mode: number, target: ByteString): Errno {
+  create(process: Process, location: Location, mode: number, target: ByteString): Errno | 0 {
     const { directory, name } = location;
     const type = mode & S_IFMT;
     if (type !== S_IFREG && type !== S_IFDIR && type !== S_IFLNK) {
@@ -56,7 +56,7 @@ export class WritableMount extends Mount {
     return EPERM;
   }
 
-  remove(process: Process, { directory, name, inode }: Location): Errno {
+  remove(process: Process, { directory, name, inode }: Location): Errno | 0 {
     const victim = inode as Inode;
     if (!belongsOnHost(victim)) return 0;
     const removed = (): void => {
@@ -73,7 +73,7 @@ export class WritableMount extends Mount {
     );
   }
 
-  rename(process: Process, from: Location, to: Location, mayReplace: boolean): Errno {
+  rename(process: Process, from: Location, to: Location, mayReplace: boolean): Errno | 0 {
     const { view, volume } = this;
     const inode = from.inode as Inode;
     if (!belongsOnHost(inode)) {
@@ -114,7 +114,7 @@ export class WritableMount extends Mount {
     );
   }
 
-  setAttributes(process: Process, inode: Inode, attributes: (now: Timestamp) => Attributes): Errno {
+  setAttributes(process: Process, inode: Inode, attributes: (now: Timestamp) => Attributes): Errno | 0 {
     if (inode.nlink === 0 || (!belongsOnHost(inode) && inode.ino !== this.spec.ino)) return 0;
     const isTop = inode.ino === this.spec.ino;
     const set = (entry: HostEntry | undefined): void => {
@@ -147,12 +147,12 @@ export class WritableMount extends Mount {
     return file;
   }
 
-  saw(inode: Inode, entry: HostEntry): Errno {
+  saw(inode: Inode, entry: HostEntry): Errno | 0 {
     this.view.describe(inode, entry);
     return 0;
   }
 
-  bringIn(): Errno {
+  bringIn(): Errno | 0 {
     return 0;
   }
 
@@ -163,7 +163,7 @@ export class WritableMount extends Mount {
   }
 
   /** Sends bytes for a file, or with none its new size, without waiting. Without an offset, they go at the end. */
-  edit(process: Process, file: MountedFile, offset: number | undefined, bytes?: Uint8Array): Errno {
+  edit(process: Process, file: MountedFile, offset: number | undefined, bytes?: Uint8Array): Errno | 0 {
     const { channel, volume } = this;
     const { inode, handle } = file;
     const { size } = inode;
@@ -209,7 +209,7 @@ export class WritableMount extends Mount {
     const done = (answer: HostEntry | Errno): void => {
       edits.shift();
       if (edits.length === 0) view.unanswered.delete(inode.ino);
-      if (typeof answer !== 'number') view.describe(inode, answer);
+      if (!isErrno(answer)) view.describe(inode, answer);
       volume.release(inode);
     };
     if (!bytes) {
@@ -243,7 +243,7 @@ export class WritableMount extends Mount {
       volume.hold(folder);
       const answered = (answer: Changed | Errno): void => {
         const present = volume.current(folder);
-        if (typeof answer === 'number') done(this.#failed(answer));
+        if (isErrno(answer)) done(this.#failed(answer));
         else {
           const entry = answer.entry as HostEntry;
           const inode = view.inodeFor(present, view.recordChange(present, entry.name, entry, epoch));
@@ -278,13 +278,13 @@ export class WritableMount extends Mount {
       channel.once(process, true, (finish, epoch) => {
         for (const inode of held) volume.hold(inode);
         send(path, (answer) => {
-          if (typeof answer !== 'number') {
+          if (!isErrno(answer)) {
             after?.(answer.entry, epoch);
             if (name !== '') view.recordChange(volume.current(folder), name, answer.entry, epoch);
             for (const [at, entry] of answer.folders.entries()) this.#describeFolder(held[at], entry);
           }
           for (const inode of held) volume.release(inode);
-          finish(typeof answer === 'number' ? this.#failed(answer) : 0);
+          finish(isErrno(answer) ? this.#failed(answer) : 0);
         });
       })
     );
@@ -307,7 +307,7 @@ export class WritableMount extends Mount {
       );
   }
 
-  #mayAddFile(process: Process): Errno {
+  #mayAddFile(process: Process): Errno | 0 {
     return this.channel.mayChange(process) || (this.growth.files < this.channel.kernel.limits.files ? 0 : ENOSPC);
   }
 

@@ -10,7 +10,7 @@ export class WrittenFile extends MountedFile {
   declare readonly mount: WritableMount;
   #isLocked = false;
 
-  override sync(caller: Process): Errno {
+  override sync(caller: Process): Errno | 0 {
     const { channel, spec } = this.mount;
     if (!this.writable) return channel.mayDestroy(caller);
     return (
@@ -23,7 +23,7 @@ export class WrittenFile extends MountedFile {
   }
 
   /** As on NFS, a lock is the moment to catch up with other writers. */
-  override beforeLocking(caller: Process): Errno {
+  override beforeLocking(caller: Process): Errno | 0 {
     const { channel, spec } = this.mount;
     if (this.#isLocked) return 0;
     return channel.await(caller, `lock ${spec.mount} ${this.handle}`, (finish, epoch) => {
@@ -53,7 +53,7 @@ export class WrittenFile extends MountedFile {
     );
   }
 
-  protected override cut(caller: Process, size: number): Errno {
+  protected override cut(caller: Process, size: number): Errno | 0 {
     return size > MAX_FILE_BYTES ? EFBIG : this.mount.channel.mayChange(caller) || this.mount.edit(caller, this, size);
   }
 }

@@ -17,10 +17,15 @@ export class Descriptors {
     return this.#files.flatMap((file, fd) => (file ? [fd] : []));
   }
 
-  /** The lowest free number from `lowest` on. */
-  free(limit: number, lowest = 0): number | Errno {
-    let fd = lowest;
+  lowestFree(from: number): number {
+    let fd = from;
     while (this.get(fd)) fd++;
+    return fd;
+  }
+
+  /** The lowest free number from `lowest` on, if it is below `limit`. */
+  free(limit: number, lowest = 0): number | Errno {
+    const fd = this.lowestFree(lowest);
     return fd < limit ? fd : EMFILE;
   }
 
@@ -36,7 +41,7 @@ export class Descriptors {
     return fd;
   }
 
-  close(fd: number): Errno {
+  close(fd: number): Errno | 0 {
     const file = this.get(fd);
     if (!file) return EBADF;
     this.#files[fd] = undefined;

@@ -1,5 +1,5 @@
 import type { ByteString } from '../../base/bytes.ts';
-import { E2BIG, EACCES, ELOOP, ENOEXEC, ENOMEM, type Errno } from '../../base/errno.ts';
+import { E2BIG, EACCES, ELOOP, ENOEXEC, ENOMEM, type Errno, isErrno } from '../../base/errno.ts';
 import type { FileData } from '../../fs/file-data.ts';
 import { headOf, programNamedBy, WASM_MAGIC } from '../../fs/image/program-file.ts';
 import { type Inode, X_OK } from '../../fs/inode.ts';
@@ -16,7 +16,7 @@ const SHEBANG = /^#![ \t]*([^ \t\n\0]+)[ \t]*([^\n\0]*)/;
 const POINTER_BYTES = 8;
 const FUEL_PER_EXEC = 1000;
 
-export function checkArgumentSize(argv: readonly ByteString[], env: readonly ByteString[]): Errno {
+export function checkArgumentSize(argv: readonly ByteString[], env: readonly ByteString[]): Errno | 0 {
   let total = 0;
   for (const list of [argv, env]) {
     for (const { length } of list) total += length < MAX_ARGUMENT_LENGTH ? length + 1 + POINTER_BYTES : Infinity;
@@ -62,14 +62,14 @@ function formatOf(file: Inode): Format | Errno {
 function resolve(process: Process, path: ByteString, argv: readonly ByteString[], depth: number): Resolved | Errno {
   const location = locate(process, process.cwd, path, 'always');
   const found = existing(location);
-  if (typeof found === 'number') return found;
+  if (isErrno(found)) return found;
   if (!found.data || !found.allows(process.uid, X_OK)) return EACCES;
   if (found.source) return process.load(found);
   const file = found.isElsewhere ? (process.mounts?.around(found)?.executable(process, found) ?? EACCES) : found;
-  if (typeof file === 'number') return file;
+  if (isErrno(file)) return file;
 
   const format = formatOf(file);
-  if (typeof format === 'number') return format;
+  if (isErrno(format)) return format;
   if ('interpreter' in format) {
     const { interpreter } = format;
     if (depth === MAX_INTERPRETERS) return ELOOP;
@@ -77,7 +77,7 @@ function resolve(process: Process, path: ByteString, argv: readonly ByteString[]
   }
   const { executable, command } = format;
   const launch = process.kernel.loader.prepare(process, executable);
-  if (typeof launch === 'number') return launch;
+  if (isErrno(launch)) return launch;
   const isRenamed = format.selection && argv[0] !== command && !argv[0].endsWith(`/${command}`);
   return { launch, argv, selection: isRenamed ? format.selection : undefined, location: location as Location };
 }
@@ -88,9 +88,9 @@ export function execute(
   path: ByteString,
   argv: readonly ByteString[],
   env: readonly ByteString[],
-): Errno {
+): Errno | 0 {
   const resolved = resolve(process, path, argv.length > 0 ? argv : [''], 0);
-  if (typeof resolved === 'number') return resolved;
+  if (isErrno(resolved)) return resolved;
   const { launch, location } = resolved;
   if (!process.useMemory(launch.bytes)) return noteNoMemory(process, ENOMEM);
   endNotices(process, false);

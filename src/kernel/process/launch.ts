@@ -35,7 +35,7 @@ function* enterAndExecute(process: Process, command: Invocation, done: (failure?
   if (errno) exitProcess(process, exitedStatus(errno === ENOENT ? 127 : 126));
 }
 
-function* searchAndExecute(process: Process, { file, argv, env }: Invocation): Routine<Errno> {
+function* searchAndExecute(process: Process, { file, argv, env }: Invocation): Routine<Errno | 0> {
   const candidates = file.includes('/')
     ? [file]
     : (env.find((variable) => variable.startsWith('PATH='))?.slice('PATH='.length) ?? '/usr/bin')

@@ -36,9 +36,9 @@ export interface CallState {
   opening: OpenFile | undefined;
   mountEpoch?: number;
   /** What the host made of a change to a mount, or the key under which the call waits for that. */
-  mountOutcome?: number | string;
+  mountOutcome?: Errno | 0 | string;
   /** The same, for whether a mount's `exclude` allows a name. */
-  admission?: Errno | string;
+  admission?: Errno | 0 | string;
   awaitedLock?: LockRequest;
 }
 

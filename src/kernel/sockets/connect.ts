@@ -11,6 +11,7 @@ import {
   ENETUNREACH,
   ENOBUFS,
   type Errno,
+  isErrno,
 } from '../../base/errno.ts';
 import { S_IFSOCK, W_OK } from '../../fs/inode.ts';
 import { existing } from '../../fs/locate.ts';
@@ -32,7 +33,7 @@ import { Stream } from './stream.ts';
 
 const isAbstract = ({ path }: UnixAddress): boolean => path.startsWith('\0');
 
-export function bindUnix(process: Process, socket: Socket, address: UnixAddress): Errno {
+export function bindUnix(process: Process, socket: Socket, address: UnixAddress): Errno | 0 {
   const { named } = process.kernel.network;
   // unix(7): with no name, it gets an abstract one of five hexadecimal digits.
   if (address.path === '')
@@ -41,8 +42,8 @@ export function bindUnix(process: Process, socket: Socket, address: UnixAddress)
   if (!isAbstract(address)) {
     const location = locateAt(process, AT_FDCWD, address.path, 'never');
     const mode = S_IFSOCK | (0o777 & ~process.umask);
-    const inode = typeof location === 'number' ? location : createNode(process, location, mode);
-    if (typeof inode === 'number') return inode === EEXIST ? EADDRINUSE : inode;
+    const inode = isErrno(location) ? location : createNode(process, location, mode);
+    if (isErrno(inode)) return inode === EEXIST ? EADDRINUSE : inode;
     key = inode.ino;
   }
   if (named.has(key)) return EADDRINUSE;
@@ -52,22 +53,22 @@ export function bindUnix(process: Process, socket: Socket, address: UnixAddress)
   return 0;
 }
 
-function join(process: Process, socket: Socket, listener: Socket | undefined, from: Address, to: Address): Errno {
+function join(process: Process, socket: Socket, listener: Socket | undefined, from: Address, to: Address): Errno | 0 {
   const stream = process.kernel.network.call(listener, from, to);
-  if (typeof stream !== 'number') socket.stream = stream;
+  if (!isErrno(stream)) socket.stream = stream;
   else
     return stream === EAGAIN && !(socket.flags & O_NONBLOCK) ? socket.wait(process, false, listener?.changed) : stream;
   return 0;
 }
 
-export function connectUnix(process: Process, socket: Socket, address: UnixAddress): Errno {
+export function connectUnix(process: Process, socket: Socket, address: UnixAddress): Errno | 0 {
   const { network, image, memory, host } = process.kernel;
   if (address.path === '') return EINVAL;
   const from = socket.address ?? unnamed(AF_UNIX);
   let key: number | string = address.path;
   if (!isAbstract(address)) {
     const inode = existing(locateAt(process, AT_FDCWD, address.path, 'always'));
-    if (typeof inode === 'number') return inode;
+    if (isErrno(inode)) return inode;
     if (!inode.allows(process.uid, W_OK)) return EACCES;
     key = inode.ino;
   }
@@ -82,12 +83,12 @@ export function connectUnix(process: Process, socket: Socket, address: UnixAddre
   return 0;
 }
 
-export function connectInet(process: Process, socket: Socket, { host, port }: InetAddress): Errno {
+export function connectInet(process: Process, socket: Socket, { host, port }: InetAddress): Errno | 0 {
   const { ports } = process.kernel.network;
   if (!isLocal(host)) return ENETUNREACH;
   const to = { family: AF_INET, host: host || INADDR_LOOPBACK, port } as const;
   const listener = ports.listenerAt(to);
-  let outcome = ECONNREFUSED;
+  let outcome: Errno | 0 = ECONNREFUSED;
   if (listener) {
     if (!socket.address && ports.bind(socket, { family: AF_INET, host: INADDR_LOOPBACK, port: 0 }))
       return EADDRNOTAVAIL;

@@ -1,5 +1,5 @@
 import type { ByteString } from '../../base/bytes.ts';
-import { EAGAIN, ECONNREFUSED, ENOBUFS, type Errno } from '../../base/errno.ts';
+import { EAGAIN, ECONNREFUSED, ENOBUFS, type Errno, isErrno } from '../../base/errno.ts';
 import type { Kernel } from '../kernel.ts';
 import { type Address, AF_INET, INADDR_LOOPBACK, type InetAddress } from './address.ts';
 import { Ports } from './ports.ts';
@@ -40,7 +40,7 @@ export class Network {
   /** Connects the host to whoever listens on a port, at any address. */
   callFromHost(port: number): Stream | Errno {
     const from = this.ports.spare();
-    if (from < 0) return from;
+    if (isErrno(from)) return from;
     const loopback = { family: AF_INET, host: INADDR_LOOPBACK, port } as const;
     const listener = this.ports.listenerAt(loopback) ?? this.ports.listeners(port).at(0);
     const host = (listener?.address as InetAddress | undefined)?.host || INADDR_LOOPBACK;

@@ -1,4 +1,4 @@
-import { EINVAL, ENOPROTOOPT, ENOTSUP, type Errno } from '../../base/errno.ts';
+import { EINVAL, ENOPROTOOPT, ENOTSUP, type Errno, isErrno } from '../../base/errno.ts';
 import { AF_UNIX, type Family } from './address.ts';
 import { SOCKET_BUFFER_BYTES } from './buffer.ts';
 
@@ -66,7 +66,7 @@ const DEFAULTS = new Map<number, readonly number[]>([
 
 export const MAX_OPTION_WORDS = 4;
 
-const refusal = (family: Family, key: number): Errno =>
+const refusal = (family: Family, key: number): Errno | 0 =>
   family === AF_UNIX && Math.floor(key / 2 ** 32) !== SOL_SOCKET ? ENOTSUP : DEFAULTS.has(key) ? 0 : ENOPROTOOPT;
 
 /** What setsockopt can change. It is replaced and never altered, so an accepted socket can share its listener's. */
@@ -81,7 +81,7 @@ export class SocketOptions {
   with(family: Family, asked: number, words: readonly number[]): SocketOptions | Errno {
     const key = SYNONYMS.get(asked) ?? asked;
     const before = this.get(family, key);
-    if (typeof before === 'number') return before;
+    if (isErrno(before)) return before;
     if (words.length < before.length) return EINVAL;
     // Like Linux, which caps them, it reports the size that buffers really have.
     if (key === Option.sendBuffer || key === Option.receiveBuffer) return this;

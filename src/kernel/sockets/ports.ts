@@ -1,4 +1,4 @@
-import { EADDRINUSE, EADDRNOTAVAIL, type Errno } from '../../base/errno.ts';
+import { EADDRINUSE, EADDRNOTAVAIL, type Errno, isErrno } from '../../base/errno.ts';
 import type { Kernel } from '../kernel.ts';
 import { INADDR_ANY, type InetAddress, isLocal } from './address.ts';
 import { Option } from './options.ts';
@@ -25,10 +25,10 @@ export class Ports {
     return EADDRINUSE;
   }
 
-  bind(socket: Socket, wanted: InetAddress): Errno {
+  bind(socket: Socket, wanted: InetAddress): Errno | 0 {
     if (!isLocal(wanted.host)) return EADDRNOTAVAIL;
     const port = wanted.port || this.spare();
-    if (port < 0) return port;
+    if (isErrno(port)) return port;
     const address = { ...wanted, port };
     if (this.conflicts(socket, address)) return EADDRINUSE;
     const holders = this.#holders.get(port) ?? new Set();

@@ -23,7 +23,7 @@ export class Socket extends OpenFile {
   backlog: Backlog | undefined;
   stream: Stream | undefined;
   /** The outcome of a connect that did not wait, until it has been asked for. */
-  outcome: Errno | undefined;
+  outcome: Errno | 0 | undefined;
   readonly #changed = new WaitQueue();
   #inode: Inode | undefined;
 
@@ -48,7 +48,7 @@ export class Socket extends OpenFile {
     return this.backlog ? EINVAL : (this.stream?.inbox.length ?? 0);
   }
 
-  takeError(): Errno {
+  takeError(): Errno | 0 {
     if (this.stream) return this.stream.takeError();
     const error = this.outcome ?? 0;
     this.outcome = undefined;

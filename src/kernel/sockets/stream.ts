@@ -17,7 +17,7 @@ export class Stream {
   wasReset = false;
   #readShut = false;
   #writeShut = false;
-  #error: Errno = 0;
+  #error: Errno | 0 = 0;
 
   /** Fails if the sandbox has no memory for their buffers. */
   static pair(memory: MemoryAccount, first: Address, second: Address): [Stream, Stream] | undefined {
@@ -39,7 +39,7 @@ export class Stream {
   }
 
   /** An error is reported once. */
-  takeError(): Errno {
+  takeError(): Errno | 0 {
     const error = this.#error;
     this.#error = 0;
     return error;

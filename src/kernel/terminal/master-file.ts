@@ -60,7 +60,7 @@ export class MasterFile extends TerminalFile {
     return forReader | (this.#takesKeys ? POLLOUT : 0);
   }
 
-  override ioctl(caller: Process, request: number, argument: Uint8Array): Errno {
+  override ioctl(caller: Process, request: number, argument: Uint8Array): Errno | 0 {
     if (request === Tty.getNumber)
       new DataView(argument.buffer, argument.byteOffset).setInt32(0, this.terminal.number, true);
     // Terminals start unlocked.

@@ -63,7 +63,7 @@ export class TerminalFile extends OpenFile {
     );
   }
 
-  override ioctl(caller: Process, request: number, argument: Uint8Array): Errno {
+  override ioctl(caller: Process, request: number, argument: Uint8Array): Errno | 0 {
     const { terminal } = this;
     if (terminal.hungUp) return EIO;
     const fields = new DataView(argument.buffer, argument.byteOffset, argument.length);
@@ -94,7 +94,7 @@ export class TerminalFile extends OpenFile {
     }
   }
 
-  #change(caller: Process, request: number, argument: Uint8Array, fields: DataView): Errno {
+  #change(caller: Process, request: number, argument: Uint8Array, fields: DataView): Errno | 0 {
     const { terminal } = this;
     switch (request) {
       case Tty.setAttributes:

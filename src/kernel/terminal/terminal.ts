@@ -131,7 +131,7 @@ export class Terminal {
   }
 
   /** Stops a background group that uses its terminal. Returns zero if the caller may go on. */
-  checkForeground(caller: Process, signal: typeof SIGTTIN | typeof SIGTTOU): Errno {
+  checkForeground(caller: Process, signal: typeof SIGTTIN | typeof SIGTTOU): Errno | 0 {
     if (caller.session !== this.session || caller.pgid === this.foreground) return 0;
     if (caller.signals.blocks(signal) || caller.signals.action(signal).handler === SIG_IGN)
       return signal === SIGTTIN ? EIO : 0;
