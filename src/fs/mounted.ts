@@ -67,6 +67,8 @@ export interface MountedNames {
   link(actor: Actor, inode: Inode, location: Location): Errno | 0;
   remove(actor: Actor, location: Location): Errno | 0;
   rename(actor: Actor, from: Location, to: Location, mayReplace: boolean): Errno | 0;
+  /** For a file that is about to be made shorter. */
+  beforeCutting(actor: Actor, inode: Inode): Errno | 0;
 }
 
 export const joinPath = (folder: ByteString, name: ByteString): ByteString =>

@@ -1,5 +1,5 @@
 import type { Usage } from '../fs/journal.ts';
-import type { Kernel } from './kernel.ts';
+import type { Volume } from '../fs/volume.ts';
 
 const KIB = 1024;
 /** About what a name and its inode take. */
@@ -37,13 +37,19 @@ export class Allowance {
   }
 }
 
+interface Counted {
+  readonly limits: { readonly fsBytes: number; readonly files: number };
+  readonly memory: { readonly used: number };
+  readonly volume: Volume;
+}
+
 /** Counts one sandbox's memory and files against an allowance. */
 export class Share {
   counted = 0;
 
   constructor(
     readonly allowance: Allowance,
-    readonly kernel: Kernel,
+    readonly kernel: Counted,
   ) {
     allowance.sharers++;
     const { limits, volume } = kernel;

@@ -10,7 +10,6 @@ import { initialResourceLimits, type KernelLimits, MemoryAccount, type ResourceL
 import { Locks } from './locks.ts';
 import type { MountSpec } from './mounts/messages.ts';
 import { Mounts } from './mounts/mounts.ts';
-import { mountVirtualFolders } from './proc/mount.ts';
 import type { Job } from './process/job.ts';
 import { Process } from './process/process.ts';
 import { RunQueue } from './process/run-queue.ts';
@@ -31,6 +30,7 @@ export interface KernelHost {
 
 export interface KernelOptions {
   readonly host: KernelHost;
+  /** `mountVirtualFolders` gives it /proc. */
   readonly image: SystemImage;
   readonly volume: Volume;
   readonly loader: Loader;
@@ -92,7 +92,6 @@ export class Kernel {
     this.memory = new MemoryAccount(this.limits.memoryBytes);
     this.volume.limits = { bytes: this.limits.fsBytes, files: this.limits.files };
     this.mounts = options.mounts && new Mounts(this, options.mounts);
-    mountVirtualFolders(this.image);
   }
 
   /** How long a load takes must not change the order of events in a deterministic sandbox, so everything waits. */
@@ -137,6 +136,10 @@ export class Kernel {
 
   signalGroup(pgid: number, signal: number): void {
     for (const process of this.group(pgid)) process.signal(signal);
+  }
+
+  signalProcess(pid: number, signal: number): void {
+    this.processes.get(pid)?.signal(signal);
   }
 
   /** An inode for something that has no name, such as a pipe. */

@@ -1,12 +1,12 @@
 import type { OpenFile } from './files/open-file.ts';
 import type { MemoryAccount } from './limits.ts';
-import type { Process } from './process/process.ts';
 import { WaitQueue } from './wait-queue.ts';
 
 /** flock(2) locks belong to an open file, and fcntl(2) locks to a process. The two kinds ignore each other. */
 export interface Lock {
   readonly kind: 'flock' | 'record';
-  readonly owner: OpenFile | Process;
+  /** It is only ever compared. */
+  readonly owner: object;
   readonly exclusive: boolean;
   readonly start: number;
   /** Just past the last byte, or Infinity. */
@@ -82,8 +82,8 @@ export class Locks {
   }
 
   /** POSIX: closing any descriptor of a file drops the process's record locks on it. */
-  descriptorClosed(process: Process, file: OpenFile): void {
-    if (this.#byInode.size > 0) this.#keep(file.inode.ino, (held) => (held.owner === process ? [] : [held]));
+  descriptorClosed(owner: object, file: OpenFile): void {
+    if (this.#byInode.size > 0) this.#keep(file.inode.ino, (held) => (held.owner === owner ? [] : [held]));
   }
 
   #keep(ino: number, remainder: (held: Lock) => Lock[]): void {

@@ -3,6 +3,7 @@ import { ENOSPC } from '../base/errno.ts';
 import { limitMessage, runtimeLimitMessage } from '../base/errors.ts';
 import type { OpenFile } from './files/open-file.ts';
 import type { Kernel } from './kernel.ts';
+import { writeOnce } from './process/file-use.ts';
 import type { Process } from './process/process.ts';
 
 /** What the runtime tells the user on a process's standard error, where an errno cannot say enough. */
@@ -24,8 +25,8 @@ export function notify(process: Process, line: ByteString, file = stderrOf(proce
   if (!file?.writable || line === process.lastNotice) return;
   process.lastNotice = line;
   const { sleeping } = process;
-  file.write(process, fromByteString(`${line}\n`), 0, line.length + 1);
-  // A terminal may have told it to wait.
+  writeOnce(process, file, fromByteString(`${line}\n`), 0, line.length + 1);
+  // Job control may have told it to wait.
   if (process.sleeping && !sleeping) process.wake();
 }
 

@@ -3,6 +3,7 @@ import { Volume } from '../fs/volume.ts';
 import { VirtualClock } from './clock.ts';
 import { Kernel } from './kernel.ts';
 import type { KernelLimits } from './limits.ts';
+import { mountVirtualFolders } from './proc/mount.ts';
 import type { Loader } from './process/task.ts';
 import { SeededRandom } from './random.ts';
 
@@ -11,6 +12,7 @@ const ignore = (): void => {};
 /** A deterministic kernel with no host, which holds nothing of any sandbox. Its owner steps it by hand. */
 export function scratchKernel(image: SystemImage, loader: Loader, limits: KernelLimits): Kernel {
   const sockets = { portOpened: ignore, gatewayOpened: ignore, owesBytes: false };
+  mountVirtualFolders(image);
   return new Kernel({
     host: { workArrived: ignore, load: ignore, sockets },
     image,

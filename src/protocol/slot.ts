@@ -104,8 +104,7 @@ export interface JobEvents {
   exceeded(limit: keyof Limits): void;
   /** A session's command has ended. */
   commandDone(exitCode: number, cwd: ByteString): void;
-  /** It never began: it was stopped, or its directory cannot be entered. */
-  /** Its directory could not be entered or, with zero, it was interrupted before it began. */
+  /** It never began: its directory cannot be entered or, with zero, it was stopped. */
   commandSkipped(errno: Errno | 0): void;
 }
 

@@ -1,7 +1,7 @@
 import type { ByteString } from '../base/bytes.ts';
 import { SIGKILL } from '../base/constants.ts';
 import { pathOf } from '../fs/locate.ts';
-import type { CallState, Process } from '../kernel/process/process.ts';
+import type { Process } from '../kernel/process/process.ts';
 import type { Launch, Task } from '../kernel/process/task.ts';
 import type { CommandEvent, CommandRequest, CommandResult } from '../protocol/commands.ts';
 import type { HostedSandbox } from './hosted-sandbox.ts';
@@ -14,7 +14,7 @@ interface Pending {
   readonly id: number;
   readonly call: PendingCall;
   /** A process remembers only one unfinished call, and a command may have several. */
-  state?: CallState;
+  state?: Process['call'];
 }
 
 export const commandLaunch = (sandbox: HostedSandbox, name: ByteString): Launch => ({

@@ -117,7 +117,7 @@ export class HostSockets implements NetworkHost {
   }
 
   /** Resolves when all of it is in the socket's buffer. */
-  write(id: number, bytes: Uint8Array, more: boolean): Errno | Promise<Errno | 0> {
+  write(id: number, bytes: Uint8Array, more: boolean): Errno | 0 | Promise<Errno | 0> {
     const end = this.ends.get(id);
     if (!end) return ECONNRESET;
     end.moreToWrite = more;
@@ -197,8 +197,12 @@ export const socketCalls = {
     sockets.inTurn(id, () => sockets.read(id)),
 
   /** `more` says that the host has not come to the end of its message. */
-  socketWrite: ({ sockets }: HostedSandbox, id: number, bytes: Uint8Array, more: boolean): Errno | Promise<Errno | 0> =>
-    sockets.inTurn(id, () => sockets.write(id, bytes, more)),
+  socketWrite: (
+    { sockets }: HostedSandbox,
+    id: number,
+    bytes: Uint8Array,
+    more: boolean,
+  ): Errno | 0 | Promise<Errno | 0> => sockets.inTurn(id, () => sockets.write(id, bytes, more)),
 
   socketClosed: ({ sockets }: HostedSandbox, id: number): true | Promise<true> => sockets.closed(id),
 

@@ -1,5 +1,5 @@
 import { O_RDONLY, O_RDWR, O_WRONLY } from '../base/constants.ts';
-import { openDevice } from '../kernel/files/devices.ts';
+import { MemoryDevice } from '../kernel/files/devices.ts';
 import { HostInput, HostOutput } from '../kernel/files/host-streams.ts';
 import type { OpenFile } from '../kernel/files/open-file.ts';
 import { Job, type JobObserver } from '../kernel/process/job.ts';
@@ -127,7 +127,7 @@ export class HostedJob implements JobObserver {
     const { terminal, stdin } = this.spec;
     if (terminal?.keyboard) {
       this.terminal = new Terminal(kernel, this.#newOutput(STDOUT), terminal, true);
-      this.terminal.control(this.leader);
+      this.terminal.control(this.leader.session, this.leader.pgid);
       return new Array(3).fill(this.terminal.open(O_RDWR));
     }
     const outputs = ([STDOUT, STDERR] as const).map((stream) => {
@@ -142,7 +142,7 @@ export class HostedJob implements JobObserver {
   protected openInput(stdin: JobSpec['stdin']): OpenFile {
     const { kernel } = this.sandbox;
     this.input = stdin === undefined ? undefined : new HostInput(kernel);
-    if (!this.input) return openDevice(this.leader, kernel.image.nullDevice, O_RDONLY) as OpenFile;
+    if (!this.input) return new MemoryDevice(O_RDONLY, kernel.image.nullDevice, kernel.random);
     if (stdin instanceof Uint8Array) {
       this.input.feed(stdin);
       this.input.end();

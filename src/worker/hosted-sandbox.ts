@@ -7,6 +7,7 @@ import type { Volume } from '../fs/volume.ts';
 import { type Allowance, Share } from '../kernel/allowance.ts';
 import { HostClock, headStart, VirtualClock } from '../kernel/clock.ts';
 import { Kernel, type KernelHost } from '../kernel/kernel.ts';
+import { mountVirtualFolders } from '../kernel/proc/mount.ts';
 import { HostAgent } from '../kernel/process/routines.ts';
 import type { Routine } from '../kernel/process/task.ts';
 import { cryptoRandom, SeededRandom } from '../kernel/random.ts';
@@ -83,6 +84,7 @@ export class HostedSandbox implements KernelHost {
     this.repeatable = deterministic && new RepeatableRun(this);
     this.#journalPace = new JournalPace(slot.loop, volume, () => this.turn());
     this.loader = new ProgramLoader(this);
+    mountVirtualFolders(installed.image);
     this.kernel = new Kernel({
       host: this,
       image: installed.image,

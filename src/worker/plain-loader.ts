@@ -68,7 +68,7 @@ export class PlainLoader {
 
   #load(process: Process, key: string, send: (ask: Ask) => void, keep: (launch: Launch) => void): Errno {
     const { sandbox } = this;
-    return sandbox.kernel.sources.await(process, key, (finish) =>
+    return process.needs(key, (finish) =>
       send((source) =>
         sandbox.ask('loadPlain', [source], (outcome: PlainOutcome) => {
           if (!isErrno(outcome)) keep(launchOf(outcome));

@@ -49,7 +49,7 @@ export class ProgramLoader implements Loader, PortedContext {
     if (key === undefined) return ENOEXEC;
     const port = sandbox.slot.ports.get(key);
     if (port) return { bytes: PROCESS_BASE_BYTES, createTask: () => this.#createTask(process, port) };
-    return sandbox.kernel.sources.await(process, `program ${name}`, (finish) =>
+    return process.needs(`program ${name}`, (finish) =>
       sandbox.ask('loadProgram', [name], (module) => {
         if (!isErrno(module)) sandbox.slot.addPort(key, module);
         // A terminal has no call to fail with the cause.

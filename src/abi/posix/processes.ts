@@ -37,7 +37,13 @@ export const posixProcesses = {
     return argv && env ? calls.execve(process, memory.cString(path, PATH_MAX), argv, env) : E2BIG;
   },
 
-  wait({ calls, process, memory }: Guest, pid: number, status: Pointer, options: number, cpuOut: Pointer): number | Errno {
+  wait(
+    { calls, process, memory }: Guest,
+    pid: number,
+    status: Pointer,
+    options: number,
+    cpuOut: Pointer,
+  ): number | Errno {
     const report = calls.wait(process, pid, options);
     if (report === 0 || isErrno(report)) return report;
     if (status) memory.set32(status, report.status);

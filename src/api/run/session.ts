@@ -170,10 +170,11 @@ export class Session {
       },
       commandSkipped: (errno) => {
         const { call, settle } = this.#command as RunningCommand;
-        if (errno) call.failure ??= launchError(
-          { file: '', cwd: textToByteString(call.options.cwd ?? '') },
-          { step: 'cwd', errno },
-        );
+        if (errno)
+          call.failure ??= launchError(
+            { file: '', cwd: textToByteString(call.options.cwd ?? '') },
+            { step: 'cwd', errno },
+          );
         settle(undefined);
       },
       exited: (status) => {

@@ -20,6 +20,7 @@ import {
   ENFILE,
   ENOLCK,
   ENOTSUP,
+  ENOTTY,
   type Errno,
   isErrno,
 } from '../../base/errno.ts';
@@ -29,6 +30,8 @@ import { ChannelEnd, Pipe } from '../files/pipe.ts';
 import type { Lock, LockRequest } from '../locks.ts';
 import { noteNoMemory } from '../notices.ts';
 import { Process } from '../process/process.ts';
+import { TerminalFile } from '../terminal/terminal-file.ts';
+import { terminalIoctl } from './terminal.ts';
 
 export const Fcntl = {
   dup: 0,
@@ -142,7 +145,8 @@ export const descriptorCalls = {
     else if (request === FIONBIO)
       file.flags = argument.some(Boolean) ? file.flags | O_NONBLOCK : file.flags & ~O_NONBLOCK;
     else if (request === FICLONE) return ENOTSUP;
-    else if (request !== FIONREAD) return file.ioctl(process, request, argument) || argument;
+    else if (request !== FIONREAD)
+      return file instanceof TerminalFile ? terminalIoctl(process, file, request, argument) || argument : ENOTTY;
     else if (isErrno(file.available)) return file.available;
     else new DataView(argument.buffer, argument.byteOffset).setInt32(0, Math.min(file.available, 2 ** 31 - 1), true);
     return argument;

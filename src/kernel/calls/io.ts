@@ -16,10 +16,19 @@ import { ChannelEnd } from '../files/pipe.ts';
 import { type DirectoryEntry, DirectoryFile, RegularFile } from '../files/volume-file.ts';
 import { TRANSFER_STEP } from '../limits.ts';
 import { noteNoSpace } from '../notices.ts';
+import { readOnce, resize, writeOnce } from '../process/file-use.ts';
 import type { Process } from '../process/process.ts';
 
 const FUEL_PER_TRANSFER = 10;
 const transferCost = (bytes: number): number => FUEL_PER_TRANSFER + (bytes >>> 7);
+
+/** How a blocking call waits after EAGAIN. */
+export function waitFor(process: Process, file: OpenFile, reading: boolean, queue = file.changed): Errno {
+  const timeoutMs = file.timeoutMs(reading);
+  if (timeoutMs === 0) return process.block(queue);
+  const deadline = process.deadlineAfter(timeoutMs);
+  return process.kernel.clock.monotonic() >= deadline ? EAGAIN : process.block(queue, deadline);
+}
 
 /** Reads all that was asked for from what never has to wait, such as a file or /dev/zero. */
 function readInSteps(process: Process, file: OpenFile, target: Uint8Array, at: number, count: number): number | Errno {
@@ -39,12 +48,12 @@ export function readFrom(
   at: number,
   count: number,
 ): number | Errno {
-  const read = file.read(process, target, at, count);
+  const read = readOnce(process, file, target, at, count);
   if (!isErrno(read)) {
     process.charge(transferCost(read));
     process.kernel.runQueue.bytesRead += read;
   }
-  return read === EAGAIN && wait ? file.wait(process, true) : read;
+  return read === EAGAIN && wait ? waitFor(process, file, true) : read;
 }
 
 /** A write that may wait ends only when all is written, or something goes wrong after a part has been. */
@@ -59,8 +68,8 @@ export function writeTo(
   let done = process.call?.progress ?? 0;
   for (const stepEnd = done + TRANSFER_STEP; done < count; ) {
     const wanted = Math.min(count - done, TRANSFER_STEP);
-    let written = done < stepEnd ? file.write(process, source, at + done, wanted) : BLOCKED;
-    if (written === EAGAIN && wait) written = file.wait(process, false);
+    let written = done < stepEnd ? writeOnce(process, file, source, at + done, wanted) : BLOCKED;
+    if (written === EAGAIN && wait) written = waitFor(process, file, false);
     if (written === BLOCKED && done > 0) process.continuedCall().progress = done;
     // A pipe raises the signal even after a part has gone through, and a socket does not.
     if (written === EPIPE && done > 0 && file instanceof ChannelEnd) process.signal(SIGPIPE, process);
@@ -150,7 +159,7 @@ export const ioCalls = {
     const file = process.descriptors.get(fd);
     if (!file) return EBADF;
     return file instanceof RegularFile && file.writable && size >= 0
-      ? noteNoSpace(process, file.resize(process, size), false)
+      ? noteNoSpace(process, resize(process, file, size), false)
       : EINVAL;
   },
 
@@ -159,7 +168,7 @@ export const ioCalls = {
     if (!file?.writable) return EBADF;
     if (offset < 0 || length <= 0) return EINVAL;
     if (!(file instanceof RegularFile)) return file.seek(0, 1) === ESPIPE ? ESPIPE : ENODEV;
-    return offset + length > file.inode.size ? noteNoSpace(process, file.resize(process, offset + length), false) : 0;
+    return offset + length > file.inode.size ? noteNoSpace(process, resize(process, file, offset + length), false) : 0;
   },
 
   /** Only a writable mount has anything to flush. */
@@ -172,7 +181,7 @@ export const ioCalls = {
   getdents(process: Process, fd: number, room: number, overhead: number): DirectoryEntry[] | Errno {
     const file = process.descriptors.get(fd);
     if (!file?.readable) return EBADF;
-    const entries = file instanceof DirectoryFile ? file.list(process, room, overhead) : ENOTDIR;
+    const entries = file instanceof DirectoryFile ? file.list(process, process.kernel.memory, room, overhead) : ENOTDIR;
     if (!isErrno(entries)) process.charge(FUEL_PER_TRANSFER * entries.length);
     return entries;
   },

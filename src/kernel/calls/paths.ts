@@ -46,10 +46,10 @@ import {
 } from '../../fs/inode.ts';
 import { existing, type Follow, type Location, locate, PATH_MAX, pathOf } from '../../fs/locate.ts';
 import { createNode, linkNode, removeNode, renameNode } from '../../fs/names.ts';
-import { openLocation } from '../files/open.ts';
 import type { Attributes } from '../mounts/messages.ts';
 import { noteNoMemory, noteNoSpace } from '../notices.ts';
 import type { Process } from '../process/process.ts';
+import { openLocation } from './open.ts';
 
 const S_IFBLK = 0o060000;
 const TMPFS_MAGIC = 0x01021994;
@@ -201,13 +201,17 @@ export const pathCalls = {
   },
 
   unlinkat(process: Process, dirfd: number, path: ByteString, flags: number): Errno | 0 {
-    const location = outcomeOf(process) ?? locateAt(process, dirfd, path, 'never');
+    const outcome = outcomeOf(process);
+    if (outcome !== undefined) return outcome;
+    const location = locateAt(process, dirfd, path, 'never');
     return isErrno(location) ? location : removeNode(process, location, (flags & AT_REMOVEDIR) !== 0);
   },
 
   renameat(process: Process, fromFd: number, from: ByteString, toFd: number, to: ByteString, flags: number): Errno | 0 {
     if (flags & ~RENAME_NOREPLACE) return EINVAL;
-    const source = outcomeOf(process) ?? locateAt(process, fromFd, from, 'never');
+    const outcome = outcomeOf(process);
+    if (outcome !== undefined) return outcome;
+    const source = locateAt(process, fromFd, from, 'never');
     if (isErrno(source)) return source;
     const destination = locateAt(process, toFd, to, 'never');
     return isErrno(destination) ? destination : renameNode(process, source, destination, flags === 0);

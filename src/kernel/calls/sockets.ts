@@ -20,12 +20,12 @@ import {
 } from '../../base/errno.ts';
 import type { Process } from '../process/process.ts';
 import { type Address, AF_INET, AF_UNIX, type Family, type InetAddress, unnamed } from '../sockets/address.ts';
-import { bindUnix, connectInet, connectUnix } from '../sockets/connect.ts';
 import { IPPROTO_TCP, Option, optionKey } from '../sockets/options.ts';
 import { Socket } from '../sockets/socket.ts';
 import { Stream } from '../sockets/stream.ts';
+import { bindUnix, connectInet, connectUnix } from './connect.ts';
 import { installAll } from './descriptors.ts';
-import { readFrom, writeTo } from './io.ts';
+import { readFrom, waitFor, writeTo } from './io.ts';
 
 const SOCK_STREAM = 1;
 const SOCK_TYPE_MASK = 0xf;
@@ -118,7 +118,7 @@ export const socketCalls = {
       const free = process.descriptors.free(process.limits[RLIMIT_NOFILE].soft);
       if (isErrno(free)) return free;
       const stream = listener.backlog.waiting.shift();
-      if (!stream) return mayWait(listener, 0) ? listener.wait(process, true) : EAGAIN;
+      if (!stream) return mayWait(listener, 0) ? waitFor(process, listener, true) : EAGAIN;
       listener.changed.wakeAll();
       const socket = connected(process, stream, flags);
       socket.options = listener.options;
@@ -189,6 +189,6 @@ export const socketCalls = {
           : readFrom(process, socket, wait, target, at, count);
       const seen = socket.read(process, target, at, count, true);
       const short = whole && !isErrno(seen) && seen < count && !socket.stream?.inputEnded;
-      return short || (seen === EAGAIN && wait) ? socket.wait(process, true) : seen;
+      return short || (seen === EAGAIN && wait) ? waitFor(process, socket, true) : seen;
     }),
 };

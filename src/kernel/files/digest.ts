@@ -1,9 +1,7 @@
 import { O_RDWR } from '../../base/constants.ts';
 import { EINVAL, type Errno } from '../../base/errno.ts';
 import { type Inode, S_IFSOCK } from '../../fs/inode.ts';
-import type { Kernel } from '../kernel.ts';
-import type { Process } from '../process/process.ts';
-import { OpenFile } from './open-file.ts';
+import { type Caller, type FileServices, OpenFile } from './open-file.ts';
 
 /** A longer write would hold the slot for too long. */
 const MAX_WRITE_BYTES = 1024 * 1024;
@@ -22,20 +20,20 @@ export class DigestFile extends OpenFile {
   readonly inode: Inode;
   #hash: Hash | undefined;
 
-  constructor(kernel: Kernel, hash: Hash) {
+  constructor(kernel: FileServices, hash: Hash) {
     super(O_RDWR);
     this.inode = kernel.anonymousInode(S_IFSOCK | 0o600, {});
     this.#hash = hash;
   }
 
-  override write(writer: Process, source: Uint8Array, at: number, count: number): number | Errno {
+  override write(writer: Caller, source: Uint8Array, at: number, count: number): number | Errno {
     if (!this.#hash || count > MAX_WRITE_BYTES) return EINVAL;
     this.#hash.update(source.subarray(at, at + count));
     writer.charge(Math.ceil(count / BYTES_PER_FUEL));
     return count;
   }
 
-  override read(_reader: Process, target: Uint8Array, at: number, count: number): number {
+  override read(_reader: Caller, target: Uint8Array, at: number, count: number): number {
     if (!this.#hash) return 0;
     const digest = this.#hash.digest().subarray(0, count);
     this.#hash = undefined;

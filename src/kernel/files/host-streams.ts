@@ -1,7 +1,7 @@
 import { copyBytes } from '../../base/bytes.ts';
 import { EAGAIN, EPIPE, type Errno } from '../../base/errno.ts';
-import type { Kernel } from '../kernel.ts';
 import { RING_BYTES } from './byte-ring.ts';
+import type { FileServices } from './open-file.ts';
 import { Channel } from './pipe.ts';
 
 /** A host that writes a byte at a time must wait too. */
@@ -101,7 +101,7 @@ export class HostOutput extends Channel {
   overdraws: (() => boolean) | undefined;
 
   constructor(
-    kernel: Kernel,
+    kernel: FileServices,
     readonly receiver: OutputReceiver,
     /** How much more the host will take. */
     private credit: number,

@@ -1,14 +1,47 @@
 import { O_ACCMODE, O_PATH, O_RDONLY, O_WRONLY, POLLIN, POLLOUT } from '../../base/constants.ts';
 import { EINVAL, ENOTTY, type Errno, ESPIPE } from '../../base/errno.ts';
 import type { Inode, Virtual } from '../../fs/inode.ts';
-import type { Location } from '../../fs/locate.ts';
+import type { Actor, Location } from '../../fs/locate.ts';
+import type { Volume } from '../../fs/volume.ts';
 import type { MemoryAccount } from '../limits.ts';
-import type { Process } from '../process/process.ts';
 import type { WaitQueue } from '../wait-queue.ts';
 
+/** What a call that could not be answered remembers until it is made again. */
+export interface CallState {
+  progress: number;
+  opening: OpenFile | undefined;
+  mountEpoch?: number;
+  /** What the host made of a change to a mount, or the key under which the call waits for that. */
+  mountOutcome?: Errno | 0 | string;
+  /** The same, for whether a mount's `exclude` allows a name. */
+  admission?: Errno | 0 | string;
+}
+
+/** All that a file or a mount knows of who is using it. */
+export interface Caller extends Actor {
+  /** Whose work stops when the host refuses a change. It is only ever compared. */
+  readonly author: object;
+  /** It has been charged so much that a long call should answer BLOCKED, and go on in its next turn. */
+  readonly mustGiveWay: boolean;
+  readonly call: CallState | undefined;
+  continuedCall(): CallState;
+  /**
+   * The call cannot be answered before the host has done the work named `key`, which `start` begins unless somebody
+   * has. Returns BLOCKED, or why that work failed.
+   */
+  needs(key: string, start: (finish: (failure: Errno | 0) => void) => void): Errno;
+}
+
+/** All that a file uses of its kernel. */
+export interface FileServices {
+  readonly volume: Volume;
+  readonly memory: MemoryAccount;
+  anonymousInode(mode: number, virtual: KernelVirtual): Inode;
+}
+
 /** An inode that the kernel makes up can also say what opening it gives. */
-export interface KernelVirtual extends Virtual<Process> {
-  open?(flags: number, opener: Process): OpenFile | Errno;
+export interface KernelVirtual<Viewer = never> extends Virtual<Viewer> {
+  open?(flags: number, opener: Viewer): OpenFile | Errno;
 }
 
 /** An open file description, which descriptors share. It never waits: it answers EAGAIN, and wakes `changed` later. */
@@ -42,17 +75,17 @@ export abstract class OpenFile {
     return ENOTTY;
   }
 
-  read(_reader: Process, _target: Uint8Array, _at: number, _count: number): number | Errno {
+  read(_reader: Caller, _target: Uint8Array, _at: number, _count: number): number | Errno {
     return EINVAL;
   }
 
-  write(_writer: Process, _source: Uint8Array, _at: number, _count: number): number | Errno {
+  write(_writer: Caller, _source: Uint8Array, _at: number, _count: number): number | Errno {
     return EINVAL;
   }
 
-  /** How a blocking read or write waits after EAGAIN. */
-  wait(process: Process, _reading: boolean): Errno {
-    return process.block(this.changed);
+  /** How long a blocking read or write may wait after EAGAIN. Zero is for ever. */
+  timeoutMs(_reading: boolean): number {
+    return 0;
   }
 
   poll(): number {
@@ -63,22 +96,17 @@ export abstract class OpenFile {
     return ESPIPE;
   }
 
-  /** `argument` holds the request's struct, and may be filled in. */
-  ioctl(_caller: Process, _request: number, _argument: Uint8Array): Errno | 0 {
-    return ENOTTY;
-  }
-
   /** The next three are for files that the host holds. Each may answer BLOCKED. This one comes before `fstat`. */
-  refresh(_caller: Process): Errno | 0 {
+  refresh(_caller: Caller): Errno | 0 {
     return 0;
   }
 
-  sync(_caller: Process): Errno | 0 {
+  sync(_caller: Caller): Errno | 0 {
     return 0;
   }
 
   /** Before a record lock is taken, and after the file's last has gone. */
-  beforeLocking(_caller: Process): Errno | 0 {
+  beforeLocking(_caller: Caller): Errno | 0 {
     return 0;
   }
 

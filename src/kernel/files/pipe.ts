@@ -1,14 +1,17 @@
 import { O_RDONLY, O_WRONLY, POLLERR, POLLHUP, POLLIN, POLLOUT } from '../../base/constants.ts';
 import { countIn, EAGAIN, ENFILE, EPIPE, type Errno } from '../../base/errno.ts';
 import { type Inode, S_IFIFO } from '../../fs/inode.ts';
-import type { Kernel } from '../kernel.ts';
-import type { Process } from '../process/process.ts';
 import { WaitQueue } from '../wait-queue.ts';
 import { ByteRing, RING_BYTES } from './byte-ring.ts';
-import { type KernelVirtual, OpenFile } from './open-file.ts';
+import { type Caller, type FileServices, type KernelVirtual, OpenFile } from './open-file.ts';
 
 /** pipe(7): writes up to this size never interleave. */
 export const PIPE_BUF = 4096;
+
+export interface PipeServices extends FileServices {
+  /** The FIFOs that are open, by inode number. */
+  readonly fifos: Map<number, Pipe>;
+}
 
 /** What pipes, FIFOs and a command's streams to and from the host have in common: ends, counted. */
 export abstract class Channel {
@@ -21,7 +24,7 @@ export abstract class Channel {
   #inode: Inode | undefined;
 
   constructor(
-    readonly kernel: Kernel,
+    readonly kernel: FileServices,
     /** Set for a FIFO. */
     readonly named?: Inode,
   ) {}
@@ -87,7 +90,7 @@ export class ChannelEnd extends OpenFile {
     return this.channel.buffered;
   }
 
-  override read(_reader: Process, target: Uint8Array, at: number, count: number): number | Errno {
+  override read(_reader: Caller, target: Uint8Array, at: number, count: number): number | Errno {
     const { channel } = this;
     if (channel.buffered === 0) return channel.writers > 0 ? EAGAIN : 0;
     const read = channel.take(target, at, count);
@@ -95,7 +98,7 @@ export class ChannelEnd extends OpenFile {
     return read;
   }
 
-  override write(_writer: Process, source: Uint8Array, at: number, count: number): number | Errno {
+  override write(_writer: Caller, source: Uint8Array, at: number, count: number): number | Errno {
     const { channel } = this;
     if (channel.readers === 0) return EPIPE;
     const written = channel.put(source, at, count);
@@ -119,10 +122,11 @@ export class ChannelEnd extends OpenFile {
 }
 
 export class Pipe extends Channel {
+  declare readonly kernel: PipeServices;
   readonly #ring = new ByteRing();
 
   /** Fails if the sandbox has no memory for a full pipe. */
-  static create(kernel: Kernel, named?: Inode): Pipe | undefined {
+  static create(kernel: PipeServices, named?: Inode): Pipe | undefined {
     if (!kernel.memory.reserve(RING_BYTES)) return undefined;
     const pipe = new Pipe(kernel, named);
     if (named) {

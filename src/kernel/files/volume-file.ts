@@ -1,32 +1,12 @@
 import type { ByteString } from '../../base/bytes.ts';
-import {
-  O_APPEND,
-  RLIMIT_FSIZE,
-  SEEK_CUR,
-  SEEK_DATA,
-  SEEK_END,
-  SEEK_HOLE,
-  SEEK_SET,
-  SIGXFSZ,
-} from '../../base/constants.ts';
-import {
-  BLOCKED,
-  countIn,
-  EFBIG,
-  EINVAL,
-  EISDIR,
-  ENOENT,
-  ENOMEM,
-  ENXIO,
-  type Errno,
-  isErrno,
-} from '../../base/errno.ts';
+import { O_APPEND, SEEK_CUR, SEEK_DATA, SEEK_END, SEEK_HOLE, SEEK_SET } from '../../base/constants.ts';
+import { BLOCKED, countIn, EINVAL, EISDIR, ENOENT, ENOMEM, ENXIO, type Errno, isErrno } from '../../base/errno.ts';
 import { type FileData, MAX_FILE_BYTES } from '../../fs/file-data.ts';
 import { type Inode, S_IFMT, S_ISGID, S_ISUID } from '../../fs/inode.ts';
 import { childOf, namesIn } from '../../fs/locate.ts';
 import type { Volume } from '../../fs/volume.ts';
-import type { Process } from '../process/process.ts';
-import { OpenFile } from './open-file.ts';
+import type { MemoryAccount } from '../limits.ts';
+import { type Caller, OpenFile } from './open-file.ts';
 
 /** Keeps an inode alive. As it is, it serves O_PATH. */
 export class VolumeFile extends OpenFile {
@@ -63,23 +43,26 @@ export class RegularFile extends VolumeFile {
     return Math.max(0, this.#data.size - this.offset);
   }
 
-  override read(_reader: Process, target: Uint8Array, at: number, count: number): number | Errno {
+  override read(_reader: Caller, target: Uint8Array, at: number, count: number): number | Errno {
     const read = this.#data.read(this.offset, target, at, count);
     this.offset += read;
     return read;
   }
 
-  override write(writer: Process, source: Uint8Array, at: number, count: number): number | Errno {
+  /** Moves to where a write begins, and gives that offset. */
+  startWrite(): number {
     if (this.flags & O_APPEND) this.offset = this.length;
-    const room = writer.limits[RLIMIT_FSIZE].soft - this.offset;
-    if (room <= 0) return tooLarge(writer);
-    const written = this.put(writer, source, at, Math.min(count, room));
+    return this.offset;
+  }
+
+  override write(writer: Caller, source: Uint8Array, at: number, count: number): number | Errno {
+    this.startWrite();
+    const written = this.put(writer, source, at, count);
     this.offset += countIn(written);
     return written;
   }
 
-  resize(caller: Process, size: number): Errno | 0 {
-    if (size > this.length && size > caller.limits[RLIMIT_FSIZE].soft) return tooLarge(caller);
+  resize(caller: Caller, size: number): Errno | 0 {
     return (size < this.length && caller.mounts?.beforeCutting(caller, this.inode)) || this.cut(caller, size);
   }
 
@@ -96,31 +79,26 @@ export class RegularFile extends VolumeFile {
     return position;
   }
 
-  protected get length(): number {
+  get length(): number {
     return this.#data.size;
   }
 
-  protected put(writer: Process, source: Uint8Array, at: number, count: number): number | Errno {
+  protected put(writer: Caller, source: Uint8Array, at: number, count: number): number | Errno {
     const written = this.volume.write(this.inode, this.offset, source, at, count);
     if (countIn(written) > 0) this.touch(writer);
     return written;
   }
 
-  protected cut(caller: Process, size: number): Errno | 0 {
+  protected cut(caller: Caller, size: number): Errno | 0 {
     return this.volume.resize(this.inode, size) || this.touch(caller);
   }
 
-  protected touch(caller: Process): 0 {
+  protected touch(caller: Caller): 0 {
     const { inode } = this;
     inode.mtime = inode.ctime = caller.now();
     inode.mode &= ~(inode.mode & 0o010 ? S_ISUID | S_ISGID : S_ISUID);
     return 0;
   }
-}
-
-function tooLarge(caller: Process): Errno {
-  caller.signal(SIGXFSZ);
-  return EFBIG;
 }
 
 export interface DirectoryEntry {
@@ -155,15 +133,14 @@ export class DirectoryFile extends VolumeFile {
   }
 
   /** As many entries as fit in `room` bytes, at `overhead` each besides the name. */
-  list(reader: Process, room: number, overhead: number): DirectoryEntry[] | Errno {
+  list(reader: Caller, memory: MemoryAccount, room: number, overhead: number): DirectoryEntry[] | Errno {
     const directory = this.inode;
     if (directory.nlink === 0) return ENOENT;
     if (!this.#names) {
       const members = namesIn(reader, directory);
       if (isErrno(members)) return members;
       const names = ['.', '..'].concat(members);
-      if (!this.holdMemory(reader.kernel.memory, NAME_BYTES * Math.max(0, names.length - this.#mostNames)))
-        return ENOMEM;
+      if (!this.holdMemory(memory, NAME_BYTES * Math.max(0, names.length - this.#mostNames))) return ENOMEM;
       this.#mostNames = Math.max(this.#mostNames, names.length);
       this.#names = names;
       reader.charge(FUEL_PER_NAME * names.length);

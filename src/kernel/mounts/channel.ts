@@ -1,8 +1,10 @@
 import { type ByteString, concatBytes } from '../../base/bytes.ts';
 import { EIO, ENOSPC, type Errno } from '../../base/errno.ts';
-import type { Kernel } from '../kernel.ts';
-import type { Job } from '../process/job.ts';
-import type { Process } from '../process/process.ts';
+import type { Volume } from '../../fs/volume.ts';
+import type { Clock } from '../clock.ts';
+import type { Caller } from '../files/open-file.ts';
+import type { KernelLimits, MemoryAccount } from '../limits.ts';
+import type { Locks } from '../locks.ts';
 import { CHANGES, type MountAnswers, type MountBatch, type MountOperation, type MountOperations } from './messages.ts';
 
 /** A running script notices the host's changes within this time. */
@@ -11,15 +13,25 @@ const MAX_UNWRITTEN_BYTES = 8 * 1024 * 1024;
 const BYTES_PER_REQUEST = 128;
 
 export type Answer<Name extends MountOperation> = ReturnType<MountOperations[Name]> | Errno;
-/** Whose work stops when the host refuses a change. A call of `sandbox.fs` has no job. */
-export type Author = Job | Process;
+
+/** All that mounts use of their kernel. */
+export interface MountServices {
+  readonly volume: Volume;
+  readonly memory: MemoryAccount;
+  readonly limits: KernelLimits;
+  readonly locks: Locks;
+  readonly clock: Clock;
+  readonly lastSeenTime: number;
+  readonly deterministic: boolean;
+  readonly host: { workArrived(): void };
+}
 
 export interface Request {
   readonly mount: ByteString;
   readonly operation: MountOperation;
   readonly args: unknown[];
   readonly done: ((answer: never) => void) | undefined;
-  author?: Author;
+  author?: object;
   /** For a write: its bytes, to which those that follow are added until it is sent. */
   parts?: Uint8Array[];
   weight: number;
@@ -39,7 +51,7 @@ export class Channel {
   #isAwaited = false;
   #unwritten = 0;
   #batchEnded: (() => void)[] = [];
-  readonly #stopped = new Map<Author, Errno>();
+  readonly #stopped = new Map<object, Errno>();
   /** A name is changing on the host, so no path can be trusted. */
   #isRenaming = false;
   #isNew = true;
@@ -47,7 +59,7 @@ export class Channel {
   #epoch = 0;
   #epochStart = 0;
 
-  constructor(readonly kernel: Kernel) {}
+  constructor(readonly kernel: MountServices) {}
 
   /** What the host has said is trusted for one epoch. */
   get epoch(): number {
@@ -61,8 +73,8 @@ export class Channel {
   }
 
   /** A call that has had to wait makes do with the epoch in which it began, so that it always gets further. */
-  horizon(process: Process): number {
-    return process.call?.mountEpoch ?? this.epoch;
+  horizon(caller: Caller): number {
+    return caller.call?.mountEpoch ?? this.epoch;
   }
 
   get isRenaming(): boolean {
@@ -83,16 +95,16 @@ export class Channel {
     operation: Name,
     args: Parameters<MountOperations[Name]>,
     done?: (answer: Answer<Name>) => void,
-    author?: Process,
+    caller?: Caller,
   ): Request {
     if (this.#isNew) {
       this.#isNew = false;
       // An earlier kernel may have been lost before it heard of a refusal.
       this.send(mount, 'resume', []);
     }
-    const request = { mount, operation, args, done, author: author?.job ?? author, weight: 0 };
+    const request = { mount, operation, args, done, author: caller?.author, weight: 0 };
     this.#queued.push(request);
-    if (author) this.weigh(request, 0);
+    if (caller) this.weigh(request, 0);
     this.kernel.host.workArrived();
     return request;
   }
@@ -102,30 +114,30 @@ export class Channel {
     this.#unwritten += bytes + BYTES_PER_REQUEST;
   }
 
-  /** Has the process sleep until `finish` is called, and then make its call again. Those with one key share the work. */
-  await(process: Process, key: string, start: (finish: (failure: Errno | 0) => void, epoch: number) => void): Errno {
-    if (this.#isRenaming) return this.awaitBatch(process);
+  /** The call is made again once `finish` has been called. Those with one key share the work. */
+  await(caller: Caller, key: string, start: (finish: (failure: Errno | 0) => void, epoch: number) => void): Errno {
+    if (this.#isRenaming) return this.awaitBatch(caller);
     const { epoch } = this;
-    process.continuedCall().mountEpoch ??= epoch;
+    caller.continuedCall().mountEpoch ??= epoch;
     this.#isAwaited = true;
-    return this.kernel.sources.await(process, key, (finish) => start(finish, epoch));
+    return caller.needs(key, (finish) => start(finish, epoch));
   }
 
   /** There must be a request that has not been answered. */
-  awaitBatch(process: Process): Errno {
+  awaitBatch(caller: Caller): Errno {
     this.#isAwaited = true;
-    return this.kernel.sources.await(process, 'a batch', (finish) => this.#batchEnded.push(() => finish(0)));
+    return caller.needs('a batch', (finish) => this.#batchEnded.push(() => finish(0)));
   }
 
   /** For what must not be done again when the call is. `outcomeFor` then gives what `finish` was given. */
   once(
-    process: Process,
+    caller: Caller,
     changesNames: boolean,
     start: (finish: (outcome: Errno | 0) => void, epoch: number) => void,
   ): Errno {
-    const call = process.continuedCall();
+    const call = caller.continuedCall();
     const key = `once ${this.#nextKey++}`;
-    return this.await(process, key, (finish, epoch) => {
+    return this.await(caller, key, (finish, epoch) => {
       if (changesNames) this.beforeSending();
       call.mountOutcome = key;
       this.#isRenaming = changesNames;
@@ -137,27 +149,27 @@ export class Channel {
     });
   }
 
-  outcomeFor(process: Process): Errno | 0 | undefined {
-    const { call } = process;
+  outcomeFor(caller: Caller): Errno | 0 | undefined {
+    const { call } = caller;
     const outcome = call?.mountOutcome;
-    if (typeof outcome === 'string') return this.kernel.sources.await(process, outcome, () => {});
+    if (typeof outcome === 'string') return caller.needs(outcome, () => {});
     if (call) call.mountOutcome = undefined;
     return outcome;
   }
 
-  /** Zero if the process may ask for a change now. */
-  mayChange(process: Process): Errno | 0 {
-    const refusal = this.#stopped.size > 0 ? this.#stopped.get(process.job ?? process) : undefined;
-    return refusal ?? (this.#unwritten > MAX_UNWRITTEN_BYTES ? this.awaitBatch(process) : 0);
+  /** Zero if the caller may ask for a change now. */
+  mayChange(caller: Caller): Errno | 0 {
+    const refusal = this.#stopped.size > 0 ? this.#stopped.get(caller.author) : undefined;
+    return refusal ?? (this.#unwritten > MAX_UNWRITTEN_BYTES ? this.awaitBatch(caller) : 0);
   }
 
-  /** Zero if the host has taken all that was written, so that the process may remove what it was copied from. */
-  mayDestroy(process: Process): Errno | 0 {
-    return this.mayChange(process) || (this.#unwritten > 0 ? this.awaitBatch(process) : 0);
+  /** Zero if the host has taken all that was written, so that the caller may remove what it was copied from. */
+  mayDestroy(caller: Caller): Errno | 0 {
+    return this.mayChange(caller) || (this.#unwritten > 0 ? this.awaitBatch(caller) : 0);
   }
 
   /** Lets those work again whose call has ended. */
-  resume(isUnderWay: (author: Author) => boolean): void {
+  resume(isUnderWay: (author: object) => boolean): void {
     this.hostIsFull = false;
     for (const author of this.#stopped.keys()) if (!isUnderWay(author)) this.#stopped.delete(author);
   }

@@ -1,7 +1,7 @@
 import type { ByteString } from '../../base/bytes.ts';
 import { type Errno, isErrno } from '../../base/errno.ts';
 import type { Inode } from '../../fs/inode.ts';
-import type { Process } from '../process/process.ts';
+import type { Caller } from '../files/open-file.ts';
 import type { Channel } from './channel.ts';
 import { GuessWindow } from './guess-window.ts';
 import { entryIn, type HostView, type Known, type KnownFolder } from './host-view.ts';
@@ -30,10 +30,10 @@ export class Lookups {
   ) {}
 
   /** The folder must show one of the host's. */
-  look(process: Process, folder: Inode, name: ByteString, rest: ByteString): Known | Errno {
+  look(caller: Caller, folder: Inode, name: ByteString, rest: ByteString): Known | Errno {
     const { channel, view } = this;
     const state = view.of(folder);
-    const horizon = channel.horizon(process);
+    const horizon = channel.horizon(caller);
     const known = state.known.get(name);
     if (known && known.epoch >= horizon) return known;
     if (state.listedAt >= horizon && state.isExact && state.names?.[state.positionOf(name)] !== name)
@@ -41,7 +41,7 @@ export class Lookups {
         ? view.record(folder, name, undefined, state.listedAt)
         : { found: undefined, epoch: horizon, ino: 0 };
 
-    return channel.await(process, `look ${folder.ino} ${name}`, (finish, epoch) => {
+    return channel.await(caller, `look ${folder.ino} ${name}`, (finish, epoch) => {
       state.misses = state.missedAt === epoch ? state.misses + 1 : 1;
       state.missedAt = epoch;
       const names = [name, ...this.#namesAfter(state, name)];
@@ -67,18 +67,18 @@ export class Lookups {
   }
 
   /** The host's names in a folder that shows one of its. */
-  list(process: Process, folder: Inode): readonly ByteString[] | Errno {
+  list(caller: Caller, folder: Inode): readonly ByteString[] | Errno {
     const { channel } = this;
     const state = this.view.of(folder);
-    if (state.names && state.listedAt >= channel.horizon(process)) {
+    if (state.names && state.listedAt >= channel.horizon(caller)) {
       if (this.#guessed.delete(folder.ino)) this.#window.used();
       // When an answer that nobody waits for arrives is a matter of timing.
       if (folder.ino === this.#latest[0]?.ino && !channel.kernel.deterministic && !channel.isRenaming)
         this.#guessAfter(this.#latest.at(-1) as Inode, [], channel.epoch);
       return state.names;
     }
-    if (this.#onTheirWay.has(folder.ino)) return channel.awaitBatch(process);
-    return channel.await(process, `list ${folder.ino}`, (finish, epoch) =>
+    if (this.#onTheirWay.has(folder.ino)) return channel.awaitBatch(caller);
+    return channel.await(caller, `list ${folder.ino}`, (finish, epoch) =>
       this.#guessAfter(folder, [folder], epoch, finish),
     );
   }

@@ -6,8 +6,7 @@ import type { Location } from '../../fs/locate.ts';
 import { belongsOnHost, followsHost, type HostEntry, joinPath } from '../../fs/mounted.ts';
 import { stampOf } from '../../fs/versions.ts';
 import type { Volume } from '../../fs/volume.ts';
-import type { OpenFile } from '../files/open-file.ts';
-import type { Process } from '../process/process.ts';
+import type { Caller, OpenFile } from '../files/open-file.ts';
 import type { Channel } from './channel.ts';
 import { entryIn, HostView, type Known } from './host-view.ts';
 import { Lookups } from './lookups.ts';
@@ -42,45 +41,45 @@ export abstract class Mount {
   }
 
   /** These answer zero if the volume is to make the change. */
-  abstract create(process: Process, location: Location, mode: number, target: ByteString): Errno | 0;
-  abstract link(process: Process, inode: Inode, location: Location): Errno | 0;
-  abstract remove(process: Process, location: Location): Errno | 0;
-  abstract rename(process: Process, from: Location, to: Location, mayReplace: boolean): Errno | 0;
-  abstract setAttributes(process: Process, inode: Inode, attributes: (now: Timestamp) => Attributes): Errno | 0;
+  abstract create(caller: Caller, location: Location, mode: number, target: ByteString): Errno | 0;
+  abstract link(caller: Caller, inode: Inode, location: Location): Errno | 0;
+  abstract remove(caller: Caller, location: Location): Errno | 0;
+  abstract rename(caller: Caller, from: Location, to: Location, mayReplace: boolean): Errno | 0;
+  abstract setAttributes(caller: Caller, inode: Inode, attributes: (now: Timestamp) => Attributes): Errno | 0;
   /** For a regular file that exists. */
-  abstract open(process: Process, inode: Inode, flags: number, truncate: boolean): OpenFile | Errno;
+  abstract open(caller: Caller, inode: Inode, flags: number, truncate: boolean): OpenFile | Errno;
   /** The host has described a file that is open. */
   abstract saw(inode: Inode, entry: HostEntry): Errno | 0;
   /** Gives the sandbox its own copy of all of a file. */
-  abstract bringIn(process: Process, inode: Inode): Errno | 0;
+  abstract bringIn(caller: Caller, inode: Inode): Errno | 0;
   /** For a name that the sandbox has changed, as the host may have too. Undefined if neither has anything there. */
   protected abstract reconcile(
-    process: Process,
+    caller: Caller,
     folder: Inode,
     name: ByteString,
     known: Known,
   ): Inode | undefined | Errno;
 
-  find(process: Process, folder: Inode, name: ByteString, rest: ByteString): Inode | undefined | Errno {
+  find(caller: Caller, folder: Inode, name: ByteString, rest: ByteString): Inode | undefined | Errno {
     const { view } = this;
     const ours = this.ownMember(folder, name);
     const { path } = view.of(folder);
     if (path === undefined || (ours && (!belongsOnHost(ours) || ours.origin?.movedFrom !== undefined))) return ours;
-    const known = this.lookups.look(process, folder, name, rest);
+    const known = this.lookups.look(caller, folder, name, rest);
     if (isErrno(known)) return known;
     const { found } = known;
     if (isErrno(found)) return ours ?? found;
-    if (!ours && found && found.name !== name) return this.find(process, folder, found.name, rest);
+    if (!ours && found && found.name !== name) return this.find(caller, folder, found.name, rest);
     const isBased = view.top.bases?.has(joinPath(path, name));
     if (ours && followsHost(ours) && (!isBased || ours.isDirectory)) return this.#follow(folder, ours, known);
-    if (ours || isBased) return this.reconcile(process, folder, name, known);
+    if (ours || isBased) return this.reconcile(caller, folder, name, known);
     return found && view.inodeFor(folder, known);
   }
 
   /** Sorted. Looking one up may still find nothing. */
-  namesIn(process: Process, folder: Inode): ByteString[] | Errno {
+  namesIn(caller: Caller, folder: Inode): ByteString[] | Errno {
     const { path } = this.view.of(folder);
-    const theirs = path === undefined ? [] : this.lookups.list(process, folder);
+    const theirs = path === undefined ? [] : this.lookups.list(caller, folder);
     if (isErrno(theirs)) return theirs;
     const { bases } = this.view.top;
     const ours = folder.entries as Map<ByteString, number>;
@@ -88,7 +87,7 @@ export abstract class Mount {
     const names = [...ours.keys()];
     for (const name of theirs) {
       const isHidden = !ours.has(name) && bases?.has(joinPath(path as ByteString, name));
-      const shown = isHidden ? this.find(process, folder, name, '') : !ours.has(name);
+      const shown = isHidden ? this.find(caller, folder, name, '') : !ours.has(name);
       if (isErrno(shown)) return shown;
       if (shown) names.push(name);
     }
@@ -101,14 +100,14 @@ export abstract class Mount {
   }
 
   /** A file with its contents, to be executed and not changed. */
-  executable(process: Process, file: Inode): Inode | Errno {
+  executable(caller: Caller, file: Inode): Inode | Errno {
     const { channel } = this;
     const kept = this.#programs.get(file.ino);
     const isLarge = file.size > SCRIPT_BYTES && kept?.stamp === stampOf(file);
-    if (kept && (isLarge || kept.epoch >= channel.horizon(process))) return kept.copy;
+    if (kept && (isLarge || kept.epoch >= channel.horizon(caller))) return kept.copy;
     const path = this.view.pathOf(file);
     if (path === undefined) return ENOENT;
-    return channel.await(process, `program ${file.ino}`, (finish, epoch) =>
+    return channel.await(caller, `program ${file.ino}`, (finish, epoch) =>
       channel.send(this.spec.mount, 'take', [path, MAX_PROGRAM_BYTES, false], (answer) => {
         if (isErrno(answer)) return finish(answer);
         const { entry, bytes } = answer;
@@ -193,7 +192,7 @@ export abstract class Mount {
 
   /** `make` gives the open file, for an inode and a handle. */
   protected openToRead(
-    process: Process,
+    caller: Caller,
     inode: Inode,
     make: (inode: Inode, handle: number) => MountedFile,
   ): OpenFile | Errno {
@@ -202,20 +201,19 @@ export abstract class Mount {
     // Through /dev/fd, a file is reached without its name being looked up.
     const folder: Inode | undefined = this.volume.get(inode.parent);
     const isNamed = this.volume.isCached(inode) && inode.nlink > 0 && folder && view.of(folder).path !== undefined;
-    const looked =
-      isNamed && this.files.has(inode.ino) ? this.lookups.look(process, folder, inode.name, '') : undefined;
+    const looked = isNamed && this.files.has(inode.ino) ? this.lookups.look(caller, folder, inode.name, '') : undefined;
     if (isErrno(looked)) return looked;
     const sibling = inode.nlink === 0 ? this.files.get(inode.ino)?.values().next().value : undefined;
     const path = inode.nlink > 0 ? view.pathOf(inode) : undefined;
     if (path === undefined && !sibling) return ENOENT;
-    if (this.#readAhead.isOnItsWay(inode)) return channel.awaitBatch(process);
-    const horizon = channel.horizon(process);
+    if (this.#readAhead.isOnItsWay(inode)) return channel.awaitBatch(caller);
+    const horizon = channel.horizon(caller);
     const bytes = this.#readAhead.take(inode, horizon);
     const known = bytes && view.knownAt(this.volume.get(inode.parent), inode.name);
     const entry = known && entryIn(known.found, inode.name);
     if (bytes && entry) return this.#withBlock(make(inode, this.nextHandle++), { entry, bytes }, path, horizon);
 
-    return this.opening(process, false, (done, epoch) => {
+    return this.opening(caller, false, (done, epoch) => {
       const handle = this.nextHandle++;
       this.volume.hold(inode);
       const answered = (answer: Block | Errno): void => {
@@ -237,16 +235,16 @@ export abstract class Mount {
 
   /** An opening that the host must answer. The call finds the file in `opening` when it is made again. */
   protected opening(
-    process: Process,
+    caller: Caller,
     changesNames: boolean,
     start: (done: (file: OpenFile | Errno) => void, epoch: number) => void,
   ): Errno {
-    return this.channel.once(process, changesNames, (finish, epoch) => {
-      const call = process.continuedCall();
+    return this.channel.once(caller, changesNames, (finish, epoch) => {
+      const call = caller.continuedCall();
       start((file) => {
         if (isErrno(file)) return finish(file);
         file.retain();
-        if (process.call === call) call.opening = file;
+        if (caller.call === call) call.opening = file;
         else file.release();
         finish(0);
       }, epoch);

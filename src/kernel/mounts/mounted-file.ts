@@ -2,8 +2,8 @@ import { type ByteString, copyBytes, NO_BYTES } from '../../base/bytes.ts';
 import { O_APPEND, SEEK_DATA, SEEK_END, SEEK_HOLE, SEEK_SET } from '../../base/constants.ts';
 import { countIn, EBADF, EINVAL, ENOMEM, ENXIO, type Errno, isErrno } from '../../base/errno.ts';
 import type { Inode } from '../../fs/inode.ts';
+import type { Caller } from '../files/open-file.ts';
 import { RegularFile } from '../files/volume-file.ts';
-import type { Process } from '../process/process.ts';
 import type { Edit } from './host-view.ts';
 import type { Block, Handle } from './messages.ts';
 import type { Mount } from './mount.ts';
@@ -41,7 +41,7 @@ export class MountedFile extends RegularFile {
     return Math.max(0, this.inode.size - this.offset);
   }
 
-  override read(reader: Process, target: Uint8Array, at: number, wanted: number): number | Errno {
+  override read(reader: Caller, target: Uint8Array, at: number, wanted: number): number | Errno {
     const { data, origin } = this.inode;
     if (origin?.hostBytes === undefined) return super.read(reader, target, at, wanted);
     const hostEnd = data?.size ? origin.hostBytes : Infinity;
@@ -73,7 +73,7 @@ export class MountedFile extends RegularFile {
     return offset < 0 || offset >= size ? ENXIO : super.seek(whence === SEEK_DATA ? offset : size, SEEK_SET);
   }
 
-  override refresh(caller: Process): Errno | 0 {
+  override refresh(caller: Caller): Errno | 0 {
     if (!this.inode.isElsewhere || this.#isFinal || this.#epoch >= this.mount.channel.horizon(caller)) return 0;
     return this.#fetch(caller, this.offset, this.readable ? MIN_BLOCK_BYTES : 0);
   }
@@ -115,12 +115,12 @@ export class MountedFile extends RegularFile {
     return this.mount.saw(this.inode, entry) || (this.keep(start, bytes, bytes.length < length, epoch) ? 0 : ENOMEM);
   }
 
-  protected override get length(): number {
+  override get length(): number {
     return this.inode.size;
   }
 
   /** What an ordinary mount adds to a large file follows the host's bytes. */
-  protected override put(writer: Process, source: Uint8Array, at: number, count: number): number | Errno {
+  protected override put(writer: Caller, source: Uint8Array, at: number, count: number): number | Errno {
     const { data, origin } = this.inode;
     if (origin?.hostBytes === undefined) return super.put(writer, source, at, count);
     if (!(this.flags & O_APPEND)) return this.mount.bringIn(writer, this.inode) || super.put(writer, source, at, count);
@@ -129,7 +129,7 @@ export class MountedFile extends RegularFile {
     return written;
   }
 
-  protected override cut(caller: Process, size: number): Errno | 0 {
+  protected override cut(caller: Caller, size: number): Errno | 0 {
     return this.mount.bringIn(caller, this.inode) || super.cut(caller, size);
   }
 
@@ -140,7 +140,7 @@ export class MountedFile extends RegularFile {
   }
 
   /** Makes the block hold `position`, unless that is past the end. */
-  #reach(reader: Process, position: number): Errno | 0 {
+  #reach(reader: Caller, position: number): Errno | 0 {
     const end = this.#blockStart + this.#block.length;
     const isKnown = position >= this.#blockStart && (position < end || this.#endsFile);
     if (this.#isFinal || (isKnown && this.#epoch >= this.mount.channel.horizon(reader))) return 0;
@@ -148,7 +148,7 @@ export class MountedFile extends RegularFile {
     return this.#fetch(reader, position, Math.max(MIN_BLOCK_BYTES, position === end ? grown : 0));
   }
 
-  #fetch(reader: Process, start: number, length: number): Errno {
+  #fetch(reader: Caller, start: number, length: number): Errno {
     const { channel, view } = this.mount;
     return channel.await(reader, `read ${view.spec.mount} ${this.handle}`, (finish, epoch) => {
       this.mount.openTheUnopened();

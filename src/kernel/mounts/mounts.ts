@@ -4,10 +4,8 @@ import type { Errno } from '../../base/errno.ts';
 import type { Inode } from '../../fs/inode.ts';
 import type { Location } from '../../fs/locate.ts';
 import type { MountedNames } from '../../fs/mounted.ts';
-import type { OpenFile } from '../files/open-file.ts';
-import type { Kernel } from '../kernel.ts';
-import type { Process } from '../process/process.ts';
-import { type Author, Channel } from './channel.ts';
+import type { Caller, OpenFile } from '../files/open-file.ts';
+import { Channel, type MountServices } from './channel.ts';
 import type { Applied, MountSpec } from './messages.ts';
 import type { Mount } from './mount.ts';
 import { OrdinaryMount } from './ordinary-mount.ts';
@@ -21,7 +19,7 @@ export class Mounts implements MountedNames {
   #review: { readonly startedAt: number; end?: () => void } | undefined;
 
   constructor(
-    readonly kernel: Kernel,
+    readonly kernel: MountServices,
     specs: readonly MountSpec[],
   ) {
     this.channel = new Channel(kernel);
@@ -39,78 +37,77 @@ export class Mounts implements MountedNames {
   }
 
   /** New work must see what the host has changed. `isUnderWay` says whose earlier work has not ended. */
-  callBegan(isUnderWay: (author: Author) => boolean): void {
+  callBegan(isUnderWay: (author: object) => boolean): void {
     this.channel.expire();
     this.channel.resume(isUnderWay);
     for (const mount of this.#mounts.values())
       if (mount instanceof WritableMount) mount.growth.bytes = mount.growth.files = 0;
   }
 
-  find(process: Process, folder: Inode, name: ByteString, rest: ByteString): Inode | undefined | Errno {
-    return this.#awaitReview(process) || this.#of(folder).find(process, folder, name, rest);
+  find(caller: Caller, folder: Inode, name: ByteString, rest: ByteString): Inode | undefined | Errno {
+    return this.#awaitReview(caller) || this.#of(folder).find(caller, folder, name, rest);
   }
 
-  namesIn(process: Process, folder: Inode): ByteString[] | Errno {
-    return this.#awaitReview(process) || this.#of(folder).namesIn(process, folder);
+  namesIn(caller: Caller, folder: Inode): ByteString[] | Errno {
+    return this.#awaitReview(caller) || this.#of(folder).namesIn(caller, folder);
   }
 
   spelling(location: Location): ByteString {
     return this.#of(location.directory).spelling(location);
   }
 
-  create(process: Process, location: Location, mode: number, target: ByteString): Errno | 0 {
-    return this.#of(location.directory).create(process, location, mode, target);
+  create(caller: Caller, location: Location, mode: number, target: ByteString): Errno | 0 {
+    return this.#of(location.directory).create(caller, location, mode, target);
   }
 
-  link(process: Process, inode: Inode, location: Location): Errno | 0 {
-    return this.#of(location.directory).link(process, inode, location);
+  link(caller: Caller, inode: Inode, location: Location): Errno | 0 {
+    return this.#of(location.directory).link(caller, inode, location);
   }
 
-  remove(process: Process, location: Location): Errno | 0 {
+  remove(caller: Caller, location: Location): Errno | 0 {
     const mount = this.around(location.directory);
-    return this.#mayDestroy(process, mount) || (mount?.remove(process, location) ?? 0);
+    return this.#mayDestroy(caller, mount) || (mount?.remove(caller, location) ?? 0);
   }
 
-  rename(process: Process, from: Location, to: Location, mayReplace: boolean): Errno | 0 {
+  rename(caller: Caller, from: Location, to: Location, mayReplace: boolean): Errno | 0 {
     const mount = this.around(from.directory);
-    return (to.inode ? this.#mayDestroy(process, mount) : 0) || (mount?.rename(process, from, to, mayReplace) ?? 0);
+    return (to.inode ? this.#mayDestroy(caller, mount) : 0) || (mount?.rename(caller, from, to, mayReplace) ?? 0);
   }
 
   /** The answer to an opening that the host has made or a conflict forbids. Otherwise it goes on as usual. */
-  beforeOpening(process: Process, location: Location, flags: number): OpenFile | Errno | undefined {
-    const outcome = this.channel.outcomeFor(process);
-    if (outcome !== undefined) return outcome || process.call?.opening;
+  beforeOpening(caller: Caller, location: Location, flags: number): OpenFile | Errno | undefined {
+    const outcome = this.channel.outcomeFor(caller);
+    if (outcome !== undefined) return outcome || caller.call?.opening;
     const mount = this.around(location.directory);
     if (!(mount instanceof OrdinaryMount) || flags & (O_PATH | O_DIRECTORY)) return undefined;
     return mount.contest(location, mount.spelling(location)) || undefined;
   }
 
   /** For a regular file that exists. Undefined if it is in no mount and may be opened. */
-  open(process: Process, inode: Inode, flags: number, truncate: boolean): OpenFile | Errno | undefined {
+  open(caller: Caller, inode: Inode, flags: number, truncate: boolean): OpenFile | Errno | undefined {
     const mount = this.around(inode);
     return (
-      (truncate && inode.size > 0 && this.beforeCutting(process, inode)) || mount?.open(process, inode, flags, truncate)
+      (truncate && inode.size > 0 && this.beforeCutting(caller, inode)) || mount?.open(caller, inode, flags, truncate)
     );
   }
 
   /** Zero once an inode's attributes are those that it will keep. */
-  settle(process: Process, inode: Inode): Errno | 0 {
-    return this.around(inode)?.view.unanswered.has(inode.ino) ? this.channel.awaitBatch(process) : 0;
+  settle(caller: Caller, inode: Inode): Errno | 0 {
+    return this.around(inode)?.view.unanswered.has(inode.ino) ? this.channel.awaitBatch(caller) : 0;
   }
 
-  /** For a file that is about to be made shorter. */
-  beforeCutting(process: Process, inode: Inode): Errno | 0 {
-    return this.#mayDestroy(process, this.around(inode));
+  beforeCutting(caller: Caller, inode: Inode): Errno | 0 {
+    return this.#mayDestroy(caller, this.around(inode));
   }
 
   beginReview(): void {
     this.#review ??= { startedAt: this.kernel.clock.realtime() };
   }
 
-  #awaitReview(process: Process): Errno | 0 {
+  #awaitReview(caller: Caller): Errno | 0 {
     const review = this.#review;
     if (!review) return 0;
-    return this.kernel.sources.await(process, 'a review', (finish) => {
+    return caller.needs('a review', (finish) => {
       review.end = (): void => finish(0);
     });
   }
@@ -130,7 +127,7 @@ export class Mounts implements MountedNames {
   }
 
   /** The host keeps the order of what is done on writable mounts. Anywhere else, a removal must wait for their writes. */
-  #mayDestroy(process: Process, mount: Mount | undefined): Errno | 0 {
-    return mount?.spec.writable ? 0 : this.channel.mayDestroy(process);
+  #mayDestroy(caller: Caller, mount: Mount | undefined): Errno | 0 {
+    return mount?.spec.writable ? 0 : this.channel.mayDestroy(caller);
   }
 }

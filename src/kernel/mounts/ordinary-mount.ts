@@ -1,6 +1,6 @@
 import { type ByteString, concatBytes, fromByteString } from '../../base/bytes.ts';
 import { O_ACCMODE, O_APPEND, O_RDONLY, O_WRONLY } from '../../base/constants.ts';
-import { ENOENT, ENOSPC, type Errno, ESTALE, isErrno } from '../../base/errno.ts';
+import { BLOCKED, ENOENT, ENOSPC, type Errno, ESTALE, isErrno } from '../../base/errno.ts';
 import { FileData } from '../../fs/file-data.ts';
 import { type Inode, S_IFDIR, S_IFLNK, S_IFMT } from '../../fs/inode.ts';
 import type { Location } from '../../fs/locate.ts';
@@ -22,9 +22,8 @@ import {
   stampOf,
   verdictOn,
 } from '../../fs/versions.ts';
-import type { OpenFile } from '../files/open-file.ts';
+import type { Caller, OpenFile } from '../files/open-file.ts';
 import { RegularFile } from '../files/volume-file.ts';
-import type { Process } from '../process/process.ts';
 import { entryIn, type Known } from './host-view.ts';
 import type { Applied, MountQuestions, Version } from './messages.ts';
 import { Mount } from './mount.ts';
@@ -46,40 +45,40 @@ export class OrdinaryMount extends Mount {
     return ESTALE;
   }
 
-  create(process: Process, { directory, name }: Location, mode: number): Errno | 0 {
+  create(caller: Caller, { directory, name }: Location, mode: number): Errno | 0 {
     const isFolder = (mode & S_IFMT) === S_IFDIR;
     const wait =
-      this.#admit(process, () => [[this.#ownPath(directory, name, isFolder)]]) ||
-      (isFolder ? 0 : this.#digestBase(process, directory, name));
+      this.#admit(caller, () => [[this.#ownPath(directory, name, isFolder)]]) ||
+      (isFolder ? 0 : this.#digestBase(caller, directory, name));
     if (!wait) this.promote(directory);
     return wait;
   }
 
-  link(process: Process, inode: Inode, location: Location): Errno | 0 {
-    const wait = this.bringIn(process, inode) || this.create(process, location, inode.mode);
+  link(caller: Caller, inode: Inode, location: Location): Errno | 0 {
+    const wait = this.bringIn(caller, inode) || this.create(caller, location, inode.mode);
     if (!wait && inode.type === S_IFLNK) this.#ownLink(inode);
     return wait;
   }
 
-  remove(_process: Process, { directory, name, inode }: Location): Errno | 0 {
+  remove(_caller: Caller, { directory, name, inode }: Location): Errno | 0 {
     this.promote(directory);
     this.#hide(directory, name, inode as Inode);
     this.#release(inode as Inode);
     return 0;
   }
 
-  rename(process: Process, from: Location, to: Location): Errno | 0 {
+  rename(caller: Caller, from: Location, to: Location): Errno | 0 {
     const { view, volume } = this;
     const inode = from.inode as Inode;
     const shown = view.pathOf(inode);
     const isSmall = inode.size <= MAX_DIGESTED_BYTES && volume.hasRoomFor(0, inode.size);
     const wait =
-      this.#admit(process, () => this.#whatWouldMove(inode, to)) ||
+      this.#admit(caller, () => this.#whatWouldMove(inode, to)) ||
       // A file that is read from the host would change or vanish with the host's.
-      (isSmall ? this.bringIn(process, inode) : 0) ||
-      (inode.isDirectory ? 0 : this.#digestBase(process, to.directory, to.name, to.inode));
+      (isSmall ? this.bringIn(caller, inode) : 0) ||
+      (inode.isDirectory ? 0 : this.#digestBase(caller, to.directory, to.name, to.inode));
     if (wait) return wait;
-    if (to.inode) this.remove(process, to);
+    if (to.inode) this.remove(caller, to);
     if (inode.type === S_IFLNK) this.#ownLink(inode);
     const isMoved = inode.origin?.movedFrom !== undefined;
     const isHosts = inode.isElsewhere || (inode.isDirectory && this.#showsHostFolder(from));
@@ -99,15 +98,15 @@ export class OrdinaryMount extends Mount {
     return 0;
   }
 
-  setAttributes(_process: Process, inode: Inode): Errno | 0 {
+  setAttributes(_caller: Caller, inode: Inode): Errno | 0 {
     if (inode.nlink > 0) this.promote(inode);
     return 0;
   }
 
-  open(process: Process, inode: Inode, flags: number, truncate: boolean): OpenFile | Errno {
+  open(caller: Caller, inode: Inode, flags: number, truncate: boolean): OpenFile | Errno {
     const mounted = (present: Inode, handle: number): MountedFile => new MountedFile(flags, this, present, handle);
     if ((flags & O_ACCMODE) === O_RDONLY && !truncate)
-      return inode.isElsewhere ? this.openToRead(process, inode, mounted) : new RegularFile(flags, this.volume, inode);
+      return inode.isElsewhere ? this.openToRead(caller, inode, mounted) : new RegularFile(flags, this.volume, inode);
     if (inode.isElsewhere && inode.nlink === 0) return ENOENT;
     const appends = !truncate && (flags & (O_ACCMODE | O_APPEND)) === (O_WRONLY | O_APPEND);
     if (appends && inode.isElsewhere && inode.size > MAX_DIGESTED_BYTES) {
@@ -115,10 +114,10 @@ export class OrdinaryMount extends Mount {
       this.promote(inode);
       return this.writing(mounted(inode, this.nextHandle++));
     }
-    const wait = truncate ? this.#leaveHost(process, inode) : this.bringIn(process, inode);
+    const wait = truncate ? this.#leaveHost(caller, inode) : this.bringIn(caller, inode);
     if (wait) return wait;
     const file = new RegularFile(flags, this.volume, inode);
-    if (truncate) file.resize(process, 0);
+    if (truncate) file.resize(caller, 0);
     return this.writing(file);
   }
 
@@ -135,18 +134,18 @@ export class OrdinaryMount extends Mount {
     return 0;
   }
 
-  override executable(process: Process, file: Inode): Inode | Errno {
-    return file.data?.size ? this.bringIn(process, file) || file : super.executable(process, file);
+  override executable(caller: Caller, file: Inode): Inode | Errno {
+    return file.data?.size ? this.bringIn(caller, file) || file : super.executable(caller, file);
   }
 
-  bringIn(process: Process, inode: Inode): Errno | 0 {
+  bringIn(caller: Caller, inode: Inode): Errno | 0 {
     if (!inode.isElsewhere) return 0;
     const { volume, view } = this;
     const hostBytes = inode.origin?.hostBytes as number;
     if (!volume.hasRoomFor(0, hostBytes)) return ENOSPC;
     const path = inode.nlink > 0 ? view.pathOf(inode) : undefined;
     if (path === undefined) return ENOENT;
-    return this.#take(process, inode, path, volume.limits.bytes, (present, { entry, digest, bytes }) => {
+    return this.#take(caller, inode, path, volume.limits.bytes, (present, { entry, digest, bytes }) => {
       if (!present.isElsewhere || present.nlink === 0) return 0;
       const failure = this.saw(present, entry);
       if (failure || !bytes || !volume.hasRoomFor(0, bytes.length)) return failure || ENOSPC;
@@ -198,7 +197,7 @@ export class OrdinaryMount extends Mount {
     this.channel.expire();
   }
 
-  protected reconcile(process: Process, folder: Inode, name: ByteString, known: Known): Inode | undefined | Errno {
+  protected reconcile(caller: Caller, folder: Inode, name: ByteString, known: Known): Inode | undefined | Errno {
     const ours = this.ownMember(folder, name);
     const path = this.view.pathAt(folder, name) as ByteString;
     const base = this.#baseAt(path);
@@ -207,23 +206,23 @@ export class OrdinaryMount extends Mount {
       return ours;
     const needsDigest =
       theirs && (theirs.mode & S_IFMT) !== S_IFDIR && (ours || base?.digest) && !isAsBase(name, ours, base);
-    if (needsDigest && known.digest === undefined) return this.#digest(process, folder, name, false);
+    if (needsDigest && known.digest === undefined) return this.#digest(caller, folder, name, false);
     const verdict = verdictOn(name, ours, base, theirs, known.digest || undefined);
     if (verdict === 'sandbox') this.#setBase(path, { ...base, stamp: stampOf(theirs as HostEntry) });
     known.isConflict = verdict === 'both' && (ours !== undefined || base?.stamp !== FOLDER_STAMP);
     if (verdict !== 'host') return ours;
-    if (ours && this.#writers.has(ours.ino) && theirs?.mode === ours.mode) return this.#reload(process, ours, path);
+    if (ours && this.#writers.has(ours.ino) && theirs?.mode === ours.mode) return this.#reload(caller, ours, path);
     if (ours) this.drop(folder, name, ours);
     this.#setBase(path, undefined);
     return theirs && this.view.inodeFor(folder, known);
   }
 
   /** Whoever has it open for writing must go on with the host's new contents, unless a lock says that it relies on the old. */
-  #reload(process: Process, ours: Inode, path: ByteString): Inode | Errno {
-    if (process.kernel.locks.count(ours.ino) > 0) return ours;
+  #reload(caller: Caller, ours: Inode, path: ByteString): Inode | Errno {
+    if (this.channel.kernel.locks.count(ours.ino) > 0) return ours;
     const { ctime } = ours;
     const { volume, view } = this;
-    return this.#take(process, ours, path, volume.limits.bytes, (present, { entry, digest, bytes }, epoch) => {
+    return this.#take(caller, ours, path, volume.limits.bytes, (present, { entry, digest, bytes }, epoch) => {
       if (present.ctime !== ctime || present.nlink === 0) return 0;
       const failure = bytes ? volume.replaceContents(present, FileData.of(bytes)) : ENOSPC;
       if (failure) return failure;
@@ -243,7 +242,7 @@ export class OrdinaryMount extends Mount {
   }
 
   #take(
-    process: Process,
+    caller: Caller,
     held: Inode,
     path: ByteString,
     maxBytes: number,
@@ -252,7 +251,7 @@ export class OrdinaryMount extends Mount {
   ): Errno {
     const { channel, volume } = this;
     const { mount } = this.spec;
-    return channel.await(process, `take ${mount} ${path} ${maxBytes > 0}`, (finish, epoch) => {
+    return channel.await(caller, `take ${mount} ${path} ${maxBytes > 0}`, (finish, epoch) => {
       volume.hold(held);
       channel.send(mount, 'take', [path, maxBytes, isBase], (answer) => {
         // Whatever the host now has there is looked up again.
@@ -265,17 +264,17 @@ export class OrdinaryMount extends Mount {
   }
 
   /** Has the host's digest put with what is known of a name. */
-  #digest(process: Process, folder: Inode, name: ByteString, isBase: boolean): Errno {
+  #digest(caller: Caller, folder: Inode, name: ByteString, isBase: boolean): Errno {
     const { view } = this;
     const record = (present: Inode, { entry, digest }: Version, epoch: number): Errno | 0 => {
       if (present.nlink > 0) view.record(present, name, entry, epoch).digest = digest;
       return 0;
     };
-    return this.#take(process, folder, view.pathAt(folder, name) as ByteString, 0, record, isBase);
+    return this.#take(caller, folder, view.pathAt(folder, name) as ByteString, 0, record, isBase);
   }
 
   /** Before a file takes the place of the host's: that may be a rewrite which changes nothing. */
-  #digestBase(process: Process, folder: Inode, name: ByteString, replaced?: Inode): Errno | 0 {
+  #digestBase(caller: Caller, folder: Inode, name: ByteString, replaced?: Inode): Errno | 0 {
     const path = this.view.pathAt(folder, name);
     const known = this.view.knownAt(folder, name);
     const theirs = known && entryIn(known.found, name);
@@ -284,17 +283,17 @@ export class OrdinaryMount extends Mount {
     const isOriginal = base ? !hostHasChanged(base, theirs) && !base.isMoved : replaced && followsHost(replaced);
     if (!isOriginal || base?.digest !== undefined) return 0;
     // A file that cannot be read can still be replaced.
-    const wait = known.digest === undefined && theirs.mode & 0o400 ? this.#digest(process, folder, name, true) : 0;
-    if (wait && process.sleeping) return wait;
+    const wait = known.digest === undefined && theirs.mode & 0o400 ? this.#digest(caller, folder, name, true) : 0;
+    if (wait === BLOCKED) return wait;
     this.#setBase(path, { ...base, stamp: stampOf(theirs), digest: known.digest ?? '' });
     return 0;
   }
 
   /** For a file that is about to be emptied. */
-  #leaveHost(process: Process, inode: Inode): Errno | 0 {
+  #leaveHost(caller: Caller, inode: Inode): Errno | 0 {
     if (!inode.isElsewhere) return 0;
     const folder = this.volume.get(inode.parent);
-    const wait = inode.origin?.movedFrom === undefined ? this.#digestBase(process, folder, inode.name, inode) : 0;
+    const wait = inode.origin?.movedFrom === undefined ? this.#digestBase(caller, folder, inode.name, inode) : 0;
     if (wait) return wait;
     if (inode.origin?.movedFrom === undefined) this.#hide(folder, inode.name, inode);
     this.promote(inode);
@@ -381,12 +380,12 @@ export class OrdinaryMount extends Mount {
   }
 
   /** Only the host knows what `exclude` matches. */
-  #admit(process: Process, what: () => Parameters<MountQuestions['admit']>): Errno | 0 {
+  #admit(caller: Caller, what: () => Parameters<MountQuestions['admit']>): Errno | 0 {
     if (!this.spec.excludes) return 0;
-    const call = process.continuedCall();
+    const call = caller.continuedCall();
     call.admission ??= `admit ${this.spec.mount} ${this.nextHandle++}`;
     if (typeof call.admission !== 'string') return call.admission;
-    return this.channel.await(process, call.admission, (finish) =>
+    return this.channel.await(caller, call.admission, (finish) =>
       this.channel.send(this.spec.mount, 'admit', what(), (refusal) => {
         call.admission = refusal ?? 0;
         finish(0);

@@ -4,8 +4,7 @@ import { ENOENT, ENOSPC, EPERM, type Errno, isErrno } from '../../base/errno.ts'
 import { type Inode, PERMISSION_BITS, S_IFDIR, S_IFLNK, S_IFMT, S_IFREG, type Timestamp } from '../../fs/inode.ts';
 import type { Location } from '../../fs/locate.ts';
 import { belongsOnHost, type HostEntry } from '../../fs/mounted.ts';
-import type { OpenFile } from '../files/open-file.ts';
-import type { Process } from '../process/process.ts';
+import type { Caller, OpenFile } from '../files/open-file.ts';
 import type { Request } from './channel.ts';
 import type { Edit } from './host-view.ts';
 import type { Access, Attributes, Changed, Handle, Opening } from './messages.ts';
@@ -25,38 +24,38 @@ export class WritableMount extends Mount {
   #lastClosed: { readonly request: Request; readonly file: MountedFile; readonly epoch: number } | undefined;
   #lastWrite: { readonly request: Request; readonly handle: Handle; end: number | undefined } | undefined;
 
-  create(process: Process, location: Location, mode: number, target: ByteString): Errno | 0 {
+  create(caller: Caller, location: Location, mode: number, target: ByteString): Errno | 0 {
     const { directory, name } = location;
     const type = mode & S_IFMT;
     if (type !== S_IFREG && type !== S_IFDIR && type !== S_IFLNK) {
       this.promote(directory);
       return 0;
     }
-    if (type === S_IFREG) return this.createAndOpen(process, location, O_RDONLY, mode, O_EXCL);
+    if (type === S_IFREG) return this.createAndOpen(caller, location, O_RDONLY, mode, O_EXCL);
     return (
-      this.#mayAddFile(process) ||
-      this.#change(process, directory, name, (path, done) => {
+      this.#mayAddFile(caller) ||
+      this.#change(caller, directory, name, (path, done) => {
         const { mount } = this.spec;
-        const time = process.now();
+        const time = caller.now();
         this.growth.files++;
-        if (type === S_IFLNK) this.channel.send(mount, 'symlink', [path, target, time], done, process);
-        else this.channel.send(mount, 'mkdir', [path, mode & PERMISSION_BITS, time], done, process);
+        if (type === S_IFLNK) this.channel.send(mount, 'symlink', [path, target, time], done, caller);
+        else this.channel.send(mount, 'mkdir', [path, mode & PERMISSION_BITS, time], done, caller);
       })
     );
   }
 
   /** `how` has the flags that matter only while opening. */
-  createAndOpen(process: Process, { directory, name }: Location, flags: number, mode: number, how: number): Errno {
+  createAndOpen(caller: Caller, { directory, name }: Location, flags: number, mode: number, how: number): Errno {
     const [truncate, exclusive] = [O_TRUNC, O_EXCL].map((flag) => (how & flag) !== 0);
     const opening = { access: accessFor(flags), truncate, mode: mode & PERMISSION_BITS, exclusive };
-    return this.#mayAddFile(process) || this.#openToWrite(process, directory, name, flags, opening);
+    return this.#mayAddFile(caller) || this.#openToWrite(caller, directory, name, flags, opening);
   }
 
   link(): Errno {
     return EPERM;
   }
 
-  remove(process: Process, { directory, name, inode }: Location): Errno | 0 {
+  remove(caller: Caller, { directory, name, inode }: Location): Errno | 0 {
     const victim = inode as Inode;
     if (!belongsOnHost(victim)) return 0;
     const removed = (): void => {
@@ -65,15 +64,15 @@ export class WritableMount extends Mount {
     };
     const { isDirectory } = victim;
     return this.#change(
-      process,
+      caller,
       directory,
       name,
-      (path, done) => this.channel.send(this.spec.mount, 'remove', [path, isDirectory, process.now()], done, process),
+      (path, done) => this.channel.send(this.spec.mount, 'remove', [path, isDirectory, caller.now()], done, caller),
       removed,
     );
   }
 
-  rename(process: Process, from: Location, to: Location, mayReplace: boolean): Errno | 0 {
+  rename(caller: Caller, from: Location, to: Location, mayReplace: boolean): Errno | 0 {
     const { view, volume } = this;
     const inode = from.inode as Inode;
     if (!belongsOnHost(inode)) {
@@ -104,46 +103,45 @@ export class WritableMount extends Mount {
       if (present.isDirectory) view.moved();
     };
     return this.#change(
-      process,
+      caller,
       to.directory,
       to.name,
       (path, done) =>
-        this.channel.send(this.spec.mount, 'rename', [source, path, mayReplace, process.now()], done, process),
+        this.channel.send(this.spec.mount, 'rename', [source, path, mayReplace, caller.now()], done, caller),
       moved,
       [from.directory, inode],
     );
   }
 
-  setAttributes(process: Process, inode: Inode, attributes: (now: Timestamp) => Attributes): Errno | 0 {
+  setAttributes(caller: Caller, inode: Inode, attributes: (now: Timestamp) => Attributes): Errno | 0 {
     if (inode.nlink === 0 || (!belongsOnHost(inode) && inode.ino !== this.spec.ino)) return 0;
     const isTop = inode.ino === this.spec.ino;
     const set = (entry: HostEntry | undefined): void => {
       if (entry && !this.volume.isCached(inode)) this.#describeFolder(inode, entry, true);
     };
     return this.#change(
-      process,
+      caller,
       isTop ? inode : this.volume.get(inode.parent),
       isTop ? '' : inode.name,
       (path, done) => {
-        const now = process.now();
-        this.channel.send(this.spec.mount, 'setAttributes', [path, attributes(now), now], done, process);
+        const now = caller.now();
+        this.channel.send(this.spec.mount, 'setAttributes', [path, attributes(now), now], done, caller);
       },
       set,
       [inode],
     );
   }
 
-  open(process: Process, inode: Inode, flags: number, truncate: boolean): OpenFile | Errno {
+  open(caller: Caller, inode: Inode, flags: number, truncate: boolean): OpenFile | Errno {
     const access = accessFor(flags);
     if ((access === 'read' && !truncate) || inode.nlink === 0)
-      return this.openToRead(process, inode, (present, handle) => new WrittenFile(flags, this, present, handle));
-    const refusal = this.channel.mayChange(process);
+      return this.openToRead(caller, inode, (present, handle) => new WrittenFile(flags, this, present, handle));
+    const refusal = this.channel.mayChange(caller);
     if (refusal) return refusal;
     this.forgetProgram(inode);
     const file = access === 'append' || truncate ? this.#openAgain(inode, flags) : undefined;
-    if (!file)
-      return this.#openToWrite(process, this.volume.get(inode.parent), inode.name, flags, { access, truncate });
-    if (truncate) file.resize(process, 0);
+    if (!file) return this.#openToWrite(caller, this.volume.get(inode.parent), inode.name, flags, { access, truncate });
+    if (truncate) file.resize(caller, 0);
     return file;
   }
 
@@ -163,7 +161,7 @@ export class WritableMount extends Mount {
   }
 
   /** Sends bytes for a file, or with none its new size, without waiting. Without an offset, they go at the end. */
-  edit(process: Process, file: MountedFile, offset: number | undefined, bytes?: Uint8Array): Errno | 0 {
+  edit(caller: Caller, file: MountedFile, offset: number | undefined, bytes?: Uint8Array): Errno | 0 {
     const { channel, volume } = this;
     const { inode, handle } = file;
     const { size } = inode;
@@ -172,13 +170,13 @@ export class WritableMount extends Mount {
     const grown = bytes ? Math.min(bytes.length, end - size) : Math.min(0, end - size);
     if (grown > 0 && this.growth.bytes + grown > channel.kernel.limits.fsBytes) return ENOSPC;
     this.growth.bytes += grown;
-    const time = process.now();
+    const time = caller.now();
     const last = this.#lastWrite;
     if (bytes && last && last.request === channel.last && last.handle === handle && last.end === offset) {
       last.request.parts?.push(bytes);
       last.request.args[3] = time;
       channel.weigh(last.request, bytes.length);
-    } else this.#sendEdit(process, file, offset, bytes, time);
+    } else this.#sendEdit(caller, file, offset, bytes, time);
     if (bytes && this.#lastWrite) this.#lastWrite.end = offset === undefined ? offset : offset + bytes.length;
     for (const other of this.files.get(inode.ino) ?? []) other.follow({ offset, parts: bytes && [bytes] });
     const own = volume.edit(inode);
@@ -188,12 +186,12 @@ export class WritableMount extends Mount {
     return 0;
   }
 
-  protected reconcile(_process: Process, folder: Inode, name: ByteString): Inode | undefined {
+  protected reconcile(_caller: Caller, folder: Inode, name: ByteString): Inode | undefined {
     return this.ownMember(folder, name);
   }
 
   #sendEdit(
-    process: Process,
+    caller: Caller,
     file: MountedFile,
     offset: number | undefined,
     bytes: Uint8Array | undefined,
@@ -213,10 +211,10 @@ export class WritableMount extends Mount {
       volume.release(inode);
     };
     if (!bytes) {
-      channel.send(this.spec.mount, 'truncate', [handle, offset as number, time], done, process);
+      channel.send(this.spec.mount, 'truncate', [handle, offset as number, time], done, caller);
       return;
     }
-    const request = channel.send(this.spec.mount, 'write', [handle, offset, bytes, time], done, process);
+    const request = channel.send(this.spec.mount, 'write', [handle, offset, bytes, time], done, caller);
     request.parts = edit.parts;
     channel.weigh(request, bytes.length);
     this.#lastWrite = { request, handle, end: undefined };
@@ -231,11 +229,11 @@ export class WritableMount extends Mount {
     return new WrittenFile(flags, this, inode, file.handle);
   }
 
-  #openToWrite(process: Process, folder: Inode, name: ByteString, flags: number, opening: Opening): Errno {
+  #openToWrite(caller: Caller, folder: Inode, name: ByteString, flags: number, opening: Opening): Errno {
     const { channel, view, volume } = this;
     const path = view.pathAt(folder, name);
     if (path === undefined) return ENOENT;
-    return this.opening(process, opening.mode !== undefined, (done, epoch) => {
+    return this.opening(caller, opening.mode !== undefined, (done, epoch) => {
       const handle = this.nextHandle++;
       const before = volume.cached.get(view.knownAt(folder, name)?.ino ?? 0);
       if (opening.mode !== undefined) this.growth.files++;
@@ -256,13 +254,13 @@ export class WritableMount extends Mount {
         volume.release(folder);
       };
       this.openTheUnopened();
-      channel.send(this.spec.mount, 'openToWrite', [handle, path, opening, process.now()], answered, process);
+      channel.send(this.spec.mount, 'openToWrite', [handle, path, opening, caller.now()], answered, caller);
     });
   }
 
   /** Has the host change what is at a name. `after` runs before its answer is recorded. */
   #change(
-    process: Process,
+    caller: Caller,
     folder: Inode,
     name: ByteString,
     send: (path: ByteString, done: (answer: Changed | Errno) => void) => void,
@@ -274,8 +272,8 @@ export class WritableMount extends Mount {
     if (path === undefined) return ENOENT;
     const held = [folder, ...others];
     return (
-      channel.mayChange(process) ||
-      channel.once(process, true, (finish, epoch) => {
+      channel.mayChange(caller) ||
+      channel.once(caller, true, (finish, epoch) => {
         for (const inode of held) volume.hold(inode);
         send(path, (answer) => {
           if (!isErrno(answer)) {
@@ -307,8 +305,8 @@ export class WritableMount extends Mount {
       );
   }
 
-  #mayAddFile(process: Process): Errno | 0 {
-    return this.channel.mayChange(process) || (this.growth.files < this.channel.kernel.limits.files ? 0 : ENOSPC);
+  #mayAddFile(caller: Caller): Errno | 0 {
+    return this.channel.mayChange(caller) || (this.growth.files < this.channel.kernel.limits.files ? 0 : ENOSPC);
   }
 
   #shrink(removed: Inode): void {

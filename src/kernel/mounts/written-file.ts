@@ -1,7 +1,7 @@
 import { O_APPEND } from '../../base/constants.ts';
 import { EFBIG, type Errno } from '../../base/errno.ts';
 import { MAX_FILE_BYTES } from '../../fs/file-data.ts';
-import type { Process } from '../process/process.ts';
+import type { Caller } from '../files/open-file.ts';
 import { MountedFile } from './mounted-file.ts';
 import type { WritableMount } from './writable-mount.ts';
 
@@ -10,7 +10,7 @@ export class WrittenFile extends MountedFile {
   declare readonly mount: WritableMount;
   #isLocked = false;
 
-  override sync(caller: Process): Errno | 0 {
+  override sync(caller: Caller): Errno | 0 {
     const { channel, spec } = this.mount;
     if (!this.writable) return channel.mayDestroy(caller);
     return (
@@ -23,7 +23,7 @@ export class WrittenFile extends MountedFile {
   }
 
   /** As on NFS, a lock is the moment to catch up with other writers. */
-  override beforeLocking(caller: Process): Errno | 0 {
+  override beforeLocking(caller: Caller): Errno | 0 {
     const { channel, spec } = this.mount;
     if (this.#isLocked) return 0;
     return channel.await(caller, `lock ${spec.mount} ${this.handle}`, (finish, epoch) => {
@@ -43,7 +43,7 @@ export class WrittenFile extends MountedFile {
     this.#isLocked = false;
   }
 
-  protected override put(writer: Process, source: Uint8Array, at: number, count: number): number | Errno {
+  protected override put(writer: Caller, source: Uint8Array, at: number, count: number): number | Errno {
     if (this.offset + count > MAX_FILE_BYTES) return EFBIG;
     const offset = this.flags & O_APPEND ? undefined : this.offset;
     return (
@@ -53,7 +53,7 @@ export class WrittenFile extends MountedFile {
     );
   }
 
-  protected override cut(caller: Process, size: number): Errno | 0 {
+  protected override cut(caller: Caller, size: number): Errno | 0 {
     return size > MAX_FILE_BYTES ? EFBIG : this.mount.channel.mayChange(caller) || this.mount.edit(caller, this, size);
   }
 }

@@ -10,7 +10,7 @@ export type Node = (parent: Inode, name: ByteString, viewer: Process) => Inode;
 export type Members = Readonly<Record<string, Node>>;
 
 /** The same place always gets the same number, above those of real and anonymous inodes. */
-function newInode(parent: Inode, name: ByteString, mode: number, virtual: KernelVirtual): Inode {
+function newInode(parent: Inode, name: ByteString, mode: number, virtual: KernelVirtual<Process>): Inode {
   let hash = parent.ino;
   for (let at = 0; at < name.length; at++) hash = Math.imul(hash ^ name.charCodeAt(at), 0x01000193);
   const inode = new Inode(2 ** 32 + (hash >>> 0), mode, parent.uid, parent.mtime);
@@ -23,7 +23,7 @@ export function listing(
   self: () => Inode,
   names: (viewer: Process) => string[],
   find: (name: string, viewer: Process) => Node | undefined,
-): KernelVirtual {
+): KernelVirtual<Process> {
   return { names, child: (name, viewer) => find(name, viewer)?.(self(), name, viewer) };
 }
 

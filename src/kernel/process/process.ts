@@ -1,15 +1,14 @@
 import type { ByteString } from '../../base/bytes.ts';
 import { BLOCKED, EINTR, type Errno } from '../../base/errno.ts';
 import { type Inode, type Timestamp, timestampAt, USER_ID } from '../../fs/inode.ts';
-import type { Actor } from '../../fs/locate.ts';
 import type { Volume } from '../../fs/volume.ts';
-import type { OpenFile } from '../files/open-file.ts';
+import type { Caller, CallState } from '../files/open-file.ts';
 import type { Kernel } from '../kernel.ts';
 import type { ResourceLimit } from '../limits.ts';
 import type { LockRequest } from '../locks.ts';
 import type { Mounts } from '../mounts/mounts.ts';
 import type { PendingNotice } from '../notices.ts';
-import type { Terminal } from '../terminal/terminal.ts';
+import type { ProcessSession } from '../terminal/terminal.ts';
 import type { Timer } from '../timers.ts';
 import { type Sleeper, WaitQueue } from '../wait-queue.ts';
 import { Descriptors } from './descriptors.ts';
@@ -22,27 +21,14 @@ import type { Task } from './task.ts';
 export const RATION = 10_000;
 const SI_KERNEL = 0x80;
 
-export interface ProcessSession {
-  readonly id: number;
-  terminal: Terminal | undefined;
-}
-
-/** What a call that had to wait remembers until it is made again. */
-export interface CallState {
-  progress: number;
+interface ProcessCallState extends CallState {
   /** How much a long read has taken in its earlier steps. */
   taken?: number;
   deadline: number | undefined;
-  opening: OpenFile | undefined;
-  mountEpoch?: number;
-  /** What the host made of a change to a mount, or the key under which the call waits for that. */
-  mountOutcome?: Errno | 0 | string;
-  /** The same, for whether a mount's `exclude` allows a name. */
-  admission?: Errno | 0 | string;
   awaitedLock?: LockRequest;
 }
 
-export class Process implements Actor, Sleeper {
+export class Process implements Caller, Sleeper {
   readonly uid = USER_ID;
   readonly volume: Volume;
   readonly descriptors = new Descriptors((file) => this.kernel.locks.descriptorClosed(this, file));
@@ -86,7 +72,7 @@ export class Process implements Actor, Sleeper {
   debt = 0;
   /** The debt when its last call ended. A call that has to wait for a load is charged only once. */
   debtBeforeCall = 0;
-  call: CallState | undefined;
+  call: ProcessCallState | undefined;
   #queues: WaitQueue[] = [];
   #wakeUp: Timer | undefined;
   alarm: { readonly timer: Timer; readonly interval: number } | undefined;
@@ -123,6 +109,15 @@ export class Process implements Actor, Sleeper {
     return this.kernel.mounts;
   }
 
+  /** A call of `sandbox.fs` has no job. */
+  get author(): object {
+    return this.job ?? this;
+  }
+
+  get mustGiveWay(): boolean {
+    return this.debt >= RATION;
+  }
+
   get runnable(): boolean {
     return !this.sleeping && !this.stopped && !this.exited;
   }
@@ -137,6 +132,10 @@ export class Process implements Actor, Sleeper {
 
   load(inode: Inode): Errno {
     return this.kernel.sources.load(this, inode);
+  }
+
+  needs(key: string, start: (finish: (failure: Errno | 0) => void) => void): Errno {
+    return this.kernel.sources.await(this, key, start);
   }
 
   signal(signal: number, sender?: Process): void {
@@ -155,7 +154,7 @@ export class Process implements Actor, Sleeper {
     return true;
   }
 
-  continuedCall(): CallState {
+  continuedCall(): ProcessCallState {
     this.call ??= { progress: 0, deadline: undefined, opening: undefined };
     return this.call;
   }

@@ -1,11 +1,11 @@
 import { BLOCKED } from '../../base/errno.ts';
 import type { Kernel } from '../kernel.ts';
-import { Process, RATION } from './process.ts';
+import { Process } from './process.ts';
 import type { Routine, Task } from './task.ts';
 
 /** Makes a system call for `process`, and again after each sleep, until it has an answer. It gives way once a ration is spent. */
 export function* retry<T>(process: Process, call: () => T): Routine<T> {
-  if (process.debt >= RATION) yield;
+  if (process.mustGiveWay) yield;
   for (;;) {
     const result = call();
     if (result !== BLOCKED) {

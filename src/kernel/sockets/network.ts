@@ -1,8 +1,8 @@
 import type { ByteString } from '../../base/bytes.ts';
 import { EAGAIN, ECONNREFUSED, ENOBUFS, type Errno, isErrno } from '../../base/errno.ts';
-import type { Kernel } from '../kernel.ts';
+import type { MemoryAccount } from '../limits.ts';
 import { type Address, AF_INET, INADDR_LOOPBACK, type InetAddress } from './address.ts';
-import { Ports } from './ports.ts';
+import { type PortServices, Ports } from './ports.ts';
 import type { Socket } from './socket.ts';
 import { Stream } from './stream.ts';
 
@@ -21,7 +21,7 @@ export class Network {
   /** AF_UNIX sockets, by their inode's number or their abstract name. */
   readonly named = new Map<number | ByteString, Socket>();
 
-  constructor(readonly kernel: Kernel) {
+  constructor(readonly kernel: PortServices & { readonly memory: MemoryAccount }) {
     this.ports = new Ports(kernel);
   }
 

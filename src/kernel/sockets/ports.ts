@@ -1,5 +1,4 @@
 import { EADDRINUSE, EADDRNOTAVAIL, type Errno, isErrno } from '../../base/errno.ts';
-import type { Kernel } from '../kernel.ts';
 import { INADDR_ANY, type InetAddress, isLocal } from './address.ts';
 import { Option } from './options.ts';
 import type { Socket } from './socket.ts';
@@ -10,11 +9,15 @@ const EPHEMERAL_COUNT = 61000 - FIRST_EPHEMERAL;
 
 const hostOf = (socket: Socket): number => (socket.address as InetAddress).host;
 
+export interface PortServices {
+  readonly counters: { nextEphemeralPort: number };
+}
+
 /** Which sockets have which TCP ports. A sandbox has no root, so the ports below 1024 are open to all. */
 export class Ports {
   readonly #holders = new Map<number, Set<Socket>>();
 
-  constructor(readonly kernel: Kernel) {}
+  constructor(readonly kernel: PortServices) {}
 
   /** A port that nothing holds. */
   spare(): number | Errno {

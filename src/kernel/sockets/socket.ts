@@ -1,9 +1,7 @@
 import { O_RDWR, POLLERR, POLLHUP, POLLIN, POLLOUT } from '../../base/constants.ts';
-import { EAGAIN, EINVAL, ENOTCONN, EPIPE, type Errno } from '../../base/errno.ts';
+import { EINVAL, ENOTCONN, EPIPE, type Errno } from '../../base/errno.ts';
 import { type Inode, S_IFSOCK } from '../../fs/inode.ts';
-import { OpenFile } from '../files/open-file.ts';
-import type { Kernel } from '../kernel.ts';
-import type { Process } from '../process/process.ts';
+import { type Caller, type FileServices, OpenFile } from '../files/open-file.ts';
 import { WaitQueue } from '../wait-queue.ts';
 import { type Address, AF_UNIX, type Family } from './address.ts';
 import { SocketOptions } from './options.ts';
@@ -28,7 +26,7 @@ export class Socket extends OpenFile {
   #inode: Inode | undefined;
 
   constructor(
-    readonly kernel: Kernel,
+    readonly kernel: FileServices,
     readonly family: Family,
     flags: number,
   ) {
@@ -55,21 +53,18 @@ export class Socket extends OpenFile {
     return error;
   }
 
-  override read(_reader: Process, target: Uint8Array, at: number, count: number, peek = false): number | Errno {
+  override read(_reader: Caller, target: Uint8Array, at: number, count: number, peek = false): number | Errno {
     if (this.stream) return this.stream.read(target, at, count, peek);
     return this.family === AF_UNIX ? EINVAL : this.takeError() || ENOTCONN;
   }
 
-  override write(_writer: Process, source: Uint8Array, at: number, count: number): number | Errno {
+  override write(_writer: Caller, source: Uint8Array, at: number, count: number): number | Errno {
     if (this.stream) return this.stream.write(source, at, count);
     return this.family === AF_UNIX ? ENOTCONN : this.takeError() || EPIPE;
   }
 
-  override wait(process: Process, reading: boolean, queue = this.changed): Errno {
-    const timeoutMs = this.options.timeoutMs(reading);
-    if (timeoutMs === 0) return process.block(queue);
-    const deadline = process.deadlineAfter(timeoutMs);
-    return this.kernel.clock.monotonic() >= deadline ? EAGAIN : process.block(queue, deadline);
+  override timeoutMs(reading: boolean): number {
+    return this.options.timeoutMs(reading);
   }
 
   override poll(): number {

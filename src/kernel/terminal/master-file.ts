@@ -2,9 +2,8 @@ import { POLLHUP, POLLIN, POLLOUT } from '../../base/constants.ts';
 import { BLOCKED, EAGAIN, EIO, ENOSPC, type Errno } from '../../base/errno.ts';
 import { ByteRing, RING_BYTES } from '../files/byte-ring.ts';
 import { HostOutput } from '../files/host-streams.ts';
-import type { Kernel } from '../kernel.ts';
-import { type Process, RATION } from '../process/process.ts';
-import { Terminal } from './terminal.ts';
+import type { Caller } from '../files/open-file.ts';
+import { Terminal, type TerminalServices } from './terminal.ts';
 import { TerminalFile, Tty } from './terminal-file.ts';
 
 /** As on Linux. */
@@ -15,15 +14,19 @@ const FUEL_PER_KEY = 20;
 /** Leaves room in the ring for one more write, which may double as newlines become CR LF. */
 const OUTPUT_CREDIT = RING_BYTES / 4;
 
+/** Terminals start unlocked, and cannot be locked. */
+const isForMaster = (request: number, argument: Uint8Array): boolean =>
+  request === Tty.getNumber || (request === Tty.setLock && !argument.some(Boolean));
+
 /** What /dev/ptmx gives: the keyboard and screen of a new terminal, for a program to work. */
 export class MasterFile extends TerminalFile {
   readonly #screen: ByteRing;
 
-  static open(kernel: Kernel, flags: number): MasterFile | Errno {
+  static open(kernel: TerminalServices, flags: number): MasterFile | Errno {
     return kernel.memory.reserve(RING_BYTES) ? new MasterFile(kernel, flags) : ENOSPC;
   }
 
-  private constructor(kernel: Kernel, flags: number) {
+  private constructor(kernel: TerminalServices, flags: number) {
     const screen = new ByteRing();
     const receive = (source: Uint8Array, at: number, count: number): void => {
       screen.push(source, at, count);
@@ -36,20 +39,24 @@ export class MasterFile extends TerminalFile {
     this.#screen = screen;
   }
 
+  override get isMaster(): boolean {
+    return true;
+  }
+
   override get available(): number {
     return this.#screen.length;
   }
 
-  override read(_reader: Process, target: Uint8Array, at: number, count: number): number | Errno {
+  override read(_reader: Caller, target: Uint8Array, at: number, count: number): number | Errno {
     if (this.#screen.length === 0) return this.terminal.isDeserted ? EIO : EAGAIN;
     const read = this.#screen.shift(target, at, count);
     this.terminal.output.setCredit(OUTPUT_CREDIT - this.#screen.length);
     return read;
   }
 
-  override write(writer: Process, source: Uint8Array, at: number, wanted: number): number | Errno {
+  override write(writer: Caller, source: Uint8Array, at: number, wanted: number): number | Errno {
     if (!this.#takesKeys) return EAGAIN;
-    if (writer.debt >= RATION) return BLOCKED;
+    if (writer.mustGiveWay) return BLOCKED;
     const count = Math.min(wanted, KEYS_PER_STEP);
     writer.charge(FUEL_PER_KEY * count + this.terminal.discipline.heldBytes);
     return this.terminal.type(source.subarray(at, at + count)) ? count : EIO;
@@ -60,11 +67,14 @@ export class MasterFile extends TerminalFile {
     return forReader | (this.#takesKeys ? POLLOUT : 0);
   }
 
-  override ioctl(caller: Process, request: number, argument: Uint8Array): Errno | 0 {
+  override allowsFromBackground(request: number, argument: Uint8Array): boolean {
+    return isForMaster(request, argument) || super.allowsFromBackground(request, argument);
+  }
+
+  override ioctl(request: number, argument: Uint8Array): Errno | 0 {
+    if (!isForMaster(request, argument)) return super.ioctl(request, argument);
     if (request === Tty.getNumber)
       new DataView(argument.buffer, argument.byteOffset).setInt32(0, this.terminal.number, true);
-    // Terminals start unlocked.
-    else if (request !== Tty.setLock || argument.some(Boolean)) return super.ioctl(caller, request, argument);
     return 0;
   }
 

@@ -1,8 +1,7 @@
-import { POLLERR, POLLHUP, POLLIN, POLLOUT, SIGTTOU } from '../../base/constants.ts';
-import { EINVAL, EIO, ENOTTY, EPERM, type Errno, ESRCH } from '../../base/errno.ts';
+import { POLLERR, POLLHUP, POLLIN, POLLOUT } from '../../base/constants.ts';
+import { EIO, ENOTTY, type Errno } from '../../base/errno.ts';
 import type { Inode } from '../../fs/inode.ts';
-import { OpenFile } from '../files/open-file.ts';
-import type { Process } from '../process/process.ts';
+import { type Caller, OpenFile } from '../files/open-file.ts';
 import type { WaitQueue } from '../wait-queue.ts';
 import type { Terminal } from './terminal.ts';
 
@@ -35,6 +34,10 @@ export class TerminalFile extends OpenFile {
     super(flags);
   }
 
+  get isMaster(): boolean {
+    return false;
+  }
+
   get inode(): Inode {
     return this.terminal.inode;
   }
@@ -47,12 +50,12 @@ export class TerminalFile extends OpenFile {
     return this.terminal.discipline.available;
   }
 
-  override read(reader: Process, target: Uint8Array, at: number, count: number): number | Errno {
-    return this.terminal.read(reader, target, at, count);
+  override read(_reader: Caller, target: Uint8Array, at: number, count: number): number | Errno {
+    return this.terminal.read(target, at, count);
   }
 
-  override write(writer: Process, source: Uint8Array, at: number, count: number): number | Errno {
-    return this.terminal.write(writer, source, at, count);
+  override write(_writer: Caller, source: Uint8Array, at: number, count: number): number | Errno {
+    return this.terminal.write(source, at, count);
   }
 
   override poll(): number {
@@ -63,7 +66,13 @@ export class TerminalFile extends OpenFile {
     );
   }
 
-  override ioctl(caller: Process, request: number, argument: Uint8Array): Errno | 0 {
+  /** Whether job control lets a background group make the request. */
+  allowsFromBackground(request: number, _argument: Uint8Array): boolean {
+    return request === Tty.getAttributes || request === Tty.getSize || request === Tty.setSize;
+  }
+
+  /** `argument` holds the request's struct, and may be filled in. */
+  ioctl(request: number, argument: Uint8Array): Errno | 0 {
     const { terminal } = this;
     if (terminal.hungUp) return EIO;
     const fields = new DataView(argument.buffer, argument.byteOffset, argument.length);
@@ -79,24 +88,6 @@ export class TerminalFile extends OpenFile {
       case Tty.setSize:
         terminal.resize({ rows: fields.getUint16(0, true), cols: fields.getUint16(2, true) });
         return 0;
-      case Tty.getForeground:
-      case Tty.getSession:
-        if (caller.session !== terminal.session) return ENOTTY;
-        fields.setInt32(0, request === Tty.getSession ? caller.session.id : terminal.foreground, true);
-        return 0;
-      case Tty.becomeControlling:
-        if (caller.session === terminal.session) return 0;
-        if (terminal.session || caller.session.terminal || caller.session.id !== caller.pid) return EPERM;
-        terminal.control(caller);
-        return 0;
-      default:
-        return terminal.checkForeground(caller, SIGTTOU) || this.#change(caller, request, argument, fields);
-    }
-  }
-
-  #change(caller: Process, request: number, argument: Uint8Array, fields: DataView): Errno | 0 {
-    const { terminal } = this;
-    switch (request) {
       case Tty.setAttributes:
       case Tty.setAfterDrain:
       case Tty.setAfterFlush:
@@ -109,15 +100,6 @@ export class TerminalFile extends OpenFile {
       case Tty.flow:
         if (argument[0] === Flow.stop || argument[0] === Flow.start) terminal.outputStopped = argument[0] === Flow.stop;
         break;
-      case Tty.setForeground: {
-        const pgid = fields.getInt32(0, true);
-        if (caller.session !== terminal.session) return ENOTTY;
-        if (pgid < 0) return EINVAL;
-        const member = terminal.kernel.group(pgid)[0] ?? terminal.kernel.processes.get(pgid);
-        if (member?.session !== caller.session) return member ? EPERM : ESRCH;
-        terminal.foreground = pgid;
-        break;
-      }
       // Output goes straight to the host, so there is never any to wait for.
       case Tty.drain:
         break;

@@ -1,17 +1,13 @@
 import { type ByteString, fromByteString, toByteString } from '../../base/bytes.ts';
-import { O_WRONLY, SIGCONT, SIGHUP, SIGTTIN, SIGTTOU, SIGWINCH } from '../../base/constants.ts';
+import { O_WRONLY, SIGCONT, SIGHUP, SIGWINCH } from '../../base/constants.ts';
 import { EAGAIN, EIO, type Errno } from '../../base/errno.ts';
 import { type Inode, S_IFCHR } from '../../fs/inode.ts';
 import type { HostOutput } from '../files/host-streams.ts';
-import type { OpenFile } from '../files/open-file.ts';
-import type { Kernel } from '../kernel.ts';
-import { isOrphanedGroup } from '../process/lifecycle.ts';
-import type { Process, ProcessSession } from '../process/process.ts';
-import { SIG_IGN } from '../process/signal-state.ts';
+import type { FileServices, OpenFile } from '../files/open-file.ts';
 import type { WaitQueue } from '../wait-queue.ts';
 import { LineDiscipline } from './line-discipline.ts';
 import { TerminalFile } from './terminal-file.ts';
-import { Key, Local, Output, Termios } from './termios.ts';
+import { Key, Output, Termios } from './termios.ts';
 
 const PTS_MAJOR = 136;
 /** Keys that no program has read yet. */
@@ -21,6 +17,19 @@ const MAX_WRITE = 16 * 1024;
 export interface WindowSize {
   readonly cols: number;
   readonly rows: number;
+}
+
+/** A session in POSIX's sense, of process groups. Its id is its leader's. */
+export interface ProcessSession {
+  readonly id: number;
+  terminal: Terminal | undefined;
+}
+
+/** A key, a new size or a hang-up has no caller, so the terminal says by number who must hear of it. */
+export interface TerminalServices extends FileServices {
+  readonly terminals: Map<number, Terminal>;
+  signalGroup(pgid: number, signal: number): void;
+  signalProcess(pid: number, signal: number): void;
 }
 
 /** A pseudo-terminal whose other side is the host, or a MasterFile. */
@@ -43,7 +52,7 @@ export class Terminal {
 
   /** Without `hasKeyboard`, reading gives end of file and output passes unchanged. */
   constructor(
-    readonly kernel: Kernel,
+    readonly kernel: TerminalServices,
     readonly output: HostOutput,
     public size: WindowSize,
     readonly hasKeyboard: boolean,
@@ -92,10 +101,10 @@ export class Terminal {
     else if (!this.session) this.hangUp();
   }
 
-  control(leader: Process): void {
-    this.session = leader.session;
-    leader.session.terminal = this;
-    this.foreground = leader.pgid;
+  control(session: ProcessSession, foreground: number): void {
+    this.session = session;
+    session.terminal = this;
+    this.foreground = foreground;
   }
 
   /** Returns false, and takes nothing, if too much is waiting to be read. */
@@ -115,12 +124,12 @@ export class Terminal {
   /** The line is gone: reads give end of file and writes fail. */
   hangUp(): void {
     if (this.hungUp) return;
-    const leader = this.session && this.kernel.processes.get(this.session.id);
+    const leader = this.session?.id;
     this.hungUp = true;
     this.kernel.terminals.delete(this.number);
     this.discipline.flush();
     this.#outputEnd.release();
-    for (const signal of [SIGHUP, SIGCONT]) leader?.signal(signal);
+    if (leader) for (const signal of [SIGHUP, SIGCONT]) this.kernel.signalProcess(leader, signal);
   }
 
   leaderExited(): void {
@@ -130,20 +139,14 @@ export class Terminal {
     this.hangUp();
   }
 
-  /** Stops a background group that uses its terminal. Returns zero if the caller may go on. */
-  checkForeground(caller: Process, signal: typeof SIGTTIN | typeof SIGTTOU): Errno | 0 {
-    if (caller.session !== this.session || caller.pgid === this.foreground) return 0;
-    if (caller.signals.blocks(signal) || caller.signals.action(signal).handler === SIG_IGN)
-      return signal === SIGTTIN ? EIO : 0;
-    if (isOrphanedGroup(this.kernel, caller.pgid)) return EIO;
-    this.kernel.signalGroup(caller.pgid, signal);
-    return caller.block();
+  /** In raw mode with no least count, how long a read waits before it gives nothing. */
+  get readTimeoutMs(): number | undefined {
+    const { discipline, termios } = this;
+    return discipline.canonical || termios.character(Key.min) > 0 ? undefined : 100 * termios.character(Key.time);
   }
 
-  read(reader: Process, target: Uint8Array, at: number, count: number): number | Errno {
+  read(target: Uint8Array, at: number, count: number): number | Errno {
     if (this.hungUp || !this.hasKeyboard) return 0;
-    const refusal = this.checkForeground(reader, SIGTTIN);
-    if (refusal) return refusal;
     const { discipline, termios } = this;
     const least = discipline.canonical ? 0 : Math.min(count, termios.character(Key.min));
     const tenths = discipline.canonical ? 0 : termios.character(Key.time);
@@ -151,14 +154,11 @@ export class Terminal {
       if (this.hasMaster) this.changed.wakeAll();
       return discipline.read(target, at, count);
     }
-    if (discipline.canonical || least > 0) return EAGAIN;
-    const deadline = reader.deadlineAfter(100 * tenths);
-    return this.kernel.clock.monotonic() >= deadline ? 0 : reader.block(this.changed, deadline);
+    return EAGAIN;
   }
 
-  write(writer: Process, source: Uint8Array, at: number, wanted: number): number | Errno {
-    const refusal = this.hungUp ? EIO : this.termios.local(Local.TOSTOP) ? this.checkForeground(writer, SIGTTOU) : 0;
-    if (refusal) return refusal;
+  write(source: Uint8Array, at: number, wanted: number): number | Errno {
+    if (this.hungUp) return EIO;
     if (!this.acceptsOutput) return EAGAIN;
     if (!this.hasKeyboard) return this.output.put(source, at, wanted);
     const count = Math.min(wanted, MAX_WRITE);

@@ -26,6 +26,7 @@ import {
   type Errno,
   isErrno,
 } from '../../base/errno.ts';
+import { Device } from '../../fs/image/system-image.ts';
 import {
   type Inode,
   PERMISSION_BITS,
@@ -39,13 +40,14 @@ import {
 } from '../../fs/inode.ts';
 import { existing, type Location } from '../../fs/locate.ts';
 import { checkAdd, createNode } from '../../fs/names.ts';
+import { MemoryDevice } from '../files/devices.ts';
+import type { KernelVirtual, OpenFile } from '../files/open-file.ts';
+import { type ChannelEnd, Pipe } from '../files/pipe.ts';
+import { DirectoryFile, RegularFile, VolumeFile } from '../files/volume-file.ts';
 import { OrdinaryMount } from '../mounts/ordinary-mount.ts';
 import { WritableMount } from '../mounts/writable-mount.ts';
 import type { Process } from '../process/process.ts';
-import { openDevice } from './devices.ts';
-import type { KernelVirtual, OpenFile } from './open-file.ts';
-import { type ChannelEnd, Pipe } from './pipe.ts';
-import { DirectoryFile, RegularFile, VolumeFile } from './volume-file.ts';
+import { MasterFile } from '../terminal/master-file.ts';
 
 const ONLY_WHILE_OPENING = O_CREAT | O_EXCL | O_NOCTTY | O_TRUNC | O_CLOEXEC;
 
@@ -72,7 +74,7 @@ export function openLocation(opener: Process, location: Location, flags: number,
   if (inode.isDirectory && needed & W_OK) return EISDIR;
   if (!inode.allows(opener.uid, needed)) return EACCES;
 
-  const special = (inode.virtual as KernelVirtual | undefined)?.open;
+  const special = (inode.virtual as KernelVirtual<Process> | undefined)?.open;
   if (special) return special(kept, opener);
   switch (inode.type) {
     case S_IFREG:
@@ -107,6 +109,12 @@ function openRegular(opener: Process, inode: Inode, flags: number, truncate: boo
   const file = new RegularFile(flags, opener.volume, inode);
   if (truncate) file.resize(opener, 0);
   return file;
+}
+
+function openDevice(opener: Process, inode: Inode, flags: number): OpenFile | Errno {
+  if (inode.rdev === Device.ptmx) return MasterFile.open(opener.kernel, flags);
+  if (inode.rdev !== Device.tty) return new MemoryDevice(flags, inode, opener.kernel.random);
+  return opener.session.terminal?.open(flags) ?? ENXIO;
 }
 
 /** An open waits for its partner, and counts as a reader or writer meanwhile. */

@@ -16,7 +16,6 @@ import {
 import { S_IFSOCK, W_OK } from '../../fs/inode.ts';
 import { existing } from '../../fs/locate.ts';
 import { createNode } from '../../fs/names.ts';
-import { locateAt } from '../calls/paths.ts';
 import type { Process } from '../process/process.ts';
 import {
   type Address,
@@ -27,9 +26,11 @@ import {
   isLocal,
   type UnixAddress,
   unnamed,
-} from './address.ts';
-import type { Socket } from './socket.ts';
-import { Stream } from './stream.ts';
+} from '../sockets/address.ts';
+import type { Socket } from '../sockets/socket.ts';
+import { Stream } from '../sockets/stream.ts';
+import { waitFor } from './io.ts';
+import { locateAt } from './paths.ts';
 
 const isAbstract = ({ path }: UnixAddress): boolean => path.startsWith('\0');
 
@@ -57,7 +58,9 @@ function join(process: Process, socket: Socket, listener: Socket | undefined, fr
   const stream = process.kernel.network.call(listener, from, to);
   if (!isErrno(stream)) socket.stream = stream;
   else
-    return stream === EAGAIN && !(socket.flags & O_NONBLOCK) ? socket.wait(process, false, listener?.changed) : stream;
+    return stream === EAGAIN && !(socket.flags & O_NONBLOCK)
+      ? waitFor(process, socket, false, listener?.changed)
+      : stream;
   return 0;
 }
 

@@ -1,0 +1,41 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { posix } from 'node:path';
+import ts from 'typescript';
+import { expect, test } from 'vitest';
+
+const KERNEL = new URL('../../src/kernel/', import.meta.url);
+
+/** From the bottom up. A file may import from its own layer and those below, and types count too. */
+const LAYERS = [
+  /^(allowance|clock|limits|random|timers|wait-queue)\.ts$/,
+  /^files\//,
+  /^locks\.ts$/,
+  /^sockets\//,
+  /^terminal\//,
+  /^mounts\//,
+  /^(process\/(?!launch\.ts)|(kernel|notices|sources)\.ts$)/,
+  /^calls\//,
+  /^(proc\/|process\/launch\.ts$|scratch\.ts$)/,
+];
+const layerOf = (file: string) => LAYERS.findIndex((layer) => layer.test(file));
+
+const files = readdirSync(KERNEL, { recursive: true, encoding: 'utf8' }).filter((file) => file.endsWith('.ts'));
+const importsOf = (file: string) =>
+  ts
+    .preProcessFile(readFileSync(new URL(file, KERNEL), 'utf8'))
+    .importedFiles.map(({ fileName }) => posix.join(posix.dirname(file), fileName))
+    .filter((imported) => files.includes(imported));
+
+test('every file of the kernel has a layer', () => {
+  expect(files.filter((file) => layerOf(file) < 0)).toEqual([]);
+});
+
+test('imports point down, so pipes, sockets, terminals, locks and mounts know nothing of processes', () => {
+  expect(importsOf('calls/io.ts')).toContain('process/process.ts');
+  const upwards = files.flatMap((file) =>
+    importsOf(file)
+      .filter((imported) => layerOf(imported) > layerOf(file))
+      .map((imported) => `${file} imports ${imported}`),
+  );
+  expect(upwards).toEqual([]);
+});
