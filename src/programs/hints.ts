@@ -5,6 +5,9 @@ import type { PortManifest } from './manifest.ts';
 /** After "command not found", a shell prints the rest of the line here that starts with that name and a tab. */
 const HINTS_FILE = '/usr/share/hermitsh/hints';
 
+const LOCALES = 'locales';
+const COLLATION_FILE = '/usr/lib/locale/en_US.utf8/LC_COLLATE';
+
 /** The commands that come in npm packages of their own. */
 export const SEPARATE_PACKAGES: Catalogue = {
   python: ['python', 'python3', 'python3.11'],
@@ -44,4 +47,22 @@ export function hintsPackage(hints: ReadonlyMap<string, string>): ProgramPackage
     manifest: { name: 'hints', sources: {}, programs: {}, links: {}, files, trees: {} },
     assets: { hints: bytes },
   };
+}
+
+/**
+ * Where `locales` must be imported and was not, this takes its place. A locale that was missing would silently be `C`,
+ * so the locale is there, and the first call that needs its order of text fails.
+ */
+export function localesStandIn(packages: readonly ProgramPackage[], importable: Catalogue = {}): ProgramPackage[] {
+  if (!importable[LOCALES] || packages.some(({ manifest }) => manifest.name === LOCALES)) return [];
+  const refuse = (): never => {
+    throw new Error(`to order text as en_US.UTF-8 does, ${howToAdd(LOCALES, `hermitsh/programs/${LOCALES}`)}`);
+  };
+  const files = { [COLLATION_FILE]: { asset: 'LC_COLLATE', mode: 0o644, size: 0 } };
+  return [
+    {
+      manifest: { name: LOCALES, sources: {}, programs: {}, links: {}, files, trees: {} },
+      assets: { LC_COLLATE: refuse },
+    },
+  ];
 }

@@ -9,7 +9,7 @@ import { S_IFDIR, S_IFLNK, S_IFREG, type Source } from '../fs/inode.ts';
 import type { Platform, ProgramPackage } from '../platform/types.ts';
 import type { Toolset } from '../protocol/slot.ts';
 import { useAsset } from './assets.ts';
-import { hintsFor, hintsPackage } from './hints.ts';
+import { hintsFor, hintsPackage, localesStandIn } from './hints.ts';
 
 const GZIP_FIRST_BYTE = 0x1f;
 
@@ -67,7 +67,8 @@ export class Programs implements Toolset {
     const links: [ByteString, ByteString][] = [];
     const assets: [ByteString, number, Source][] = [];
     this.hints = hintsFor(packages, platform.importable);
-    for (const pack of [...inStandardOrder(platform, packages), hintsPackage(this.hints)]) {
+    const all = [...packages, ...localesStandIn(packages, platform.importable)];
+    for (const pack of [...inStandardOrder(platform, all), hintsPackage(this.hints)]) {
       const { manifest } = pack;
       const nameOf = (asset: string): string => {
         this.#assets.set(`${manifest.name}/${asset}`, [pack, asset]);

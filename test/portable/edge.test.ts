@@ -31,6 +31,12 @@ describe('in workerd', () => {
     );
   });
 
+  test('without the package locales, en_US.UTF-8 reads text but refuses to order it', async () => {
+    const env = { LANG: 'en_US.UTF-8' };
+    expect(await post({ script: 'printf é | wc -m; printf "%\'d" 1234', env })).toMatchObject({ stdout: '1\n1,234' });
+    expect(JSON.stringify(await post({ script: 'printf "b\\nA" | sort', env }))).toContain('hermitsh/programs/locales');
+  });
+
   test('a request that ends with its processes running holds up no other', async () => {
     await post({ script: 'for i in {1..12}; do yes & sleep 100 & done &>/dev/null' }, 'abandoned');
     expect(await post({ script: 'sleep .01; echo fine | sed s/f/m/' })).toMatchObject({ stdout: 'mine\n' });
