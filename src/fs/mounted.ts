@@ -109,3 +109,6 @@ export const followsHost = ({ origin, data }: Inode): boolean =>
 /** Pipes, sockets and other mounts stay in the sandbox. */
 export const belongsOnHost = (inode: Inode): boolean =>
   inode.type === S_IFLNK || inode.data !== undefined || (inode.isDirectory && !inode.origin?.isTop);
+
+/** Whether a file's first bytes are read from the host. */
+export const isOnHost = ({ origin }: Inode): boolean => origin?.hostBytes !== undefined;

@@ -31,6 +31,8 @@ export function durableStore(storage: DurableStorage): Store {
     return storage.sync();
   };
   return {
+    // Cloudflare runs one instance of an object at a time, so there is no second writer to look for.
+    open(): void {},
     async *load(): AsyncIterable<Uint8Array> {
       sql.exec('CREATE TABLE IF NOT EXISTS hermitsh_records (id INTEGER PRIMARY KEY, total INTEGER, part BLOB)');
       let record: Uint8Array | undefined;

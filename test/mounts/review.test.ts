@@ -257,6 +257,14 @@ test('the option files stands over a mount, as a change', async () => {
   expect(await changesOf(sandbox)).toEqual(['modified /m/d/b', 'added /m/d/new']);
 });
 
+test('a lazy file over a mount can be moved, emptied and applied', async () => {
+  const root = folder(FILES);
+  await using sandbox = await mounted(root, false, { files: { a: () => 'a\n', b: () => 'b\n', c: () => 'c\n' } });
+  await sandbox.exec('mv b d/moved; echo new > c');
+  await sandbox.apply();
+  expect(native(root, 'cat a d/moved c')).toBe('a\nb\nnew\n');
+});
+
 describe.each([false, true])('exclude, with writable: %s', (writable) => {
   const HIDDEN = {
     '.env': 'secret',
@@ -289,6 +297,7 @@ describe.each([false, true])('exclude, with writable: %s', (writable) => {
       'rm .env',
       'chmod 777 x.pem',
       'touch .ENV',
+      'mkfifo d/e/.env',
     ];
     for (const attempt of attempts) expect((await sandbox.exec(attempt)).exitCode, attempt).not.toBe(0);
     await expect(sandbox.fs.writeFile('.env', '')).rejects.toMatchObject({ code: 'EACCES' });

@@ -7,6 +7,7 @@ import {
   folderOf,
   followsHost,
   type HostEntry,
+  isOnHost,
   joinPath,
   nameOf,
   shownThrough,
@@ -235,7 +236,7 @@ export class Comparison {
       own &&
       inode.origin?.mode !== undefined &&
       !inode.data?.size &&
-      (inode.isDirectory || inode.isElsewhere || !base)
+      (inode.isDirectory || isOnHost(inode) || !base)
     ) {
       const from = shownThrough(this.top, folder.from, name, inode);
       if (entry && isSameKind(entry, inode) && entry.target === inode.target) {

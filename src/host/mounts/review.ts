@@ -1,5 +1,6 @@
 import { type ByteString, byteStringToText } from '../../base/bytes.ts';
-import { invalid } from '../../base/errors.ts';
+import { describeErrno } from '../../base/errno.ts';
+import { invalid, SandboxError } from '../../base/errors.ts';
 import { pathOf } from '../../fs/locate.ts';
 import { isWithin, joinPath } from '../../fs/mounted.ts';
 import type { Volume } from '../../fs/volume.ts';
@@ -41,7 +42,7 @@ export class Review {
   ) {}
 
   async changes(): Promise<MountChange[]> {
-    const volume = await this.link.copyFiles();
+    const volume = await this.#copyFiles();
     const changes: MountChange[] = [];
     for (const { mount, at } of this.#scopes(volume, undefined)) {
       const add = (path: ByteString, kind: ChangeKind, conflict = false): unknown =>
@@ -59,7 +60,7 @@ export class Review {
   }
 
   async diff(path: ByteString | undefined, runGit: RunGit): Promise<string> {
-    const volume = await this.link.copyFiles();
+    const volume = await this.#copyFiles();
     const scopes = this.#scopes(volume, path === undefined ? undefined : [path]);
     if (path === undefined && scopes.length > 1)
       throw invalid('diff needs the option path, since there are several mounts');
@@ -123,6 +124,21 @@ export class Review {
     });
   }
 
+  /** A lazy file of the option `files` may stand over a mount, and must be loaded before it can be compared or written. */
+  async #copyFiles(purpose?: 'review'): Promise<Volume> {
+    const { link } = this;
+    const volume = await link.copyFiles(purpose);
+    const inodes = this.mounts.map(({ spec }) => volume.get(spec.ino));
+    for (const { entries } of inodes) for (const ino of entries?.values() ?? []) inodes.push(volume.get(ino));
+    const lazy = inodes.filter(({ source }) => source);
+    if (lazy.length === 0) return volume;
+    if (purpose) await link.request('endReview', [[]]);
+    const [at, errno] = (await link.request('loadFiles', [lazy.map(({ ino }) => ino)])) ?? [];
+    if (at === undefined || errno === undefined) return this.#copyFiles(purpose);
+    const path = byteStringToText(lazy[at].source?.key as ByteString);
+    throw new SandboxError('NOT_FOUND', `cannot load ${path}: ${describeErrno(errno).message}`);
+  }
+
   /** Refuses a choice that would take half of a change. */
   async #compare(scope: Scope, volume: Volume, call: string): Promise<[Comparison, Difference[]]> {
     const { mount, paths } = scope;
@@ -154,7 +170,7 @@ export class Review {
     const { link } = this;
     const { mark } = link.saves;
     const outcomes: Outcome[] = [];
-    const volume = await link.copyFiles('review');
+    const volume = await this.#copyFiles('review');
     try {
       const scopes = this.#scopes(volume, paths);
       const writable = paths && scopes.find(({ mount, at }) => mount.writer && paths.some((path) => isBelow(path, at)));

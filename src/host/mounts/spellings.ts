@@ -39,11 +39,12 @@ export class Spellings {
 
   /** Whether only their own spellings lead to a folder's members. */
   async areExact(folder: HostFolder, path: ByteString, names: readonly ByteString[]): Promise<boolean> {
-    for (const respell of [inOtherAsciiCase, inOtherForm]) {
+    for (const [respell, mayDiffer] of [
+      [inOtherAsciiCase, /[a-z\x80-\xff]/i],
+      [inOtherForm, /[\x80-\xff]/],
+    ] as const) {
       const telling = names.find(
-        (name) =>
-          (respell !== inOtherForm || /[\x80-\xff]/.test(name)) &&
-          respell(byteStringToText(name)) !== byteStringToText(name),
+        (name) => mayDiffer.test(name) && respell(byteStringToText(name)) !== byteStringToText(name),
       );
       if (telling === undefined || !(await answersTo(folder, telling, respell))) continue;
       this.#remember(path, names);

@@ -3,14 +3,14 @@ import { ENOENT, ENOMEM, type Errno, isErrno } from '../../base/errno.ts';
 import { FileData } from '../../fs/file-data.ts';
 import { Inode, type Timestamp } from '../../fs/inode.ts';
 import type { Location } from '../../fs/locate.ts';
-import { belongsOnHost, followsHost, type HostEntry, joinPath } from '../../fs/mounted.ts';
+import { belongsOnHost, followsHost, type HostEntry, joinPath, pathInMount } from '../../fs/mounted.ts';
 import { stampOf } from '../../fs/versions.ts';
 import type { Volume } from '../../fs/volume.ts';
 import type { Caller, OpenFile } from '../files/open-file.ts';
 import type { Channel } from './channel.ts';
 import { entryIn, HostView, type Known } from './host-view.ts';
 import { Lookups } from './lookups.ts';
-import type { Attributes, Block, MountSpec } from './messages.ts';
+import type { Attributes, Block, MountQuestions, MountSpec } from './messages.ts';
 import { FIRST_BLOCK_BYTES, type MountedFile } from './mounted-file.ts';
 import { ReadAhead } from './read-ahead.ts';
 
@@ -148,6 +148,24 @@ export abstract class Mount {
     for (const { handle, unopened } of this.#unopened)
       if (unopened) this.channel.send(this.spec.mount, 'reopen', [handle, ...unopened]);
     this.#unopened.clear();
+  }
+
+  /** Only the host knows what `exclude` matches. */
+  protected admit(caller: Caller, what: () => Parameters<MountQuestions['admit']>): Errno | 0 {
+    if (!this.spec.excludes) return 0;
+    const call = caller.continuedCall();
+    call.admission ??= `admit ${this.spec.mount} ${this.nextHandle++}`;
+    if (typeof call.admission !== 'string') return call.admission;
+    return this.channel.await(caller, call.admission, (finish) =>
+      this.channel.send(this.spec.mount, 'admit', what(), (refusal) => {
+        call.admission = refusal ?? 0;
+        finish(0);
+      }),
+    );
+  }
+
+  protected admitName(caller: Caller, folder: Inode, name: ByteString, isFolder: boolean): Errno | 0 {
+    return this.admit(caller, () => [[joinPath(pathInMount(this.volume, folder), name) + (isFolder ? '/' : '')]]);
   }
 
   protected ownMember(folder: Inode, name: ByteString): Inode | undefined {

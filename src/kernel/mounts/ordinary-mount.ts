@@ -8,6 +8,7 @@ import {
   type Base,
   followsHost,
   type HostEntry,
+  isOnHost,
   isWithin,
   joinPath,
   type Origin,
@@ -48,8 +49,7 @@ export class OrdinaryMount extends Mount {
   create(caller: Caller, { directory, name }: Location, mode: number): Errno | 0 {
     const isFolder = (mode & S_IFMT) === S_IFDIR;
     const wait =
-      this.#admit(caller, () => [[this.#ownPath(directory, name, isFolder)]]) ||
-      (isFolder ? 0 : this.#digestBase(caller, directory, name));
+      this.admitName(caller, directory, name, isFolder) || (isFolder ? 0 : this.#digestBase(caller, directory, name));
     if (!wait) this.promote(directory);
     return wait;
   }
@@ -73,7 +73,7 @@ export class OrdinaryMount extends Mount {
     const shown = view.pathOf(inode);
     const isSmall = inode.size <= MAX_DIGESTED_BYTES && volume.hasRoomFor(0, inode.size);
     const wait =
-      this.#admit(caller, () => this.#whatWouldMove(inode, to)) ||
+      this.admit(caller, () => this.#whatWouldMove(inode, to)) ||
       // A file that is read from the host would change or vanish with the host's.
       (isSmall ? this.bringIn(caller, inode) : 0) ||
       (inode.isDirectory ? 0 : this.#digestBase(caller, to.directory, to.name, to.inode));
@@ -81,7 +81,7 @@ export class OrdinaryMount extends Mount {
     if (to.inode) this.remove(caller, to);
     if (inode.type === S_IFLNK) this.#ownLink(inode);
     const isMoved = inode.origin?.movedFrom !== undefined;
-    const isHosts = inode.isElsewhere || (inode.isDirectory && this.#showsHostFolder(from));
+    const isHosts = isOnHost(inode) || (inode.isDirectory && this.#showsHostFolder(from));
     this.promote(to.directory);
     this.promote(inode);
     if (!isMoved) this.#hide(from.directory, from.name, inode);
@@ -106,10 +106,10 @@ export class OrdinaryMount extends Mount {
   open(caller: Caller, inode: Inode, flags: number, truncate: boolean): OpenFile | Errno {
     const mounted = (present: Inode, handle: number): MountedFile => new MountedFile(flags, this, present, handle);
     if ((flags & O_ACCMODE) === O_RDONLY && !truncate)
-      return inode.isElsewhere ? this.openToRead(caller, inode, mounted) : new RegularFile(flags, this.volume, inode);
-    if (inode.isElsewhere && inode.nlink === 0) return ENOENT;
+      return isOnHost(inode) ? this.openToRead(caller, inode, mounted) : new RegularFile(flags, this.volume, inode);
+    if (isOnHost(inode) && inode.nlink === 0) return ENOENT;
     const appends = !truncate && (flags & (O_ACCMODE | O_APPEND)) === (O_WRONLY | O_APPEND);
-    if (appends && inode.isElsewhere && inode.size > MAX_DIGESTED_BYTES) {
+    if (appends && isOnHost(inode) && inode.size > MAX_DIGESTED_BYTES) {
       if (inode.origin?.movedFrom === undefined) this.#hide(this.volume.get(inode.parent), inode.name, inode);
       this.promote(inode);
       return this.writing(mounted(inode, this.nextHandle++));
@@ -122,7 +122,7 @@ export class OrdinaryMount extends Mount {
   }
 
   saw(inode: Inode, entry: HostEntry): Errno | 0 {
-    if (!inode.isElsewhere) return 0;
+    if (!isOnHost(inode)) return 0;
     if (this.volume.isCached(inode)) this.view.describe(inode, entry);
     else if (!inode.data?.size) this.track(inode, entry);
     else if (stampOf(entry) !== inode.origin?.stamp) {
@@ -139,14 +139,14 @@ export class OrdinaryMount extends Mount {
   }
 
   bringIn(caller: Caller, inode: Inode): Errno | 0 {
-    if (!inode.isElsewhere) return 0;
+    if (!isOnHost(inode)) return 0;
     const { volume, view } = this;
     const hostBytes = inode.origin?.hostBytes as number;
     if (!volume.hasRoomFor(0, hostBytes)) return ENOSPC;
     const path = inode.nlink > 0 ? view.pathOf(inode) : undefined;
     if (path === undefined) return ENOENT;
     return this.#take(caller, inode, path, volume.limits.bytes, (present, { entry, digest, bytes }) => {
-      if (!present.isElsewhere || present.nlink === 0) return 0;
+      if (!isOnHost(present) || present.nlink === 0) return 0;
       const failure = this.saw(present, entry);
       if (failure || !bytes || !volume.hasRoomFor(0, bytes.length)) return failure || ENOSPC;
       const added = present.data as FileData;
@@ -291,7 +291,7 @@ export class OrdinaryMount extends Mount {
 
   /** For a file that is about to be emptied. */
   #leaveHost(caller: Caller, inode: Inode): Errno | 0 {
-    if (!inode.isElsewhere) return 0;
+    if (!isOnHost(inode)) return 0;
     const folder = this.volume.get(inode.parent);
     const wait = inode.origin?.movedFrom === undefined ? this.#digestBase(caller, folder, inode.name, inode) : 0;
     if (wait) return wait;
@@ -362,12 +362,8 @@ export class OrdinaryMount extends Mount {
     return file;
   }
 
-  #ownPath(folder: Inode, name: ByteString, isFolder: boolean): ByteString {
-    return joinPath(pathInMount(this.volume, folder), name) + (isFolder ? '/' : '');
-  }
-
   #whatWouldMove(inode: Inode, to: Location): Parameters<MountQuestions['admit']> {
-    const destination = this.#ownPath(to.directory, to.name, false);
+    const destination = joinPath(pathInMount(this.volume, to.directory), to.name);
     const members: [Inode, ByteString][] = [[inode, destination]];
     const moves: [ByteString, ByteString][] = [];
     for (const [member, path] of members) {
@@ -377,20 +373,6 @@ export class OrdinaryMount extends Mount {
       for (const [name, ino] of member.entries ?? []) members.push([this.volume.get(ino), joinPath(path, name)]);
     }
     return [members.map(([member, path]) => (member.isDirectory ? `${path}/` : path)), moves];
-  }
-
-  /** Only the host knows what `exclude` matches. */
-  #admit(caller: Caller, what: () => Parameters<MountQuestions['admit']>): Errno | 0 {
-    if (!this.spec.excludes) return 0;
-    const call = caller.continuedCall();
-    call.admission ??= `admit ${this.spec.mount} ${this.nextHandle++}`;
-    if (typeof call.admission !== 'string') return call.admission;
-    return this.channel.await(caller, call.admission, (finish) =>
-      this.channel.send(this.spec.mount, 'admit', what(), (refusal) => {
-        call.admission = refusal ?? 0;
-        finish(0);
-      }),
-    );
   }
 
   #outlastsApply(ours: Inode, appliedAt: number): boolean {

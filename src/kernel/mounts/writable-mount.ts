@@ -27,10 +27,7 @@ export class WritableMount extends Mount {
   create(caller: Caller, location: Location, mode: number, target: ByteString): Errno | 0 {
     const { directory, name } = location;
     const type = mode & S_IFMT;
-    if (type !== S_IFREG && type !== S_IFDIR && type !== S_IFLNK) {
-      this.promote(directory);
-      return 0;
-    }
+    if (type !== S_IFREG && type !== S_IFDIR && type !== S_IFLNK) return this.#keepHere(caller, location);
     if (type === S_IFREG) return this.createAndOpen(caller, location, O_RDONLY, mode, O_EXCL);
     return (
       this.#mayAddFile(caller) ||
@@ -78,8 +75,7 @@ export class WritableMount extends Mount {
     if (!belongsOnHost(inode)) {
       // The host's file would show again once the pipe had gone.
       if (to.inode && belongsOnHost(to.inode)) return EPERM;
-      this.promote(to.directory);
-      return 0;
+      return this.#keepHere(caller, to);
     }
     const source = view.pathAt(from.directory, from.name);
     if (source === undefined) return ENOENT;
@@ -303,6 +299,13 @@ export class WritableMount extends Mount {
         { mtime: entry.mtime, ctime: entry.ctime },
         withMode && { mode: entry.mode },
       );
+  }
+
+  /** For a pipe or a socket. */
+  #keepHere(caller: Caller, { directory, name }: Location): Errno | 0 {
+    const wait = this.admitName(caller, directory, name, false);
+    if (!wait) this.promote(directory);
+    return wait;
   }
 
   #mayAddFile(caller: Caller): Errno | 0 {
