@@ -40,7 +40,7 @@ export class CookieJar {
 
   /** Takes the value of a Set-Cookie header, from the page at `requested`. Gives the cookie, unless it is refused. */
   set(text: string, requested: string, by: Party): Cookie | undefined {
-    const parsed = /[^\t -~\x80-\uffff]/.test(text) ? null : parseString(text, { decodeValues: false });
+    const parsed = /[^\t -~\x80-\uffff]/.test(text) ? null : parseString(text, { decodeValues: false, silent: true });
     if (!parsed || parsed.name.length + parsed.value.length > MAX_LENGTH) return undefined;
     const { maxAge = Number.NaN, expires: date, httpOnly = false } = parsed;
     const [name, value, given = ''] = [parsed.name.trim(), parsed.value.trim(), parsed.path?.trim()];

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { buildSite, SINGLE_FILE_NAME } from '../../playground/build/site.ts';
+import { launchFirefox, launchThrottlingChromium } from '../support/browsers.ts';
 import { serveFolder } from '../support/static-server.ts';
 import { ready, run, text } from './playground-page.ts';
 import { BROWSERS, enter, eventually, press, screen, type Tab, useBrowser } from './tabs.ts';
@@ -31,7 +32,7 @@ describe.each(BROWSERS)("the playground's preview in %s", { timeout: 300_000 }, 
   test('a port that opens is offered, and not connected to until the user asks', async () => {
     const tab = await open(server.url);
     await ready(tab);
-    await enter(tab, 'nc -l 5000 >got </dev/null &');
+    await enter(tab, 'nc -l 5000 >got &');
     await eventually(() => text(tab, '#preview-tab')).toBe('Preview :5000');
     expect((await run(tab, 'echo line | nc -N localhost 5000; cat got')).stdout).toBe('line\n');
 
@@ -66,3 +67,25 @@ describe.each(BROWSERS)("the playground's preview in %s", { timeout: 300_000 }, 
     await eventually(() => tab.evaluate(`!!document.activeElement.closest('#files')`)).toBe(true);
   });
 });
+
+test.for(BROWSERS)(
+  'in %s, the example comes into sight on a phone, and loads in a hidden tab',
+  { timeout: 300_000 },
+  async (name, { onTestFinished }) => {
+    const browser = await (name === 'chromium' ? launchThrottlingChromium() : launchFirefox());
+    onTestFinished(() => browser.close());
+    const page = await browser.newPage();
+    const tab = page as unknown as Tab;
+    await page.setViewport({ width: 390, height: 740, hasTouch: name === 'chromium' });
+    await tab.goto(server.url);
+    await ready(tab);
+    await page.tap(EXAMPLE);
+    await eventually(() => shown(tab)).toContain('Hello from the sandbox');
+    expect(await tab.evaluate('frame.checkVisibility()')).toBe(true);
+
+    await (await browser.newPage()).bringToFront();
+    await eventually(() => tab.evaluate('document.hidden')).toBe(true);
+    await tab.evaluate(`path.value = '/message.txt'; address.requestSubmit()`);
+    await eventually(() => shown(tab)).toMatch(/^http:.*No network was used/s);
+  },
+);
