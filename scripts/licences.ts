@@ -11,6 +11,7 @@ export const SOURCE_LICENCES: Readonly<Record<string, readonly string[]>> = {
   binutils: [GPL_3, LGPL],
   bzip2: ['bzip2-1.0.6'],
   coreutils: [GPL_3, 'BSD-4-Clause-UC'],
+  cpio: [GPL_3],
   curl: ['curl', 'ISC'],
   dash: ['BSD-3-Clause', GPL_2],
   debianutils: [GPL_2, 'SMAIL-GPL'],
@@ -28,6 +29,7 @@ export const SOURCE_LICENCES: Readonly<Record<string, readonly string[]>> = {
   jq: ['MIT', 'ICU'],
   less: [GPL_3],
   libonig: ['BSD-2-Clause'],
+  libxml2: ['MIT', 'ISC'],
   libzstd: ['BSD-3-Clause', 'MIT'],
   'make-dfsg': [GPL_3],
   'mini-httpd': ['BSD-2-Clause'],
@@ -36,6 +38,7 @@ export const SOURCE_LICENCES: Readonly<Record<string, readonly string[]>> = {
   nano: [GPL_3],
   ncurses: ['X11', 'BSD-3-Clause'],
   'netcat-openbsd': ['BSD-3-Clause', 'BSD-2-Clause'],
+  openssl: ['Apache-2.0'],
   patch: [GPL_3],
   pcre2: ['BSD-3-Clause'],
   perl: [
@@ -49,11 +52,13 @@ export const SOURCE_LICENCES: Readonly<Record<string, readonly string[]>> = {
     'Zlib',
     'bzip2-1.0.6',
   ],
+  popt: ['MIT'],
   procps: [GPL_2, LGPL],
   psmisc: [GPL_2],
   'python3.11': ['Python-2.0.1', 'BSD-2-Clause', 'BSD-3-Clause', 'MIT', 'Zlib'],
   quickjs: ['MIT'],
   readline: [GPL_3],
+  rsync: [GPL_3, 'ISC', 'PostgreSQL'],
   sed: [GPL_3],
   sqlite3: ['blessing'],
   tar: [GPL_3],
@@ -68,4 +73,9 @@ export const SOURCE_LICENCES: Readonly<Record<string, readonly string[]>> = {
   'xz-utils': [GPL_2],
   zip: ['Info-ZIP'],
   zlib: ['Zlib'],
+};
+
+/** For a recipe that ships more of a source than others do. Of vim, the core has only xxd. */
+export const FULLER_LICENCES: Readonly<Record<string, typeof SOURCE_LICENCES>> = {
+  toolbox: { vim: ['Vim', 'Apache-2.0', 'BSD-3-Clause', LGPL, 'MIT', 'OPUBL-1.0'] },
 };

@@ -15,6 +15,7 @@ export const SEPARATE_PACKAGES: Catalogue = {
   node: ['node', 'nodejs', 'npm', 'npx'],
   perl: `perl perl5.36.0 corelist encguess json_pp piconv pod2html pod2man pod2text pod2usage podchecker prove ptar
     ptardiff ptargrep shasum splain streamzip zipdetails`.split(/\s+/),
+  toolbox: ['cpio', 'ex', 'openssl', 'rsync', 'vi', 'view', 'vim', 'vimdiff', 'xmllint'],
 };
 
 function howToAdd(name: string, specifier: string): string {

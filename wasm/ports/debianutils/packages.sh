@@ -19,6 +19,7 @@ declare -A OFFERED=(
 
   [nodejs]='quickjs node' [npm]='quickjs npm' [python-is-python3]='python3.11 python' [python3]='python3.11 python3'
   [python3.11]='python3.11 python3.11' [sqlite3]='sqlite3 sqlite3' [perl]='perl perl' [perl-base]='perl perl'
+  [cpio]='cpio cpio' [libxml2-utils]='libxml2 xmllint: xmllint' [openssl]='openssl openssl' [rsync]='rsync rsync' [vim]='vim vim'
 )
 
 # Prints the rest of the line of a file in /usr/share/hermitsh that starts with a key and a tab.

@@ -12,7 +12,7 @@ const MISSING = `usedl usethreads useithreads usemultiplicity d_backtrace d_dlad
 /** These need another library or System V's IPC, or serve only to test and port extensions. */
 const LEFT_OUT = 'DB_File|GDBM_File|NDBM_File|ODBM_File|IPC/SysV|XS/APItest|XS/Typemap|Devel/PPPort';
 /** The tables for Chinese, Japanese and Korean would add megabytes to the memory of every process. */
-export const ENCODINGS = ['Byte', 'Symbol', 'Unicode', 'EBCDIC'];
+const ENCODINGS = ['Byte', 'Symbol', 'Unicode', 'EBCDIC'];
 
 /** The build runs miniperl. Only three of its files differ from those in the machine's own libperl. */
 const MINIPERL = `mkdir native; cp *.h *.inc op.c perl.c universal.c miniperlmain.c generate_uudmap.c native; cd native
