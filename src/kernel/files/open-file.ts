@@ -62,6 +62,11 @@ export abstract class OpenFile {
     return undefined;
   }
 
+  /** Only a terminal has it. Every read and write asks, and `instanceof` would be slower. */
+  get hasJobControl(): boolean {
+    return false;
+  }
+
   get readable(): boolean {
     return (this.flags & O_ACCMODE) !== O_WRONLY && !(this.flags & O_PATH);
   }

@@ -3,7 +3,7 @@ import { EAGAIN, EFBIG, EIO, type Errno } from '../../base/errno.ts';
 import type { OpenFile } from '../files/open-file.ts';
 import { RegularFile } from '../files/volume-file.ts';
 import type { Terminal } from '../terminal/terminal.ts';
-import { TerminalFile } from '../terminal/terminal-file.ts';
+import type { TerminalFile } from '../terminal/terminal-file.ts';
 import { Local } from '../terminal/termios.ts';
 import { isOrphanedGroup } from './lifecycle.ts';
 import type { Process } from './process.ts';
@@ -26,7 +26,7 @@ export function checkForeground(
 }
 
 const terminalOf = (file: OpenFile): Terminal | undefined =>
-  file instanceof TerminalFile && !file.isMaster && !file.terminal.hungUp ? file.terminal : undefined;
+  file.hasJobControl ? (file as TerminalFile).terminal : undefined;
 
 export function readOnce(
   process: Process,
@@ -51,8 +51,9 @@ export function writeOnce(
   at: number,
   count: number,
 ): number | Errno {
-  if (file instanceof RegularFile) {
-    const room = process.limits[RLIMIT_FSIZE].soft - file.startWrite();
+  const maxSize = process.limits[RLIMIT_FSIZE].soft;
+  if (maxSize < Infinity && file instanceof RegularFile) {
+    const room = maxSize - file.startWrite();
     return room > 0 ? file.write(process, source, at, Math.min(count, room)) : tooLarge(process);
   }
   const terminal = terminalOf(file);

@@ -39,8 +39,8 @@ export class MasterFile extends TerminalFile {
     this.#screen = screen;
   }
 
-  override get isMaster(): boolean {
-    return true;
+  override get hasJobControl(): boolean {
+    return false;
   }
 
   override get available(): number {

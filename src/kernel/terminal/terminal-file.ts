@@ -34,8 +34,8 @@ export class TerminalFile extends OpenFile {
     super(flags);
   }
 
-  get isMaster(): boolean {
-    return false;
+  override get hasJobControl(): boolean {
+    return !this.terminal.hungUp;
   }
 
   get inode(): Inode {
