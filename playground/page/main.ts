@@ -56,15 +56,16 @@ async function main(): Promise<void> {
   const runtime = new Runtime();
   // bash loads while the rest starts. If that fails, the shell says so.
   runtime.preload(['bash'], { programs }).catch(() => {});
+  const opening = Workspace.open().catch((error): undefined => {
+    complain(`Files will not survive a reload: ${messageOf(error)}`);
+  });
   arrangePanes();
   offerThemes();
   const shell = openShellView();
   showStatus(runtime);
 
-  const workspace = await Workspace.open().catch((error): undefined => {
-    complain(`Files will not survive a reload: ${messageOf(error)}`);
-  });
-  await workspace?.offerOthers();
+  const workspace = await opening;
+  workspace?.offerOthers().catch(complain);
   offerErasing(runtime, workspace);
 
   const sandbox = await runtime.create({ programs, files: SAMPLE_FILES, store: workspace });

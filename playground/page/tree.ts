@@ -16,7 +16,6 @@ interface Entry {
   readonly hasMore?: boolean;
 }
 
-const byName = new Intl.Collator(undefined, { numeric: true }).compare;
 const isHidden = (path: RawPath): boolean => nameOf(path).startsWith('.');
 
 /** A folder's paths: folders first, then by their text, with hidden names last. */
@@ -31,6 +30,7 @@ async function membersOf({ fs }: Sandbox, folder: RawPath): Promise<RawPath[]> {
     const text = toText(name);
     return { name, text, rank: (folders.has(text) ? 0 : 1) + (isHidden(name) ? 2 : 0) };
   });
+  const byName = new Intl.Collator(undefined, { numeric: true }).compare;
   return members.sort((a, b) => a.rank - b.rank || byName(a.text, b.text)).map(({ name }) => join(folder, name));
 }
 

@@ -4,7 +4,7 @@ import { byId, complain, make, notify } from './dom.ts';
 
 const DATABASE = 'hermitsh-playground';
 const CHOICE_KEY = 'hermitsh-workspace';
-/** After a reload, the page before may hold the workspace a little longer. */
+/** A page that was reloaded or closed may hold its workspace a little longer. */
 const HANDOVER_MS = 2000;
 
 /** Holds a workspace until the page goes away, unless another tab has it. */
@@ -19,8 +19,8 @@ async function tryToHold(number: number, waitMs: number): Promise<BrowserStore |
   }
 }
 
-async function isFree(number: number): Promise<boolean> {
-  const store = await tryToHold(number, 0);
+async function isFree(number: number, waitMs: number): Promise<boolean> {
+  const store = await tryToHold(number, waitMs);
   await store?.close();
   return store !== undefined;
 }
@@ -30,12 +30,13 @@ const storedNumbers = (): Promise<number[]> => browserStoreNames({ database: DAT
 /** A tab that has only just opened one has stored nothing in it yet. */
 async function unusedNumber(): Promise<number> {
   let number = Math.max(0, ...(await storedNumbers())) + 1;
-  while (!(await isFree(number))) number++;
+  while (!(await isFree(number, 0))) number++;
   return number;
 }
 
 async function goTo(number: number): Promise<void> {
-  if (!(await isFree(number))) throw new Error(`Workspace ${number} is open in another tab. Close that one first.`);
+  if (!(await isFree(number, HANDOVER_MS)))
+    throw new Error(`Workspace ${number} is open in another tab. Close that one first.`);
   sessionStorage.setItem(CHOICE_KEY, String(number));
   location.reload();
 }

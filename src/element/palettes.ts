@@ -35,7 +35,10 @@ const TERMINAL_THEMES: Readonly<Record<'light' | 'dark', ITheme>> = {
 
 /** A canvas reads every way of writing a colour. */
 function isLight(colour: string): boolean {
-  const canvas = make('canvas', { width: 1, height: 1 }).getContext('2d') as CanvasRenderingContext2D;
+  // With this setting it needs no graphics process.
+  const canvas = make('canvas', { width: 1, height: 1 }).getContext('2d', {
+    willReadFrequently: true,
+  }) as CanvasRenderingContext2D;
   canvas.fillStyle = colour;
   canvas.fillRect(0, 0, 1, 1);
   const [red, green, blue] = canvas.getImageData(0, 0, 1, 1).data;
@@ -44,8 +47,12 @@ function isLight(colour: string): boolean {
 
 /** Pages switch themes in many ways, but in all of them a dark page has light text. */
 export function followTextColour(terminal: Terminal, frame: HTMLElement): void {
+  let followed = '';
   const apply = (): void => {
-    const theme = TERMINAL_THEMES[isLight(getComputedStyle(frame).color) ? 'dark' : 'light'];
+    const { color } = getComputedStyle(frame);
+    if (color === followed) return;
+    followed = color;
+    const theme = TERMINAL_THEMES[isLight(color) ? 'dark' : 'light'];
     terminal.options.theme = theme;
     frame.style.setProperty('--terminal-background', theme.background as string);
     frame.style.setProperty('--terminal-foreground', theme.foreground as string);
