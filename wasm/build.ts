@@ -9,6 +9,7 @@ import { reportFailure } from './driver/log.ts';
 import { libcNotices, packaged } from './driver/package.ts';
 import type { Recipe } from './driver/recipe.ts';
 import { allSources, loadRecipe, RECIPE_NAMES } from './driver/recipes.ts';
+import { shareLicence } from './driver/shared-licence.ts';
 import { substitutionNotice } from './driver/sources.ts';
 import { TOOLCHAIN_PACKAGES, WASM } from './driver/toolchain.ts';
 
@@ -21,6 +22,8 @@ async function install(name: string, built: Stage): Promise<void> {
   const folder = existsSync(ownPackage) ? join(ownPackage, 'dist') : join(OUTPUT, name);
   rmSync(folder, { recursive: true, force: true });
   cpSync(built.path, folder, { recursive: true });
+  // The libc's notices also go into the other packages.
+  if (!existsSync(ownPackage) && name !== 'libc') shareLicence(name, folder);
 }
 
 /** Lists all that is in the output, so building one keeps the others. */

@@ -8,7 +8,7 @@ export default {
   name: 'gawk-bignum',
   source: gawk.source,
   libraries: [gawk, mpfr],
-  cflags: [...gawk.cflags, '-Os', '-DHAVE_MPFR'],
+  cflags: [...gawk.cflags, '-Oz', '-DHAVE_MPFR'],
   build: [
     'cp -a "$BUILT_gawk"/. .; rm -r gawk *.o support/*.[oa] linked found library extensions.def',
     ...gawk.build.map((command: string): string => command.replace('make gawk', 'make gawk LIBMPFR="-lmpfr -lgmp"')),

@@ -28,8 +28,8 @@ const SOURCES = {
   mpn: `mp_bases`,
   mpq: `get_str set_si set_ui`,
   mpz: `add add_ui and aorsmul aorsmul_i cfdiv_q_2exp clear clrbit cmp cmp_si cmp_ui cmpabs cmpabs_ui com
-    divexact divis export fdiv_q fdiv_q_ui fits_slong gcdext get_d get_si get_str init init2 inp_raw invert ior iset mod mul
-    mul_2exp mul_si mul_ui n_pow_ui out_raw perfsqr pow_ui powm powm_ui realloc realloc2 scan1 set set_d set_si set_str set_ui setbit
+    divexact divis export fdiv_q fdiv_q_ui fits_slong fits_ulong gcdext get_d get_si get_str init init2 inp_raw invert ior iset mod mul
+    mul_2exp mul_si mul_ui n_pow_ui neg out_raw perfsqr pow_ui powm powm_ui realloc realloc2 scan1 set set_d set_si set_str set_ui setbit
     sizeinbase sqrt sub sub_ui swap tdiv_q tdiv_q_2exp tdiv_qr tdiv_r tdiv_r_2exp tstbit ui_pow_ui urandomb xor`,
   printf: `asprintf asprntffuns doprnt doprntf doprnti vasprintf`,
   rand: `randmt randmts randsd`,
