@@ -61,6 +61,7 @@ export const SOURCE_LICENCES: Readonly<Record<string, readonly string[]>> = {
   rsync: [GPL_3, 'ISC', 'PostgreSQL'],
   sed: [GPL_3],
   sqlite3: ['blessing'],
+  sudo: ['ISC', 'BSD-2-Clause', 'BSD-3-Clause'],
   tar: [GPL_3],
   time: [GPL_3],
   tree: [GPL_2],

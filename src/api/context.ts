@@ -3,6 +3,7 @@ import * as is from '../base/checks.ts';
 import { describeErrno, ENOENT } from '../base/errno.ts';
 import { runtimeLimitMessage, SandboxError } from '../base/errors.ts';
 import { resolvePath } from '../base/paths.ts';
+import type { User } from '../fs/credentials.ts';
 import { HOME } from '../fs/image/accounts.ts';
 import type { MountTable } from '../host/mounts/mount-table.ts';
 import { HostNetwork } from '../host/network/host-network.ts';
@@ -19,9 +20,15 @@ export interface PlaceOptions {
   env?: Variables;
   /** A relative path starts at the sandbox's working directory. */
   cwd?: string;
+  /** Whom to run as. By default the sandbox's user, which by default is `user`. */
+  user?: User;
 }
 
-export const placeRules: is.Rules<PlaceOptions> = { env: is.variables, cwd: is.name };
+export const placeRules: is.Rules<PlaceOptions> = {
+  env: is.variables,
+  cwd: is.name,
+  user: ["'user' or 'root'", (value) => value === 'user' || value === 'root'],
+};
 
 export const BASH = '/usr/bin/bash';
 export const BASH_PROGRAM = 'bash/bash.wasm';
@@ -40,7 +47,7 @@ export class Context {
   abandon!: () => void;
   readonly network: HostNetwork;
   readonly cwd: ByteString;
-  readonly #variables: Variables;
+  readonly user: User;
   readonly #env: readonly ByteString[];
 
   constructor(
@@ -48,9 +55,10 @@ export class Context {
     policy: Policy,
   ) {
     this.network = new HostNetwork(this, policy);
-    this.cwd = defaults.cwd === undefined ? HOME : resolvePath(HOME, defaults.cwd);
-    this.#variables = { ...BASE_VARIABLES, ...defaults.env };
-    this.#env = toEnv(this.#variables);
+    this.user = defaults.user ?? 'user';
+    const variables = BASE_VARIABLES[this.user];
+    this.cwd = defaults.cwd === undefined ? variables.HOME : resolvePath(variables.HOME, defaults.cwd);
+    this.#env = toEnv({ ...variables, ...defaults.env });
   }
 
   /** Joins it to its kernel. */
@@ -89,12 +97,18 @@ export class Context {
   }
 
   /** `fallback` gives variables that the user's may override. */
-  command(file: ByteString, argv: readonly ByteString[], { env, cwd }: PlaceOptions, fallback?: Variables): Invocation {
+  command(file: ByteString, argv: readonly ByteString[], place: PlaceOptions, fallback?: Variables): Invocation {
+    const { env, cwd, user = this.user } = place;
+    const { defaults } = this;
+    const isUsual = !env && !fallback && user === this.user;
+    // Root's home is closed to others.
+    const start = user === 'user' && defaults.cwd === undefined ? HOME : this.cwd;
     return {
       file,
       argv,
-      env: env || fallback ? toEnv({ ...fallback, ...this.#variables, ...env }) : this.#env,
-      cwd: cwd === undefined ? this.cwd : resolvePath(this.cwd, cwd),
+      env: isUsual ? this.#env : toEnv({ ...fallback, ...BASE_VARIABLES[user], ...defaults.env, ...env }),
+      cwd: cwd === undefined ? start : resolvePath(start, cwd),
+      user,
     };
   }
 }

@@ -17,6 +17,8 @@ export interface SandboxOptions extends PlaceOptions {
   /** How many `exec` calls run at once. By default one, so that they run in call order. */
   concurrency?: number;
   limits?: Partial<Limits>;
+  /** What `uname -m` and its kin say, such as `'x86_64'`. By default `'wasm32'`. It does not change what can run. */
+  machine?: string;
   /** A virtual clock, seeded randomness and repeatable scheduling. `epoch` is the time at the start. */
   deterministic?: boolean | { seed?: number; epoch?: number | Date | string };
   /** Bytes from `sandbox.snapshot()`. `files` are written over them. */
@@ -39,6 +41,10 @@ const sandboxRules: is.Rules<SandboxOptions> = {
   runtime: is.having('a Runtime', 'create'),
   concurrency: is.count,
   limits: is.object,
+  machine: [
+    "a name such as 'x86_64', of up to 64 letters, digits and _ . -",
+    (value) => typeof value === 'string' && /^[\w.-]{1,64}$/.test(value),
+  ],
   deterministic: ['true, false or { seed, epoch }', (value) => is.flag[1](value) || is.object[1](value)],
   snapshot: ['bytes from sandbox.snapshot()', is.isBytes],
   mounts: is.object,

@@ -3,6 +3,7 @@ import { CallQueue } from '../base/call-queue.ts';
 import * as is from '../base/checks.ts';
 import { disposedError, type ExecResult, invalid, SandboxError } from '../base/errors.ts';
 import { normalPath } from '../base/paths.ts';
+import { USERS } from '../fs/credentials.ts';
 import { Volume } from '../fs/volume.ts';
 import { type ChangeListener, followChanges } from '../host/change-feed.ts';
 import type { RunGit } from '../host/mounts/patch.ts';
@@ -80,6 +81,7 @@ export class Sandbox {
     return Sandbox.#open(blueprint, async (context, services) => {
       const volume = new Volume(programs.image.inodes);
       volume.limits = { bytes: limits.fsBytes, files: limits.files };
+      volume.ownerId = USERS[context.user].user.real;
       const store = given.store && new StoreWriter(given.store, volume, loop);
       context.store = store;
       const { deterministic, mounts, isStored } = await firstFiles(given, volume, store, {
@@ -88,7 +90,15 @@ export class Sandbox {
         loop,
       });
       const journaled = pool.inWorkers || store !== undefined || mounts !== undefined;
-      const settings = { limits, deterministic, startedAt: loop.preciseNow(), journaled, mounts: mounts?.specs };
+      const settings = {
+        limits,
+        deterministic,
+        startedAt: loop.preciseNow(),
+        journaled,
+        mounts: mounts?.specs,
+        user: context.user,
+        machine: given.machine,
+      };
       const link = new SandboxLink(pool, programs, settings, services, volume);
       context.connect(link, mounts);
       const opened = link.request('ping', []);

@@ -1,4 +1,5 @@
 import type { ByteString } from '../base/bytes.ts';
+import { type Credentials, isInGroup, isRoot, speaksFor } from './credentials.ts';
 import { FileData } from './file-data.ts';
 import type { Base, Origin } from './mounted.ts';
 
@@ -12,15 +13,14 @@ export const S_IFIFO = 0o010000;
 export const S_ISUID = 0o4000;
 export const S_ISGID = 0o2000;
 export const S_ISVTX = 0o1000;
+export const S_IXGRP = 0o010;
+const ANY_EXECUTE = 0o111;
 export const PERMISSION_BITS = 0o7777;
 
 export const R_OK = 4;
 export const W_OK = 2;
 export const X_OK = 1;
 
-export const ROOT_ID = 0;
-/** The uid and gid of every process. */
-export const USER_ID = 1000;
 export const BLOCK_BYTES = 4096;
 
 export interface Timestamp {
@@ -85,6 +85,10 @@ export class Inode {
   name: ByteString = '';
   target: ByteString = '';
   rdev = 0;
+  /** For a copy of the system image's inode: that one's number, which programs go on seeing. */
+  formerIno = 0;
+  /** For a folder of the image that has not been loaded: the names that it will not have. */
+  hidden: ReadonlySet<ByteString> | undefined = undefined;
   source: Source | undefined = undefined;
   /** Every folder in a mount has one, and so has whatever came from the host. */
   origin: Origin | undefined = undefined;
@@ -130,10 +134,28 @@ export class Inode {
     return this.data ? this.data.storedBytes : this.target.length;
   }
 
-  /** Whether `uid`, whose only group has the same number, has all of `access`. */
-  allows(uid: number, access: number): boolean {
-    const bits = uid === this.uid ? this.mode >> 6 : uid === this.gid ? this.mode >> 3 : this.mode;
-    return uid === ROOT_ID || (bits & access) === access;
+  /** Stays the same when a file of the system image is copied up. */
+  get identity(): number {
+    return this.formerIno || this.ino;
+  }
+
+  allows(who: Credentials, access: number): boolean {
+    const { mode } = this;
+    if (isRoot(who)) return !(access & X_OK) || this.isDirectory || (mode & ANY_EXECUTE) !== 0;
+    const bits = who.user.effective === this.uid ? mode >> 6 : isInGroup(who, this.gid) ? mode >> 3 : mode;
+    return (bits & access) === access;
+  }
+
+  /** Its mode once `who` has given it away, or has written to it without being root. */
+  modeWithoutSetIds(who: Credentials): number {
+    const { mode } = this;
+    if (!(mode & (S_ISUID | S_ISGID)) || this.isDirectory) return mode;
+    return mode & ~(mode & S_IXGRP || !speaksFor(who, this.gid) ? S_ISUID | S_ISGID : S_ISUID);
+  }
+
+  /** A folder whose count is one does not count its subfolders. */
+  countSubfolders(change: number): void {
+    if (this.nlink > 1) this.nlink += change;
   }
 
   clone(): Inode {
@@ -146,7 +168,7 @@ export class Inode {
 
   stat(): Stat {
     const { mode, uid, gid, rdev, size, atime, mtime, ctime, origin } = this;
-    const ino = origin?.number ?? this.ino;
+    const ino = origin?.number ?? this.identity;
     // As on overlayfs, one tells programs that the count says nothing about a mounted folder's subfolders.
     const nlink = this.entries && origin ? Math.min(1, this.nlink) : this.nlink;
     const stored = this.data && !this.isElsewhere ? this.data.storedBytes : this.type === S_IFLNK ? 0 : size;

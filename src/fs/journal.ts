@@ -3,7 +3,10 @@ import { CHUNK_BYTES, chunkAt, type Piece } from './file-data.ts';
 import { Inode } from './inode.ts';
 import type { Base } from './mounted.ts';
 
-type Attributes = Pick<Inode, 'mode' | 'uid' | 'gid' | 'atime' | 'mtime' | 'ctime' | 'target' | 'source' | 'origin'>;
+type Attributes = Pick<
+  Inode,
+  'mode' | 'uid' | 'gid' | 'atime' | 'mtime' | 'ctime' | 'target' | 'source' | 'origin' | 'rdev' | 'formerIno'
+>;
 
 /** An inode as plain data, or how it differs from before. Journals, stores and snapshots are all lists of these. */
 export interface InodeRecord extends Readonly<Attributes> {
@@ -21,6 +24,8 @@ export interface InodeRecord extends Readonly<Attributes> {
   readonly bases: readonly (readonly [ByteString, Base | null])[] | undefined;
   /** In a snapshot, the earlier record that this is a hard link to. */
   readonly sameAs: number;
+  /** In a snapshot, for a folder: the image's folder of the same name is gone, with its members. */
+  readonly isOpaque?: boolean;
 }
 
 export interface Usage {
@@ -50,10 +55,11 @@ export function recordOf(
   entries: InodeRecord['entries'],
   bases: InodeRecord['bases'],
 ): InodeRecord {
-  const { ino, nlink, parent, name, mode, uid, gid, atime, mtime, ctime, target, source, origin } = inode;
+  const { ino, nlink, parent, name, mode, uid, gid, atime, mtime, ctime, target, source, origin, rdev, formerIno } =
+    inode;
   const size = inode.data?.size ?? 0;
   // biome-ignore format: one line is easier to compare with the codec.
-  return { parent, name, mode, uid, gid, atime, mtime, ctime, target, size, extents, sameAs: 0, ino, nlink, keep, entries, source, origin, bases };
+  return { parent, name, mode, uid, gid, atime, mtime, ctime, target, size, extents, sameAs: 0, ino, nlink, keep, entries, source, origin, bases, rdev, formerIno };
 }
 
 /** What has happened to one inode since the last journal. */
@@ -123,6 +129,21 @@ function addPiece([offset, bytes]: Piece, extents: number[], contents: Uint8Arra
   contents.push(bytes);
 }
 
+const isUnloaded = ({ source }: Inode): boolean => source?.kind === 'asset';
+
+/** The names that the image's version of a folder has, and this one has not. */
+export function removedNames(folder: Inode, original: Inode | undefined): ByteString[] {
+  const names = isUnloaded(folder) ? folder.hidden : original?.entries?.keys();
+  return [...(names ?? [])].filter((name) => !folder.entries?.has(name));
+}
+
+/** Points a name at `ino`, or with zero removes it, even from members that have yet to be loaded. */
+export function putEntry(folder: Inode, name: ByteString, ino: number): void {
+  if (ino !== 0) folder.entries?.set(name, ino);
+  else folder.entries?.delete(name);
+  if (ino === 0 && isUnloaded(folder)) folder.hidden = new Set(folder.hidden).add(name);
+}
+
 /** The whole of an inode that will not change, as a difference from the system image's. Its bytes are not copied. */
 export function describeWhole(inode: Inode, original: Inode | undefined, contents: Uint8Array[]): InodeRecord {
   const { data, entries, bases } = inode;
@@ -135,7 +156,7 @@ export function describeWhole(inode: Inode, original: Inode | undefined, content
   const before = original?.entries;
   if (entries && before) {
     names = names?.filter(([name, ino]) => before.get(name) !== ino);
-    for (const name of before.keys()) if (!entries.has(name)) names?.push([name, 0]);
+    for (const name of removedNames(inode, original)) names?.push([name, 0]);
   }
   return recordOf(inode, 0, extents, names, bases && [...bases]);
 }
@@ -166,11 +187,12 @@ export function applyRecord(inode: Inode, record: InodeRecord, nextBytes: () => 
   inode.parent = record.parent;
   inode.name = record.name;
   inode.target = record.target;
-  inode.source = record.source;
-  for (const [name, ino] of record.entries ?? []) {
-    if (ino === 0) inode.entries?.delete(name);
-    else inode.entries?.set(name, ino);
-  }
+  inode.rdev = record.rdev;
+  inode.formerIno = record.formerIno;
+  // Each holder of the image loads it for itself.
+  if (record.source?.kind === 'host') inode.source = record.source;
+  else if (!isUnloaded(inode)) inode.source = undefined;
+  for (const [name, ino] of record.entries ?? []) putEntry(inode, name, ino);
   data?.resize(record.keep);
   for (let at = 0; at < extents.length; at += 2) {
     const bytes = nextBytes();

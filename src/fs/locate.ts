@@ -1,5 +1,6 @@
 import type { ByteString } from '../base/bytes.ts';
 import { BLOCKED, EACCES, ELOOP, ENAMETOOLONG, ENOENT, ENOTDIR, type Errno, isErrno } from '../base/errno.ts';
+import type { Credentials } from './credentials.ts';
 import { type Inode, S_IFLNK, type Timestamp, type Virtual, X_OK } from './inode.ts';
 import type { MountedNames } from './mounted.ts';
 import type { Volume } from './volume.ts';
@@ -14,7 +15,7 @@ const SLASH = 0x2f;
 /** Whoever is using the files. */
 export interface Actor {
   readonly volume: Volume;
-  readonly uid: number;
+  readonly credentials: Credentials;
   /** Without it, only the sandbox's own files show in a mount. */
   readonly mounts?: MountedNames;
   now(): Timestamp;
@@ -83,7 +84,7 @@ function walk(actor: Actor, start: Inode, wholePath: ByteString, follow: Follow)
       if (at === path.length) return { directory, name: '', inode: directory, wantsDirectory: true };
     }
     if (!directory.isDirectory) return ENOTDIR;
-    if (!directory.allows(actor.uid, X_OK)) return EACCES;
+    if (!directory.allows(actor.credentials, X_OK)) return EACCES;
     const unavailable = directory.source ? actor.load(directory) : 0;
     if (unavailable) return unavailable;
 

@@ -16,7 +16,9 @@ import {
   EXDEV,
   isErrno,
 } from '../base/errno.ts';
-import { type Inode, ROOT_ID, S_IFDIR, S_IFMT, S_ISGID, S_ISVTX, W_OK, X_OK } from './inode.ts';
+import { copyUp, isFixedFolder } from './copy-up.ts';
+import { isOrIsRoot, speaksFor, USERS } from './credentials.ts';
+import { type Inode, R_OK, S_IFDIR, S_IFMT, S_ISGID, S_ISVTX, S_IXGRP, W_OK, X_OK } from './inode.ts';
 import { type Actor, type Location, namesIn } from './locate.ts';
 import { ROOT_INO } from './volume.ts';
 
@@ -30,7 +32,7 @@ const isDots = (name: ByteString): boolean => name === '' || name === '.' || nam
 
 function checkWritable(actor: Actor, directory: Inode): Errno | 0 {
   if (directory.nlink === 0 || directory.virtual) return ENOENT;
-  return directory.allows(actor.uid, W_OK | X_OK) ? 0 : EACCES;
+  return directory.allows(actor.credentials, W_OK | X_OK) ? 0 : EACCES;
 }
 
 export function checkAdd(
@@ -45,12 +47,13 @@ export function checkAdd(
 }
 
 function checkRemove(actor: Actor, directory: Inode, victim: Inode): Errno | 0 {
-  const mayOverrideSticky = actor.uid === ROOT_ID || actor.uid === victim.uid || actor.uid === directory.uid;
+  const mayOverrideSticky = isOrIsRoot(actor.credentials, victim.uid) || isOrIsRoot(actor.credentials, directory.uid);
   if (directory.virtual) return EACCES;
   return checkWritable(actor, directory) || (directory.mode & S_ISVTX && !mayOverrideSticky ? EPERM : 0);
 }
 
 function checkEmpty(actor: Actor, directory: Inode): Errno | 0 {
+  if (!directory.isDirectory) return 0;
   if (directory.virtual || directory.origin?.isTop) return EBUSY;
   const names = directory.entries?.size ? ENOTEMPTY : namesIn(actor, directory);
   return isErrno(names) ? names : names.length > 0 ? ENOTEMPTY : 0;
@@ -74,13 +77,13 @@ const asSpelt = ({ mounts }: Actor, location: Location): Location =>
 function setName(actor: Actor, { directory, name, inode: before }: Location, child: Inode | undefined): void {
   const { volume } = actor;
   const own = volume.edit(directory);
-  volume.setEntry(own, name, child?.ino ?? 0);
-  if (!own.origin) own.nlink += Number(child?.isDirectory ?? false) - Number(before?.isDirectory ?? false);
+  const ownChild = child && volume.edit(child);
+  volume.setEntry(own, name, ownChild?.ino ?? 0);
+  if (!own.origin) own.countSubfolders(Number(child?.isDirectory ?? false) - Number(before?.isDirectory ?? false));
   own.mtime = own.ctime = actor.now();
-  if (!child) return;
-  const ownChild = volume.edit(child);
+  if (!ownChild) return;
   ownChild.ctime = own.mtime;
-  ownChild.parent = directory.ino;
+  ownChild.parent = own.ino;
   ownChild.name = name;
 }
 
@@ -93,30 +96,40 @@ function dropLink(actor: Actor, inode: Inode): void {
 
 export function createNode(actor: Actor, location: Location, mode: number, target: ByteString = ''): Inode | Errno {
   const isDirectory = (mode & S_IFMT) === S_IFDIR;
-  const refusal = checkAdd(actor, location, isDirectory, target.length);
+  const refusal = checkAdd(actor, location, isDirectory, target.length) || copyUp(actor, location.directory);
   if (refusal) return refusal;
   if (isDirectory && ancestry(actor, location.directory).length > MAX_DIRECTORY_DEPTH) return ENAMETOOLONG;
   const { origin } = location.directory;
   const diverted = origin && actor.mounts?.create(actor, location, mode, target);
   if (diverted) return diverted;
-  const inherited = isDirectory ? location.directory.mode & S_ISGID : 0;
-  const inode = actor.volume.create(mode | inherited, actor.uid, actor.now(), target);
+  const { credentials } = actor;
+  const isShared = (location.directory.mode & S_ISGID) !== 0;
+  const inode = actor.volume.create(mode, credentials.user.effective, actor.now(), target);
+  inode.gid = isShared ? location.directory.gid : credentials.group.effective;
+  if (isShared && isDirectory) inode.mode |= S_ISGID;
+  else if (mode & S_IXGRP && !speaksFor(credentials, inode.gid)) inode.mode &= ~S_ISGID;
   if (origin && isDirectory) inode.origin = { mount: origin.mount };
   setName(actor, location, inode);
   inode.atime = inode.mtime = inode.ctime;
   return inode;
 }
 
+/** As with Debian's fs.protected_hardlinks. */
+function mayLink({ credentials }: Actor, inode: Inode): boolean {
+  const isPlain = inode.data !== undefined && inode.modeWithoutSetIds(USERS.root) === inode.mode;
+  return isOrIsRoot(credentials, inode.uid) || (isPlain && inode.allows(credentials, R_OK | W_OK));
+}
+
 export function linkNode(actor: Actor, inode: Inode, location: Location): Errno | 0 {
   const refusal = checkAdd(actor, location, false, 0);
   if (refusal) return refusal;
   if (inode.virtual || crossesMounts(actor.volume.get(inode.parent), location.directory)) return EXDEV;
-  // As with Debian's fs.protected_hardlinks.
-  if (inode.isDirectory || (actor.uid !== ROOT_ID && inode.uid !== actor.uid)) return EPERM;
+  if (inode.isDirectory || !mayLink(actor, inode)) return EPERM;
   if (inode.nlink === 0) return ENOENT;
   if (inode.nlink >= LINK_MAX) return EMLINK;
   const diverted = location.directory.origin && actor.mounts?.link(actor, inode, location);
-  if (diverted) return diverted;
+  const failure = diverted || copyUp(actor, inode) || copyUp(actor, location.directory);
+  if (failure) return failure;
   actor.volume.edit(inode).nlink++;
   setName(actor, location, inode);
   return 0;
@@ -129,7 +142,11 @@ export function removeNode(actor: Actor, location: Location, asDirectory: boolea
   if (!asDirectory && location.wantsDirectory) return inode.isDirectory ? EISDIR : ENOTDIR;
   const spelt = asSpelt(actor, location);
   const refusal =
-    checkRemove(actor, directory, inode) || checkKind(actor, inode, asDirectory) || actor.mounts?.remove(actor, spelt);
+    checkRemove(actor, directory, inode) ||
+    checkKind(inode, asDirectory) ||
+    checkEmpty(actor, inode) ||
+    actor.mounts?.remove(actor, spelt) ||
+    copyUp(actor, directory);
   if (refusal) return refusal;
   setName(actor, spelt, undefined);
   dropLink(actor, inode);
@@ -137,9 +154,9 @@ export function removeNode(actor: Actor, location: Location, asDirectory: boolea
 }
 
 /** Whether `victim` can be removed or replaced by something that is, or is not, a folder. */
-function checkKind(actor: Actor, victim: Inode, asDirectory: boolean): Errno | 0 {
-  if (victim.isDirectory !== asDirectory) return asDirectory ? ENOTDIR : EISDIR;
-  return asDirectory ? checkEmpty(actor, victim) : 0;
+function checkKind(victim: Inode, asDirectory: boolean): Errno | 0 {
+  if (victim.isDirectory === asDirectory) return 0;
+  return asDirectory ? ENOTDIR : EISDIR;
 }
 
 export function renameNode(actor: Actor, source: Location, destination: Location, mayReplace: boolean): Errno | 0 {
@@ -165,9 +182,14 @@ export function renameNode(actor: Actor, source: Location, destination: Location
   const refusal =
     checkRemove(actor, from.directory, inode) ||
     (to.inode ? checkRemove(actor, to.directory, to.inode) : checkWritable(actor, to.directory)) ||
-    (changesParent && !inode.allows(actor.uid, W_OK) ? EACCES : 0) ||
-    (to.inode ? checkKind(actor, to.inode, inode.isDirectory) : 0) ||
-    actor.mounts?.rename(actor, from, to, mayReplace);
+    (to.inode ? checkKind(to.inode, inode.isDirectory) : 0) ||
+    (changesParent && !inode.allows(actor.credentials, W_OK) ? EACCES : 0) ||
+    (to.inode ? checkEmpty(actor, to.inode) : 0) ||
+    // As on overlayfs. `mv` then copies it.
+    (isFixedFolder(inode) ? EXDEV : 0) ||
+    actor.mounts?.rename(actor, from, to, mayReplace) ||
+    copyUp(actor, inode) ||
+    copyUp(actor, to.directory);
   if (refusal) return refusal;
   setName(actor, from, undefined);
   setName(actor, to, inode);

@@ -1,15 +1,16 @@
 import type { ByteString } from '../base/bytes.ts';
 import { EEXIST, EISDIR, ENOENT, ENOTDIR, type Errno, isErrno } from '../base/errno.ts';
+import { USERS } from './credentials.ts';
 import { FileData } from './file-data.ts';
 import type { LoadedEntry } from './image/system-image.ts';
-import { type Inode, ROOT_ID, S_IFDIR, S_IFMT, type Timestamp, USER_ID } from './inode.ts';
+import { type Inode, S_IFDIR, S_IFMT, type Timestamp } from './inode.ts';
 import { type Actor, type Location, locate } from './locate.ts';
 import { createNode, removeNode } from './names.ts';
 import { FIRST_USER_INO, type Volume } from './volume.ts';
 
 /** Acts for the sandbox's owner, whom permissions do not bind. It does not wait for sources: it writes over them. */
 export class Populator implements Actor {
-  readonly uid = ROOT_ID;
+  readonly credentials = USERS.root;
 
   constructor(
     readonly volume: Volume,
@@ -26,7 +27,7 @@ export class Populator implements Actor {
     return 0;
   }
 
-  /** Puts an entry below `base`, for `user`, with the folders on the way. It replaces anything but a folder. */
+  /** Puts an entry below `base`, for the sandbox's user, with the folders on the way. It replaces anything but a folder. */
   put(base: Inode, { path, mode, bytes, target, source, mtime }: LoadedEntry): Inode | Errno {
     const isDirectory = (mode & S_IFMT) === S_IFDIR;
     const location = this.#locateMakingFolders(base, path, isDirectory);
@@ -49,7 +50,7 @@ export class Populator implements Actor {
 
   #create(location: Location, mode: number, target?: ByteString): Inode | Errno {
     const inode = createNode(this, location, mode, target);
-    if (!isErrno(inode)) inode.uid = inode.gid = USER_ID;
+    if (!isErrno(inode)) inode.uid = inode.gid = this.volume.ownerId;
     return inode;
   }
 

@@ -1,5 +1,6 @@
 import type { ByteString } from '../base/bytes.ts';
 import { EFBIG, ENOSPC, type Errno } from '../base/errno.ts';
+import { USER_ID } from './credentials.ts';
 import { CHUNK_BYTES, type FileData, MAX_FILE_BYTES } from './file-data.ts';
 import { Inode, type Timestamp } from './inode.ts';
 import {
@@ -9,6 +10,7 @@ import {
   describeWhole,
   type InodeRecord,
   type Journal,
+  putEntry,
   type Usage,
 } from './journal.ts';
 import type { Base } from './mounted.ts';
@@ -24,7 +26,7 @@ const CHUNKS_PER_PART = JOURNAL_BYTES / CHUNK_BYTES;
 /** The owner of inodes that only mirror the host's. */
 const CACHE = {};
 
-/** Null hides an inode of an older layer. */
+/** Null hides an inode of an older layer, or of the image. */
 type Layer = Map<number, Inode | null>;
 
 /**
@@ -34,6 +36,8 @@ type Layer = Map<number, Inode | null>;
 export class Volume {
   usage: Usage = { bytes: 0, files: 0 };
   limits: Readonly<Usage> = { bytes: Infinity, files: Infinity };
+  /** Who owns the files that the host supplies. */
+  ownerId = USER_ID;
   #own: Layer = new Map();
   #ownerToken: object = {};
   /** Frozen by forks, newest first. */
@@ -48,6 +52,8 @@ export class Volume {
   readonly #holds = new Map<number, number>();
   /** In a volume that follows another: the inodes with no name that are held over there. */
   readonly #orphans = new Set<number>();
+  /** The numbers of the copies of the image's inodes, for those who still have the originals. */
+  readonly #successors = new Map<number, number>();
 
   constructor(readonly system: Map<number, Inode>) {}
 
@@ -61,7 +67,7 @@ export class Volume {
 
   /** The present version of an inode, which may have been copied since it was looked up. */
   current(inode: Inode): Inode {
-    return inode.owner === this.#ownerToken || inode.virtual ? inode : this.get(inode.ino);
+    return inode.owner === this.#ownerToken || inode.virtual ? inode : this.get(this.#numberOf(inode));
   }
 
   /** The version of an inode that may be changed. Contents and entries change only through the methods below. */
@@ -85,6 +91,22 @@ export class Volume {
     this.usage.bytes += target.length;
     this.#changes?.set(inode.ino, new Changes(inode, true));
     return inode;
+  }
+
+  /** Makes a copy of the image's inode that takes its place for whoever holds it. It has no name or members yet. */
+  supersede(original: Inode): Inode {
+    const { ino, gid, nlink, name, rdev, atime, ctime, data } = original;
+    const copy = this.create(original.mode, original.uid, original.mtime, original.target);
+    Object.assign(copy, { gid, nlink, name, rdev, atime, ctime, formerIno: ino });
+    if (data) this.replaceContents(copy, data.clone());
+    const holds = this.#holds.get(ino);
+    this.#holds.delete(ino);
+    if (holds) this.#holds.set(copy.ino, holds);
+    if (nlink === 0) this.#remove(ino);
+    // So that `current` does not take it for the present version.
+    if (original.owner === this.#ownerToken) original.owner = {};
+    this.#successors.set(ino, copy.ino);
+    return copy;
   }
 
   cache(mode: number, uid: number, time: Timestamp): Inode {
@@ -125,12 +147,11 @@ export class Volume {
 
   /** Points a name at `ino`, or with zero removes it. */
   setEntry(directory: Inode, name: ByteString, ino: number): void {
-    const entries = this.edit(directory).entries as Map<ByteString, number>;
-    const before = entries.get(name) ?? 0;
-    if (ino === 0) entries.delete(name);
-    else entries.set(name, ino);
-    this.usage.files += Number(ino !== 0) - Number(before !== 0);
-    this.#changes?.get(directory.ino)?.renamed(name, before, ino);
+    const own = this.edit(directory);
+    const before = own.entries?.get(name) ?? 0;
+    putEntry(own, name, ino);
+    this.usage.files += Number(ino >= FIRST_USER_INO) - Number(before >= FIRST_USER_INO);
+    this.#changes?.get(own.ino)?.renamed(name, before, ino);
   }
 
   /** Returns how much was written: less than `count` if that is all that fits. */
@@ -173,7 +194,8 @@ export class Volume {
   }
 
   hold(inode: Inode): void {
-    if (canVanish(inode)) this.#holds.set(inode.ino, (this.#holds.get(inode.ino) ?? 0) + 1);
+    const ino = this.#numberOf(inode);
+    if (canVanish(inode)) this.#holds.set(ino, (this.#holds.get(ino) ?? 0) + 1);
   }
 
   isHeld(inode: Inode): boolean {
@@ -182,10 +204,11 @@ export class Volume {
 
   release(inode: Inode): void {
     if (!canVanish(inode)) return;
-    const holds = (this.#holds.get(inode.ino) as number) - 1;
-    if (holds > 0) this.#holds.set(inode.ino, holds);
+    const ino = this.#numberOf(inode);
+    const holds = (this.#holds.get(ino) as number) - 1;
+    if (holds > 0) this.#holds.set(ino, holds);
     else {
-      this.#holds.delete(inode.ino);
+      this.#holds.delete(ino);
       this.collect(this.current(inode));
     }
   }
@@ -206,6 +229,7 @@ export class Volume {
     const copy = new Volume(this.system);
     copy.#shared = this.#shared;
     copy.#nextIno = this.#nextIno;
+    copy.ownerId = this.ownerId;
     copy.usage = { ...this.usage };
     for (const ino of [...this.#holds.keys(), ...this.#orphans]) if (!this.cached.has(ino)) copy.collect(this.get(ino));
     return copy;
@@ -304,6 +328,8 @@ export class Volume {
       const known = this.#find(change.ino);
       // /proc is the image's own object, which all sandboxes share.
       if (known?.virtual) continue;
+      // The image's other inodes change only as they are removed, and may not have been loaded here.
+      if (!known && change.ino < FIRST_USER_INO) continue;
       if (known) this.#count(this.usage, known, -1);
       const inode = known ? this.edit(known) : this.#adopt(blankInode(change));
       applyRecord(inode, change, nextBytes);
@@ -316,7 +342,16 @@ export class Volume {
 
   #count(usage: Usage, inode: Inode, sign: number): void {
     if (inode.ino >= FIRST_USER_INO) usage.bytes += sign * inode.storedBytes;
-    if (inode.entries) usage.files += sign * (inode.entries.size - (this.system.get(inode.ino)?.entries?.size ?? 0));
+    const { entries } = inode;
+    if (!entries) return;
+    usage.files += sign * entries.size;
+    // The image's names count for nothing, so removing them makes no room.
+    for (const [name, ino] of this.system.get(inode.ino)?.entries ?? [])
+      if (entries.get(name) === ino) usage.files -= sign;
+  }
+
+  #numberOf({ ino }: Inode): number {
+    return ino < FIRST_USER_INO && this.#successors.size > 0 ? (this.#successors.get(ino) ?? ino) : ino;
   }
 
   #find(ino: number): Inode | undefined {
@@ -345,7 +380,7 @@ export class Volume {
 
   #forget(ino: number): void {
     this.#orphans.delete(ino);
-    if (this.#shared.some((layer) => layer.has(ino))) this.#own.set(ino, null);
+    if (ino < FIRST_USER_INO || this.#shared.some((layer) => layer.has(ino))) this.#own.set(ino, null);
     else this.#own.delete(ino);
   }
 
@@ -365,4 +400,5 @@ export class Volume {
 const canVanish = (inode: Inode): boolean => !inode.virtual && inode.ino !== ROOT_INO;
 const merge = (newestFirst: readonly Layer[]): Layer =>
   new Map(newestFirst.toReversed().flatMap((layer) => [...layer]));
-const withoutHidden = (layer: Layer): Layer => new Map([...layer].filter(([, inode]) => inode !== null));
+const withoutHidden = (layer: Layer): Layer =>
+  new Map([...layer].filter(([ino, inode]) => inode !== null || ino < FIRST_USER_INO));

@@ -1,8 +1,10 @@
 import { SIGKILL } from '../base/constants.ts';
+import { type Credentials, USERS, type User } from '../fs/credentials.ts';
 import type { SystemImage } from '../fs/image/system-image.ts';
-import { Inode, type Source, timestampAt, USER_ID } from '../fs/inode.ts';
+import { Inode, type Source, timestampAt } from '../fs/inode.ts';
 import type { Volume } from '../fs/volume.ts';
 import type { Clock } from './clock.ts';
+import type { Watches } from './events/watches.ts';
 import type { CreateHash } from './files/digest.ts';
 import type { KernelVirtual } from './files/open-file.ts';
 import type { Pipe } from './files/pipe.ts';
@@ -19,6 +21,7 @@ import { Network, type NetworkHost } from './sockets/network.ts';
 import { type Loaded, Sources } from './sources.ts';
 import type { Terminal } from './terminal/terminal.ts';
 import { Timers } from './timers.ts';
+import { WaitQueue } from './wait-queue.ts';
 
 export interface KernelHost {
   readonly sockets: NetworkHost;
@@ -42,6 +45,9 @@ export interface KernelOptions {
   readonly mounts?: readonly MountSpec[];
   /** Chooses the order and length of turns. Zero gives equal turns, in order. */
   readonly scheduleSeed?: number;
+  /** Whom the host acts as, unless it says otherwise. */
+  readonly user?: User;
+  readonly machine?: string;
 }
 
 /** Pid 1 stands for the host. */
@@ -62,6 +68,9 @@ export class Kernel {
   readonly resourceLimits: readonly ResourceLimit[];
   readonly deterministic: boolean;
   readonly memory: MemoryAccount;
+  readonly credentials: Credentials;
+  /** The hardware's name, as `uname` gives it. */
+  readonly machine: string;
 
   readonly processes = new Map<number, Process>();
   readonly fifos = new Map<number, Pipe>();
@@ -71,6 +80,9 @@ export class Kernel {
   readonly sources = new Sources(this);
   readonly timers = new Timers();
   readonly locks = new Locks(this);
+  readonly semaphorePosted = new WaitQueue();
+  /** Absent until a program uses inotify. */
+  watches: Watches | undefined;
   readonly network = new Network(this);
   /** All that a kernel with no process needs to carry on elsewhere, besides its files, clock and random source. */
   counters = { nextPid: FIRST_PID, nextAnonymousIno: 2 ** 31, nextEphemeralPort: 0, scheduleDraws: 0 };
@@ -87,6 +99,9 @@ export class Kernel {
     this.createHash = options.createHash;
     this.limits = options.limits;
     this.deterministic = options.deterministic;
+    this.credentials = USERS[options.user ?? 'user'];
+    this.volume.ownerId = this.credentials.user.real;
+    this.machine = options.machine ?? 'wasm32';
     this.runQueue = new RunQueue(this, options.scheduleSeed ?? 0);
     this.resourceLimits = initialResourceLimits(this.limits);
     this.memory = new MemoryAccount(this.limits.memoryBytes);
@@ -143,8 +158,9 @@ export class Kernel {
   }
 
   /** An inode for something that has no name, such as a pipe. */
-  anonymousInode(mode: number, virtual: KernelVirtual): Inode {
-    const inode = new Inode(this.counters.nextAnonymousIno++, mode, USER_ID, timestampAt(this.clock.realtime()));
+  anonymousInode(mode: number, virtual: KernelVirtual, { user, group }: Credentials = this.credentials): Inode {
+    const inode = new Inode(this.counters.nextAnonymousIno++, mode, user.effective, timestampAt(this.clock.realtime()));
+    inode.gid = group.effective;
     inode.virtual = virtual;
     return inode;
   }

@@ -63,7 +63,7 @@ export class Locks {
 
   /** Replaces whatever its owner held in that range. */
   add(file: OpenFile, lock: Lock): void {
-    const { ino } = file.inode;
+    const ino = file.inode.identity;
     this.remove(ino, lock);
     this.#set(ino, [...(this.#byInode.get(ino) ?? []), lock]);
     if (lock.owner !== file || this.#watched.has(file)) return;
@@ -83,7 +83,7 @@ export class Locks {
 
   /** POSIX: closing any descriptor of a file drops the process's record locks on it. */
   descriptorClosed(owner: object, file: OpenFile): void {
-    if (this.#byInode.size > 0) this.#keep(file.inode.ino, (held) => (held.owner === owner ? [] : [held]));
+    if (this.#byInode.size > 0) this.#keep(file.inode.identity, (held) => (held.owner === owner ? [] : [held]));
   }
 
   #keep(ino: number, remainder: (held: Lock) => Lock[]): void {

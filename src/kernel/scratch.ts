@@ -10,7 +10,7 @@ import { SeededRandom } from './random.ts';
 const ignore = (): void => {};
 
 /** A deterministic kernel with no host, which holds nothing of any sandbox. Its owner steps it by hand. */
-export function scratchKernel(image: SystemImage, loader: Loader, limits: KernelLimits): Kernel {
+export function scratchKernel(image: SystemImage, loader: Loader, limits: KernelLimits, machine?: string): Kernel {
   const sockets = { portOpened: ignore, gatewayOpened: ignore, owesBytes: false };
   mountVirtualFolders(image);
   return new Kernel({
@@ -21,6 +21,7 @@ export function scratchKernel(image: SystemImage, loader: Loader, limits: Kernel
     clock: new VirtualClock(0),
     random: new SeededRandom(0),
     limits,
+    machine,
     deterministic: true,
   });
 }

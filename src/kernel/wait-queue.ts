@@ -1,6 +1,6 @@
 export interface Sleeper {
   /** Called once. A sleeper checks its condition again, since waking promises nothing. */
-  wake(): void;
+  wake(events?: number): void;
 }
 
 const NOBODY: Sleeper[] = [];
@@ -19,10 +19,11 @@ export class WaitQueue {
     if (at >= 0) this.#sleepers.splice(at, 1);
   }
 
-  wakeAll(): void {
+  /** `events` says which of poll's may have come about, where that is known. */
+  wakeAll(events?: number): void {
     const sleepers = this.#sleepers;
     if (sleepers === NOBODY) return;
     this.#sleepers = NOBODY;
-    for (const sleeper of sleepers) sleeper.wake();
+    for (const sleeper of sleepers) sleeper.wake(events);
   }
 }

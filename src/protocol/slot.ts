@@ -2,6 +2,7 @@ import type { PoolBudget } from '../abi/instance-pool.ts';
 import type { PlainProgram } from '../abi/plain/guest.ts';
 import type { ByteString } from '../base/bytes.ts';
 import type { Errno } from '../base/errno.ts';
+import type { User } from '../fs/credentials.ts';
 import type { FlatJournal } from '../fs/formats/flat-journal.ts';
 import type { Installation } from '../fs/image/system-image.ts';
 import type { Source } from '../fs/inode.ts';
@@ -47,6 +48,8 @@ export interface SandboxSettings {
   readonly limits: Limits;
   readonly deterministic: Determinism | undefined;
   readonly startedAt: number;
+  readonly user?: User;
+  readonly machine?: string;
   /** Whether the host keeps a copy of the files, and so wants journals. */
   readonly journaled: boolean;
   readonly mounts: readonly MountSpec[] | undefined;

@@ -3,7 +3,9 @@ import { type PortedContext, PortedGuest, PROCESS_BASE_BYTES } from '../abi/port
 import { detachImage, type PortedModule, type ProcessImage } from '../abi/ported/instance.ts';
 import { O_WRONLY } from '../base/constants.ts';
 import { Recent } from '../base/recent.ts';
+import { USERS } from '../fs/credentials.ts';
 import { SystemImage } from '../fs/image/system-image.ts';
+import type { Inode } from '../fs/inode.ts';
 import { calls } from '../kernel/calls/index.ts';
 import { HostOutput } from '../kernel/files/host-streams.ts';
 import { launch } from '../kernel/process/launch.ts';
@@ -18,15 +20,19 @@ const UNSAFE_VARIABLE = /(^|\0)(PWD=|OLDPWD=|RANDOM=|SECONDS=|SHELLOPTS=|BASH|SS
 const MAX_CHECKPOINTS = 8;
 const MAX_ENV_BYTES = 16 * 1024;
 const MAX_STEPS = 1000;
-const DEFAULT_ENV = Object.entries(BASE_VARIABLES)
-  .map((pair) => pair.join('='))
-  .join('\0');
+const DEFAULT_ENVS = Object.values(BASE_VARIABLES).map((variables) =>
+  Object.entries(variables)
+    .map((pair) => pair.join('='))
+    .join('\0'),
+);
 const BASH = '/usr/bin/bash';
 /** The libc offers en_US.UTF-8 where this exists, so a checkpoint takes for granted that it does. */
 const ENGLISH = '/usr/lib/locale/en_US.utf8';
 
-function hasEnglish({ kernel: { image } }: Process): boolean {
-  return image.at('/usr/lib').entries?.has('locale') === true && image.at(ENGLISH) !== undefined;
+function hasEnglish({ volume }: Process): boolean {
+  const member = (folder: Inode | undefined, name: string): Inode | undefined =>
+    volume.get(folder?.entries?.get(name) ?? 0);
+  return ENGLISH.split('/').slice(1).reduce(member, volume.root) !== undefined;
 }
 
 export interface Checkpoint {
@@ -53,11 +59,14 @@ export class BashCheckpoints {
   /** For the first process of a job that has no terminal, about to run `bash -c SCRIPT`. */
   find(port: PortedModule, { pool, tenant }: PortedContext, process: Process): Checkpoint | undefined {
     const variables = process.env.join('\0');
-    const key = `${port.name} ${process.kernel.limits.processes}\0${variables}`;
+    const { kernel, credentials } = process;
+    // A set-user-ID bash starts in another way.
+    if (credentials !== USERS.user && credentials !== USERS.root) return undefined;
+    const key = `${port.name} ${kernel.limits.processes} ${kernel.machine} ${credentials.user.real}\0${variables}`;
     if (key.length > MAX_ENV_BYTES || (variables.includes('=en_US') && !hasEnglish(process))) return undefined;
     const { checkpoint, tenants } = this.#known.use(key, () => ({
       checkpoint: UNSAFE_VARIABLE.test(key) || !key.includes('\0SHELL=') ? undefined : this.#make(port, pool, process),
-      tenants: variables === DEFAULT_ENV ? undefined : new Set(),
+      tenants: DEFAULT_ENVS.includes(variables) ? undefined : new Set(),
     }));
     tenants?.add(tenant);
     return checkpoint;
@@ -69,7 +78,11 @@ export class BashCheckpoints {
     for (const [key, { tenants }] of entries) if (tenants?.delete(tenant) && tenants.size === 0) entries.delete(key);
   }
 
-  #make(port: PortedModule, pool: InstancePool, { env, kernel: { limits } }: Process): Checkpoint | undefined {
+  #make(
+    port: PortedModule,
+    pool: InstancePool,
+    { env, credentials, kernel: { limits, machine } }: Process,
+  ): Checkpoint | undefined {
     let made: Checkpoint | undefined;
     let silent = true;
     const context: PortedContext = {
@@ -86,8 +99,9 @@ export class BashCheckpoints {
       bytes: PROCESS_BASE_BYTES,
       createTask: (process) => new PortedGuest(process, context, port),
     };
-    const kernel = scratchKernel(this.#image, { prepare: () => bash }, { ...limits, memoryBytes: Infinity });
+    const kernel = scratchKernel(this.#image, { prepare: () => bash }, { ...limits, memoryBytes: Infinity }, machine);
     const shell = kernel.createProcess(undefined);
+    shell.credentials = credentials;
     const receive = (): void => {
       silent = false;
     };

@@ -283,7 +283,7 @@ export class FileOperations {
       const inode = yield* this.#must('lstat', at, () => existing(locateAt(this.agent, AT_FDCWD, at, 'never')));
       const { mode } = inode;
       const isSystem = top === '/' && inode.ino < FIRST_USER_INO;
-      if (inode.virtual || (isSystem && (inode.source || !inode.allows(this.agent.uid, R_OK)))) continue;
+      if (inode.virtual || (isSystem && (inode.source || !inode.allows(this.agent.credentials, R_OK)))) continue;
       if ((mode & S_IFMT) === S_IFREG && !isSystem) found.push([at, yield* this.readFile(at)]);
       if ((mode & S_IFMT) !== S_IFDIR) continue;
       const members = yield* this.readdir(at, false);

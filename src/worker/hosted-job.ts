@@ -1,4 +1,5 @@
 import { O_RDONLY, O_RDWR, O_WRONLY } from '../base/constants.ts';
+import { USERS } from '../fs/credentials.ts';
 import { MemoryDevice } from '../kernel/files/devices.ts';
 import { HostInput, HostOutput } from '../kernel/files/host-streams.ts';
 import type { OpenFile } from '../kernel/files/open-file.ts';
@@ -33,6 +34,7 @@ export class HostedJob implements JobObserver {
     this.job = new Job(this, spec.terminal?.keyboard ? Infinity : limits.fuel);
     this.outputLeft = spec.output === 'captured' ? limits.outputBytes : Infinity;
     this.leader = this.job.leader = sandbox.kernel.createProcess(this.job);
+    if (spec.user) this.leader.credentials = USERS[spec.user];
   }
 
   start(): void {
@@ -127,14 +129,16 @@ export class HostedJob implements JobObserver {
     const { terminal, stdin } = this.spec;
     if (terminal?.keyboard) {
       this.terminal = new Terminal(kernel, this.#newOutput(STDOUT), terminal, true);
+      this.terminal.inode.uid = this.leader.credentials.user.real;
       this.terminal.control(this.leader.session, this.leader.pgid);
       return new Array(3).fill(this.terminal.open(O_RDWR));
     }
     const outputs = ([STDOUT, STDERR] as const).map((stream) => {
       const output = this.#newOutput(stream);
-      return terminal
-        ? (new Terminal(kernel, output, terminal, false).open(O_RDWR) as OpenFile)
-        : output.open(O_WRONLY);
+      if (!terminal) return output.open(O_WRONLY);
+      const display = new Terminal(kernel, output, terminal, false);
+      display.inode.uid = this.leader.credentials.user.real;
+      return display.open(O_RDWR) as OpenFile;
     });
     return [this.openInput(stdin), ...outputs];
   }
@@ -143,6 +147,7 @@ export class HostedJob implements JobObserver {
     const { kernel } = this.sandbox;
     this.input = stdin === undefined ? undefined : new HostInput(kernel);
     if (!this.input) return new MemoryDevice(O_RDONLY, kernel.image.nullDevice, kernel.random);
+    this.input.owner = this.leader.credentials;
     if (stdin instanceof Uint8Array) {
       this.input.feed(stdin);
       this.input.end();
@@ -160,6 +165,7 @@ export class HostedJob implements JobObserver {
       receiver,
       this.spec.output === 'captured' ? Infinity : OUTPUT_WINDOW,
     );
+    output.owner = this.leader.credentials;
     this.outputs.set(stream, output);
     return output;
   }

@@ -92,6 +92,8 @@ export class HostedSandbox implements KernelHost {
       loader: this.loader,
       limits,
       mounts: settings.mounts,
+      user: settings.user,
+      machine: settings.machine,
       deterministic: deterministic !== undefined,
       scheduleSeed: deterministic?.seed,
       clock: deterministic

@@ -9,6 +9,7 @@ const KERNEL = new URL('../../src/kernel/', import.meta.url);
 const LAYERS = [
   /^(allowance|clock|limits|random|timers|wait-queue)\.ts$/,
   /^files\//,
+  /^events\//,
   /^locks\.ts$/,
   /^sockets\//,
   /^terminal\//,

@@ -1,32 +1,14 @@
 /* Prints what socket calls answer. It runs on Linux and on our kernel, and only ever talks to itself. */
-#define _GNU_SOURCE
 #include <arpa/inet.h>
-#include <errno.h>
-#include <fcntl.h>
 #include <netdb.h>
 #include <netinet/tcp.h>
-#include <poll.h>
-#include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/ioctl.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <sys/time.h>
 #include <sys/un.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
-#define SHOW(call) show(#call, (call))
 #define AT(address) (struct sockaddr *)&address, sizeof address
 
 static char bytes[1 << 20];
-
-static void show(const char *call, long result) {
-  if (result < 0) printf("%s: %s\n", call, strerror(errno));
-  else printf("%s = %ld\n", call, result);
-}
 
 /* Waits until `awaited` is reported, so that nothing depends on how soon Linux delivers. */
 static int events(int fd, int awaited) {

@@ -1,50 +1,43 @@
-import { execFileSync } from 'node:child_process';
-import { chmodSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
-import { type ProgramPackage, Sandbox } from 'hermitsh';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { contentOf } from '../../wasm/driver/cache.ts';
-import { installPackages } from '../../wasm/driver/debian.ts';
-import { packaged } from '../../wasm/driver/package.ts';
-import { inBin } from '../../wasm/driver/recipe.ts';
-import { TOOLCHAIN_PACKAGES } from '../../wasm/driver/toolchain.ts';
-import netcat from '../../wasm/ports/netcat/recipe.ts';
+import { networkInterfaces } from 'node:os';
+import { Sandbox, type SandboxOptions } from 'hermitsh';
+import { beforeAll, describe, expect, test } from 'vitest';
 import { onLinux, onOurKernel } from '../support/oracle.ts';
+import { buildProbe } from '../support/probes.ts';
 
-describe('socket calls answer as on Linux', () => {
-  const source = fileURLToPath(new URL('socket-calls.c', import.meta.url));
-  const folder = mkdtempSync(join(tmpdir(), 'socket-calls-'));
-  let calls: ProgramPackage;
+const forBoth = ['unconnected', 'transfers', 'endings'].flatMap((name) => [`${name} tcp`, `${name} unix`]);
+const hasIpv6 = networkInterfaces().lo?.some(({ address }) => address === '::1');
 
+describe.each([
+  ['socket-calls', [...forBoth, 'ports', 'names']],
+  [
+    'datagram-calls',
+    ['datagrams 127.0.0.1', 'datagrams name', 'pairs', ...(hasIpv6 ? ['datagrams ::1', 'families'] : [])],
+  ],
+])('%s answer as on Linux', (program, parts) => {
+  let probe: SandboxOptions;
   beforeAll(async () => {
-    await installPackages(TOOLCHAIN_PACKAGES);
-    chmodSync(folder, 0o755);
-    execFileSync('gcc', ['-w', '-o', join(folder, 'socket-calls'), source]);
-    // A recipe needs a source package, and any small one will do.
-    const recipe = {
-      name: 'socket-calls',
-      source: netcat.source,
-      build: [`$CC -o socket-calls '${source}' # ${contentOf(source)}`],
-      programs: inBin('socket-calls', 'socket-calls'),
-    };
-    const built = packaged(recipe, { keepNames: false });
-    await built.ready();
-    const read = (name: string) => readFileSync(join(built.path, name));
-    calls = {
-      manifest: JSON.parse(`${read('port.json')}`),
-      assets: { 'socket-calls.wasm': read('socket-calls.wasm') },
-    };
+    probe = await buildProbe(new URL(`${program}.c`, import.meta.url));
   });
-  afterAll(() => rmSync(folder, { recursive: true }));
 
-  const forBoth = ['unconnected', 'transfers', 'endings'].flatMap((name) => [`${name} tcp`, `${name} unix`]);
-  test.each([...forBoth, 'ports', 'names'])('%s', async (part) => {
-    const expected = onLinux({ script: `${folder}/socket-calls ${part}` });
+  test.each(parts)('%s', async (part) => {
+    const script = `${program} ${part}`;
+    const expected = onLinux({ script });
     expect(expected.exitCode).toBe(0);
-    expect(await onOurKernel({ script: `socket-calls ${part}` }, { programs: { calls } })).toEqual(expected);
+    expect(await onOurKernel({ script }, probe)).toEqual(expected);
   });
+});
+
+test('curl, git and the host reach a server at ::1', async () => {
+  await using sandbox = await Sandbox.create({ files: { 'index.html': 'page' } });
+  const script = `mini_httpd -h ::1 -p 8000 &>/dev/null; curl -sS 'http://[::1]:8000/' http://localhost:8000/
+    git ls-remote 'http://[::1]:8000/none' 2>&1`;
+  expect((await sandbox.exec(script)).stdout).toMatch(/^pagepagefatal: repository .* not found/);
+  expect(await (await sandbox.fetch(8000, '/')).text()).toBe('page');
+});
+
+test("bash's /dev/udp talks to nc", async () => {
+  const script = `nc -ulW1 7000 >got & until echo ping >/dev/udp/localhost/7000; [ -s got ]; do sleep 0.01; done; cat got`;
+  expect(await onOurKernel({ script })).toEqual({ stdout: 'ping\n', stderr: '', exitCode: 0 });
 });
 
 const untilListening = (port: number) => `until nc -z localhost ${port}; do sleep 0.01; done`;
@@ -72,8 +65,8 @@ test.each([
   ['/dev/tcp/localhost/1', 'Connection refused'],
   ['/dev/tcp/192.0.2.1/80', 'Network is unreachable'],
   ['/dev/tcp/nowhere.invalid/80', 'Temporary failure in name resolution'],
-  ['/dev/tcp/::1/80', 'Address family not supported by protocol'],
-  ['/dev/udp/localhost/53', 'Socket type not supported'],
+  ['/dev/tcp/::1/80', 'Connection refused'],
+  ['/dev/udp/2001:db8::1/53', 'Network is unreachable'],
 ])('%s fails with: %s', async (path, message) => {
   expect(await onOurKernel({ script: `echo >${path}` })).toMatchObject({
     stderr: expect.stringContaining(message),

@@ -51,6 +51,12 @@ test('the standard library loads as it is used', async () => {
   expect(loaded.join()).not.toContain('asyncio');
 });
 
+test("root's edit to the standard library counts", async () => {
+  await using sandbox = await Sandbox.create({ programs, user: 'root' });
+  const script = `echo ADDED=5 >>/usr/lib/python3.11/json/__init__.py; python3 -c 'import json; print(json.ADDED)'`;
+  expect((await sandbox.exec(script)).stdout).toBe('5\n');
+});
+
 test('a thread does not start', async () => {
   const { stderr } = await run(await create(), 'import threading; threading.Thread(target=print).start()');
   expect(stderr).toMatch(/RuntimeError: can't start new thread\n$/);

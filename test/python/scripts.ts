@@ -9,6 +9,12 @@ import os, pty
 keyboard, terminal = pty.openpty()
 os.write(keyboard, b"a\\1b\\22" + b"x" * 5000 + b"\\n")
 print(os.read(keyboard, 14), len(os.read(terminal, 9999)), len(set(os.urandom(40_000_000)[-9999:])))'`,
+  'epoll, and events that processes share': python(`
+import multiprocessing, selectors
+event, queue = multiprocessing.Event(), multiprocessing.SimpleQueue()
+child = multiprocessing.Process(target=lambda: queue.put(event.wait()))
+child.start(); event.set()
+print(queue.get(), child.join(), selectors.DefaultSelector)`),
   'ways to start': `
     printf '#!/usr/bin/env python3\\nimport sys; print(sys.argv, sys.path[0], __name__)' > s.py; chmod +x s.py
     ./s.py a 'b c'; python3 s.py é; python3 -m s; python3 - x < s.py; python3 -ISc 'raise SystemExit(3)'; echo $?; python3 -V

@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join, relative } from 'node:path';
 
 const HOME = '/home/user';
-const isRoot = process.getuid?.() === 0;
+export const isRoot = process.getuid?.() === 0;
 /** Root ignores permissions, so the oracle runs as an ordinary user. */
 export const asUser = isRoot ? { uid: 1000, gid: 1000 } : {};
 
@@ -19,10 +19,12 @@ export interface Script {
   files?: Record<string, string | Uint8Array>;
   stdin?: string | Uint8Array;
   env?: Record<string, string>;
+  /** Natively, this needs the tests to run as root. */
+  user?: 'root';
 }
 
 /** Runs a script on this machine's bash, in a scratch folder that stands for /home/user. Output has one character a byte. */
-export function onLinux({ script, files = {}, stdin, env }: Script) {
+export function onLinux({ script, files = {}, stdin, env, user }: Script) {
   const home = realpathSync(mkdtempSync(join(tmpdir(), 'oracle-')));
   for (const [name, content] of Object.entries(files)) {
     const path = join(home, name.startsWith('/') ? relative(HOME, name) : name);
@@ -50,7 +52,7 @@ export function onLinux({ script, files = {}, stdin, env }: Script) {
     },
     maxBuffer: 1 << 30,
     timeout: 60_000,
-    ...asUser,
+    ...(user ? {} : asUser),
   });
   spawnSync('bash', ['-c', 'chmod -R u+rwx "$0"; rm -rf "$0"', home]);
   const text = (bytes: Buffer) => bytes.toString('latin1').replaceAll(home, HOME);

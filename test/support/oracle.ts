@@ -7,9 +7,14 @@ import { slipsIn } from './slips.ts';
 export { onLinux };
 
 /** Runs a script in a fresh sandbox. As with `onLinux`, output has one character a byte. */
-export async function onOurKernel({ script, files, stdin, env }: Script, options: SandboxOptions = {}) {
+export async function onOurKernel({ script, files, stdin, env, user }: Script, options: SandboxOptions = {}) {
   await using sandbox = await Sandbox.create({ files, env, ...options });
-  const { stdout, stderr, exitCode } = await sandbox.exec(script, { stdin, encoding: 'bytes', timeoutMs: 60_000 });
+  const { stdout, stderr, exitCode } = await sandbox.exec(script, {
+    stdin,
+    user,
+    encoding: 'bytes',
+    timeoutMs: 60_000,
+  });
   return { stdout: Buffer.from(stdout).toString('latin1'), stderr: Buffer.from(stderr).toString('latin1'), exitCode };
 }
 

@@ -52,7 +52,7 @@ export class Handles {
     }
     for (const [at, preopen] of PREOPENS.entries()) {
       const folder: Inode = preopen === '/' ? volume.root : process.cwd;
-      const file = new DirectoryFile(folder.allows(process.uid, R_OK) ? O_RDONLY : O_PATH, volume, folder);
+      const file = new DirectoryFile(folder.allows(process.credentials, R_OK) ? O_RDONLY : O_PATH, volume, folder);
       const fd = descriptors.put(descriptors.lowestFree(FIRST_PREOPEN), file, true);
       const rights = rightsFor(folder.type);
       this.#table[FIRST_PREOPEN + at] = { fd, file, rights, inheriting: ALL_RIGHTS, flags: 0, preopen };

@@ -3,6 +3,7 @@ import { EXTENSION_MODULE, WASI_MODULE } from '../../instrument/contract.ts';
 import { type Binding, deferCall, type ResultCoder, runningGuest, toImport } from '../guest.ts';
 import { posixBash } from '../posix/bash.ts';
 import { posixDescriptors } from '../posix/descriptors.ts';
+import { posixEvents } from '../posix/events.ts';
 import { posixPaths } from '../posix/paths.ts';
 import { posixProcesses } from '../posix/processes.ts';
 import { posixSignals } from '../posix/signals.ts';
@@ -16,6 +17,7 @@ export const wasiBindings: Readonly<Record<string, Binding>> = { ...wasiIo, ...w
 export const posixBindings: Readonly<Record<string, Binding>> = {
   ...posixPaths,
   ...posixDescriptors,
+  ...posixEvents,
   ...posixBash,
   ...posixSignals,
   ...posixProcesses,

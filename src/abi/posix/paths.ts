@@ -71,8 +71,8 @@ export const posixPaths = {
   mkdirat: ({ calls, process, memory }: Guest, dirfd: number, path: Pointer, mode: number): Errno | 0 =>
     calls.mkdirat(process, dirfd, pathAt(memory, path), mode),
 
-  mknodat: ({ calls, process, memory }: Guest, dirfd: number, path: Pointer, mode: number): Errno | 0 =>
-    calls.mknodat(process, dirfd, pathAt(memory, path), mode),
+  mknodat: ({ calls, process, memory }: Guest, dirfd: number, path: Pointer, mode: number, device: number): Errno | 0 =>
+    calls.mknodat(process, dirfd, pathAt(memory, path), mode, device >>> 0),
 
   unlinkat: ({ calls, process, memory }: Guest, dirfd: number, path: Pointer, flags: number): Errno | 0 =>
     calls.unlinkat(process, dirfd, pathAt(memory, path), flags),
@@ -121,7 +121,7 @@ export const posixPaths = {
     uid: number,
     gid: number,
     flags: number,
-  ): Errno | 0 => calls.fchownat(process, dirfd, pathAt(memory, path), uid, gid, flags),
+  ): Errno | 0 => calls.fchownat(process, dirfd, pathAt(memory, path), uid >>> 0, gid >>> 0, flags),
 
   utimensat({ calls, process, memory }: Guest, dirfd: number, path: Pointer, times: Pointer, flags: number): Errno | 0 {
     const [atime, mtime] = [0, 16].map((offset) => (times ? newTimeAt(memory, times + offset) : 'now'));

@@ -1,7 +1,7 @@
 import type { ByteString } from '../../base/bytes.ts';
-import { E2BIG, type Errno, isErrno } from '../../base/errno.ts';
+import { E2BIG, EINVAL, type Errno, isErrno } from '../../base/errno.ts';
 import { PATH_MAX } from '../../fs/locate.ts';
-import { SYSTEM_NAMES } from '../../kernel/calls/system.ts';
+import { MAX_GROUPS } from '../../kernel/calls/identity.ts';
 import { MAX_ARGUMENT_BYTES, MAX_ARGUMENT_LENGTH } from '../../kernel/limits.ts';
 import type { Guest } from '../guest.ts';
 import type { GuestMemory, Pointer } from '../guest-memory.ts';
@@ -51,7 +51,7 @@ export const posixProcesses = {
     return report.pid;
   },
 
-  getid: ({ calls, process }: Guest, which: number): number => calls.getid(process, which),
+  getid: ({ calls, process }: Guest, which: number): number | Errno => calls.getid(process, which),
   getpgid: ({ calls, process }: Guest, pid: number): number | Errno => calls.getpgid(process, pid),
   setpgid: ({ calls, process }: Guest, pid: number, pgid: number): Errno | 0 => calls.setpgid(process, pid, pgid),
   getsid: ({ calls, process }: Guest, pid: number): number | Errno => calls.getsid(process, pid),
@@ -59,6 +59,26 @@ export const posixProcesses = {
   getpriority: ({ calls, process }: Guest, pid: number): number | Errno => calls.getpriority(process, pid),
   setpriority: ({ calls, process }: Guest, pid: number, nice: number): Errno | 0 =>
     calls.setpriority(process, pid, nice),
+
+  setids: ({ calls, process }: Guest, which: number, real: number, effective: number, saved: number): Errno | 0 =>
+    calls.setids(process, which, { real: real >>> 0, effective: effective >>> 0, saved: saved >>> 0 }),
+
+  getgroups({ calls, process, memory }: Guest, capacity: number, out: Pointer): number | Errno {
+    const groups = calls.getgroups(process);
+    if (isErrno(groups)) return groups;
+    if (capacity === 0) return groups.length;
+    if (capacity < groups.length) return EINVAL;
+    for (const [index, gid] of groups.entries()) memory.set32(out + 4 * index, gid);
+    return groups.length;
+  },
+
+  setgroups({ calls, process, memory }: Guest, length: number, list: Pointer): Errno | 0 {
+    if (length >>> 0 > MAX_GROUPS) return EINVAL;
+    return calls.setgroups(
+      process,
+      Array.from({ length }, (_, index) => memory.u32(list + 4 * index)),
+    );
+  },
 
   prlimit({ calls, process, memory }: Guest, pid: number, resource: number, set: Pointer, old: Pointer): Errno | 0 {
     const previous = calls.prlimit(
@@ -81,8 +101,10 @@ export const posixProcesses = {
     return setNumbers(memory, out, [info.uptimeMs / 1000, info.totalMemory, info.freeMemory, info.processes]);
   },
 
-  uname({ memory }: Guest, out: Pointer): Errno | 0 {
-    for (const [index, name] of SYSTEM_NAMES.entries()) memory.setCString(out + index * UTSNAME_FIELD_BYTES, name);
+  uname({ calls, process, memory }: Guest, out: Pointer): Errno | 0 {
+    const names = calls.uname(process);
+    if (isErrno(names)) return names;
+    for (const [index, name] of names.entries()) memory.setCString(out + index * UTSNAME_FIELD_BYTES, name);
     return 0;
   },
 };

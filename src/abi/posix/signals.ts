@@ -1,5 +1,4 @@
 import { type Errno, isErrno } from '../../base/errno.ts';
-import { USER_ID } from '../../fs/inode.ts';
 import type { SignalInfo, SignalSet } from '../../kernel/process/signal-state.ts';
 import type { Guest } from '../guest.ts';
 import type { GuestMemory, Pointer } from '../guest-memory.ts';
@@ -21,7 +20,7 @@ function setSignalSet(memory: GuestMemory, at: Pointer, set: SignalSet | Errno):
 function setInfo(memory: GuestMemory, delivery: Pointer, info: SignalInfo): number {
   memory.set32(delivery + 16, info.code);
   memory.set32(delivery + 20, info.senderPid);
-  memory.set32(delivery + 24, USER_ID);
+  memory.set32(delivery + 24, info.senderUid);
   memory.set32(delivery + 28, info.status);
   return info.signal;
 }

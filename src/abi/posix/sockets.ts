@@ -1,6 +1,8 @@
 import { fromByteString, toByteString } from '../../base/bytes.ts';
 import { EINVAL, type Errno, isErrno } from '../../base/errno.ts';
-import { type Address, AF_INET, AF_UNIX } from '../../kernel/sockets/address.ts';
+import { Message } from '../../kernel/calls/sockets.ts';
+import { type Address, AF_INET, AF_INET6, AF_UNIX, V4_ANY } from '../../kernel/sockets/address.ts';
+import { copyOut } from '../../kernel/sockets/datagram-socket.ts';
 import { MAX_OPTION_WORDS } from '../../kernel/sockets/options.ts';
 import type { Guest } from '../guest.ts';
 import type { GuestMemory, Pointer } from '../guest-memory.ts';
@@ -8,6 +10,9 @@ import { setDescriptorPair } from './descriptors.ts';
 
 const FAMILY_BYTES = 2;
 const SOCKADDR_IN_BYTES = 16;
+const SOCKADDR_IN6_BYTES = 28;
+/** Before it had a scope. */
+const SHORT_IN6_BYTES = 24;
 const SOCKADDR_UN_BYTES = 110;
 const SOCKADDR_STORAGE_BYTES = 128;
 
@@ -19,9 +24,12 @@ function addressAt(memory: GuestMemory, at: Pointer, length: number): Address | 
     const name = toByteString(bytes.subarray(FAMILY_BYTES));
     return length > SOCKADDR_UN_BYTES ? EINVAL : { family, path: name.startsWith('\0') ? name : name.split('\0')[0] };
   }
-  if (family !== AF_INET) return undefined;
+  if (family !== AF_INET && family !== AF_INET6) return undefined;
+  if (length < (family === AF_INET ? SOCKADDR_IN_BYTES : SHORT_IN6_BYTES)) return EINVAL;
   const view = new DataView(bytes.buffer, bytes.byteOffset, length);
-  return length < SOCKADDR_IN_BYTES ? EINVAL : { family, port: view.getUint16(2), host: view.getUint32(4) };
+  const host =
+    family === AF_INET ? V4_ANY | BigInt(view.getUint32(4)) : (view.getBigUint64(8) << 64n) | view.getBigUint64(16);
+  return { family, port: view.getUint16(2), host };
 }
 
 function encodeAddress(address: Address): Uint8Array {
@@ -29,10 +37,12 @@ function encodeAddress(address: Address): Uint8Array {
     const { path } = address;
     return fromByteString(`${String.fromCharCode(AF_UNIX, 0)}${path}${path === '' || path[0] === '\0' ? '' : '\0'}`);
   }
-  const view = new DataView(new ArrayBuffer(SOCKADDR_IN_BYTES));
-  view.setUint16(0, AF_INET, true);
-  view.setUint16(2, address.port);
-  view.setUint32(4, address.host);
+  const { family, port, host } = address;
+  const view = new DataView(new ArrayBuffer(family === AF_INET ? SOCKADDR_IN_BYTES : SOCKADDR_IN6_BYTES));
+  view.setUint16(0, family, true);
+  view.setUint16(2, port);
+  if (family === AF_INET) view.setUint32(4, Number(host - V4_ANY));
+  else for (const [at, half] of [host >> 64n, host].entries()) view.setBigUint64(8 + 8 * at, half);
   return new Uint8Array(view.buffer);
 }
 
@@ -59,11 +69,6 @@ const givingAddress =
   ({ calls, process, memory }: Guest, fd: number, out: Pointer, lengthAt: Pointer): Errno | 0 =>
     setAddress(memory, out, lengthAt, calls[call](process, fd));
 
-const transferring =
-  (call: 'send' | 'recv') =>
-  ({ calls, process, memory }: Guest, fd: number, at: Pointer, size: number, flags: number): number | Errno =>
-    calls[call](process, fd, memory.bytes, memory.check(at, size >>> 0), size >>> 0, flags);
-
 export const posixSockets = {
   socket: ({ calls, process }: Guest, domain: number, type: number, protocol: number): number | Errno =>
     calls.socket(process, domain, type, protocol),
@@ -77,8 +82,47 @@ export const posixSockets = {
   connect: takingAddress('connect'),
   getsockname: givingAddress('getsockname'),
   getpeername: givingAddress('getpeername'),
-  send: transferring('send'),
-  recv: transferring('recv'),
+
+  /** An envelope is an address, its length and flags. */
+  send(
+    { calls, process, memory }: Guest,
+    fd: number,
+    bytes: Pointer,
+    size: number,
+    flags: number,
+    envelope: Pointer,
+  ): number | Errno {
+    const at = memory.check(bytes, size >>> 0);
+    if (!envelope || !memory.u32(envelope)) return calls.send(process, fd, memory.bytes, at, size >>> 0, flags);
+    const to = addressAt(memory, memory.u32(envelope), memory.i32(envelope + 4));
+    return isErrno(to) ? to : calls.sendTo(process, fd, memory.bytes, at, size >>> 0, flags, to);
+  },
+
+  recv(
+    { calls, process, memory }: Guest,
+    fd: number,
+    buffer: Pointer,
+    size: number,
+    flags: number,
+    envelope: Pointer,
+  ): number | Errno {
+    const room = size >>> 0;
+    const at = memory.check(buffer, room);
+    const datagram = calls.receiveDatagram(process, fd, flags);
+    if (isErrno(datagram)) return datagram;
+    const received = datagram
+      ? copyOut(datagram, memory.bytes, at, room)
+      : calls.recv(process, fd, memory.bytes, at, room, flags);
+    if (isErrno(received)) return received;
+    const length = datagram?.bytes.length ?? received;
+    if (envelope) {
+      if (datagram?.sender && memory.u32(envelope))
+        setAddress(memory, memory.u32(envelope), envelope + 4, datagram.sender);
+      else memory.set32(envelope + 4, 0);
+      memory.set32(envelope + 8, length > received ? Message.truncated : 0);
+    }
+    return flags & Message.truncated ? length : received;
+  },
 
   listen: ({ calls, process }: Guest, fd: number, backlog: number): Errno | 0 => calls.listen(process, fd, backlog),
 

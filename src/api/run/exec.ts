@@ -16,7 +16,7 @@ export function runScript(call: ScriptCall, script: ByteString): Promise<ExecRes
     const { context, options } = call;
     const { link } = context;
     const { terminal } = options;
-    const { file, argv, env, cwd } = context.command(
+    const { file, argv, env, cwd, user } = context.command(
       BASH,
       ['bash', '-c', script],
       options,
@@ -27,6 +27,7 @@ export function runScript(call: ScriptCall, script: ByteString): Promise<ExecRes
       argv,
       env,
       cwd,
+      user,
       stdin: call.stdin,
       output: 'captured',
       script: true,

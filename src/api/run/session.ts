@@ -15,7 +15,7 @@ export interface SessionResult<Output extends string | Uint8Array = string> exte
   cwd: string;
 }
 
-export interface SessionExecOptions extends ExecOptions {
+export interface SessionExecOptions extends Omit<ExecOptions, 'user'> {
   /** `exit` and a failure under `set -e` end only this command. */
   keepShell?: boolean;
 }
@@ -26,7 +26,11 @@ interface RunningCommand {
   settle(status: number | undefined): void;
 }
 
-const commandRules: is.Rules<SessionExecOptions> = { ...execRules, keepShell: is.flag };
+const commandRules: is.Rules<SessionExecOptions & Pick<ExecOptions, 'user'>> = {
+  ...execRules,
+  user: ['given to session(), since a shell keeps its user', () => false],
+  keepShell: is.flag,
+};
 
 const SHELL_NAME = /^[A-Za-z_]\w*$/;
 

@@ -29,6 +29,9 @@ const Field = {
   source: 20,
   origin: 21,
   bases: 22,
+  rdev: 23,
+  isOpaque: 24,
+  formerIno: 25,
 } as const;
 const Wire = { varint: 0, double: 1, bytes: 2 } as const;
 const SECONDS_FIELDS: readonly number[] = [Field.atimeSec, Field.mtimeSec, Field.ctimeSec];
@@ -41,7 +44,7 @@ const BYTES_FIELDS: readonly number[] = [
   Field.origin,
   Field.bases,
 ];
-const WIRES = Array.from({ length: Field.bases + 1 }, (_, field): number => {
+const WIRES = Array.from({ length: Field.formerIno + 1 }, (_, field): number => {
   if (SECONDS_FIELDS.includes(field)) return Wire.double;
   return BYTES_FIELDS.includes(field) ? Wire.bytes : Wire.varint;
 });
@@ -100,6 +103,9 @@ function writeFields(record: InodeRecord, writer: PbfWriter): void {
   writeTextField(writer, Field.source, source && JSON.stringify(source));
   writeTextField(writer, Field.origin, origin && JSON.stringify(origin));
   writeTextField(writer, Field.bases, bases && JSON.stringify(bases));
+  writeNumber(writer, Field.rdev, record.rdev);
+  writeNumber(writer, Field.isOpaque, record.isOpaque ? 1 : 0);
+  writeNumber(writer, Field.formerIno, record.formerIno);
 }
 
 /** Most journals are small, and fit in here. */
@@ -187,5 +193,8 @@ function readRecord(reader: PbfReader, end: number): InodeRecord {
     source: parsed(Field.source),
     origin: parsed(Field.origin),
     bases: parsed(Field.bases),
+    rdev: numbers[Field.rdev],
+    isOpaque: numbers[Field.isOpaque] !== 0,
+    formerIno: numbers[Field.formerIno],
   };
 }

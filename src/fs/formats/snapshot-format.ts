@@ -27,7 +27,7 @@ export const corrupt = (cause: string): SnapshotRefusal => new SnapshotRefusal(`
 /** `fill` writes the files' contents into the space that it is given. */
 export function* frame(
   indexParts: readonly Uint8Array[],
-  hasMounts: boolean,
+  needsVersion2: boolean,
   contentBytes: number,
   fill: (contents: Uint8Array) => Steps<void>,
 ): Steps<Uint8Array> {
@@ -35,7 +35,7 @@ export function* frame(
   const snapshot = new Uint8Array(HEADER_BYTES + indexBytes + contentBytes + CHECKSUM_BYTES);
   const view = viewOf(snapshot);
   snapshot.set(fromByteString(MAGIC));
-  view.setUint32(VERSION_AT, hasMounts ? VERSION : 1, true);
+  view.setUint32(VERSION_AT, needsVersion2 ? VERSION : 1, true);
   view.setBigUint64(LENGTH_AT, BigInt(snapshot.length), true);
   view.setBigUint64(INDEX_LENGTH_AT, BigInt(indexBytes), true);
   let at = HEADER_BYTES;

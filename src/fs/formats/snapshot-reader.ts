@@ -25,9 +25,21 @@ const MAX_ID = 2 ** 32 - 1;
 const isTime = ({ sec, nsec }: Timestamp): boolean => Number.isInteger(sec) && Math.abs(sec) <= 2 ** 63 && nsec < 1e9;
 const isName = (name: string): boolean => name.length <= NAME_MAX && !/^\.{0,2}$|[/\0]/.test(name);
 
-function faultOf({ mode, uid, gid, atime, mtime, ctime, target, size, extents }: InodeRecord): string | undefined {
+function faultOf({
+  mode,
+  uid,
+  gid,
+  atime,
+  mtime,
+  ctime,
+  target,
+  size,
+  extents,
+  rdev,
+}: InodeRecord): string | undefined {
   const type = mode & S_IFMT;
   if (mode > (S_IFMT | PERMISSION_BITS) || !TYPES.includes(type)) return 'a mode that is not valid';
+  if (rdev > (type === S_IFCHR || type === S_IFSOCK ? MAX_ID : 0)) return 'a device number that is not valid';
   if (uid > MAX_ID || gid > MAX_ID) return 'an owner that is not valid';
   if (![atime, mtime, ctime].every(isTime)) return 'a time that is not valid';
   if ((type === S_IFLNK) !== (target !== '') || target.length >= PATH_MAX || target.includes('\0'))
@@ -75,7 +87,7 @@ function isSoundInMount({ mode, origin, bases }: InodeRecord, around: string | u
 
 /** Lays a snapshot's entries over a volume, in order. */
 class Restorer {
-  /** By entry. A removal has none, nor has a device. */
+  /** By entry. A removal has none, nor has the image's device. */
   readonly #inodes: (Inode | undefined)[] = [];
   #previous: InodeRecord | undefined;
   #contentsUsed = 0;
@@ -91,7 +103,7 @@ class Restorer {
   *add(entry: InodeRecord): Steps<void> {
     const { parent, name, sameAs } = entry;
     const node = entry.mode ? entry : undefined;
-    if (entry.ino || entry.nlink || entry.keep || entry.entries || entry.source !== undefined)
+    if (entry.ino || entry.nlink || entry.keep || entry.formerIno || entry.entries || entry.source !== undefined)
       throw this.#corrupt('has an unexpected field');
     const previous = this.#previous;
     this.#previous = entry;
@@ -136,17 +148,17 @@ class Restorer {
     const ino = directory.entries?.get(name);
     const present = ino === undefined ? undefined : volume.get(ino);
     const type = node && node.mode & S_IFMT;
-    if (node && type === S_IFDIR && present?.isDirectory) return this.#describe(present, node);
-    if (node && type === S_IFCHR) {
-      // Devices are the system's. A snapshot can touch one, but not make one.
+    if (node && type === S_IFDIR && present?.isDirectory && !node.isOpaque) return this.#describe(present, node);
+    if (node && type === S_IFCHR && !node.rdev) {
+      // It is the image's device, which has only been touched.
       if (present?.type === S_IFCHR) this.#describe(present, node);
       return undefined;
     }
-    if (!present && (node || sameAs) && !volume.hasRoomFor(1, 0))
+    if ((node || sameAs) && !volume.hasRoomFor(1, 0))
       throw new SnapshotRefusal('the snapshot holds too many files', 'files');
     const inode = node ? yield* this.#create(node) : sameAs ? this.#link(sameAs) : undefined;
     volume.setEntry(directory, name, inode?.ino ?? 0);
-    directory.nlink += Number(inode?.isDirectory ?? false) - Number(present?.isDirectory ?? false);
+    directory.countSubfolders(Number(inode?.isDirectory ?? false) - Number(present?.isDirectory ?? false));
     return inode && Object.assign(inode, { parent: directory.ino, name });
   }
 
@@ -163,6 +175,7 @@ class Restorer {
     const { extents } = node;
     let hasRoom = volume.hasRoomFor(0, node.target.length);
     const inode = volume.create(node.mode, node.uid, node.mtime, node.target);
+    inode.rdev = node.rdev;
     for (let at = 0; hasRoom && at < extents.length; at += 2) {
       const length = extents[at + 1];
       if (length > contents.length - this.#contentsUsed) throw this.#corrupt('has contents that are missing');

@@ -2,8 +2,8 @@ import type { ByteString } from '../../base/bytes.ts';
 import type { Steps } from '../../base/slices.ts';
 import { CHUNK_BYTES, type FileData } from '../file-data.ts';
 import { Inode, type Timestamp } from '../inode.ts';
-import { type InodeRecord, NO_EXTENTS, recordOf } from '../journal.ts';
-import { ROOT_INO, type Volume } from '../volume.ts';
+import { type InodeRecord, NO_EXTENTS, recordOf, removedNames } from '../journal.ts';
+import { FIRST_USER_INO, ROOT_INO, type Volume } from '../volume.ts';
 import { encodeRecords } from './inode-codec.ts';
 import { frame } from './snapshot-format.ts';
 
@@ -66,10 +66,9 @@ export function* survey(volume: Volume): Steps<{ visits: Visit[]; unloaded: Visi
     const isImages = inode?.source?.kind === 'asset' && original && (inode.isDirectory || !differs);
     if (inode?.source && !isImages) unloaded.push(visit);
     if (!inode?.entries) continue;
-    const inImage = inode.source ? [] : (original?.entries?.keys() ?? []);
-    for (const name of [...new Set([...inode.entries.keys(), ...inImage])].sort()) {
+    for (const name of [...inode.entries.keys(), ...removedNames(inode, original)].sort()) {
       const ino = inode.entries.get(name) ?? 0;
-      const same = original?.entries?.get(name) === ino ? volume.system.get(ino) : undefined;
+      const same = ino < FIRST_USER_INO ? volume.system.get(ino) : undefined;
       visits.push({ parent: visit, name, ino, original: same, needed: false, number: 0 });
     }
   }
@@ -89,15 +88,23 @@ function extentsOf(data: FileData): number[] {
   return extents;
 }
 
+/** A lazy folder, which does not count its subfolders, may have any name. */
+function hidesImages({ parent, name, original }: Visit): boolean {
+  return !original && (parent?.original?.nlink === 1 || parent?.original?.entries?.has(name) === true);
+}
+
 /** A snapshot has no inode numbers. Its records say where they belong by the position of their folder's. */
-function recordFor(inode: Inode, parent: number, name: ByteString): InodeRecord {
+function recordFor(inode: Inode, parent: number, visit: Visit): InodeRecord {
   const { data, bases, origin } = inode;
   const sorted = bases?.size ? [...bases].sort(([a], [b]) => (a < b ? -1 : 1)) : undefined;
   const record = recordOf(inode, 0, data ? extentsOf(data) : NO_EXTENTS, undefined, sorted);
   return {
     ...record,
     parent,
-    name,
+    name: visit.name,
+    rdev: visit.original ? 0 : inode.rdev,
+    isOpaque: inode.isDirectory && hidesImages(visit),
+    formerIno: 0,
     ino: 0,
     nlink: 0,
     source: undefined,
@@ -111,16 +118,16 @@ export function* writeSnapshot(volume: Volume, visits: readonly Visit[]): Steps<
   const firstNames = new Map<number, number>();
   const stretches: [data: FileData, offset: number, length: number][] = [];
   let records: InodeRecord[] = [];
-  let hasMounts = false;
+  let needsVersion2 = false;
   for (const [number, visit] of visits.entries()) {
     visit.number = number;
     const { name, ino } = visit;
     const parent = visit.parent?.number ?? 0;
     const sameAs = firstNames.get(ino) ?? 0;
     const inode = ino && !sameAs ? volume.get(ino) : undefined;
-    const record = inode ? recordFor(inode, parent, name) : { ...BLANK, parent, name, sameAs };
+    const record = inode ? recordFor(inode, parent, visit) : { ...BLANK, parent, name, sameAs };
     if (inode) firstNames.set(ino, number);
-    hasMounts ||= record.origin !== undefined;
+    needsVersion2 ||= Boolean(record.origin || record.rdev || record.isOpaque);
     for (let at = 0; at < record.extents.length; at += 2)
       stretches.push([inode?.data as FileData, record.extents[at], record.extents[at + 1]]);
     if (records.push(record) < RECORDS_PER_STEP && number < visits.length - 1) continue;
@@ -129,7 +136,7 @@ export function* writeSnapshot(volume: Volume, visits: readonly Visit[]): Steps<
     yield;
   }
   const contentBytes = stretches.reduce((total, [, , length]) => total + length, 0);
-  return yield* frame(index, hasMounts, contentBytes, function* (contents) {
+  return yield* frame(index, needsVersion2, contentBytes, function* (contents) {
     let at = 0;
     for (const [data, offset, length] of stretches)
       for (let done = 0; done < length; done += BYTES_PER_STEP) {

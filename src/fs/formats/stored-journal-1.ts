@@ -35,7 +35,7 @@ export function readVersion1(record: Uint8Array): [Summary, InodeRecord[], conte
       return {
         ...{ ino, mode, nlink, uid, gid, atime, mtime, ctime, parent, name, target, keep, size },
         ...{ extents: extents?.flat() ?? NO_EXTENTS, entries: entries ?? undefined, sameAs: 0 },
-        ...{ source: undefined, origin: undefined, bases: undefined },
+        ...{ source: undefined, origin: undefined, bases: undefined, rdev: 0, formerIno: 0 },
       };
     },
   );

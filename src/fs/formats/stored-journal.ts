@@ -1,7 +1,8 @@
 import { type ByteString, decodeText, encodeText } from '../../base/bytes.ts';
 import type { Steps } from '../../base/slices.ts';
+import { isFixedFolder } from '../copy-up.ts';
+import type { Inode } from '../inode.ts';
 import type { InodeRecord, Journal } from '../journal.ts';
-import { pathOf } from '../locate.ts';
 import { FIRST_USER_INO, ROOT_INO, type Volume } from '../volume.ts';
 import { CHECKSUM_BYTES, checksumOf, seal, storedChecksum, viewOf } from './checksum.ts';
 import { decodeRecords, encodeRecords } from './inode-codec.ts';
@@ -41,6 +42,16 @@ export interface Summary {
 
 const isUsers = (ino: number): boolean => ino >= FIRST_USER_INO;
 
+const isImagesFolder = ({ system }: Volume, ino: number): boolean =>
+  system.has(ino) && isFixedFolder(system.get(ino) as Inode);
+
+function pathInImage({ system }: Volume, folder: number): ByteString {
+  let path = '';
+  for (let at = system.get(folder) as Inode; at.ino !== ROOT_INO; at = system.get(at.parent) as Inode)
+    path = `/${at.name}${path}`;
+  return path || '/';
+}
+
 /** Makes one record of journals that follow each other and remove nothing that they add. `volume` has had them applied. */
 export function* encodeJournals(volume: Volume, journals: Iterator<Journal, Journal>, link: Link): Steps<Uint8Array> {
   const summary = { removed: [] as number[], nextIno: 0, system: {} as Record<number, ByteString> };
@@ -53,16 +64,17 @@ export function* encodeJournals(volume: Volume, journals: Iterator<Journal, Jour
     let used = 0;
     const kept = journal.changed.filter(({ ino, parent, extents }) => {
       used += extents.length / 2;
-      // All that a user can change of the image's other files is a device's times.
-      if (!isUsers(ino) && !volume.system.get(ino)?.isDirectory) return false;
+      // The image's other files are copied up before any change but to a device's times.
+      if (!isUsers(ino) && !isImagesFolder(volume, ino)) return false;
       for (const folder of [ino, parent])
-        if (folder !== 0 && !isUsers(folder))
-          summary.system[folder] ??= pathOf(volume, volume.get(folder)) as ByteString;
+        if (isImagesFolder(volume, folder)) summary.system[folder] ??= pathInImage(volume, folder);
       for (let at = used - extents.length / 2; at < used; at++) contents.push(journal.contents[at]);
       return true;
     });
     index.push(encodeRecords(kept));
-    summary.removed = summary.removed.concat(journal.removed.filter(isUsers));
+    const folders = journal.removed.filter((ino) => isImagesFolder(volume, ino));
+    for (const folder of folders) summary.system[folder] ??= pathInImage(volume, folder);
+    summary.removed = summary.removed.concat(journal.removed.filter(isUsers), folders);
     summary.nextIno = journal.nextIno;
     yield;
   }
@@ -108,11 +120,11 @@ export function* checkRecord(record: Uint8Array): Steps<void> {
   throw new Error(isShort ? 'it has been cut short or damaged' : 'it is damaged: its checksum is wrong');
 }
 
-function systemFolder(volume: Volume, path: ByteString): number {
-  let ino: number | undefined = ROOT_INO;
-  for (const name of path.split('/')) if (name && ino) ino = volume.system.get(ino)?.entries?.get(name);
-  if (!ino) throw new Error(`it changes ${path}, which this sandbox's programs do not bring`);
-  return ino;
+/** Zero if this release has no such folder. */
+function imagesFolder({ system }: Volume, path: ByteString): number {
+  let ino = ROOT_INO;
+  for (const name of path.split('/')) if (name) ino = system.get(ino)?.entries?.get(name) ?? 0;
+  return system.get(ino)?.isDirectory ? ino : 0;
 }
 
 function readVersion2(record: Uint8Array): [Summary, Iterable<InodeRecord>, contents: Uint8Array] {
@@ -127,8 +139,12 @@ export function* applyStored(volume: Volume, record: Uint8Array): Steps<void> {
   const [{ removed, nextIno, system }, records, bytes] = (versionOf(record) === 1 ? readVersion1 : readVersion2)(
     record,
   );
-  const here = (ino: number): number => (ino in system ? systemFolder(volume, system[ino]) : ino);
-  volume.apply({ removed, changed: [], contents: [], nextIno });
+  const here = (ino: number): number => (ino in system ? imagesFolder(volume, system[ino]) : ino);
+  const needed = (ino: number): number => {
+    if (ino === 0 || here(ino)) return here(ino);
+    throw new Error(`it changes ${system[ino]}, which this sandbox's programs do not bring`);
+  };
+  volume.apply({ removed: removed.map(here).filter(Boolean), changed: [], contents: [], nextIno });
   let at = 0;
   let count = 0;
   for (const stored of records) {
@@ -139,11 +155,9 @@ export function* applyStored(volume: Volume, record: Uint8Array): Steps<void> {
       at += stored.extents[next];
       yield;
     }
-    const ino = here(stored.ino);
-    const source = isUsers(ino) ? stored.source : volume.system.get(ino)?.source;
     volume.apply({
       removed: [],
-      changed: [{ ...stored, ino, parent: here(stored.parent), source }],
+      changed: [{ ...stored, ino: needed(stored.ino), parent: needed(stored.parent), formerIno: 0 }],
       contents,
       nextIno,
     });

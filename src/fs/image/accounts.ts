@@ -1,15 +1,17 @@
-import { USER_ID } from '../inode.ts';
+import { USER_ID } from '../credentials.ts';
 
 export const HOME = '/home/user';
+export const ROOT_HOME = '/root';
+export const ROOT_PATH = '/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin';
 
 const NO_GROUP = 65534;
 const NO_SHELL = '/usr/sbin/nologin';
 
 type Account = readonly [name: string, uid: number, gid: number, home: string, shell?: string];
 
-/** The commoner accounts of a Debian system, under the numbers that it gives them. Only `user` can run anything. */
+/** The commoner accounts of a Debian system, under the numbers that it gives them. */
 const ACCOUNTS: readonly Account[] = [
-  ['root', 0, 0, '/root', '/bin/bash'],
+  ['root', 0, 0, ROOT_HOME, '/bin/bash'],
   ['daemon', 1, 1, '/usr/sbin'],
   ['bin', 2, 2, '/bin'],
   ['sys', 3, 3, '/dev'],
@@ -42,3 +44,13 @@ export const PASSWD_FILE: string = ACCOUNTS.map(
 export const GROUP_FILE: string = Object.entries(GROUPS)
   .map(([name, gid]) => `${name}:x:${gid}:\n`)
   .join('');
+
+export const SUDOERS_FILE: string = `Defaults env_reset
+Defaults secure_path="${ROOT_PATH}"
+
+root ALL=(ALL:ALL) ALL
+%sudo ALL=(ALL:ALL) ALL
+user ALL=(ALL:ALL) NOPASSWD: ALL
+
+@includedir /etc/sudoers.d
+`;

@@ -1,19 +1,9 @@
 import { type ByteString, encodeText } from '../../base/bytes.ts';
+import { ROOT_ID, USER_ID } from '../credentials.ts';
 import { FileData } from '../file-data.ts';
-import {
-  Inode,
-  ROOT_ID,
-  S_IFCHR,
-  S_IFDIR,
-  S_IFLNK,
-  S_IFREG,
-  S_IFSOCK,
-  type Source,
-  type Timestamp,
-  USER_ID,
-} from '../inode.ts';
+import { Inode, S_IFCHR, S_IFDIR, S_IFLNK, S_IFREG, S_IFSOCK, type Source, type Timestamp } from '../inode.ts';
 import { FIRST_USER_INO, ROOT_INO } from '../volume.ts';
-import { GROUP_FILE, HOME, PASSWD_FILE } from './accounts.ts';
+import { GROUP_FILE, HOME, PASSWD_FILE, SUDOERS_FILE } from './accounts.ts';
 import { programFile } from './program-file.ts';
 
 export const HOSTNAME = 'hermitsh';
@@ -28,6 +18,9 @@ export const Device = {
   tty: 0x500,
   ptmx: 0x502,
 } as const;
+
+/** Marks the socket through which programs reach the host's fetch, wherever root moves it. */
+export const GATEWAY_DEVICE = 0xaf0;
 
 /** What programs add to the image, by absolute path. Plain data. */
 export interface Installation {
@@ -47,29 +40,34 @@ export interface LoadedEntry {
   readonly mtime?: Timestamp;
 }
 
-const BUILD_TIME: Timestamp = { sec: 1_700_000_000, nsec: 0 };
+export const BUILD_TIME: Timestamp = { sec: 1_700_000_000, nsec: 0 };
 /** From here on, the lazy folders take turns at numbering their members, so the order of loading does not show. */
-const FIRST_LAZY_INO = 2 ** 16;
+export const FIRST_LAZY_INO = 2 ** 16;
 
-/** Stored journals refer to these by inode number, which is their position. Add only at the end. */
+const within = (folder: string, names: string): [string][] => names.split(' ').map((name) => [`${folder}/${name}`]);
+
 const FOLDERS: readonly (readonly [path: string, mode?: number, uid?: number])[] = [
   ['/dev'],
   ['/dev/pts'],
   ['/dev/shm', 0o1777],
   ['/etc'],
+  ...within('/etc', 'default opt profile.d sudoers.d'),
   ['/home'],
   [HOME, 0o755, USER_ID],
+  ['/media'],
+  ['/mnt'],
+  ['/opt'],
   ['/proc', 0o555],
   ['/root', 0o700],
+  ['/run/lock', 0o1777],
+  ['/srv'],
   ['/tmp', 0o1777],
   ['/usr'],
   ['/usr/bin'],
   ['/usr/lib'],
-  ['/usr/local'],
-  ['/usr/local/bin'],
-  ['/usr/sbin'],
-  ['/usr/share'],
-  ['/var'],
+  ...within('/usr', 'include sbin share src'),
+  ...within('/usr/local', 'bin etc include lib sbin share share/man src'),
+  ...within('/var', 'backups cache lib local log mail opt spool'),
   ['/var/tmp', 0o1777],
 ];
 
@@ -81,12 +79,19 @@ const LINKS: Readonly<Record<string, string>> = {
   '/dev/stdin': '/proc/self/fd/0',
   '/dev/stdout': '/proc/self/fd/1',
   '/dev/stderr': '/proc/self/fd/2',
+  '/var/lock': '/run/lock',
+  '/var/run': '/run',
   '/etc/mtab': '../proc/self/mounts',
 };
+
+const SUDOERS = '/etc/sudoers';
+/** The one set-user-ID program. It goes by the program and not the path, so that a stand-in gains nothing. */
+const SUDO = 'sudo/sudo.wasm';
 
 const TEXT_FILES: Readonly<Record<string, string>> = {
   '/etc/passwd': PASSWD_FILE,
   '/etc/group': GROUP_FILE,
+  [SUDOERS]: SUDOERS_FILE,
   '/etc/bash.bashrc': `[ -z "$PS1" ] && return
 PS1='\\u@\\h:\\w\\$ '
 if [ "$TERM" != dumb ]; then
@@ -94,9 +99,12 @@ if [ "$TERM" != dumb ]; then
   alias ls='ls --color=auto' grep='grep --color=auto'
 fi
 `,
-  '/etc/profile': '[ "$PS1" ] && . /etc/bash.bashrc\ntrue\n',
+  '/etc/profile': `[ "$PS1" ] && . /etc/bash.bashrc
+for i in /etc/profile.d/*.sh; do [ -r "$i" ] && . "$i"; done
+unset i
+`,
   '/etc/hostname': `${HOSTNAME}\n`,
-  '/etc/hosts': `127.0.0.1\tlocalhost\n127.0.1.1\t${HOSTNAME}\n`,
+  '/etc/hosts': `127.0.0.1\tlocalhost\n127.0.1.1\t${HOSTNAME}\n::1\tip6-localhost ip6-loopback\n`,
   '/etc/os-release': 'PRETTY_NAME="hermitsh"\nNAME="hermitsh"\nID=hermitsh\nID_LIKE=debian\n',
   '/etc/protocols': 'ip\t0\tIP\ntcp\t6\tTCP\nudp\t17\tUDP\n',
   '/etc/services': 'http\t80/tcp\twww\nhttps\t443/tcp\nhttp-alt\t8080/tcp\twebcache\n',
@@ -108,8 +116,6 @@ fi
 export class SystemImage {
   readonly inodes = new Map<number, Inode>();
   readonly nullDevice: Inode;
-  /** The socket through which programs reach the host's fetch. */
-  readonly gateway: Inode;
   readonly #firstInoOfTree = new Map<number, number>();
   #nextIno = ROOT_INO;
   #inoStep = 1;
@@ -124,9 +130,9 @@ export class SystemImage {
     }
     for (const [name, rdev] of Object.entries(Device))
       this.#add(root, { path: `/dev/${name}`, mode: S_IFCHR | 0o666 }).rdev = rdev;
-    this.gateway = this.#add(root, { path: '/dev/network', mode: S_IFSOCK | 0o666 });
+    this.#add(root, { path: '/dev/network', mode: S_IFSOCK | 0o666 }).rdev = GATEWAY_DEVICE;
     for (const [path, text] of Object.entries(TEXT_FILES))
-      this.#add(root, { path, mode: S_IFREG | 0o644, bytes: encodeText(text) });
+      this.#add(root, { path, mode: S_IFREG | (path === SUDOERS ? 0o440 : 0o644), bytes: encodeText(text) });
     for (const [path, target] of [...Object.entries(LINKS), ...links])
       this.#add(root, { path, mode: S_IFLNK | 0o777, target });
     for (const [path, mode, source] of assets.toSorted(([a], [b]) => a.length - b.length)) {
@@ -137,7 +143,7 @@ export class SystemImage {
       inode.nlink = 1;
     }
     for (const [path, program] of programs)
-      this.#add(root, { path, mode: S_IFREG | 0o755, bytes: programFile(program) });
+      this.#add(root, { path, mode: S_IFREG | (program === SUDO ? 0o4755 : 0o755), bytes: programFile(program) });
     this.#inoStep = this.#firstInoOfTree.size;
     this.#inoLimit = FIRST_USER_INO;
     this.nullDevice = this.at('/dev/null');
@@ -165,7 +171,9 @@ export class SystemImage {
     if (inode === original) return;
     inode.source = undefined;
     inode.data = original.data?.clone();
-    inode.entries &&= new Map([...(original.entries ?? []), ...inode.entries]);
+    const shown = [...(original.entries ?? [])].filter(([name]) => !inode.hidden?.has(name));
+    inode.entries &&= new Map([...shown, ...inode.entries]);
+    inode.hidden = undefined;
   }
 
   #newInode(mode: number): Inode {
@@ -184,8 +192,7 @@ export class SystemImage {
       if (known?.isDirectory) return known;
       const child = this.#newInode(depth === names.length - 1 ? mode : S_IFDIR | 0o755);
       directory.entries?.set(name, child.ino);
-      if (!child.isDirectory) return child;
-      if (directory.nlink > 1) directory.nlink++;
+      directory.countSubfolders(Number(child.isDirectory));
       return Object.assign(child, { parent: directory.ino, name });
     }, base);
     if (bytes) inode.data = FileData.of(bytes);

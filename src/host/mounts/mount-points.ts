@@ -1,7 +1,7 @@
 import { type ByteString, byteStringToText } from '../../base/bytes.ts';
 import { describeErrno, isErrno } from '../../base/errno.ts';
 import { invalid, type SandboxError } from '../../base/errors.ts';
-import { type Inode, S_IFDIR, type Timestamp, USER_ID } from '../../fs/inode.ts';
+import { type Inode, S_IFDIR, type Timestamp } from '../../fs/inode.ts';
 import { pathOf } from '../../fs/locate.ts';
 import { belongsOnHost, followsHost, joinPath } from '../../fs/mounted.ts';
 import { Populator } from '../../fs/populate.ts';
@@ -41,7 +41,7 @@ export class MountPoints {
     if (writable) this.#writable.add(mount);
     const isKnown = restored !== undefined && !restored.origin?.isWhole;
     this.isChanged ||= !isKnown;
-    Object.assign(top, { origin: { mount, isTop: true }, uid: USER_ID, gid: USER_ID });
+    Object.assign(top, { origin: { mount, isTop: true }, uid: volume.ownerId, gid: volume.ownerId });
     if (!writable) await root.exclusively(() => this.#adopt(top, root, isKnown));
     return top;
   }

@@ -1,7 +1,7 @@
 import type { ByteString } from '../../base/bytes.ts';
 import { limitError, SandboxError } from '../../base/errors.ts';
 import { FileData } from '../../fs/file-data.ts';
-import { type Inode, USER_ID } from '../../fs/inode.ts';
+import type { Inode } from '../../fs/inode.ts';
 import { type Base, folderOf, nameOf } from '../../fs/mounted.ts';
 import { hostHasChanged, stampOf } from '../../fs/versions.ts';
 import type { Volume } from '../../fs/volume.ts';
@@ -50,7 +50,9 @@ export async function bringInAll(mount: ServedMount, volume: Volume): Promise<vo
 
 async function ownCopy(comparison: Comparison, volume: Volume, shown: Shown): Promise<Inode> {
   const { mode, mtime, ctime, target } = shown;
-  const inode = shown.inode ? volume.edit(volume.get(shown.inode.ino)) : volume.create(mode, USER_ID, mtime, target);
+  const inode = shown.inode
+    ? volume.edit(volume.get(shown.inode.ino))
+    : volume.create(mode, volume.ownerId, mtime, target);
   if (isFile(shown) && shown.from !== undefined) {
     volume.replaceContents(inode, new FileData());
     for await (const bytes of comparison.contentsOf(shown))

@@ -10,22 +10,22 @@ import {
   EINVAL,
   ENETUNREACH,
   ENOBUFS,
+  EPROTOTYPE,
   type Errno,
   isErrno,
 } from '../../base/errno.ts';
+import { GATEWAY_DEVICE } from '../../fs/image/system-image.ts';
 import { S_IFSOCK, W_OK } from '../../fs/inode.ts';
-import { existing } from '../../fs/locate.ts';
+import { existing, type Location } from '../../fs/locate.ts';
 import { createNode } from '../../fs/names.ts';
 import type { Process } from '../process/process.ts';
 import {
   type Address,
-  AF_INET,
-  AF_UNIX,
-  INADDR_LOOPBACK,
+  destination,
   type InetAddress,
-  isLocal,
+  loopbackLike,
+  source,
   type UnixAddress,
-  unnamed,
 } from '../sockets/address.ts';
 import type { Socket } from '../sockets/socket.ts';
 import { Stream } from '../sockets/stream.ts';
@@ -46,6 +46,7 @@ export function bindUnix(process: Process, socket: Socket, address: UnixAddress)
     const inode = isErrno(location) ? location : createNode(process, location, mode);
     if (isErrno(inode)) return inode === EEXIST ? EADDRINUSE : inode;
     key = inode.ino;
+    process.kernel.watches?.created(location as Location, false);
   }
   if (named.has(key)) return EADDRINUSE;
   named.set(key, socket);
@@ -56,7 +57,7 @@ export function bindUnix(process: Process, socket: Socket, address: UnixAddress)
 
 function join(process: Process, socket: Socket, listener: Socket | undefined, from: Address, to: Address): Errno | 0 {
   const stream = process.kernel.network.call(listener, from, to);
-  if (!isErrno(stream)) socket.stream = stream;
+  if (!isErrno(stream)) socket.attach(stream);
   else
     return stream === EAGAIN && !(socket.flags & O_NONBLOCK)
       ? waitFor(process, socket, false, listener?.changed)
@@ -64,42 +65,44 @@ function join(process: Process, socket: Socket, listener: Socket | undefined, fr
   return 0;
 }
 
-export function connectUnix(process: Process, socket: Socket, address: UnixAddress): Errno | 0 {
-  const { network, image, memory, host } = process.kernel;
+/** What has an AF_UNIX address, if anything has. */
+export function findUnix(process: Process, address: UnixAddress): Socket | 'gateway' | undefined | Errno {
+  const { named } = process.kernel.network;
   if (address.path === '') return EINVAL;
-  const from = socket.address ?? unnamed(AF_UNIX);
-  let key: number | string = address.path;
-  if (!isAbstract(address)) {
-    const inode = existing(locateAt(process, AT_FDCWD, address.path, 'always'));
-    if (isErrno(inode)) return inode;
-    if (!inode.allows(process.uid, W_OK)) return EACCES;
-    key = inode.ino;
-  }
-  if (key !== image.gateway.ino) {
-    const listener = network.named.get(key);
-    return join(process, socket, listener, from, listener?.address ?? address);
-  }
+  if (isAbstract(address)) return named.get(address.path);
+  const inode = existing(locateAt(process, AT_FDCWD, address.path, 'always'));
+  if (isErrno(inode)) return inode;
+  if (!inode.allows(process.credentials, W_OK)) return EACCES;
+  return inode.type === S_IFSOCK && inode.rdev === GATEWAY_DEVICE ? 'gateway' : named.get(inode.ino);
+}
+
+export function connectUnix(process: Process, socket: Socket, address: UnixAddress): Errno | 0 {
+  const { memory, host } = process.kernel;
+  const from = socket.localAddress;
+  const listener = findUnix(process, address);
+  if (isErrno(listener)) return listener;
+  if (listener !== 'gateway')
+    return listener?.takesMessages ? EPROTOTYPE : join(process, socket, listener, from, listener?.address ?? address);
   const pair = Stream.pair(memory, from, address);
   if (!pair) return ENOBUFS;
-  socket.stream = pair[0];
+  socket.attach(pair[0]);
   host.sockets.gatewayOpened(pair[1]);
   return 0;
 }
 
-export function connectInet(process: Process, socket: Socket, { host, port }: InetAddress): Errno | 0 {
+export function connectInet(process: Process, socket: Socket, address: InetAddress): Errno | 0 {
   const { ports } = process.kernel.network;
-  if (!isLocal(host)) return ENETUNREACH;
-  const to = { family: AF_INET, host: host || INADDR_LOOPBACK, port } as const;
+  const to = destination(address);
+  if (!socket.reaches(to.host)) return ENETUNREACH;
   const listener = ports.listenerAt(to);
   let outcome: Errno | 0 = ECONNREFUSED;
   if (listener) {
-    if (!socket.address && ports.bind(socket, { family: AF_INET, host: INADDR_LOOPBACK, port: 0 }))
-      return EADDRNOTAVAIL;
-    const own = socket.address as InetAddress;
-    outcome = join(process, socket, listener, { ...own, host: own.host || INADDR_LOOPBACK }, to);
+    if (!socket.address && ports.bind(socket, { ...to, host: loopbackLike(to.host), port: 0 })) return EADDRNOTAVAIL;
+    outcome = join(process, socket, listener, source(socket.address as InetAddress, to), to);
   }
   if (!(socket.flags & O_NONBLOCK) || (outcome !== 0 && outcome !== ECONNREFUSED)) return outcome;
   // Linux says this even on loopback, where the answer is known at once.
   socket.outcome = outcome;
+  socket.changed.wakeAll();
   return EINPROGRESS;
 }

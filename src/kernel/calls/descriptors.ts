@@ -86,8 +86,9 @@ function awaitLock(process: Process, request: LockRequest): Errno {
 
 function acquire(process: Process, file: OpenFile, lock: Lock, wait: boolean): Errno | 0 {
   const { locks } = process.kernel;
-  if (locks.conflict(file.inode.ino, lock)) return wait ? awaitLock(process, { ino: file.inode.ino, lock }) : EAGAIN;
-  if (!locks.hasRoom(file.inode.ino)) return ENOLCK;
+  if (locks.conflict(file.inode.identity, lock))
+    return wait ? awaitLock(process, { ino: file.inode.identity, lock }) : EAGAIN;
+  if (!locks.hasRoom(file.inode.identity)) return ENOLCK;
   locks.add(file, lock);
   return 0;
 }
@@ -106,6 +107,7 @@ export const descriptorCalls = {
   pipe2(process: Process, flags: number): number[] | Errno {
     if (flags & ~(O_CLOEXEC | O_NONBLOCK)) return EINVAL;
     const pipe = Pipe.create(process.kernel);
+    if (pipe) pipe.owner = process.credentials;
     return pipe ? installAll(process, pipe.ends(flags & O_NONBLOCK), flags) : noteNoMemory(process, ENFILE);
   },
 
@@ -160,7 +162,7 @@ export const descriptorCalls = {
     const lock: Lock = { kind: 'flock', owner: file, exclusive: wanted === Flock.exclusive, start: 0, end: Infinity };
     const { locks } = process.kernel;
     // flock(2): a conversion lets go of the old lock first.
-    if (wanted === Flock.unlock || locks.conflict(file.inode.ino, lock)) locks.remove(file.inode.ino, lock);
+    if (wanted === Flock.unlock || locks.conflict(file.inode.identity, lock)) locks.remove(file.inode.identity, lock);
     return wanted === Flock.unlock ? 0 : acquire(process, file, lock, !(operation & Flock.noWait));
   },
 
@@ -178,7 +180,7 @@ export const descriptorCalls = {
     const { locks } = process.kernel;
 
     if (command === LockCommand.get || command === LockCommand.getForFile) {
-      const held = locks.conflict(file.inode.ino, lock);
+      const held = locks.conflict(file.inode.identity, lock);
       if (!held) return { ...request, type: LockType.none };
       const pid = held.owner instanceof Process ? held.owner.pid : -1;
       return {
@@ -190,9 +192,9 @@ export const descriptorCalls = {
       };
     }
     if (type === LockType.none) {
-      if (!locks.hasRoom(file.inode.ino) && locks.splits(file.inode.ino, lock)) return ENOLCK;
-      locks.remove(file.inode.ino, lock);
-      if (locks.count(file.inode.ino) === 0) file.afterUnlocking();
+      if (!locks.hasRoom(file.inode.identity) && locks.splits(file.inode.identity, lock)) return ENOLCK;
+      locks.remove(file.inode.identity, lock);
+      if (locks.count(file.inode.identity) === 0) file.afterUnlocking();
       return request;
     }
     if (!(lock.exclusive ? file.writable : file.readable)) return EBADF;

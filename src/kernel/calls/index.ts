@@ -1,9 +1,12 @@
 import { descriptorCalls } from './descriptors.ts';
 import { digestCalls } from './digests.ts';
+import { eventCalls } from './events.ts';
+import { identityCalls } from './identity.ts';
 import { ioCalls } from './io.ts';
 import { pathCalls } from './paths.ts';
 import { pollCalls } from './poll.ts';
 import { processCalls } from './processes.ts';
+import { semaphoreCalls } from './semaphores.ts';
 import { sessionCalls } from './session.ts';
 import { signalCalls } from './signals.ts';
 import { socketCalls } from './sockets.ts';
@@ -18,6 +21,9 @@ export const calls = {
   ...ioCalls,
   ...descriptorCalls,
   ...digestCalls,
+  ...identityCalls,
+  ...eventCalls,
+  ...semaphoreCalls,
   ...pollCalls,
   ...signalCalls,
   ...processCalls,

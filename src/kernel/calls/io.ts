@@ -11,6 +11,7 @@ import {
   ESPIPE,
   isErrno,
 } from '../../base/errno.ts';
+import { WatchEvent } from '../events/watch-events.ts';
 import type { OpenFile } from '../files/open-file.ts';
 import { ChannelEnd } from '../files/pipe.ts';
 import { type DirectoryEntry, DirectoryFile, RegularFile } from '../files/volume-file.ts';
@@ -20,7 +21,7 @@ import { readOnce, resize, writeOnce } from '../process/file-use.ts';
 import type { Process } from '../process/process.ts';
 
 const FUEL_PER_TRANSFER = 10;
-const transferCost = (bytes: number): number => FUEL_PER_TRANSFER + (bytes >>> 7);
+export const transferCost = (bytes: number): number => FUEL_PER_TRANSFER + (bytes >>> 7);
 
 /** How a blocking call waits after EAGAIN. */
 export function waitFor(process: Process, file: OpenFile, reading: boolean, queue = file.changed): Errno {
@@ -52,6 +53,7 @@ export function readFrom(
   if (!isErrno(read)) {
     process.charge(transferCost(read));
     process.kernel.runQueue.bytesRead += read;
+    if (read > 0) process.kernel.watches?.used(file, WatchEvent.access);
   }
   return read === EAGAIN && wait ? waitFor(process, file, true) : read;
 }
@@ -65,6 +67,11 @@ export function writeTo(
   at: number,
   count: number,
 ): number | Errno {
+  if (file.takesMessages) {
+    const written = file.write(process, source, at, count);
+    if (!isErrno(written)) process.charge(transferCost(written));
+    return written === EAGAIN && wait ? waitFor(process, file, false) : written;
+  }
   let done = process.call?.progress ?? 0;
   for (const stepEnd = done + TRANSFER_STEP; done < count; ) {
     const wanted = Math.min(count - done, TRANSFER_STEP);
@@ -75,6 +82,7 @@ export function writeTo(
     if (written === EPIPE && done > 0 && file instanceof ChannelEnd) process.signal(SIGPIPE, process);
     if (isErrno(written)) return written === BLOCKED || done === 0 ? written : done;
     process.charge(transferCost(written));
+    process.kernel.watches?.used(file, WatchEvent.modify);
     done += written;
     if (file instanceof RegularFile && written < wanted) break;
   }
@@ -116,7 +124,7 @@ export const ioCalls = {
     const file = process.descriptors.get(fd);
     if (!file?.writable) return EBADF;
     const written = writeTo(process, file, !(file.flags & O_NONBLOCK), source, at, count);
-    if (written === EPIPE) process.signal(SIGPIPE, process);
+    if (written === EPIPE && !file.takesMessages) process.signal(SIGPIPE, process);
     return isErrno(written) && file instanceof RegularFile ? noteNoSpace(process, written, false) : written;
   },
 
@@ -183,6 +191,7 @@ export const ioCalls = {
     if (!file?.readable) return EBADF;
     const entries = file instanceof DirectoryFile ? file.list(process, process.kernel.memory, room, overhead) : ENOTDIR;
     if (!isErrno(entries)) process.charge(FUEL_PER_TRANSFER * entries.length);
+    if (!isErrno(entries)) process.kernel.watches?.used(file, WatchEvent.access);
     return entries;
   },
 };

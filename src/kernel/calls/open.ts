@@ -26,6 +26,7 @@ import {
   type Errno,
   isErrno,
 } from '../../base/errno.ts';
+import { copyUp } from '../../fs/copy-up.ts';
 import { Device } from '../../fs/image/system-image.ts';
 import {
   type Inode,
@@ -49,6 +50,7 @@ import { WritableMount } from '../mounts/writable-mount.ts';
 import type { Process } from '../process/process.ts';
 import { MasterFile } from '../terminal/master-file.ts';
 
+const DEVICES: ReadonlySet<number> = new Set(Object.values(Device));
 const ONLY_WHILE_OPENING = O_CREAT | O_EXCL | O_NOCTTY | O_TRUNC | O_CLOEXEC;
 
 export function openLocation(opener: Process, location: Location, flags: number, mode: number): OpenFile | Errno {
@@ -72,13 +74,17 @@ export function openLocation(opener: Process, location: Location, flags: number,
   const access = flags & O_ACCMODE;
   const needed = (access === O_WRONLY ? 0 : R_OK) | (access !== O_RDONLY || flags & O_TRUNC ? W_OK : 0);
   if (inode.isDirectory && needed & W_OK) return EISDIR;
-  if (!inode.allows(opener.uid, needed)) return EACCES;
+  if (!inode.allows(opener.credentials, needed)) return EACCES;
 
   const special = (inode.virtual as KernelVirtual<Process> | undefined)?.open;
+  if (inode.virtual && inode.data && needed & W_OK) return EACCES;
   if (special) return special(kept, opener);
   switch (inode.type) {
     case S_IFREG:
-      return openRegular(opener, inode, kept, (flags & O_TRUNC) !== 0);
+      return (
+        (needed & W_OK ? copyUp(opener, inode) : 0) ||
+        openRegular(opener, opener.volume.current(inode), kept, (flags & O_TRUNC) !== 0)
+      );
     case S_IFDIR:
       return new DirectoryFile(kept, opener.volume, inode);
     case S_IFCHR:
@@ -112,7 +118,12 @@ function openRegular(opener: Process, inode: Inode, flags: number, truncate: boo
 }
 
 function openDevice(opener: Process, inode: Inode, flags: number): OpenFile | Errno {
-  if (inode.rdev === Device.ptmx) return MasterFile.open(opener.kernel, flags);
+  if (!DEVICES.has(inode.rdev)) return ENXIO;
+  if (inode.rdev === Device.ptmx) {
+    const master = MasterFile.open(opener.kernel, flags);
+    if (!isErrno(master)) master.inode.uid = opener.credentials.user.effective;
+    return master;
+  }
   if (inode.rdev !== Device.tty) return new MemoryDevice(flags, inode, opener.kernel.random);
   return opener.session.terminal?.open(flags) ?? ENXIO;
 }

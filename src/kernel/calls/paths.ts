@@ -9,6 +9,7 @@ import {
   O_CREAT,
   O_EXCL,
   O_NOFOLLOW,
+  O_TRUNC,
   RENAME_NOREPLACE,
   RLIMIT_NOFILE,
 } from '../../base/constants.ts';
@@ -26,6 +27,8 @@ import {
   type Errno,
   isErrno,
 } from '../../base/errno.ts';
+import { copyUp } from '../../fs/copy-up.ts';
+import { actingAs, isInGroup, isOrIsRoot, isRoot, speaksFor } from '../../fs/credentials.ts';
 import {
   BLOCK_BYTES,
   type Inode,
@@ -38,7 +41,6 @@ import {
   S_IFREG,
   S_IFSOCK,
   S_ISGID,
-  S_ISUID,
   type Stat,
   type Timestamp,
   W_OK,
@@ -46,11 +48,17 @@ import {
 } from '../../fs/inode.ts';
 import { existing, type Follow, type Location, locate, PATH_MAX, pathOf } from '../../fs/locate.ts';
 import { createNode, linkNode, removeNode, renameNode } from '../../fs/names.ts';
+import { FIRST_USER_INO } from '../../fs/volume.ts';
+import { WatchEvent } from '../events/watch-events.ts';
+import type { Watches } from '../events/watches.ts';
+import type { OpenFile } from '../files/open-file.ts';
 import type { Attributes } from '../mounts/messages.ts';
 import { noteNoMemory, noteNoSpace } from '../notices.ts';
 import type { Process } from '../process/process.ts';
+import { KEEP_ID } from './identity.ts';
 import { openLocation } from './open.ts';
 
+const AT_EACCESS = 0x200;
 const S_IFBLK = 0o060000;
 const TMPFS_MAGIC = 0x01021994;
 const PROC_MAGIC = 0x9fa0;
@@ -85,19 +93,46 @@ function inodeAt(process: Process, dirfd: number, path: ByteString, flags: numbe
 export function directoryAt(process: Process, dirfd: number, path: ByteString, flags: number): Inode | Errno {
   const inode = inodeAt(process, dirfd, path, flags);
   if (isErrno(inode)) return inode;
-  return !inode.isDirectory ? ENOTDIR : inode.allows(process.uid, X_OK) ? inode : EACCES;
+  return !inode.isDirectory ? ENOTDIR : inode.allows(process.credentials, X_OK) ? inode : EACCES;
 }
 
 /** The result of a call that a writable mount's host has been asked to make, which must not be made again. */
-const outcomeOf = (process: Process): Errno | 0 | undefined =>
-  process.call && process.mounts?.channel.outcomeFor(process);
+function outcomeOf(process: Process): Errno | 0 | undefined {
+  const outcome = process.call && process.mounts?.channel.outcomeFor(process);
+  if (outcome === 0) process.call?.announce?.();
+  return outcome;
+}
 
-function create(process: Process, dirfd: number, path: ByteString, mode: number, target?: ByteString): Errno | 0 {
+/** Tells watches of a change once it has been made, which may be when the host has answered. */
+function announcing(process: Process, result: Errno | 0, announce: (watches: Watches) => void): Errno | 0 {
+  const { watches } = process.kernel;
+  if (watches && result === 0) announce(watches);
+  if (watches && result === BLOCKED) process.continuedCall().announce = (): void => announce(watches);
+  return result;
+}
+
+function create(
+  process: Process,
+  dirfd: number,
+  path: ByteString,
+  mode: number,
+  target?: ByteString,
+  device = 0,
+): Errno | 0 {
   const outcome = outcomeOf(process);
   if (outcome !== undefined) return outcome;
   const location = locateAt(process, dirfd, path, 'never');
-  const created = isErrno(location) ? location : createNode(process, location, mode, target);
-  return isErrno(created) ? noteNoSpace(process, created, true) : 0;
+  if (isErrno(location)) return location;
+  const created = createNode(process, location, mode, target);
+  if (!isErrno(created)) created.rdev = device;
+  const result = isErrno(created) ? noteNoSpace(process, created, true) : 0;
+  return announcing(process, result, (watches) => watches.created(location, (mode & S_IFMT) === S_IFDIR));
+}
+
+/** Setting one time alone counts as the use that would have set it. */
+function eventFor({ atime, mtime }: Attributes): number {
+  if (!atime === !mtime) return WatchEvent.attributes;
+  return atime ? WatchEvent.access : WatchEvent.modify;
 }
 
 /** Changes attributes, if `check` has no objection. */
@@ -105,20 +140,50 @@ function changeAt(
   process: Process,
   find: () => Inode | Errno,
   check: (inode: Inode) => Errno | 0,
-  change: (inode: Inode, now: Timestamp) => Attributes,
+  change: (inode: Inode, now: Timestamp) => Attributes & Partial<Pick<Inode, 'uid' | 'gid'>>,
+  onlyTouches = false,
 ): Errno | 0 {
   const outcome = outcomeOf(process);
   if (outcome !== undefined) return outcome;
   const found = find();
   if (isErrno(found)) return found;
+  // All sandboxes share /proc and /dev/pts themselves.
+  if (found.virtual && found.ino < FIRST_USER_INO) return check(found) || EPERM;
   const refusal =
-    check(found) || process.mounts?.around(found)?.setAttributes(process, found, (now) => change(found, now));
-  if (refusal) return refusal;
+    check(found) ||
+    process.mounts?.around(found)?.setAttributes(process, found, (now) => change(found, now)) ||
+    (onlyTouches && found.rdev ? 0 : copyUp(process, found));
+  const announce = (watches: Watches): void => watches.changed(found, eventFor(change(found, found.ctime)));
+  if (refusal) return announcing(process, refusal, announce);
   const inode = process.volume.edit(found);
   inode.ctime = process.now();
-  const { mode = inode.mode, atime = inode.atime, mtime = inode.mtime } = change(inode, inode.ctime);
-  Object.assign(inode, { mode, atime, mtime });
-  return 0;
+  const {
+    mode = inode.mode,
+    atime = inode.atime,
+    mtime = inode.mtime,
+    uid = inode.uid,
+    gid = inode.gid,
+  } = change(inode, inode.ctime);
+  Object.assign(inode, { mode, atime, mtime, uid, gid });
+  return announcing(process, 0, announce);
+}
+
+function mayGiveAway({ credentials, mounts }: Process, inode: Inode, uid?: number, gid?: number): boolean {
+  const keepsUser = (uid ?? inode.uid) === inode.uid;
+  const keepsGroup = (gid ?? inode.gid) === inode.gid;
+  // Owners on the host are not ours to change, and a writable mount remembers nothing else.
+  if (!(keepsUser && keepsGroup) && mounts?.around(inode)?.spec.writable) return false;
+  if (isRoot(credentials)) return true;
+  if (credentials.user.effective === inode.uid)
+    return keepsUser && (keepsGroup || isInGroup(credentials, gid as number));
+  return uid === undefined && gid === undefined && inode.modeWithoutSetIds(credentials) === inode.mode;
+}
+
+function announceOpening({ call }: Process, watches: Watches, file: OpenFile, location: Location, flags: number): void {
+  if (call?.announce) call.announce();
+  else if (!location.inode) watches.created(location, false);
+  watches.used(file, WatchEvent.open);
+  if (flags & O_TRUNC && location.inode?.data && !call?.announce) watches.used(file, WatchEvent.modify);
 }
 
 function timeFor(time: NewTime, now: Timestamp): Timestamp | undefined {
@@ -140,6 +205,9 @@ export const pathCalls = {
     );
     if (isErrno(location)) return location;
     const file = openLocation(process, location, flags, mode);
+    const { watches } = process.kernel;
+    if (watches && file === BLOCKED && !location.inode)
+      process.continuedCall().announce = (): void => watches.created(location, false);
     // /dev/ptmx says ENOSPC too.
     if (isErrno(file)) return location.inode?.rdev ? file : noteNoSpace(process, file, !location.inode);
     if (
@@ -152,6 +220,7 @@ export const pathCalls = {
       return noteNoMemory(process, ENOMEM);
     }
     file.openedAs ??= location;
+    if (watches) announceOpening(process, watches, file, location, flags);
     return process.descriptors.put(fd, file, (flags & O_CLOEXEC) !== 0);
   },
 
@@ -168,19 +237,26 @@ export const pathCalls = {
 
   faccessat(process: Process, dirfd: number, path: ByteString, access: number, flags: number): Errno | 0 {
     if (access & ~0o7) return EINVAL;
+    const { credentials } = process;
+    if (!(flags & AT_EACCESS))
+      process.credentials = actingAs(credentials, credentials.user.real, credentials.group.real);
     const inode = inodeAt(process, dirfd, path, flags);
-    return isErrno(inode) ? inode : inode.allows(process.uid, access) ? 0 : EACCES;
+    const answer = isErrno(inode) ? inode : inode.allows(process.credentials, access) ? 0 : EACCES;
+    process.credentials = credentials;
+    return answer;
   },
 
   mkdirat(process: Process, dirfd: number, path: ByteString, mode: number): Errno | 0 {
     return create(process, dirfd, path, S_IFDIR | (mode & 0o1777 & ~process.umask));
   },
 
-  mknodat(process: Process, dirfd: number, path: ByteString, mode: number): Errno | 0 {
+  /** Root can make a character device. It can open only those that /dev has. */
+  mknodat(process: Process, dirfd: number, path: ByteString, mode: number, device = 0): Errno | 0 {
     const type = mode & S_IFMT || S_IFREG;
-    if (type === S_IFCHR || type === S_IFBLK || type === S_IFDIR) return EPERM;
-    if (type !== S_IFREG && type !== S_IFIFO && type !== S_IFSOCK) return EINVAL;
-    return create(process, dirfd, path, type | (mode & PERMISSION_BITS & ~process.umask));
+    const isDevice = type === S_IFCHR;
+    if (type === S_IFBLK || type === S_IFDIR || (isDevice && !(device && isRoot(process.credentials)))) return EPERM;
+    if (type !== S_IFREG && type !== S_IFIFO && type !== S_IFSOCK && !isDevice) return EINVAL;
+    return create(process, dirfd, path, type | (mode & PERMISSION_BITS & ~process.umask), '', isDevice ? device : 0);
   },
 
   symlinkat(process: Process, target: ByteString, dirfd: number, path: ByteString): Errno | 0 {
@@ -197,14 +273,18 @@ export const pathCalls = {
     const inode = inodeAt(process, fromFd, from, flags & AT_SYMLINK_FOLLOW ? 0 : AT_SYMLINK_NOFOLLOW);
     if (isErrno(inode)) return inode;
     const location = locateAt(process, toFd, to, 'never');
-    return isErrno(location) ? location : noteNoSpace(process, linkNode(process, inode, location), true);
+    if (isErrno(location)) return location;
+    const result = noteNoSpace(process, linkNode(process, inode, location), true);
+    return announcing(process, result, (watches) => watches.linked(inode, location));
   },
 
   unlinkat(process: Process, dirfd: number, path: ByteString, flags: number): Errno | 0 {
     const outcome = outcomeOf(process);
     if (outcome !== undefined) return outcome;
     const location = locateAt(process, dirfd, path, 'never');
-    return isErrno(location) ? location : removeNode(process, location, (flags & AT_REMOVEDIR) !== 0);
+    if (isErrno(location)) return location;
+    const result = removeNode(process, location, (flags & AT_REMOVEDIR) !== 0);
+    return announcing(process, result, (watches) => watches.removed(location));
   },
 
   renameat(process: Process, fromFd: number, from: ByteString, toFd: number, to: ByteString, flags: number): Errno | 0 {
@@ -214,30 +294,32 @@ export const pathCalls = {
     const source = locateAt(process, fromFd, from, 'never');
     if (isErrno(source)) return source;
     const destination = locateAt(process, toFd, to, 'never');
-    return isErrno(destination) ? destination : renameNode(process, source, destination, flags === 0);
+    if (isErrno(destination)) return destination;
+    const result = renameNode(process, source, destination, flags === 0);
+    return announcing(process, result, (watches) => watches.renamed(source, destination));
   },
 
   fchmodat(process: Process, dirfd: number, path: ByteString, mode: number, flags: number): Errno | 0 {
     return changeAt(
       process,
       () => inodeAt(process, dirfd, path, flags),
-      ({ type, uid }) => (type === S_IFLNK ? ENOTSUP : uid === process.uid ? 0 : EPERM),
-      ({ type }) => ({ mode: type | (mode & PERMISSION_BITS) }),
+      ({ type, uid }) => (type === S_IFLNK ? ENOTSUP : isOrIsRoot(process.credentials, uid) ? 0 : EPERM),
+      ({ type, gid }) => ({
+        mode: type | (mode & PERMISSION_BITS & ~(speaksFor(process.credentials, gid) ? 0 : S_ISGID)),
+      }),
     );
   },
 
-  /** There is one user with one group, so ownership can only be confirmed. */
   fchownat(process: Process, dirfd: number, path: ByteString, uid: number, gid: number, flags: number): Errno | 0 {
-    const keeps = (id: number): boolean => id === -1 || id === process.uid;
-    const changesNothing = uid === -1 && gid === -1;
+    const [newUid, newGid] = [uid, gid].map((id) => (id === KEEP_ID ? undefined : id));
     return changeAt(
       process,
       () => inodeAt(process, dirfd, path, flags),
-      (inode) => (changesNothing || (inode.uid === process.uid && keeps(uid) && keeps(gid)) ? 0 : EPERM),
-      ({ mode, isDirectory }) =>
-        isDirectory || !(mode & (S_ISUID | S_ISGID))
-          ? {}
-          : { mode: mode & ~(mode & 0o010 ? S_ISUID | S_ISGID : S_ISUID) },
+      (inode) => (mayGiveAway(process, inode, newUid, newGid) ? 0 : EPERM),
+      (inode) => {
+        const mode = inode.modeWithoutSetIds(process.credentials);
+        return { uid: newUid, gid: newGid, mode: mode === inode.mode ? undefined : mode };
+      },
     );
   },
 
@@ -254,8 +336,16 @@ export const pathCalls = {
     return changeAt(
       process,
       () => inodeAt(process, dirfd, path, flags),
-      (inode) => (inode.uid === process.uid ? 0 : !onlyTouches ? EPERM : inode.allows(process.uid, W_OK) ? 0 : EACCES),
+      (inode) =>
+        isOrIsRoot(process.credentials, inode.uid)
+          ? 0
+          : !onlyTouches
+            ? EPERM
+            : inode.allows(process.credentials, W_OK)
+              ? 0
+              : EACCES,
       (_inode, now) => ({ atime: timeFor(atime, now), mtime: timeFor(mtime, now) }),
+      onlyTouches,
     );
   },
 

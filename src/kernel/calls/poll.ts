@@ -1,6 +1,6 @@
-import { POLLERR, POLLHUP, POLLIN, POLLNVAL, POLLOUT, POLLRDNORM, POLLWRNORM } from '../../base/constants.ts';
+import { POLLNVAL } from '../../base/constants.ts';
 import { BLOCKED, EINTR, EINVAL, type Errno, isErrno } from '../../base/errno.ts';
-import type { OpenFile } from '../files/open-file.ts';
+import { eventsOf, type OpenFile } from '../files/open-file.ts';
 import { MAX_DESCRIPTORS } from '../limits.ts';
 import type { Process } from '../process/process.ts';
 import { actOnSignals } from '../process/signal-delivery.ts';
@@ -18,12 +18,7 @@ export interface FilePoll {
   readonly fixed?: number;
 }
 
-function readiness({ file, events, fixed = 0 }: FilePoll): number {
-  if (!file) return fixed;
-  const state = file.poll();
-  const synonyms = (state & POLLIN ? POLLRDNORM : 0) | (state & POLLOUT ? POLLWRNORM : 0);
-  return (state | synonyms) & (events | POLLERR | POLLHUP);
-}
+const readiness = ({ file, events, fixed = 0 }: FilePoll): number => (file ? eventsOf(file, events) : fixed);
 
 /** Waits until a file has events or the deadline has passed, and returns the events of each. */
 export function pollFiles(process: Process, polls: readonly FilePoll[], deadline: number): number[] | Errno {
@@ -45,16 +40,25 @@ function pollOnce(process: Process, requests: readonly PollRequest[], timeoutMs:
   return process.handlerDue && !ready.some(Boolean) ? EINTR : ready;
 }
 
+/** Runs a wait with other signals blocked than usual. */
+export function withMask<T extends object>(
+  process: Process,
+  mask: SignalSet | undefined,
+  wait: () => T | Errno,
+): T | Errno {
+  if (!mask) return wait();
+  process.signals.replaceMaskForCall(mask);
+  actOnSignals(process);
+  const result = process.exited ? EINTR : wait();
+  // After EINTR the old mask comes back when the handler has run.
+  if (!isErrno(result)) process.signals.restoreMask();
+  return result;
+}
+
 export const pollCalls = {
   /** Returns the events of each request. A negative timeout never ends. `mask` holds while it waits. */
   poll(process: Process, requests: readonly PollRequest[], timeoutMs: number, mask?: SignalSet): number[] | Errno {
     if (requests.length > MAX_DESCRIPTORS) return EINVAL;
-    if (!mask) return pollOnce(process, requests, timeoutMs);
-    process.signals.replaceMaskForCall(mask);
-    actOnSignals(process);
-    const result = process.exited ? EINTR : pollOnce(process, requests, timeoutMs);
-    // After EINTR the old mask comes back when the handler has run.
-    if (!isErrno(result)) process.signals.restoreMask();
-    return result;
+    return withMask(process, mask, () => pollOnce(process, requests, timeoutMs));
   },
 };

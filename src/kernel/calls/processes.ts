@@ -2,14 +2,13 @@ import type { ByteString } from '../../base/bytes.ts';
 import { WCONTINUED, WNOHANG, WNOWAIT, WUNTRACED } from '../../base/constants.ts';
 import { EACCES, ECHILD, EINVAL, EPERM, type Errno, ESRCH, isErrno } from '../../base/errno.ts';
 import { CONTINUED_STATUS, exitedStatus } from '../../base/wait-status.ts';
-import { INIT_PID } from '../kernel.ts';
+import { isOrIsRoot, isRoot } from '../../fs/credentials.ts';
 import type { ResourceLimit } from '../limits.ts';
 import { checkArgumentSize, execute } from '../process/exec.ts';
 import { exitProcess, forkProcess, reap } from '../process/lifecycle.ts';
 import type { Process } from '../process/process.ts';
 import type { Launch } from '../process/task.ts';
 
-const Id = { pid: 0, parent: 1 } as const;
 const NICE_RANGE = 20;
 
 export interface ChildReport {
@@ -20,6 +19,13 @@ export interface ChildReport {
 
 const processOf = (caller: Process, pid: number): Process | undefined =>
   pid === 0 ? caller : caller.kernel.processes.get(pid);
+
+/** prlimit(2): all of the target's ids must be the caller's real ones. */
+function mayInspect({ credentials }: Process, target: Process): boolean {
+  const matches = (kind: 'user' | 'group'): boolean =>
+    Object.values(target.credentials[kind]).every((id) => id === credentials[kind].real);
+  return isRoot(credentials) || (matches('user') && matches('group'));
+}
 
 function hasReport({ report, exited }: Process, options: number): boolean {
   if (report === undefined) return false;
@@ -74,10 +80,6 @@ export const processCalls = {
     return { argv: process.selection?.concat(process.argv) ?? process.argv, env: process.env };
   },
 
-  getid(process: Process, which: number): number {
-    return which === Id.pid ? process.pid : which === Id.parent ? (process.parent?.pid ?? INIT_PID) : process.uid;
-  },
-
   getpgid(process: Process, pid: number): number | Errno {
     return processOf(process, pid)?.pgid ?? ESRCH;
   },
@@ -111,9 +113,12 @@ export const processCalls = {
   prlimit(process: Process, pid: number, resource: number, limit?: ResourceLimit): ResourceLimit | Errno {
     const target = processOf(process, pid);
     if (!target) return ESRCH;
+    if (target !== process && !mayInspect(process, target)) return EPERM;
     const previous = target.limits[resource];
     if (!previous || (limit && limit.soft > limit.hard)) return EINVAL;
-    if (limit && limit.hard > previous.hard) return EPERM;
+    // Root can raise a limit only to where the sandbox began.
+    const ceiling = isRoot(process.credentials) ? process.kernel.resourceLimits[resource] : previous;
+    if (limit && limit.hard > ceiling.hard) return EPERM;
     if (limit) target.limits = target.limits.with(resource, limit);
     return previous;
   },
@@ -127,8 +132,11 @@ export const processCalls = {
   setpriority(process: Process, pid: number, nice: number): Errno | 0 {
     const target = processOf(process, pid);
     if (!target) return ESRCH;
-    if (nice < target.nice) return EACCES;
-    target.nice = Math.min(nice, NICE_RANGE - 1);
+    const { credentials } = process;
+    const { real, effective } = target.credentials.user;
+    if (!isOrIsRoot(credentials, real) && !isOrIsRoot(credentials, effective)) return EPERM;
+    if (nice < target.nice && !isRoot(credentials)) return EACCES;
+    target.nice = Math.max(-NICE_RANGE, Math.min(nice, NICE_RANGE - 1));
     return 0;
   },
 };

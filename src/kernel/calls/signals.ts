@@ -1,5 +1,6 @@
-import { LAST_SIGNAL, SIGALRM, SIGKILL, SIGSTOP } from '../../base/constants.ts';
+import { LAST_SIGNAL, SIGALRM, SIGCONT, SIGKILL, SIGSTOP } from '../../base/constants.ts';
 import { EAGAIN, EINVAL, EPERM, type Errno, ESRCH } from '../../base/errno.ts';
+import { isOrIsRoot } from '../../fs/credentials.ts';
 import { INIT_PID } from '../kernel.ts';
 import type { Process } from '../process/process.ts';
 import { actOnSignals } from '../process/signal-delivery.ts';
@@ -42,6 +43,13 @@ function targetsOf(sender: Process, pid: number): Process[] {
   if (pid <= 0) return kernel.group(pid === 0 ? sender.pgid : -pid);
   const target = kernel.processes.get(pid);
   return target ? [target] : [];
+}
+
+function maySignal(sender: Process, target: Process, signal: number): boolean {
+  const { credentials } = sender;
+  const { real, saved } = target.credentials.user;
+  const isOwn = (id: number): boolean => id === credentials.user.real || isOrIsRoot(credentials, id);
+  return sender === target || isOwn(real) || isOwn(saved) || (signal === SIGCONT && sender.session === target.session);
 }
 
 export const signalCalls = {
@@ -92,8 +100,10 @@ export const signalCalls = {
     if (signal < 0 || signal > LAST_SIGNAL) return EINVAL;
     if (pid === INIT_PID) return EPERM;
     const targets = targetsOf(process, pid);
-    if (signal !== 0) for (const target of targets) target.signal(signal, process);
-    return targets.length > 0 ? 0 : ESRCH;
+    if (targets.length === 0) return ESRCH;
+    const allowed = targets.filter((target) => maySignal(process, target, signal));
+    if (signal !== 0) for (const target of allowed) target.signal(signal, process);
+    return allowed.length > 0 || pid === -1 ? 0 : EPERM;
   },
 
   /** Returns the setting from before. */

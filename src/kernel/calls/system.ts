@@ -6,8 +6,8 @@ import { type Process, RATION } from '../process/process.ts';
 
 export const ClockId = { realtime: 0, monotonic: 1, process: 2, thread: 3 } as const;
 
-/** The fields of uname(2), in order. Scripts test for Linux, whose behaviour this is. */
-export const SYSTEM_NAMES = ['Linux', HOSTNAME, '6.1.0-hermitsh', '#1 hermitsh', 'wasm32', '(none)'] as const;
+/** Scripts test for Linux, whose behaviour this is. */
+export const SYSTEM = { name: 'Linux', release: '6.1.0-hermitsh', version: '#1 hermitsh' } as const;
 
 export interface SystemInfo {
   readonly uptimeMs: number;
@@ -56,6 +56,11 @@ export const systemCalls = {
     if (process.useMemory(bytes)) return 0;
     noteFullHeap(process);
     return ENOMEM;
+  },
+
+  /** The fields of uname(2), in order. */
+  uname({ kernel }: Process): readonly string[] {
+    return [SYSTEM.name, HOSTNAME, SYSTEM.release, SYSTEM.version, kernel.machine, '(none)'];
   },
 
   sysinfo({ kernel }: Process): SystemInfo {

@@ -1,5 +1,17 @@
-import { O_ACCMODE, O_PATH, O_RDONLY, O_WRONLY, POLLIN, POLLOUT } from '../../base/constants.ts';
+import {
+  O_ACCMODE,
+  O_PATH,
+  O_RDONLY,
+  O_WRONLY,
+  POLLERR,
+  POLLHUP,
+  POLLIN,
+  POLLOUT,
+  POLLRDNORM,
+  POLLWRNORM,
+} from '../../base/constants.ts';
 import { EINVAL, ENOTTY, type Errno, ESPIPE } from '../../base/errno.ts';
+import type { Credentials } from '../../fs/credentials.ts';
 import type { Inode, Virtual } from '../../fs/inode.ts';
 import type { Actor, Location } from '../../fs/locate.ts';
 import type { Volume } from '../../fs/volume.ts';
@@ -36,7 +48,7 @@ export interface Caller extends Actor {
 export interface FileServices {
   readonly volume: Volume;
   readonly memory: MemoryAccount;
-  anonymousInode(mode: number, virtual: KernelVirtual): Inode;
+  anonymousInode(mode: number, virtual: KernelVirtual, owner?: Credentials): Inode;
 }
 
 /** An inode that the kernel makes up can also say what opening it gives. */
@@ -50,7 +62,7 @@ export abstract class OpenFile {
   #account: MemoryAccount | undefined;
   /** What `holdMemory` has counted. */
   heldBytes = 0;
-  #onClose: (() => void)[] | undefined;
+  #onClose: Set<() => void> | undefined;
   /** Where it was found, for /proc. */
   openedAs: Location | undefined;
 
@@ -73,6 +85,16 @@ export abstract class OpenFile {
 
   get writable(): boolean {
     return (this.flags & O_ACCMODE) !== O_RDONLY && !(this.flags & O_PATH);
+  }
+
+  /** Whether each write is one message, which is never split and may be empty. */
+  get takesMessages(): boolean {
+    return false;
+  }
+
+  /** Whether the next `release` closes it. */
+  get isOnLastReference(): boolean {
+    return this.#references === 1;
   }
 
   /** How many bytes a read would give at once. */
@@ -138,9 +160,21 @@ export abstract class OpenFile {
   }
 
   whenClosed(callback: () => void): void {
-    this.#onClose ??= [];
-    this.#onClose.push(callback);
+    this.#onClose ??= new Set();
+    this.#onClose.add(callback);
+  }
+
+  cancelWhenClosed(callback: () => void): void {
+    this.#onClose?.delete(callback);
   }
 
   protected close(): void {}
 }
+
+/** Those of `wanted` that a file has, and those that are always reported. */
+export function eventsOf(file: OpenFile, wanted: number): number {
+  return withSynonyms(file.poll()) & (wanted | POLLERR | POLLHUP);
+}
+
+export const withSynonyms = (events: number): number =>
+  events | (events & POLLIN ? POLLRDNORM : 0) | (events & POLLOUT ? POLLWRNORM : 0);

@@ -1,5 +1,6 @@
 import { O_RDONLY, O_WRONLY, POLLERR, POLLHUP, POLLIN, POLLOUT } from '../../base/constants.ts';
 import { countIn, EAGAIN, ENFILE, EPIPE, type Errno } from '../../base/errno.ts';
+import type { Credentials } from '../../fs/credentials.ts';
 import { type Inode, S_IFIFO } from '../../fs/inode.ts';
 import { WaitQueue } from '../wait-queue.ts';
 import { ByteRing, RING_BYTES } from './byte-ring.ts';
@@ -21,6 +22,8 @@ export abstract class Channel {
   /** How often each end has been opened, so that an open of a FIFO can tell that its partner came and went. */
   readerOpens = 0;
   writerOpens = 0;
+  /** Who made it, if not the sandbox's user. */
+  owner: Credentials | undefined;
   #inode: Inode | undefined;
 
   constructor(
@@ -32,7 +35,7 @@ export abstract class Channel {
   get inode(): Inode {
     if (this.named) return this.kernel.volume.current(this.named);
     const virtual: KernelVirtual = { open: (flags) => this.reopen(flags) };
-    this.#inode ??= this.kernel.anonymousInode(S_IFIFO | 0o600, virtual);
+    this.#inode ??= this.kernel.anonymousInode(S_IFIFO | 0o600, virtual, this.owner);
     return this.#inode;
   }
 
@@ -93,8 +96,9 @@ export class ChannelEnd extends OpenFile {
   override read(_reader: Caller, target: Uint8Array, at: number, count: number): number | Errno {
     const { channel } = this;
     if (channel.buffered === 0) return channel.writers > 0 ? EAGAIN : 0;
+    const wasFull = !channel.hasRoom;
     const read = channel.take(target, at, count);
-    if (channel.hasRoom) channel.changed.wakeAll();
+    if (channel.hasRoom) channel.changed.wakeAll(wasFull ? POLLOUT : 0);
     return read;
   }
 
@@ -102,7 +106,7 @@ export class ChannelEnd extends OpenFile {
     const { channel } = this;
     if (channel.readers === 0) return EPIPE;
     const written = channel.put(source, at, count);
-    if (countIn(written) > 0) channel.changed.wakeAll();
+    if (countIn(written) > 0) channel.changed.wakeAll(POLLIN);
     return written;
   }
 

@@ -1,8 +1,9 @@
 import type { ByteString } from '../../base/bytes.ts';
 import { O_APPEND, SEEK_CUR, SEEK_DATA, SEEK_END, SEEK_HOLE, SEEK_SET } from '../../base/constants.ts';
 import { BLOCKED, countIn, EINVAL, EISDIR, ENOENT, ENOMEM, ENXIO, type Errno, isErrno } from '../../base/errno.ts';
+import { isRoot } from '../../fs/credentials.ts';
 import { type FileData, MAX_FILE_BYTES } from '../../fs/file-data.ts';
-import { type Inode, S_IFMT, S_ISGID, S_ISUID } from '../../fs/inode.ts';
+import { type Inode, S_IFMT } from '../../fs/inode.ts';
 import { childOf, namesIn } from '../../fs/locate.ts';
 import type { Volume } from '../../fs/volume.ts';
 import type { MemoryAccount } from '../limits.ts';
@@ -96,7 +97,7 @@ export class RegularFile extends VolumeFile {
   protected touch(caller: Caller): 0 {
     const { inode } = this;
     inode.mtime = inode.ctime = caller.now();
-    inode.mode &= ~(inode.mode & 0o010 ? S_ISUID | S_ISGID : S_ISUID);
+    if (!isRoot(caller.credentials)) inode.mode = inode.modeWithoutSetIds(caller.credentials);
     return 0;
   }
 }
@@ -160,7 +161,8 @@ export class DirectoryFile extends VolumeFile {
       }
       // A mounted member that cannot be examined still has a name.
       if (isErrno(inode)) entries.push({ name, ino: directory.ino, type: 0, next });
-      else if (inode) entries.push({ name, ino: inode.origin?.number ?? inode.ino, type: inode.mode & S_IFMT, next });
+      else if (inode)
+        entries.push({ name, ino: inode.origin?.number ?? inode.identity, type: inode.mode & S_IFMT, next });
       if (directory.origin && entries.length === MAX_MOUNTED_ENTRIES) {
         this.#position++;
         break;

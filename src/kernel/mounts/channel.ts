@@ -5,6 +5,7 @@ import type { Clock } from '../clock.ts';
 import type { Caller } from '../files/open-file.ts';
 import type { KernelLimits, MemoryAccount } from '../limits.ts';
 import type { Locks } from '../locks.ts';
+import type { Timers } from '../timers.ts';
 import { CHANGES, type MountAnswers, type MountBatch, type MountOperation, type MountOperations } from './messages.ts';
 
 /** A running script notices the host's changes within this time. */
@@ -21,6 +22,7 @@ export interface MountServices {
   readonly limits: KernelLimits;
   readonly locks: Locks;
   readonly clock: Clock;
+  readonly timers: Timers;
   readonly lastSeenTime: number;
   readonly deterministic: boolean;
   readonly host: { workArrived(): void };

@@ -1,6 +1,6 @@
 import type { ByteString } from '../../base/bytes.ts';
 import type { Errno } from '../../base/errno.ts';
-import { type Inode, S_IFDIR, S_IFMT, USER_ID } from '../../fs/inode.ts';
+import { type Inode, S_IFDIR, S_IFMT } from '../../fs/inode.ts';
 import { folded, type HostEntry, joinPath, shownThrough } from '../../fs/mounted.ts';
 import type { Volume } from '../../fs/volume.ts';
 import type { Found, MountSpec } from './messages.ts';
@@ -139,7 +139,7 @@ export class HostView {
     if (present?.nlink) return present;
     const entry = known.found as HostEntry;
     const { mount, writable } = this.spec;
-    const inode = this.volume.cache(entry.mode, USER_ID, entry.mtime);
+    const inode = this.volume.cache(entry.mode, this.volume.ownerId, entry.mtime);
     // Only on a writable mount does the host's file move with the sandbox's, and change with its hard links.
     const id = this.deterministic ? '' : entry.id;
     const number = numberFor(`${mount} ${id} ${writable && id ? '' : this.pathAt(folder, entry.name)}`);

@@ -1,11 +1,9 @@
 import { HOSTNAME, type SystemImage } from '../../fs/image/system-image.ts';
-import { SYSTEM_NAMES, systemCalls } from '../calls/system.ts';
+import { SYSTEM, systemCalls } from '../calls/system.ts';
 import { PID_MAX } from '../kernel.ts';
 import type { Process } from '../process/process.ts';
 import { folder, link, listing, type Members, memberOf, text } from './nodes.ts';
 import { clockTicks, processFolder } from './process-folder.ts';
-
-const [SYSTEM, , RELEASE, VERSION] = SYSTEM_NAMES;
 
 function memoryText(viewer: Process): string {
   const { totalMemory, freeMemory } = systemCalls.sysinfo(viewer);
@@ -52,14 +50,14 @@ const MEMBERS: Members = {
   sys: folder({
     kernel: folder({
       hostname: text(() => `${HOSTNAME}\n`),
-      osrelease: text(() => `${RELEASE}\n`),
-      ostype: text(() => `${SYSTEM}\n`),
+      osrelease: text(() => `${SYSTEM.release}\n`),
+      ostype: text(() => `${SYSTEM.name}\n`),
       pid_max: text(() => `${PID_MAX}\n`),
       random: folder({ uuid: text(randomUuid) }),
     }),
   }),
   uptime: text(({ kernel }) => `${(kernel.clock.monotonic() / 1000).toFixed(2)} 0.00\n`),
-  version: text(() => `${SYSTEM} version ${RELEASE} ${VERSION}\n`),
+  version: text(() => `${SYSTEM.name} version ${SYSTEM.release} ${SYSTEM.version}\n`),
 };
 
 const numbered = <T>(table: Map<number, T>, name: string): T | undefined =>

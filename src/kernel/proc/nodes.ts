@@ -14,6 +14,7 @@ function newInode(parent: Inode, name: ByteString, mode: number, virtual: Kernel
   let hash = parent.ino;
   for (let at = 0; at < name.length; at++) hash = Math.imul(hash ^ name.charCodeAt(at), 0x01000193);
   const inode = new Inode(2 ** 32 + (hash >>> 0), mode, parent.uid, parent.mtime);
+  inode.gid = parent.gid;
   inode.virtual = virtual;
   return inode;
 }
@@ -63,3 +64,10 @@ export function link(target: (viewer: Process) => ByteString, jump?: () => Inode
   return (parent, name, viewer) =>
     Object.assign(newInode(parent, name, S_IFLNK | 0o777, { jump: jump?.() }), { target: target(viewer) });
 }
+
+export const withMode =
+  (permissions: number, node: Node): Node =>
+  (...place) => {
+    const inode = node(...place);
+    return Object.assign(inode, { mode: inode.type | permissions });
+  };

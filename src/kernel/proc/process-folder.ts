@@ -1,12 +1,14 @@
 import type { ByteString } from '../../base/bytes.ts';
 import { LAST_SIGNAL } from '../../base/constants.ts';
+import type { Ids } from '../../fs/credentials.ts';
 import { BLOCK_BYTES, S_IFSOCK } from '../../fs/inode.ts';
 import { pathOf } from '../../fs/locate.ts';
+import { EventFile } from '../events/event-file.ts';
 import type { OpenFile } from '../files/open-file.ts';
 import { INIT_PID } from '../kernel.ts';
 import type { Process } from '../process/process.ts';
 import { TerminalFile } from '../terminal/terminal-file.ts';
-import { changingFolder, folder, link, type Node, text } from './nodes.ts';
+import { changingFolder, folder, link, type Node, text, withMode } from './nodes.ts';
 
 export const MOUNTS = 'hermitsh / tmpfs rw,noatime 0 0\nproc /proc proc rw,noatime 0 0\n';
 const STAT_FIELDS = 52;
@@ -61,7 +63,8 @@ function statLine(process: Process): ByteString {
 }
 
 function statusText(process: Process): ByteString {
-  const ids = new Array(4).fill(process.uid).join('\t');
+  const { user, group, groups } = process.credentials;
+  const listed = ({ real, effective, saved }: Ids): string => [real, effective, saved, effective].join('\t');
   const fields = {
     Name: process.name,
     Umask: process.umask.toString(8).padStart(4, '0'),
@@ -69,9 +72,9 @@ function statusText(process: Process): ByteString {
     Tgid: process.pid,
     Pid: process.pid,
     PPid: process.parent?.pid ?? INIT_PID,
-    Uid: ids,
-    Gid: ids,
-    Groups: `${process.uid} `,
+    Uid: listed(user),
+    Gid: listed(group),
+    Groups: `${groups.join(' ')} `,
     VmSize: kibibytes(process.memoryBytes),
     VmRSS: kibibytes(process.memoryBytes),
     Threads: 1,
@@ -88,6 +91,7 @@ function describe(process: Process, file: OpenFile): ByteString {
   const { volume } = process;
   const { inode, openedAs } = file;
   if (file instanceof TerminalFile) return `/dev/pts/${file.terminal.number}`;
+  if (file instanceof EventFile) return `anon_inode:${file.label}`;
   if (inode.isDirectory) return pathOf(volume, inode) ?? `/${inode.name} (deleted)`;
   if (!openedAs || (inode.virtual && !inode.data))
     return `${inode.type === S_IFSOCK ? 'socket' : 'pipe'}:[${inode.ino}]`;
@@ -121,14 +125,18 @@ export function processFolder(process: Process): Node {
       () => pathOf(process.volume, process.cwd) ?? '(deleted)',
       () => process.cwd,
     ),
-    environ: text(() => terminated(process.env)),
+    environ: withMode(
+      0o400,
+      text(() => terminated(process.env)),
+    ),
     exe: link(() => process.executablePath),
-    fd: descriptorFolder(process),
+    fd: withMode(0o500, descriptorFolder(process)),
     mounts: text(() => MOUNTS),
     root: link(() => '/'),
     stat: text(() => statLine(process)),
     statm: text(() => `${pages()} ${pages()} 0 0 0 ${pages()} 0\n`),
     status: text(() => statusText(process)),
   });
-  return (parent, name, viewer) => Object.assign(members(parent, name, viewer), { uid: process.uid, gid: process.uid });
+  const { user, group } = process.credentials;
+  return (...place) => Object.assign(members(...place), { uid: user.effective, gid: group.effective });
 }

@@ -1,8 +1,9 @@
 import type { ByteString } from '../../base/bytes.ts';
 import { E2BIG, EACCES, ELOOP, ENOEXEC, ENOMEM, type Errno, isErrno } from '../../base/errno.ts';
+import { actingAs, type Credentials } from '../../fs/credentials.ts';
 import type { FileData } from '../../fs/file-data.ts';
 import { headOf, programNamedBy, WASM_MAGIC } from '../../fs/image/program-file.ts';
-import { type Inode, X_OK } from '../../fs/inode.ts';
+import { type Inode, S_ISGID, S_ISUID, S_IXGRP, X_OK } from '../../fs/inode.ts';
 import { existing, type Location, locate, pathOf } from '../../fs/locate.ts';
 import { MAX_ARGUMENT_BYTES, MAX_ARGUMENT_LENGTH } from '../limits.ts';
 import { endNotices, noteNoMemory } from '../notices.ts';
@@ -29,6 +30,7 @@ interface Resolved {
   readonly argv: readonly ByteString[];
   readonly selection: readonly ByteString[] | undefined;
   readonly location: Location;
+  readonly credentials: Credentials;
 }
 
 /** What a file's first bytes say of how to run it. */
@@ -58,12 +60,19 @@ function formatOf(file: Inode): Format | Errno {
   return installedFormats.get(file) as Format | Errno;
 }
 
+/** A script's bits count for nothing, as on Linux, and nor do those in a mount, as with `nosuid`. */
+function credentialsFor({ credentials, mounts }: Process, program: Inode): Credentials {
+  const mode = program.mode & (S_ISUID | S_ISGID) && !mounts?.around(program) ? program.mode : 0;
+  const uid = mode & S_ISUID ? program.uid : credentials.user.effective;
+  return actingAs(credentials, uid, mode & S_ISGID && mode & S_IXGRP ? program.gid : credentials.group.effective);
+}
+
 /** Follows `#!` lines to a program. */
 function resolve(process: Process, path: ByteString, argv: readonly ByteString[], depth: number): Resolved | Errno {
   const location = locate(process, process.cwd, path, 'always');
   const found = existing(location);
   if (isErrno(found)) return found;
-  if (!found.data || !found.allows(process.uid, X_OK)) return EACCES;
+  if (!found.data || !found.allows(process.credentials, X_OK)) return EACCES;
   if (found.source) return process.load(found);
   const file = found.isElsewhere ? (process.mounts?.around(found)?.executable(process, found) ?? EACCES) : found;
   if (isErrno(file)) return file;
@@ -79,7 +88,13 @@ function resolve(process: Process, path: ByteString, argv: readonly ByteString[]
   const launch = process.kernel.loader.prepare(process, executable);
   if (isErrno(launch)) return launch;
   const isRenamed = format.selection && argv[0] !== command && !argv[0].endsWith(`/${command}`);
-  return { launch, argv, selection: isRenamed ? format.selection : undefined, location: location as Location };
+  return {
+    launch,
+    argv,
+    selection: isRenamed ? format.selection : undefined,
+    location: location as Location,
+    credentials: credentialsFor(process, found),
+  };
 }
 
 /** On success, the task that asked has been disposed of. */
@@ -100,8 +115,10 @@ export function execute(
   process.argv = resolved.argv;
   process.selection = resolved.selection;
   process.env = env;
+  process.credentials = resolved.credentials;
   process.hasExecuted = process.attention = true;
   process.descriptors.closeForExec();
+  process.semaphores?.closeAll();
   process.signals.resetForExec();
   process.task = launch.createTask(process);
   process.charge(FUEL_PER_EXEC);

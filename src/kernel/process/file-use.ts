@@ -1,5 +1,6 @@
 import { RLIMIT_FSIZE, SIGTTIN, SIGTTOU, SIGXFSZ } from '../../base/constants.ts';
 import { EAGAIN, EFBIG, EIO, type Errno } from '../../base/errno.ts';
+import { WatchEvent } from '../events/watch-events.ts';
 import type { OpenFile } from '../files/open-file.ts';
 import { RegularFile } from '../files/volume-file.ts';
 import type { Terminal } from '../terminal/terminal.ts';
@@ -62,9 +63,10 @@ export function writeOnce(
 }
 
 export function resize(process: Process, file: RegularFile, size: number): Errno | 0 {
-  return size > file.length && size > process.limits[RLIMIT_FSIZE].soft
-    ? tooLarge(process)
-    : file.resize(process, size);
+  if (size > file.length && size > process.limits[RLIMIT_FSIZE].soft) return tooLarge(process);
+  const failure = file.resize(process, size);
+  if (!failure) process.kernel.watches?.used(file, WatchEvent.modify);
+  return failure;
 }
 
 function tooLarge(process: Process): Errno {

@@ -2,6 +2,7 @@ import type { ByteString } from '../../base/bytes.ts';
 import { AT_FDCWD } from '../../base/constants.ts';
 import { EACCES, ENOENT, ENOEXEC, ENOTDIR, type Errno } from '../../base/errno.ts';
 import { exitedStatus } from '../../base/wait-status.ts';
+import type { User } from '../../fs/credentials.ts';
 import { pathCalls } from '../calls/paths.ts';
 import { execute } from './exec.ts';
 import { exitProcess } from './lifecycle.ts';
@@ -15,6 +16,8 @@ export interface Invocation {
   readonly argv: readonly ByteString[];
   readonly env: readonly ByteString[];
   readonly cwd: ByteString;
+  /** By default, the sandbox's. */
+  readonly user?: User;
 }
 
 export interface LaunchFailure {

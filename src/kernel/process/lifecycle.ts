@@ -3,6 +3,7 @@ import { EAGAIN, ENOMEM, type Errno } from '../../base/errno.ts';
 import { CONTINUED_STATUS, fatalSignal } from '../../base/wait-status.ts';
 import type { Kernel } from '../kernel.ts';
 import { endNotices, noteNoMemory } from '../notices.ts';
+import { Descriptors } from './descriptors.ts';
 import type { Process } from './process.ts';
 import { sendSignal } from './signal-delivery.ts';
 import { SA_NOCLDSTOP, SA_NOCLDWAIT, SIG_IGN } from './signal-state.ts';
@@ -25,11 +26,16 @@ export function forkProcess(parent: Process, launch: Launch): Process | Errno {
   child.executablePath = parent.executablePath;
   child.argv = parent.argv;
   child.env = parent.env;
+  child.credentials = parent.credentials;
   child.umask = parent.umask;
   child.nice = parent.nice;
   child.limits = parent.limits;
   child.cwd = parent.cwd;
   child.descriptors.inherit(parent.descriptors);
+  if (parent.semaphores) {
+    child.semaphores = new Descriptors(() => {});
+    child.semaphores.inherit(parent.semaphores);
+  }
   child.signals.inherit(parent.signals);
   child.task = launch.createTask(child);
   parent.charge(FUEL_PER_FORK + (launch.bytes >> 10));
@@ -71,7 +77,13 @@ export function tellParent(process: Process, status: number): void {
   parent.childChanged.wakeAll();
   if (!process.exited && parent.signals.action(SIGCHLD).flags & SA_NOCLDSTOP) return;
   const info = (code: number, detail: number): void =>
-    sendSignal(parent, { signal: SIGCHLD, code, senderPid: process.pid, status: detail });
+    sendSignal(parent, {
+      signal: SIGCHLD,
+      code,
+      senderPid: process.pid,
+      senderUid: process.credentials.user.real,
+      status: detail,
+    });
   if (status === CONTINUED_STATUS) info(ChildCode.continued, SIGCONT);
   else if (!process.exited) info(ChildCode.stopped, status >> 8);
   else if (fatalSignal(status)) info(ChildCode.killed, fatalSignal(status));

@@ -1,11 +1,13 @@
 import type { ByteString } from '../../base/bytes.ts';
 import { BLOCKED, EINTR, type Errno } from '../../base/errno.ts';
-import { type Inode, type Timestamp, timestampAt, USER_ID } from '../../fs/inode.ts';
+import type { Credentials } from '../../fs/credentials.ts';
+import { type Inode, type Timestamp, timestampAt } from '../../fs/inode.ts';
 import type { Volume } from '../../fs/volume.ts';
 import type { Caller, CallState } from '../files/open-file.ts';
 import type { Kernel } from '../kernel.ts';
 import type { ResourceLimit } from '../limits.ts';
 import type { LockRequest } from '../locks.ts';
+import type { Sighting } from '../mounts/host-lookout.ts';
 import type { Mounts } from '../mounts/mounts.ts';
 import type { PendingNotice } from '../notices.ts';
 import type { ProcessSession } from '../terminal/terminal.ts';
@@ -26,12 +28,20 @@ interface ProcessCallState extends CallState {
   taken?: number;
   deadline: number | undefined;
   awaitedLock?: LockRequest;
+  /** Tells watches of a change that a mount's host has been asked to make. */
+  announce?: () => void;
+  sighting?: Sighting;
 }
 
 export class Process implements Caller, Sleeper {
-  readonly uid = USER_ID;
+  credentials: Credentials;
   readonly volume: Volume;
-  readonly descriptors = new Descriptors((file) => this.kernel.locks.descriptorClosed(this, file));
+  readonly descriptors = new Descriptors((file) => {
+    this.kernel.locks.descriptorClosed(this, file);
+    if (file.isOnLastReference) this.kernel.watches?.closing(file);
+  });
+  /** The files of its named semaphores, by handle. */
+  semaphores: Descriptors | undefined = undefined;
   readonly signals = new SignalState();
   readonly startedAt: number;
   task: Task | undefined;
@@ -87,6 +97,7 @@ export class Process implements Caller, Sleeper {
     readonly job: Job | undefined,
   ) {
     this.volume = kernel.volume;
+    this.credentials = kernel.credentials;
     this.limits = kernel.resourceLimits;
     this.startedAt = kernel.lastSeenTime;
     this.pgid = pid;
@@ -103,6 +114,7 @@ export class Process implements Caller, Sleeper {
     this.volume.hold(directory);
     this.volume.release(this.#cwd);
     this.#cwd = directory;
+    this.kernel.watches?.sweep();
   }
 
   get mounts(): Mounts | undefined {
@@ -139,7 +151,13 @@ export class Process implements Caller, Sleeper {
   }
 
   signal(signal: number, sender?: Process): void {
-    sendSignal(this, { signal, code: sender ? 0 : SI_KERNEL, senderPid: sender?.pid ?? 0, status: 0 });
+    sendSignal(this, {
+      signal,
+      code: sender ? 0 : SI_KERNEL,
+      senderPid: sender?.pid ?? 0,
+      senderUid: sender?.credentials.user.real ?? 0,
+      status: 0,
+    });
   }
 
   charge(fuel: number): void {
@@ -212,6 +230,7 @@ export class Process implements Caller, Sleeper {
     this.endCall();
     this.kernel.timers.cancel(this.alarm?.timer);
     this.descriptors.closeAll();
+    this.semaphores?.closeAll();
     this.cwd = this.volume.root;
     this.task?.dispose();
     this.task = undefined;

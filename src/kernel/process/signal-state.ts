@@ -35,6 +35,7 @@ export interface SignalInfo {
   readonly signal: number;
   readonly code: number;
   readonly senderPid: number;
+  readonly senderUid: number;
   readonly status: number;
 }
 
@@ -120,14 +121,14 @@ export class SignalState {
   takeForHandler(): Delivery | undefined {
     const info = this.next('handle');
     if (!info) return undefined;
-    const { signal, code, senderPid, status } = info;
+    const { signal, code, senderPid, senderUid, status } = info;
     const action = this.#actions[signal];
     const maskToRestore = this.#savedMask ?? this.#mask;
     this.#savedMask = undefined;
     this.pending.splice(this.pending.indexOf(info), 1);
     this.mask = union(this.#mask, action.flags & SA_NODEFER ? action.mask : union(action.mask, setOf(signal)));
     if (action.flags & SA_RESETHAND) this.setAction(signal, DEFAULT_ACTION);
-    return { signal, code, senderPid, status, action, maskToRestore };
+    return { signal, code, senderPid, senderUid, status, action, maskToRestore };
   }
 
   inherit(parent: SignalState): void {

@@ -2,13 +2,17 @@ import type { ByteString } from '../../base/bytes.ts';
 
 export const AF_UNIX = 1;
 export const AF_INET = 2;
+export const AF_INET6 = 10;
 
-export const INADDR_ANY = 0;
-export const INADDR_LOOPBACK = 0x7f000001;
+/** Hosts are IPv6 addresses. One of IPv4 is in its mapped form, ::ffff:a.b.c.d, whatever its socket's family. */
+export const V4_ANY = 0xffff_0000_0000n;
+export const V4_LOOPBACK = V4_ANY | 0x7f00_0001n;
+export const V6_ANY = 0n;
+export const V6_LOOPBACK = 1n;
 
 export interface InetAddress {
-  readonly family: typeof AF_INET;
-  readonly host: number;
+  readonly family: typeof AF_INET | typeof AF_INET6;
+  readonly host: bigint;
   readonly port: number;
 }
 
@@ -22,7 +26,22 @@ export type Address = InetAddress | UnixAddress;
 export type Family = Address['family'];
 
 export const unnamed = (family: Family): Address =>
-  family === AF_UNIX ? { family, path: '' } : { family, host: INADDR_ANY, port: 0 };
+  family === AF_UNIX ? { family, path: '' } : { family, host: family === AF_INET ? V4_ANY : V6_ANY, port: 0 };
 
-/** The sandbox has one interface, 127.0.0.0/8. */
-export const isLocal = (host: number): boolean => host === INADDR_ANY || host >>> 24 === 127;
+export const isV4 = (host: bigint): boolean => host >> 32n === V4_ANY >> 32n;
+export const isAny = (host: bigint): boolean => host === V4_ANY || host === V6_ANY;
+/** The sandbox has one interface, with 127.0.0.0/8 and ::1. */
+export const isLocal = (host: bigint): boolean =>
+  isAny(host) || host === V6_LOOPBACK || host >> 24n === V4_LOOPBACK >> 24n;
+export const loopbackLike = (host: bigint): bigint => (isV4(host) ? V4_LOOPBACK : V6_LOOPBACK);
+
+/** Where a message to an address arrives. */
+export const destination = (to: InetAddress): InetAddress =>
+  isAny(to.host) ? { ...to, host: loopbackLike(to.host) } : to;
+/** Where a message to `to` comes from, for a socket that has the address `own`. */
+export const source = (own: InetAddress, to: InetAddress): InetAddress =>
+  isAny(own.host) ? { ...own, host: loopbackLike(to.host) } : own;
+
+/** An address as a socket of that family shows it. */
+export const shownTo = (family: Family, address: Address): Address =>
+  family === AF_UNIX || address.family === AF_UNIX ? address : { ...address, family };

@@ -1,7 +1,7 @@
 import type { ByteString } from '../../base/bytes.ts';
 import { EAGAIN, ECONNREFUSED, ENOBUFS, type Errno, isErrno } from '../../base/errno.ts';
 import type { MemoryAccount } from '../limits.ts';
-import { type Address, AF_INET, INADDR_LOOPBACK, type InetAddress } from './address.ts';
+import { type Address, AF_INET, destination, type InetAddress, loopbackLike, shownTo, V4_LOOPBACK } from './address.ts';
 import { type PortServices, Ports } from './ports.ts';
 import type { Socket } from './socket.ts';
 import { Stream } from './stream.ts';
@@ -18,11 +18,13 @@ export interface NetworkHost {
 /** One sandbox's socket addresses. */
 export class Network {
   readonly ports: Ports;
+  readonly datagramPorts: Ports;
   /** AF_UNIX sockets, by their inode's number or their abstract name. */
   readonly named = new Map<number | ByteString, Socket>();
 
   constructor(readonly kernel: PortServices & { readonly memory: MemoryAccount }) {
     this.ports = new Ports(kernel);
+    this.datagramPorts = new Ports(kernel);
   }
 
   /** Puts one end of a new connection in the listener's backlog, and gives the other. */
@@ -30,7 +32,7 @@ export class Network {
     if (!listener?.backlog) return ECONNREFUSED;
     const { waiting, limit } = listener.backlog;
     if (waiting.length > limit) return EAGAIN;
-    const pair = Stream.pair(this.kernel.memory, from, to);
+    const pair = Stream.pair(this.kernel.memory, from, shownTo(listener.family, to));
     if (!pair) return ENOBUFS;
     waiting.push(pair[1]);
     listener.changed.wakeAll();
@@ -41,9 +43,10 @@ export class Network {
   callFromHost(port: number): Stream | Errno {
     const from = this.ports.spare();
     if (isErrno(from)) return from;
-    const loopback = { family: AF_INET, host: INADDR_LOOPBACK, port } as const;
-    const listener = this.ports.listenerAt(loopback) ?? this.ports.listeners(port).at(0);
-    const host = (listener?.address as InetAddress | undefined)?.host || INADDR_LOOPBACK;
-    return this.call(listener, { ...loopback, port: from }, { ...loopback, host });
+    const loopback = { family: AF_INET, host: V4_LOOPBACK, port } as const;
+    const usual = this.ports.listenerAt(loopback);
+    const listener = usual ?? this.ports.listeners(port).at(0);
+    const to = listener && !usual ? destination(listener.address as InetAddress) : loopback;
+    return this.call(listener, { ...to, host: loopbackLike(to.host), port: from }, to);
   }
 }

@@ -1,10 +1,12 @@
 import { EINVAL, ENOPROTOOPT, ENOTSUP, type Errno, isErrno } from '../../base/errno.ts';
-import { AF_UNIX, type Family } from './address.ts';
+import { AF_INET6, AF_UNIX, type Family } from './address.ts';
 import { SOCKET_BUFFER_BYTES } from './buffer.ts';
 
 export const SOL_SOCKET = 1;
 export const IPPROTO_TCP = 6;
+export const IPPROTO_UDP = 17;
 const IPPROTO_IP = 0;
+const IPPROTO_IPV6 = 41;
 
 /** An option's level and name in one number. */
 export const optionKey = (level: number, name: number): number => level * 2 ** 32 + (name >>> 0);
@@ -29,6 +31,9 @@ export const Option = {
   domain: ofSocket(39),
   typeOfService: optionKey(IPPROTO_IP, 1),
   timeToLive: optionKey(IPPROTO_IP, 2),
+  hopLimit: optionKey(IPPROTO_IPV6, 16),
+  onlyV6: optionKey(IPPROTO_IPV6, 26),
+  trafficClass: optionKey(IPPROTO_IPV6, 67),
   noDelay: ofTcp(1),
   cork: ofTcp(3),
   keepIdle: ofTcp(4),
@@ -44,8 +49,8 @@ const SYNONYMS = new Map([
   [ofSocket(67), Option.sendTimeout],
 ]);
 
-const { reuseAddress, reusePort, broadcast, keepAlive, urgentInline, noDelay, cork } = Option;
-const SWITCHES = [reuseAddress, reusePort, broadcast, keepAlive, urgentInline, noDelay, cork];
+const { reuseAddress, reusePort, broadcast, keepAlive, urgentInline, noDelay, cork, onlyV6 } = Option;
+const SWITCHES = [reuseAddress, reusePort, broadcast, keepAlive, urgentInline, noDelay, cork, onlyV6];
 
 /** Values are a struct's 32-bit words. Those that tune a wire are kept, but change nothing, since there is none. */
 const DEFAULTS = new Map<number, readonly number[]>([
@@ -57,6 +62,8 @@ const DEFAULTS = new Map<number, readonly number[]>([
   [Option.sendTimeout, [0, 0, 0, 0]],
   [Option.typeOfService, [0]],
   [Option.timeToLive, [64]],
+  [Option.hopLimit, [64]],
+  [Option.trafficClass, [0]],
   [Option.keepIdle, [7200]],
   [Option.keepInterval, [75]],
   [Option.keepCount, [9]],
@@ -66,8 +73,11 @@ const DEFAULTS = new Map<number, readonly number[]>([
 
 export const MAX_OPTION_WORDS = 4;
 
-const refusal = (family: Family, key: number): Errno | 0 =>
-  family === AF_UNIX && Math.floor(key / 2 ** 32) !== SOL_SOCKET ? ENOTSUP : DEFAULTS.has(key) ? 0 : ENOPROTOOPT;
+function refusal(family: Family, key: number): Errno | 0 {
+  const level = Math.floor(key / 2 ** 32);
+  if (family === AF_UNIX && level !== SOL_SOCKET) return ENOTSUP;
+  return DEFAULTS.has(key) && (level !== IPPROTO_IPV6 || family === AF_INET6) ? 0 : ENOPROTOOPT;
+}
 
 /** What setsockopt can change. It is replaced and never altered, so an accepted socket can share its listener's. */
 export class SocketOptions {

@@ -1,5 +1,5 @@
-import { EADDRINUSE, EADDRNOTAVAIL, type Errno, isErrno } from '../../base/errno.ts';
-import { INADDR_ANY, type InetAddress, isLocal } from './address.ts';
+import { EADDRINUSE, EADDRNOTAVAIL, EINVAL, type Errno, isErrno } from '../../base/errno.ts';
+import { type InetAddress, isLocal, isV4, V4_ANY, V6_ANY } from './address.ts';
 import { Option } from './options.ts';
 import type { Socket } from './socket.ts';
 
@@ -7,13 +7,19 @@ import type { Socket } from './socket.ts';
 const FIRST_EPHEMERAL = 32768;
 const EPHEMERAL_COUNT = 61000 - FIRST_EPHEMERAL;
 
-const hostOf = (socket: Socket): number => (socket.address as InetAddress).host;
+const hostOf = (socket: Socket): bigint => (socket.address as InetAddress).host;
+
+/** Whether a socket that is bound to `bound` gets what is sent to `host`. */
+function covers(socket: Socket, bound: bigint, host: bigint): boolean {
+  if (bound === V6_ANY) return !isV4(host) || !socket.options.isOn(Option.onlyV6);
+  return bound === host || (bound === V4_ANY && isV4(host));
+}
 
 export interface PortServices {
   readonly counters: { nextEphemeralPort: number };
 }
 
-/** Which sockets have which TCP ports. A sandbox has no root, so the ports below 1024 are open to all. */
+/** Which sockets have which ports, of TCP or of UDP. As in a container, those below 1024 are open to all. */
 export class Ports {
   readonly #holders = new Map<number, Set<Socket>>();
 
@@ -29,6 +35,7 @@ export class Ports {
   }
 
   bind(socket: Socket, wanted: InetAddress): Errno | 0 {
+    if (isV4(wanted.host) && socket.options.isOn(Option.onlyV6)) return EINVAL;
     if (!isLocal(wanted.host)) return EADDRNOTAVAIL;
     const port = wanted.port || this.spare();
     if (isErrno(port)) return port;
@@ -44,7 +51,7 @@ export class Ports {
   conflicts(socket: Socket, { host, port }: InetAddress): boolean {
     return [...(this.#holders.get(port) ?? [])].some((other) => {
       const both = (option: number): boolean => socket.options.isOn(option) && other.options.isOn(option);
-      const overlaps = host === INADDR_ANY || hostOf(other) === INADDR_ANY || host === hostOf(other);
+      const overlaps = covers(socket, host, hostOf(other)) || covers(other, hostOf(other), host);
       const shared = both(Option.reusePort) || (both(Option.reuseAddress) && !other.backlog);
       return other !== socket && overlaps && !shared;
     });
@@ -54,12 +61,16 @@ export class Ports {
     return [...(this.#holders.get(port) ?? [])].filter((socket) => socket.backlog);
   }
 
-  /** Those who share a port take turns. */
-  listenerAt({ host, port }: InetAddress): Socket | undefined {
-    const all = this.listeners(port);
-    const chosen = all.find((one) => hostOf(one) === host) ?? all.find((one) => hostOf(one) === INADDR_ANY);
+  /** Of those that `accepts`, the one whose address is the closest. Those who share a port take turns. */
+  receiverAt({ host, port }: InetAddress, accepts: (socket: Socket) => boolean): Socket | undefined {
+    const all = [...(this.#holders.get(port) ?? [])].filter((one) => covers(one, hostOf(one), host) && accepts(one));
+    const chosen = all.find((one) => hostOf(one) === host) ?? all.find((one) => hostOf(one) === V4_ANY) ?? all.at(0);
     const holders = this.#holders.get(port);
     if (chosen && holders?.delete(chosen)) holders.add(chosen);
     return chosen;
+  }
+
+  listenerAt(address: InetAddress): Socket | undefined {
+    return this.receiverAt(address, ({ backlog }) => backlog !== undefined);
   }
 }

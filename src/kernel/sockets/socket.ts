@@ -3,8 +3,18 @@ import { EINVAL, ENOTCONN, EPIPE, type Errno } from '../../base/errno.ts';
 import { type Inode, S_IFSOCK } from '../../fs/inode.ts';
 import { type Caller, type FileServices, OpenFile } from '../files/open-file.ts';
 import { WaitQueue } from '../wait-queue.ts';
-import { type Address, AF_UNIX, type Family } from './address.ts';
-import { SocketOptions } from './options.ts';
+import {
+  type Address,
+  AF_UNIX,
+  type Family,
+  type InetAddress,
+  isLocal,
+  isV4,
+  shownTo,
+  unnamed,
+  V6_ANY,
+} from './address.ts';
+import { Option, SocketOptions } from './options.ts';
 import { POLLRDHUP, type Stream } from './stream.ts';
 
 /** The connections that wait to be accepted. */
@@ -13,7 +23,7 @@ export interface Backlog {
   readonly waiting: Stream[];
 }
 
-/** A stream socket. It is new, listening (with a backlog) or connected (with a stream). */
+/** A stream socket, unless it is a DatagramSocket. It is new, listening (with a backlog) or connected (with a stream). */
 export class Socket extends OpenFile {
   options = new SocketOptions();
   /** What it has been bound to. */
@@ -44,6 +54,28 @@ export class Socket extends OpenFile {
 
   override get available(): number | Errno {
     return this.backlog ? EINVAL : (this.stream?.inbox.length ?? 0);
+  }
+
+  get localAddress(): Address {
+    return this.stream?.address ?? this.address ?? unnamed(this.family);
+  }
+
+  get peerAddress(): Address | undefined {
+    const { stream } = this;
+    return stream && !stream.wasReset ? shownTo(this.family, stream.peer.address) : undefined;
+  }
+
+  /** Whether its own address lets it send to a host. */
+  reaches(host: bigint): boolean {
+    const own = this.localAddress as InetAddress;
+    if (own.host !== V6_ANY) return isLocal(host) && isV4(own.host) === isV4(host);
+    return isLocal(host) && !(isV4(host) && this.options.isOn(Option.onlyV6));
+  }
+
+  /** Those who waited for the socket go on to wait for its stream. */
+  attach(stream: Stream): void {
+    this.stream = stream;
+    this.#changed.wakeAll();
   }
 
   takeError(): Errno | 0 {

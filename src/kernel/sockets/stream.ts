@@ -50,7 +50,7 @@ export class Stream {
     if (inbox.length === 0) return this.#error === ECONNRESET ? this.takeError() : this.#readShut ? 0 : EAGAIN;
     if (peek) return inbox.peek(target, at, count);
     const read = inbox.shift(target, at, count);
-    if (inbox.hasRoom) this.peer.changed.wakeAll();
+    if (inbox.hasRoom) this.peer.changed.wakeAll(POLLOUT);
     return read;
   }
 
@@ -64,7 +64,7 @@ export class Stream {
     }
     const written = peer.inbox.push(source, at, count);
     if (written === 0) return EAGAIN;
-    peer.changed.wakeAll();
+    peer.changed.wakeAll(POLLIN);
     return written;
   }
 

@@ -15,7 +15,7 @@ HERMITSH_IMPORT(openat)(int dirfd, const char *path, int flags, int mode);
 HERMITSH_IMPORT(fstatat)(int dirfd, const char *path, void *stat, int flags); /* 144 bytes, as on x86-64 */
 HERMITSH_IMPORT(faccessat)(int dirfd, const char *path, int mode, int flags);
 HERMITSH_IMPORT(mkdirat)(int dirfd, const char *path, int mode);
-HERMITSH_IMPORT(mknodat)(int dirfd, const char *path, int mode);
+HERMITSH_IMPORT(mknodat)(int dirfd, const char *path, int mode, uint32_t device);
 HERMITSH_IMPORT(unlinkat)(int dirfd, const char *path, int flags);
 HERMITSH_IMPORT(renameat)(int from_dirfd, const char *from, int to_dirfd, const char *to, int flags);
 HERMITSH_IMPORT(linkat)(int from_dirfd, const char *from, int to_dirfd, const char *to, int flags);
@@ -44,8 +44,27 @@ HERMITSH_IMPORT(pipe2)(int fds[2], int flags);
 /* Also sleep, select, pause and sigsuspend. A negative timeout waits for ever. `mask` may be null. */
 HERMITSH_IMPORT(poll)(void *pollfds, uint32_t count, double timeout_ms, const uint64_t *mask);
 
+/* Events. An epoll_event has 16 bytes, with its data in the last 8. `epoll_wait` ends as `poll` does. */
+HERMITSH_IMPORT(epoll_create)(int flags);
+HERMITSH_IMPORT(epoll_ctl)(int epoll_fd, int operation, int fd, const void *event);
+HERMITSH_IMPORT(epoll_wait)(int epoll_fd, void *events, int capacity, double timeout_ms, const uint64_t *mask);
+HERMITSH_IMPORT(eventfd)(uint32_t count, int flags);
+HERMITSH_IMPORT(inotify_init)(int flags);
+HERMITSH_IMPORT(inotify_add_watch)(int fd, const char *path, uint32_t mask);
+HERMITSH_IMPORT(inotify_rm_watch)(int fd, int watch);
+
+/* Named semaphores. The count is a file's first four bytes, and the kernel changes it, as no memory is shared. Like a
+ * mapping, a handle outlives the descriptor, passes to a fork and ends at an exec. One file has one handle. */
+HERMITSH_IMPORT(sem_attach)(int fd);
+HERMITSH_IMPORT(sem_detach)(int handle);
+/* Adds 1, 0 or -1, and returns the new count. It waits rather than go below zero; -ETIMEDOUT on timeout. */
+HERMITSH_IMPORT(sem_add)(int handle, int change, double timeout_ms);
+
 /* Processes */
-enum hermitsh_id { HERMITSH_PID, HERMITSH_PPID, HERMITSH_UID, HERMITSH_GID };
+enum hermitsh_id {
+  HERMITSH_PID, HERMITSH_PPID,
+  HERMITSH_UID, HERMITSH_GID, HERMITSH_EUID, HERMITSH_EGID, HERMITSH_SAVED_UID, HERMITSH_SAVED_GID
+};
 struct hermitsh_sysinfo {
   uint64_t uptime_seconds, total_memory, free_memory, processes;
 };
@@ -53,7 +72,11 @@ HERMITSH_IMPORT(fork)(void);
 HERMITSH_IMPORT(execve)(const char *path, char *const argv[], char *const envp[]);
 /* `status` and `cpu_us`, the child's processor time, may be null. `options` takes WNOWAIT too. */
 HERMITSH_IMPORT(wait)(int pid, int *status, int options, uint64_t *cpu_us);
-HERMITSH_IMPORT(getid)(enum hermitsh_id which);
+HERMITSH_IMPORT(getid)(enum hermitsh_id which); /* never fails, and the result is unsigned */
+/* setresuid for HERMITSH_UID, and setresgid for HERMITSH_GID. */
+HERMITSH_IMPORT(setids)(enum hermitsh_id which, uint32_t real, uint32_t effective, uint32_t saved);
+HERMITSH_IMPORT(getgroups)(int capacity, uint32_t *groups);
+HERMITSH_IMPORT(setgroups)(uint32_t count, const uint32_t *groups);
 HERMITSH_IMPORT(getpgid)(int pid);
 HERMITSH_IMPORT(setpgid)(int pid, int pgid);
 HERMITSH_IMPORT(getsid)(int pid);
@@ -97,7 +120,12 @@ HERMITSH_IMPORT(sigtake)(struct hermitsh_delivery *out);
 /* The libc defines and exports this: the check above. Instrumented loops call it whenever their fuel runs out. */
 void __hermitsh_run_handlers(void);
 
-/* Sockets: AF_INET and AF_UNIX streams. */
+/* Sockets: streams and datagrams of AF_INET, AF_INET6 and AF_UNIX. */
+struct hermitsh_envelope {
+  void *address; /* may be null */
+  uint32_t length;
+  int32_t flags; /* `recv` leaves MSG_TRUNC here, or zero */
+};
 HERMITSH_IMPORT(socket)(int domain, int type, int protocol);
 HERMITSH_IMPORT(socketpair)(int domain, int type, int protocol, int fds[2]);
 HERMITSH_IMPORT(bind)(int fd, const void *address, uint32_t length);
@@ -109,8 +137,8 @@ HERMITSH_IMPORT(getsockname)(int fd, void *address, uint32_t *length);
 HERMITSH_IMPORT(getpeername)(int fd, void *address, uint32_t *length);
 HERMITSH_IMPORT(getsockopt)(int fd, int level, int name, void *value, uint32_t *length);
 HERMITSH_IMPORT(setsockopt)(int fd, int level, int name, const void *value, uint32_t length);
-HERMITSH_IMPORT(send)(int fd, const void *bytes, uint32_t size, int flags);
-HERMITSH_IMPORT(recv)(int fd, void *buffer, uint32_t size, int flags);
+HERMITSH_IMPORT(send)(int fd, const void *bytes, uint32_t size, int flags, const struct hermitsh_envelope *to);
+HERMITSH_IMPORT(recv)(int fd, void *buffer, uint32_t size, int flags, struct hermitsh_envelope *from);
 
 /* src/instrument replaces these two with inline code, so no exception handling is needed. `setjmp` must be called
  * directly by the function that is to be resumed: it stores that function's live locals in the buffer. */

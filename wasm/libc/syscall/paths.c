@@ -33,8 +33,10 @@ weak int faccessat(int at, path_t path, int mode, int flags) { return __syscall_
 
 SYSCALL(mkdirat, int, at, path_t, path, int, mode) { return CALL(__hermitsh_mkdirat(at, path, mode)); }
 SYSCALL(mkdir, path_t, path, int, mode) { return sys_mkdirat(HERE, path, mode); }
-SYSCALL(mknodat, int, at, path_t, path, int, mode) { return CALL(__hermitsh_mknodat(at, path, mode)); }
-SYSCALL(mknod, path_t, path, int, mode) { return sys_mknodat(HERE, path, mode); }
+SYSCALL(mknodat, int, at, path_t, path, int, mode, dev_t, device) {
+  return device > UINT32_MAX ? -EINVAL : CALL(__hermitsh_mknodat(at, path, mode, device));
+}
+SYSCALL(mknod, path_t, path, int, mode, dev_t, device) { return sys_mknodat(HERE, path, mode, device); }
 SYSCALL(unlinkat, int, at, path_t, path, int, flags) { return CALL(__hermitsh_unlinkat(at, path, flags)); }
 SYSCALL(unlink, path_t, path) { return sys_unlinkat(HERE, path, 0); }
 SYSCALL(rmdir, path_t, path) { return sys_unlinkat(HERE, path, AT_REMOVEDIR); }

@@ -44,10 +44,6 @@ SYSCALL(wait4, int, pid, int *, status, int, options) { return RESTARTING(__herm
 SYSCALL(getpid, void) { return CALL(__hermitsh_getid(HERMITSH_PID)); }
 SYSCALL(gettid, void) { return sys_getpid(); }
 SYSCALL(getppid, void) { return CALL(__hermitsh_getid(HERMITSH_PPID)); }
-SYSCALL(getuid, void) { return CALL(__hermitsh_getid(HERMITSH_UID)); }
-SYSCALL(getgid, void) { return CALL(__hermitsh_getid(HERMITSH_GID)); }
-SYSCALL(geteuid, void) { return sys_getuid(); }
-SYSCALL(getegid, void) { return sys_getgid(); }
 
 SYSCALL(waitid, idtype_t, type, int, id, siginfo_t *, info, int, options) {
   int status;
@@ -57,7 +53,7 @@ SYSCALL(waitid, idtype_t, type, int, id, siginfo_t *, info, int, options) {
   if (child == 0) return 0;
   info->si_signo = SIGCHLD;
   info->si_pid = child;
-  info->si_uid = sys_getuid();
+  info->si_uid = getuid();
   if (WIFCONTINUED(status)) info->si_code = CLD_CONTINUED, info->si_status = SIGCONT;
   else if (WIFSTOPPED(status)) info->si_code = CLD_STOPPED, info->si_status = WSTOPSIG(status);
   else if (WIFEXITED(status)) info->si_code = CLD_EXITED, info->si_status = WEXITSTATUS(status);
@@ -65,28 +61,7 @@ SYSCALL(waitid, idtype_t, type, int, id, siginfo_t *, info, int, options) {
   return 0;
 }
 
-SYSCALL(getresuid, uid_t *, real, uid_t *, effective, uid_t *, saved) { return *real = *effective = *saved = sys_getuid(), 0; }
-SYSCALL(getresgid, gid_t *, real, gid_t *, effective, gid_t *, saved) { return *real = *effective = *saved = sys_getgid(), 0; }
-
-SYSCALL(getgroups, int, capacity, gid_t *, groups) {
-  if (capacity < 0) return -EINVAL;
-  if (capacity > 0) groups[0] = sys_getgid();
-  return 1;
-}
-
-/* The user is not root, and has one identity: it can only be set to what it is. */
-int __setxid(int call, int first, int second, int third) {
-  bool of_user = call == SYS_setuid || call == SYS_setreuid || call == SYS_setresuid;
-  int count = call == SYS_setuid || call == SYS_setgid ? 1 : call == SYS_setreuid || call == SYS_setregid ? 2 : 3;
-  int current = of_user ? sys_getuid() : sys_getgid(), wanted[] = {first, second, third};
-  for (int i = 0; i < count; i++)
-    if (wanted[i] != -1 && wanted[i] != current) return __syscall_ret(-EPERM);
-  return 0;
-}
-SYSCALL(setuid, int, uid) { return uid == sys_getuid() ? 0 : -EPERM; }
-SYSCALL(setgid, int, gid) { return gid == sys_getgid() ? 0 : -EPERM; }
-
-weak int setgroups(size_t count, const gid_t *groups) { return __syscall_ret(-EPERM); }
+/* As in a container, not even root may do these. */
 SYSCALL(chroot, void) { return -EPERM; }
 SYSCALL(sethostname, void) { return -EPERM; }
 SYSCALL(setdomainname, void) { return -EPERM; }

@@ -36,6 +36,7 @@ export default {
     '0006-spare-repeated-work.patch',
     '0007-take-ascii-by-the-byte.patch',
     '0008-spare-mostly-empty-tables.patch',
+    '0009-ask-for-the-machines-name.patch',
   ],
   build: ['make bash'],
   stackBytes: 5 << 20,

@@ -28,12 +28,9 @@ export default {
     INCLUDED_REGEX,
     'gl_cv_header_linux_if_alg_salg=yes',
     'fu_cv_sys_stat_statvfs=yes',
-    // `tail -f` polls instead.
-    'ac_cv_func_inotify_init=no',
   ],
   patches: [
     '0001-count-digits-as-x86.patch',
-    '0002-follow-files-promptly.patch',
     '0003-fail-in-the-words-of-debian.patch',
     '0004-sort-by-bytes.patch',
     '0005-pass-over-lines-in-one-step.patch',

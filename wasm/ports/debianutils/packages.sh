@@ -12,8 +12,8 @@ declare -A OFFERED=(
   [hostname]='hostname hostname' [jq]='jq jq' [less]='less less' [libc-bin]='glibc iconv: getconf getent iconv locale'
   [make]='make-dfsg make' [mini-httpd]='mini-httpd mini_httpd' [nano]='nano nano'
   [ncurses-bin]='ncurses tput: clear reset tput tset' [netcat-openbsd]='netcat-openbsd nc' [patch]='patch patch'
-  [procps]='procps ps: free kill pgrep pkill ps uptime' [psmisc]='psmisc killall: killall' [sed]='sed sed' [tar]='tar tar'
-  [time]='time time' [tree]='tree tree' [tzdata]='tzdata /usr/share/zoneinfo' [unzip]='unzip unzip'
+  [procps]='procps ps: free kill pgrep pkill ps uptime' [psmisc]='psmisc killall: killall' [sed]='sed sed'
+  [sudo]='sudo sudo' [tar]='tar tar' [time]='time time' [tree]='tree tree' [tzdata]='tzdata /usr/share/zoneinfo' [unzip]='unzip unzip'
   [util-linux]='util-linux flock: flock getopt rev setsid' [uuid-runtime]='util-linux uuidgen: uuidgen' [wget]='wget wget'
   [xxd]='vim xxd' [xz-utils]='xz-utils xz' [zip]='zip zip' [zstd]='libzstd zstd'
 

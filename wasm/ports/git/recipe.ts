@@ -2,7 +2,7 @@ import { inBin, type Recipe } from '../../driver/recipe.ts';
 import curl from '../curl/recipe.ts';
 import pcre2 from '../pcre2/recipe.ts';
 
-const WITHOUT = 'EXPAT GETTEXT IPV6 MMAP OPENSSL PERL PTHREADS PYTHON TCLTK'.split(' ');
+const WITHOUT = 'EXPAT GETTEXT MMAP OPENSSL PERL PTHREADS PYTHON TCLTK'.split(' ');
 
 const SETTINGS = [
   'CC=$CC AR=$AR CFLAGS= HOST_CPU=wasm32 prefix=/usr gitexecdir=/usr/lib/git-core',

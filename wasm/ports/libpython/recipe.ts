@@ -6,11 +6,10 @@ import type { Recipe } from '../../driver/recipe.ts';
 export const BUILD_PYTHON = '/usr/bin/python3.11';
 
 /** The libc has these, but the kernel does not. Python does without what it is told is missing. */
-const MISSING_FUNCTIONS = `copy_file_range dlopen epoll_create epoll_create1 memfd_create posix_fadvise preadv2 pwritev2
-  sem_open sendfile splice vfork sched_setaffinity sched_setparam sched_setscheduler sched_rr_get_interval
+const MISSING_FUNCTIONS = `copy_file_range dlopen memfd_create posix_fadvise preadv2 pwritev2
+  sendfile splice vfork sched_setaffinity sched_setparam sched_setscheduler sched_rr_get_interval
   sched_get_priority_max pthread_getcpuclockid madvise mremap`;
-const MISSING_HEADERS =
-  'sys_epoll sys_eventfd sys_sendfile sys_syscall sys_xattr sys_auxv sys_soundcard netpacket_packet';
+const MISSING_HEADERS = 'sys_sendfile sys_syscall sys_xattr sys_auxv sys_soundcard netpacket_packet';
 const MISSING_MODULES = `_bz2 _lzma zlib _sqlite3 _gdbm _ssl _hashlib _uuid _tkinter nis ossaudiodev spwd syslog _crypt
   _posixshmem _xxsubinterpreters`;
 
@@ -35,6 +34,7 @@ export default {
     'ac_cv_buggy_getaddrinfo=no',
     'ac_cv_file__dev_ptc=no',
     'ac_cv_file__dev_ptmx=yes',
+    'ac_cv_posix_semaphores_enabled=yes',
     'ac_cv_pthread_is_default=yes',
     'ac_cv_working_tzset=yes',
     'ax_cv_c_float_words_bigendian=no',

@@ -3,7 +3,7 @@ import { inBin, type Recipe } from '../../driver/recipe.ts';
 export default {
   name: 'mini-httpd',
   source: { debian: 'mini-httpd', version: '1.30' },
-  patches: ['0001-do-without-sendfile-and-ipv6.patch', '0002-answer-posts-to-cgi.patch'],
+  patches: ['0001-do-without-sendfile.patch', '0002-answer-posts-to-cgi.patch', '0003-listen-on-both-families.patch'],
   cflags: ['-Oz', '-Dlinux', '-D_GNU_SOURCE'],
   build: [
     // Browsers refuse modules that come with another type.

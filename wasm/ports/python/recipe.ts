@@ -1,3 +1,4 @@
+import { BUILD_TIME } from '../../../src/fs/image/system-image.ts';
 import { inBin, type Recipe } from '../../driver/recipe.ts';
 import bzip2 from '../bzip2/recipe.ts';
 import libpython, { BUILD_PYTHON } from '../libpython/recipe.ts';
@@ -24,13 +25,11 @@ const INTERPRETER = [
   freeze('encodings', '__init__'),
   freeze('encodings.aliases', 'aliases'),
   freeze('encodings.utf_8', 'utf_8'),
-  // libpython's copy would call sem_unlink's wrapper, which is left out with sem_open.
-  '$CC -DNDEBUG -DPOSIX_SEMAPHORES_NOT_ENABLED -c Modules/_multiprocessing/multiprocessing.c',
   // As on Debian. CPython's tests of other modules import it.
   '$CC -c Modules/_testcapimodule.c',
   `$CC -DNDEBUG -fwrapv -DPy_BUILD_CORE_BUILTIN ${FOUND} \
     Programs/python.c Modules/_bz2module.c Modules/_lzmamodule.c Modules/_sqlite/*.c Modules/readline.c \
-    Modules/zlibmodule.c multiprocessing.o _testcapimodule.o \
+    Modules/zlibmodule.c _testcapimodule.o \
     -lpython3.11 -lmpdec -lexpat -lbz2 -llzma -lsqlite3 -lreadline -ltinfo -lz -o python3.11`,
 ];
 
@@ -39,8 +38,9 @@ const STANDARD_LIBRARY = [
   cd Lib; rm -r turtle.py unittest/test; mkdir -p __pycache__; cp -r *.py ${FOLDERS.join(' ')} ../trees/stdlib`,
   `sed -E "s|[^ '=]*/libpython-configure-[0-9a-f]+|/usr/src/python|g" "$BUILT_libpython"/build/*/_sysconfigdata*.py \
     > trees/stdlib/_sysconfigdata__.py`,
-  // Root owns the files, so the bytecode never needs checking against them.
-  `PYTHONHASHSEED=0 ${BUILD_PYTHON} -m compileall -q -j0 --invalidation-mode unchecked-hash -d ${LIBRARY} trees/stdlib`,
+  // Bytecode is good while its source has the time that the image gives it, so root's edits count.
+  `find trees/stdlib -name '*.py' -exec touch -d @${BUILD_TIME.sec} {} +`,
+  `PYTHONHASHSEED=0 ${BUILD_PYTHON} -m compileall -q -j0 --invalidation-mode timestamp -d ${LIBRARY} trees/stdlib`,
   `cd trees/stdlib; mv ${FOLDERS.join(' ')} ..`,
 ];
 
@@ -55,6 +55,7 @@ export default {
     '0003-serve-without-threads.patch',
     '0004-reach-the-network-through-the-gateway.patch',
     '0005-derive-keys-without-a-warning.patch',
+    '0006-refuse-pools-and-queues.patch',
   ],
   build: [...INTERPRETER, ...STANDARD_LIBRARY],
   stackBytes: 6 << 20,
