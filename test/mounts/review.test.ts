@@ -257,6 +257,13 @@ test('the option files stands over a mount, as a change', async () => {
   expect(await changesOf(sandbox)).toEqual(['modified /m/d/b', 'added /m/d/new']);
 });
 
+test('a walk passes over what was cached in a folder that is gone', async () => {
+  const script = 'ls -R; mv d/e t; mv d "$ELSEWHERE"; mv "$ELSEWHERE" d';
+  await using sandbox = await mounted(folder(FILES));
+  await sandbox.exec(script);
+  expect(await output(sandbox, DESCRIBE)).toBe(native(folder(FILES), `{ ${script}; } > /dev/null; ${DESCRIBE}`));
+});
+
 test('a lazy file over a mount can be moved, emptied and applied', async () => {
   const root = folder(FILES);
   await using sandbox = await mounted(root, false, { files: { a: () => 'a\n', b: () => 'b\n', c: () => 'c\n' } });

@@ -97,9 +97,13 @@ export class HostView {
     if (state?.moves === this.#moves) return state;
     // From the top down, as a tree may be deeper than the stack.
     const chain = [folder];
-    for (let at = folder; at.nlink > 0 && !at.origin?.isTop; chain.push(at)) {
-      at = this.volume.get(at.parent);
-      if (this.#folders.get(at.ino)?.moves === this.#moves) break;
+    for (let at = folder; at.nlink > 0 && !at.origin?.isTop; ) {
+      // A cached member that was hidden outlasts its folder, and then shows nothing.
+      const parent: Inode | undefined = this.volume.get(at.parent);
+      if (!parent) this.#folders.delete(at.parent);
+      if (!parent || this.#folders.get(parent.ino)?.moves === this.#moves) break;
+      chain.push(parent);
+      at = parent;
     }
     for (const at of chain.reverse()) {
       const shown = this.#folders.get(at.parent)?.path;
