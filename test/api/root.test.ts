@@ -69,7 +69,6 @@ describe('sudo', () => {
       `echo 'nobody ALL=NOPASSWD: /usr/bin/id' | sudo tee /etc/sudoers.d/n >/dev/null; sudo -u nobody sudo id -u`,
       '0\n',
     ],
-    ['sudo visudo -c', '/etc/sudoers: parsed OK\n'],
     ['sudo missing 2>&1; echo $?', 'sudo: missing: command not found\n1\n'],
     ['cp /usr/bin/sudo .; ./sudo id 2>&1', 'sudo: ./sudo must be owned by uid 0 and have the setuid bit set\n'],
   ])('%s', async (script, stdout) => {

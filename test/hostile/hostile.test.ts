@@ -77,7 +77,7 @@ inBothModes((create, workers) => {
   test('nothing of the host shows', async () => {
     const { stdout } = await (await create()).exec('env | cut -d= -f1 | sort | paste -sd" "; ls / | paste -sd" "');
     expect(stdout).toBe(
-      'HOME LANG LOGNAME PATH PWD SHELL SHLVL USER _\nbin dev etc home lib proc root sbin tmp usr var\n',
+      'HOME LANG LOGNAME PATH PWD SHELL SHLVL USER _\nbin dev etc home lib media mnt opt proc root run sbin srv tmp usr var\n',
     );
   });
 });

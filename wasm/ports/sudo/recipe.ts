@@ -28,9 +28,9 @@ export default {
   cflags: ['-Oz'],
   build: [
     ...['util', 'eventlog', 'iolog', 'protobuf-c'].map((name: string): string => `make -C lib/${name}`),
-    'make -C plugins/sudoers sudoers.la visudo',
+    'make -C plugins/sudoers sudoers.la',
     'make -C src sudo',
   ],
   looseFunctionPointers: true,
-  programs: { ...inBin('sudo', 'src/sudo'), '/usr/sbin/visudo': 'plugins/sudoers/visudo' },
+  programs: inBin('sudo', 'src/sudo'),
 } satisfies Recipe;
