@@ -38,7 +38,7 @@ export async function firstFiles(
   addInitialFiles(isRestored ? undefined : volume, time, sources, cwd, options.files ?? {});
   if (!needsMounts) return { deterministic, mounts: undefined, isStored: isRestored };
   const { MountTable } = await import('../host/mounts/mount-table.ts');
-  const site = { volume, time, cwd, loop, deterministic: deterministic !== undefined };
+  const site = { volume, time, cwd, loop, deterministic: deterministic !== undefined, isFromStore: isRestored };
   const [mounts, isChanged] = await MountTable.open(options.mounts ?? {}, site);
   return { deterministic, mounts, isStored: isRestored && !isChanged };
 }

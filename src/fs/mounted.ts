@@ -112,3 +112,7 @@ export const belongsOnHost = (inode: Inode): boolean =>
 
 /** Whether a file's first bytes are read from the host. */
 export const isOnHost = ({ origin }: Inode): boolean => origin?.hostBytes !== undefined;
+
+/** A folder of the host's that is the sandbox's own only to hold a change below it. */
+export const isOnlyAWay = (inode: Inode): boolean =>
+  inode.isDirectory && followsHost(inode) && inode.mode === inode.origin?.mode;

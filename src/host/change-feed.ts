@@ -2,7 +2,7 @@ import { type ByteString, byteStringToText } from '../base/bytes.ts';
 import type { Inode } from '../fs/inode.ts';
 import type { Journal } from '../fs/journal.ts';
 import { PATH_MAX } from '../fs/locate.ts';
-import { followsHost } from '../fs/mounted.ts';
+import { isOnlyAWay } from '../fs/mounted.ts';
 import { ROOT_INO, type Volume } from '../fs/volume.ts';
 import type { MountTable } from './mounts/mount-table.ts';
 import type { SandboxLink } from './sandbox-link.ts';
@@ -30,10 +30,8 @@ function touchedPaths(volume: Volume, { changed }: Journal): string[] {
   const paths = new Set<string>();
   const add = (folder: Inode | undefined, name: ByteString): void => {
     const member: Inode | undefined = volume.get(folder?.entries?.get(name) ?? 0);
-    // A mounted folder becomes the sandbox's own only to hold a change.
-    const isOnlyAWay =
-      member?.isDirectory && (member.origin?.isTop || (followsHost(member) && member.mode === member.origin?.mode));
-    if (folder?.nlink && !isOnlyAWay) paths.add(placeIn(placeOf(folder), name)[0]);
+    const isHostsFolder = member && (member.origin?.isTop || isOnlyAWay(member));
+    if (folder?.nlink && !isHostsFolder) paths.add(placeIn(placeOf(folder), name)[0]);
   };
   for (const { ino, parent, name, entries } of changed) {
     for (const [member] of entries ?? []) add(volume.get(ino), member);

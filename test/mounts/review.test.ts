@@ -158,6 +158,15 @@ describe('when both sides change a file', () => {
     expect(await output(sandbox, 'cat new d/b a')).toBe('theirs\nedited\nfree\n');
   });
 
+  test('a file that is open but unwritten follows the host, and keeps what is written later', async () => {
+    const root = folder(FILES);
+    await using sandbox = await mounted(root);
+    const session = await sandbox.session('s');
+    await session.exec('exec 3>> a');
+    native(root, 'chmod 600 a; echo host >> a');
+    expect(await output(session, 'stat -c %a a; echo mine >&3; cat a')).toBe('600\none\nhost\nmine\n');
+  });
+
   test('a change that changes nothing, on either side, is none', async () => {
     const root = folder({ a: 'a\n', b: 'b\n', c: 'c\n', d: 'd\n', e: 'e\n', f: 'f\n', g: 'g\n' });
     await using sandbox = await mounted(root);
@@ -229,6 +238,16 @@ describe('apply', () => {
     await sandbox.apply();
     expect(await output(session, 'echo two >&3; touch f; cat ../log')).toBe('one\ntwo\n');
     expect(await changesOf(sandbox)).toEqual(['added /m/n/m/empty/f', 'modified /m/n/m/log']);
+  });
+
+  test('a snapshot of no changes still needs its mount, which a store does not', async () => {
+    const store = memoryStore();
+    await using sandbox = await mounted(folder(FILES), false, { store });
+    await expect(Sandbox.create({ snapshot: await sandbox.snapshot({ mounts: 'changes' }) })).rejects.toThrow(
+      'a mount at /m',
+    );
+    await using again = await Sandbox.create({ store: memoryStore(store.records) });
+    expect(await output(again, 'ls /m; touch /m/f; ls /m')).toBe('f\n');
   });
 
   test('bad arguments name the cause', async () => {

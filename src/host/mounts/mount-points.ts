@@ -3,7 +3,7 @@ import { describeErrno, isErrno } from '../../base/errno.ts';
 import { invalid, type SandboxError } from '../../base/errors.ts';
 import { type Inode, S_IFDIR, type Timestamp } from '../../fs/inode.ts';
 import { pathOf } from '../../fs/locate.ts';
-import { belongsOnHost, followsHost, joinPath } from '../../fs/mounted.ts';
+import { belongsOnHost, isOnlyAWay, joinPath } from '../../fs/mounted.ts';
 import { Populator } from '../../fs/populate.ts';
 import { stampOf } from '../../fs/versions.ts';
 import { FIRST_USER_INO, ROOT_INO, type Volume } from '../../fs/volume.ts';
@@ -46,11 +46,11 @@ export class MountPoints {
     return top;
   }
 
-  /** Those that were not given again become plain folders, if they need nothing of the host's. */
-  closeTheRest(): void {
+  /** Those that were not given again become plain folders, if they need nothing of the host's. A store may lose a mount so. */
+  closeTheRest(isFromStore: boolean): void {
     const { volume } = this;
     for (const [mount, top] of this.#restored) {
-      if (!top.origin?.isWhole && this.#hasChanges(top))
+      if (!top.origin?.isWhole && (!isFromStore || this.#hasChanges(top)))
         throw invalid(
           `the snapshot or store holds changes to a mount at ${byteStringToText(mount)}, so the option mounts must give that`,
         );
@@ -98,9 +98,7 @@ export class MountPoints {
   }
 
   #hasChanges(top: Inode): boolean {
-    const isChange = (inode: Inode): boolean =>
-      belongsOnHost(inode) && !(inode.isDirectory && followsHost(inode) && inode.mode === inode.origin?.mode);
-    return Boolean(top.bases?.size) || this.#below(top).some(([, inode]) => isChange(inode));
+    return Boolean(top.bases?.size) || this.#below(top).some(([, inode]) => belongsOnHost(inode) && !isOnlyAWay(inode));
   }
 
   /** The sandbox's own files in a mount, less other mounts. */

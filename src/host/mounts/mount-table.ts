@@ -71,6 +71,7 @@ export interface MountSite {
   readonly cwd: ByteString;
   readonly loop: EventLoop;
   readonly deterministic: boolean;
+  readonly isFromStore: boolean;
 }
 
 /** One sandbox's mounts, on the host. */
@@ -103,7 +104,7 @@ export class MountTable {
         new ServedMount({ mount, ino, writable, excludes: exclusions !== undefined }, root, root, deterministic),
       );
     }
-    points.closeTheRest();
+    points.closeTheRest(site.isFromStore);
     return [mounts.length > 0 ? new MountTable(mounts, loop) : undefined, points.isChanged];
   }
 

@@ -133,6 +133,20 @@ export class HostView {
     return inode.origin?.movedFrom ?? (folder && this.pathAt(folder, inode.name));
   }
 
+  ownMember(folder: Inode, name: ByteString): Inode | undefined {
+    const ino = folder.entries?.get(name);
+    return ino === undefined ? undefined : this.volume.get(ino);
+  }
+
+  /** Takes away one of the sandbox's own names, so that the host's shows. */
+  drop(folder: Inode, name: ByteString, ours: Inode): void {
+    const own = this.volume.edit(ours);
+    this.volume.setEntry(folder, name, 0);
+    own.nlink = own.isDirectory ? 0 : own.nlink - 1;
+    if (own.isDirectory) this.moved();
+    this.volume.collect(own);
+  }
+
   knownAt(folder: Inode, name: ByteString): Known | undefined {
     return this.of(folder).known.get(name);
   }

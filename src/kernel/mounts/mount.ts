@@ -62,7 +62,7 @@ export abstract class Mount {
 
   find(caller: Caller, folder: Inode, name: ByteString, rest: ByteString): Inode | undefined | Errno {
     const { view } = this;
-    const ours = this.ownMember(folder, name);
+    const ours = this.view.ownMember(folder, name);
     const { path } = view.of(folder);
     if (path === undefined || (ours && (!belongsOnHost(ours) || ours.origin?.movedFrom !== undefined))) return ours;
     const known = this.lookups.look(caller, folder, name, rest);
@@ -168,11 +168,6 @@ export abstract class Mount {
     return this.admit(caller, () => [[joinPath(pathInMount(this.volume, folder), name) + (isFolder ? '/' : '')]]);
   }
 
-  protected ownMember(folder: Inode, name: ByteString): Inode | undefined {
-    const ino = folder.entries?.get(name);
-    return ino === undefined ? undefined : this.volume.get(ino);
-  }
-
   /** Makes a cached inode the sandbox's own, with the folders above it. It goes on following the host. */
   protected promote(inode: Inode): void {
     const { volume } = this;
@@ -183,15 +178,6 @@ export abstract class Mount {
       volume.promote(at);
       volume.setEntry(volume.get(at.parent), at.name, at.ino);
     }
-  }
-
-  /** Takes away one of the sandbox's own names, so that the host's shows. */
-  protected drop(folder: Inode, name: ByteString, ours: Inode): void {
-    const own = this.volume.edit(ours);
-    this.volume.setEntry(folder, name, 0);
-    own.nlink = own.isDirectory ? 0 : own.nlink - 1;
-    if (own.isDirectory) this.view.moved();
-    this.volume.collect(own);
   }
 
   /** Brings a file of the sandbox's own, whose contents are the host's, up to date. */
@@ -297,7 +283,7 @@ export abstract class Mount {
     const isSameKind = theirs !== undefined && (theirs.mode ^ ours.mode) >> 12 === 0 && theirs.target === ours.target;
     if (isSameKind) this.track(ours, theirs);
     if (isSameKind || ours.entries?.size) return this.volume.current(ours);
-    this.drop(folder, ours.name, ours);
+    this.view.drop(folder, ours.name, ours);
     return theirs && this.view.inodeFor(folder, known);
   }
 }

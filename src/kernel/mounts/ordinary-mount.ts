@@ -2,14 +2,13 @@ import { type ByteString, concatBytes, fromByteString } from '../../base/bytes.t
 import { O_ACCMODE, O_APPEND, O_RDONLY, O_WRONLY } from '../../base/constants.ts';
 import { BLOCKED, ENOENT, ENOSPC, type Errno, ESTALE, isErrno } from '../../base/errno.ts';
 import { FileData } from '../../fs/file-data.ts';
-import { type Inode, S_IFDIR, S_IFLNK, S_IFMT } from '../../fs/inode.ts';
+import { type Inode, S_IFDIR, S_IFLNK, S_IFMT, S_IFREG } from '../../fs/inode.ts';
 import type { Location } from '../../fs/locate.ts';
 import {
   type Base,
   followsHost,
   type HostEntry,
   isOnHost,
-  isWithin,
   joinPath,
   type Origin,
   pathInMount,
@@ -25,6 +24,7 @@ import {
 } from '../../fs/versions.ts';
 import type { Caller, OpenFile } from '../files/open-file.ts';
 import { RegularFile } from '../files/volume-file.ts';
+import { forgetChanges } from './forgetting.ts';
 import { entryIn, type Known } from './host-view.ts';
 import type { Applied, MountQuestions, Version } from './messages.ts';
 import { Mount } from './mount.ts';
@@ -158,47 +158,17 @@ export class OrdinaryMount extends Mount {
     });
   }
 
-  /**
-   * Drops the sandbox's changes at and below `paths`, so that the host's files show. After `apply`, a file stays if it
-   * has been written to since `appliedAt` or may yet be.
-   */
+  /** After `apply` or `discard`. */
   forget(paths: readonly ByteString[], applied?: Applied, appliedAt = Infinity): void {
-    const { volume, view } = this;
-    const members: [folder: Inode, name: ByteString, path: ByteString][] = [];
-    const visit = (folder: Inode, path: ByteString): void => {
-      for (const name of folder.entries?.keys() ?? []) {
-        const below = joinPath(path, name);
-        if (paths.some((root) => isWithin(below, root) || isWithin(root, below))) members.push([folder, name, below]);
-      }
-    };
-    visit(view.top, '');
-    for (const [folder, name, path] of members) {
-      const member = this.ownMember(folder, name) as Inode;
-      if (!member.origin?.isTop) visit(member, path);
-    }
-    const owned = new Set(members.map(([, , path]) => path));
-    const kept = new Map<ByteString, Base | undefined>();
-    for (const [folder, name, path] of members.reverse()) {
-      const ours = this.ownMember(volume.current(folder), name) as Inode;
-      const isChosen = paths.some((root) => isWithin(path, root));
-      if (ours.origin?.isTop) continue;
-      if (ours.isDirectory) this.#forgetFolder(volume.current(folder), ours, isChosen);
-      else if (isChosen && applied && this.#outlastsApply(ours, appliedAt))
-        kept.set(path, this.#rebase(ours, path, applied));
-      else if (isChosen) this.drop(folder, name, ours);
-    }
-    for (const path of [...(view.top.bases?.keys() ?? [])]) {
-      // A folder that was removed comes back with what is restored in it.
-      const leadsThere = !applied && !owned.has(path) && paths.some((root) => isWithin(root, path));
-      if (leadsThere || paths.some((root) => isWithin(path, root))) this.#setBase(path, undefined);
-    }
-    for (const [path, base] of kept) this.#setBase(path, base);
-    view.moved();
+    // A file stays the sandbox's own if it has been written to since, or may yet be.
+    const isInUse = (file: Inode): boolean =>
+      this.#writers.has(file.ino) || (!followsHost(file) && file.ctime.sec * 1000 + file.ctime.nsec / 1e6 > appliedAt);
+    forgetChanges(this.view, paths, applied, isInUse);
     this.channel.expire();
   }
 
   protected reconcile(caller: Caller, folder: Inode, name: ByteString, known: Known): Inode | undefined | Errno {
-    const ours = this.ownMember(folder, name);
+    const ours = this.view.ownMember(folder, name);
     const path = this.view.pathAt(folder, name) as ByteString;
     const base = this.#baseAt(path);
     const theirs = entryIn(known.found, name);
@@ -206,13 +176,16 @@ export class OrdinaryMount extends Mount {
       return ours;
     const needsDigest =
       theirs && (theirs.mode & S_IFMT) !== S_IFDIR && (ours || base?.digest) && !isAsBase(name, ours, base);
-    if (needsDigest && known.digest === undefined) return this.#digest(caller, folder, name, false);
+    // One that cannot be read counts as different.
+    if (needsDigest && known.digest === undefined && this.#digest(caller, folder, name, false) === BLOCKED)
+      return BLOCKED;
     const verdict = verdictOn(name, ours, base, theirs, known.digest || undefined);
     if (verdict === 'sandbox') this.#setBase(path, { ...base, stamp: stampOf(theirs as HostEntry) });
     known.isConflict = verdict === 'both' && (ours !== undefined || base?.stamp !== FOLDER_STAMP);
     if (verdict !== 'host') return ours;
-    if (ours && this.#writers.has(ours.ino) && theirs?.mode === ours.mode) return this.#reload(caller, ours, path);
-    if (ours) this.drop(folder, name, ours);
+    if (ours && this.#writers.has(ours.ino) && theirs && (theirs.mode & S_IFMT) === S_IFREG)
+      return this.#reload(caller, ours, path);
+    if (ours) this.view.drop(folder, name, ours);
     this.#setBase(path, undefined);
     return theirs && this.view.inodeFor(folder, known);
   }
@@ -226,7 +199,7 @@ export class OrdinaryMount extends Mount {
       if (present.ctime !== ctime || present.nlink === 0) return 0;
       const failure = bytes ? volume.replaceContents(present, FileData.of(bytes)) : ENOSPC;
       if (failure) return failure;
-      Object.assign(volume.edit(present), { mtime: entry.mtime, ctime: entry.ctime });
+      Object.assign(volume.edit(present), { mode: entry.mode, mtime: entry.mtime, ctime: entry.ctime });
       this.#setBase(path, { stamp: stampOf(entry), digest });
       view.record(volume.get(present.parent), entry.name, entry, epoch);
       return 0;
@@ -373,44 +346,5 @@ export class OrdinaryMount extends Mount {
       for (const [name, ino] of member.entries ?? []) members.push([this.volume.get(ino), joinPath(path, name)]);
     }
     return [members.map(([member, path]) => (member.isDirectory ? `${path}/` : path)), moves];
-  }
-
-  #outlastsApply(ours: Inode, appliedAt: number): boolean {
-    const { data, ctime, ino } = ours;
-    if (!data) return ours.type !== S_IFLNK;
-    return this.#writers.has(ino) || (!followsHost(ours) && ctime.sec * 1000 + ctime.nsec / 1e6 > appliedAt);
-  }
-
-  /** The base of a file that stays the sandbox's own. */
-  #rebase(ours: Inode, path: ByteString, applied: Applied): Base | undefined {
-    const version = applied.get(path);
-    if (!version) return this.#baseAt(path);
-    const { entry, digest } = version;
-    const stamp = stampOf(entry);
-    const { origin, data } = ours;
-    if (origin?.hostBytes !== undefined && data) {
-      this.volume.replaceContents(ours, FileData.of(data.toBytes().slice(entry.size - origin.hostBytes)));
-      this.volume.edit(ours).origin = {
-        ...origin,
-        movedFrom: undefined,
-        mode: entry.mode,
-        hostBytes: entry.size,
-        stamp,
-      };
-    }
-    return { stamp, digest };
-  }
-
-  /** Whoever is in it stays there. */
-  #forgetFolder(parent: Inode, folder: Inode, isChosen: boolean): void {
-    const { volume } = this;
-    const isOnlyAWay = followsHost(folder) && folder.mode === folder.origin?.mode;
-    if (!isChosen && !isOnlyAWay) return;
-    const own = volume.edit(folder);
-    own.origin = { ...this.#detached(folder.origin as Origin), mode: folder.mode };
-    if (own.entries?.size) return;
-    volume.setEntry(parent, folder.name, 0);
-    volume.demote(own);
-    this.view.adopt(own);
   }
 }

@@ -183,7 +183,7 @@ export class WritableMount extends Mount {
   }
 
   protected reconcile(_caller: Caller, folder: Inode, name: ByteString): Inode | undefined {
-    return this.ownMember(folder, name);
+    return this.view.ownMember(folder, name);
   }
 
   #sendEdit(
@@ -319,7 +319,7 @@ export class WritableMount extends Mount {
 
   #dropOwn(folder: Inode, name: ByteString): void {
     const present = this.volume.current(folder);
-    const ours = this.ownMember(present, name);
-    if (ours) this.drop(present, name, ours);
+    const ours = this.view.ownMember(present, name);
+    if (ours) this.view.drop(present, name, ours);
   }
 }
