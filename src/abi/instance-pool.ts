@@ -43,11 +43,11 @@ export class InstancePool {
   ) {}
 
   /** An instance that shows nothing of any other tenant. With `mayPark`, another process gives way if need be. */
-  acquire(port: PortedModule, tenant: object, holder: Holder, mayPark: boolean): PortedInstance | undefined {
+  acquire(program: PortedModule, tenant: object, holder: Holder, mayPark: boolean): PortedInstance | undefined {
     const instance =
-      this.#takeIdle(port, tenant) ??
-      (this.#isCrowdedWith(port) ? undefined : this.#create(port)) ??
-      (mayPark ? this.#evict(port) : undefined);
+      this.#takeIdle(program, tenant) ??
+      (this.#isCrowdedWith(program) ? undefined : this.#create(program)) ??
+      (mayPark ? this.#evict(program) : undefined);
     if (!instance) return undefined;
     if (instance.tenant && instance.tenant !== tenant) instance.scrub();
     instance.tenant = tenant;
@@ -73,11 +73,11 @@ export class InstancePool {
     for (const instance of this.#idle) if (instance.tenant === tenant) instance.scrub();
   }
 
-  #takeIdle(port: PortedModule, tenant: object): PortedInstance | undefined {
+  #takeIdle(program: PortedModule, tenant: object): PortedInstance | undefined {
     const idle = this.#idle;
     let found = -1;
     for (let at = idle.length - 1; at >= 0; at--) {
-      if (idle[at].port !== port) continue;
+      if (idle[at].program !== program) continue;
       if (found < 0 || idle[at].tenant === tenant) found = at;
       if (idle[at].tenant === tenant) break;
     }
@@ -85,35 +85,35 @@ export class InstancePool {
   }
 
   /** Then taking turns with its own kind is cheaper than dropping an instance that will soon be wanted again. */
-  #isCrowdedWith(port: PortedModule): boolean {
+  #isCrowdedWith(program: PortedModule): boolean {
     const { instances } = this.budget;
     if (this.#held.length + this.#idle.length < instances || this.#idle.length > instances * SPARE_SHARE) return false;
-    return this.#held.some(({ instance }) => instance.port === port);
+    return this.#held.some(({ instance }) => instance.program === program);
   }
 
-  #create(port: PortedModule): PortedInstance | undefined {
+  #create(program: PortedModule): PortedInstance | undefined {
     if (this.#held.length >= this.budget.instances) return undefined;
     if (this.#held.length + this.#idle.length >= this.budget.instances)
       this.#drop(this.#idle.shift() as PortedInstance);
     try {
-      return new PortedInstance(port, this.imports);
+      return new PortedInstance(program, this.imports);
     } catch (error) {
       if (error instanceof WebAssembly.LinkError) throw error;
       return undefined;
     }
   }
 
-  #evict(port: PortedModule): PortedInstance | undefined {
+  #evict(program: PortedModule): PortedInstance | undefined {
     if (this.#held.length === 0) return undefined;
     const isSmall = ({ instance }: { instance: PortedInstance }): boolean => instance.heapBytes <= LARGE_HEAP_BYTES;
-    const alike = this.#held.findIndex((held) => held.instance.port === port && isSmall(held));
+    const alike = this.#held.findIndex((held) => held.instance.program === program && isSmall(held));
     const at = alike >= 0 ? alike : Math.max(0, this.#held.findIndex(isSmall));
     // Parking allocates and so can fail, and the holder then still has its instance.
     this.#held[at].holder.park();
     const victim = removeAt(this.#held, at).instance;
-    if (victim.port === port && this.#retain(victim)) return victim;
+    if (victim.program === program && this.#retain(victim)) return victim;
     this.#drop(victim);
-    return this.#create(port);
+    return this.#create(program);
   }
 
   /** Counts an instance's growth against the budget, if that has room. */

@@ -97,7 +97,7 @@ export class Context {
   }
 
   /** `fallback` gives variables that the user's may override. */
-  command(file: ByteString, argv: readonly ByteString[], place: PlaceOptions, fallback?: Variables): Invocation {
+  invocation(file: ByteString, argv: readonly ByteString[], place: PlaceOptions, fallback?: Variables): Invocation {
     const { env, cwd, user = this.user } = place;
     const { defaults } = this;
     const isUsual = !env && !fallback && user === this.user;

@@ -3,7 +3,7 @@ import { createRequire } from 'node:module';
 import type { CallToolResult, Tool } from '@modelcontextprotocol/sdk/types.js';
 import { Sandbox } from 'hermitsh';
 import { peer } from '../adapters/peer.ts';
-import { type BashInput, bashTool } from '../adapters/tools.ts';
+import { type Tool as AgentTool, type BashOutput, bashTool } from '../adapters/tools.ts';
 import { SANDBOX_FLAGS, sandboxOptionsFrom } from './sandbox-flags.ts';
 import { subcommand, type Values } from './usage.ts';
 
@@ -49,9 +49,11 @@ async function mcp(values: Values<typeof FLAGS>): Promise<number> {
   // The SDK's higher layer takes only zod's schemas, and the tool has a JSON Schema.
   const server = new Server({ name: 'hermitsh', version }, { capabilities: { tools: {} } });
   server.setRequestHandler(ListToolsRequestSchema, () => ({ tools: [listed] }));
+  // The tool checks its own input.
+  const checking: Pick<AgentTool<unknown, BashOutput>, 'execute'> = bash;
   server.setRequestHandler(CallToolRequestSchema, ({ params }, { signal }): Promise<CallToolResult> => {
     if (params.name !== listed.name) throw new McpError(ErrorCode.InvalidParams, `there is no tool ${params.name}`);
-    return bash.execute(params.arguments as unknown as BashInput, { abortSignal: signal }).then(
+    return checking.execute(params.arguments, { abortSignal: signal }).then(
       (output) => {
         const { value } = bash.toModelOutput({ output });
         return { ...textResult(JSON.stringify(value), output.error !== undefined), structuredContent: value };

@@ -63,10 +63,10 @@ export class SlotHandle {
   }
 
   /** A toolset as this slot needs it. A worker keeps just those that this does, and knows them by their keys. */
-  describe({ key, installation, ports }: Programs): Opening['toolset'] {
+  describe({ key, installation, moduleKeys }: Programs): Opening['toolset'] {
     const known = this.inWorker && this.#toolsets.entries.has(key);
     this.#toolsets.use(key, () => true);
-    return known ? key : { key, installation, ports };
+    return known ? key : { key, installation, moduleKeys };
   }
 
   /** The worker keeps Node running only while somebody waits for it. */

@@ -52,7 +52,7 @@ function inStandardOrder({ importable = {} }: Platform, packages: readonly Progr
 export class Programs implements Toolset {
   readonly key = nextToolsetKey++;
   readonly installation: Installation;
-  readonly ports = new Map<ByteString, string>();
+  readonly moduleKeys = new Map<ByteString, string>();
   /** By the name of a command that is missing. */
   readonly hints: ReadonlyMap<string, string>;
   readonly #assets = new Map<string, readonly [ProgramPackage, asset: string]>();
@@ -76,7 +76,7 @@ export class Programs implements Toolset {
       };
       for (const [path, asset] of Object.entries(manifest.programs)) {
         programs.push([path, withSelector(nameOf(asset), path, manifest.selectors?.[path])]);
-        this.ports.set(nameOf(asset), `${idOf(pack)}/${asset}`);
+        this.moduleKeys.set(nameOf(asset), `${idOf(pack)}/${asset}`);
       }
       links.push(...Object.entries(manifest.links));
       for (const [path, { asset, mode, size }] of Object.entries(manifest.files)) {

@@ -15,7 +15,7 @@ import type { WindowSize } from '../kernel/terminal/terminal.ts';
 import type { Limits } from '../platform/types.ts';
 import type { CommandEvent, CommandRequest } from './commands.ts';
 
-/** The messages between the host and its workers. All are plain data, apart from compiled modules and ports. */
+/** The messages between the host and its workers. All are plain data, apart from compiled modules and MessagePorts. */
 
 export const STDOUT = 1;
 export const STDERR = 2;
@@ -25,8 +25,8 @@ export type Stream = typeof STDOUT | typeof STDERR;
 export interface Toolset {
   readonly key: number;
   readonly installation: Installation;
-  /** For each port's name, the key under which a worker may keep its module for all sandboxes. */
-  readonly ports: ReadonlyMap<ByteString, string>;
+  /** For each ported program's name, the key under which a worker may keep its module for all sandboxes. */
+  readonly moduleKeys: ReadonlyMap<ByteString, string>;
 }
 
 export interface Determinism {
@@ -72,16 +72,16 @@ export interface JobSpec extends Invocation {
   readonly output: 'captured' | 'streamed';
   /** With a keyboard, one controlling terminal serves all three streams. Without, each output stream has its own. */
   readonly terminal?: WindowSize & { readonly keyboard: boolean };
-  /** The command is `bash -c SCRIPT`. */
+  /** The invocation is `bash -c SCRIPT`. */
   readonly script?: boolean;
-  /** The first process is a session's bash, which asks for one command after another. */
+  /** The first process is a session's bash, which asks for one script after another. */
   readonly session?: boolean;
   /** The first process runs in the shell worker, at the other end of this. */
   readonly shellPort?: MessagePort;
 }
 
 export interface SessionScript {
-  readonly script: ByteString;
+  readonly text: ByteString;
   readonly cwd: ByteString | undefined;
   readonly env: readonly ByteString[];
   readonly stdin: Uint8Array | 'open';
@@ -105,10 +105,10 @@ export interface JobEvents {
   exited(status: number, fault?: string): void;
   /** The job has been stopped for passing a limit. */
   exceeded(limit: keyof Limits): void;
-  /** A session's command has ended. */
-  commandDone(exitCode: number, cwd: ByteString): void;
+  /** A session's script has ended. */
+  scriptDone(exitCode: number, cwd: ByteString): void;
   /** It never began: its directory cannot be entered or, with zero, it was stopped. */
-  commandSkipped(errno: Errno | 0): void;
+  scriptSkipped(errno: Errno | 0): void;
 }
 
 /** A program's name starts with this if it is a plain WASI program of the option `programs`. */

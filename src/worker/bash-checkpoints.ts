@@ -57,15 +57,16 @@ export class BashCheckpoints {
   #image: SystemImage | undefined;
 
   /** For the first process of a job that has no terminal, about to run `bash -c SCRIPT`. */
-  find(port: PortedModule, { pool, tenant }: PortedContext, process: Process): Checkpoint | undefined {
+  find(program: PortedModule, { pool, tenant }: PortedContext, process: Process): Checkpoint | undefined {
     const variables = process.env.join('\0');
     const { kernel, credentials } = process;
     // A set-user-ID bash starts in another way.
     if (credentials !== USERS.user && credentials !== USERS.root) return undefined;
-    const key = `${port.name} ${kernel.limits.processes} ${kernel.machine} ${credentials.user.real}\0${variables}`;
+    const key = `${program.name} ${kernel.limits.processes} ${kernel.machine} ${credentials.user.real}\0${variables}`;
     if (key.length > MAX_ENV_BYTES || (variables.includes('=en_US') && !hasEnglish(process))) return undefined;
     const { checkpoint, tenants } = this.#known.use(key, () => ({
-      checkpoint: UNSAFE_VARIABLE.test(key) || !key.includes('\0SHELL=') ? undefined : this.#make(port, pool, process),
+      checkpoint:
+        UNSAFE_VARIABLE.test(key) || !key.includes('\0SHELL=') ? undefined : this.#make(program, pool, process),
       tenants: DEFAULT_ENVS.includes(variables) ? undefined : new Set(),
     }));
     tenants?.add(tenant);
@@ -79,7 +80,7 @@ export class BashCheckpoints {
   }
 
   #make(
-    port: PortedModule,
+    program: PortedModule,
     pool: InstancePool,
     { env, credentials, kernel: { limits, machine } }: Process,
   ): Checkpoint | undefined {
@@ -97,7 +98,7 @@ export class BashCheckpoints {
     this.#image ??= new SystemImage({ programs: [[BASH, 'bash']], links: [[ENGLISH, '.']], assets: [] });
     const bash: Launch = {
       bytes: PROCESS_BASE_BYTES,
-      createTask: (process) => new PortedGuest(process, context, port),
+      createTask: (process) => new PortedGuest(process, context, program),
     };
     const kernel = scratchKernel(this.#image, { prepare: () => bash }, { ...limits, memoryBytes: Infinity }, machine);
     const shell = kernel.createProcess(undefined);

@@ -61,12 +61,12 @@ const jobCalls = {
 
   stop: ({ jobs }: HostedSandbox, id: number): void => jobs.get(id)?.stop(),
 
-  runCommand({ jobs, repeatable }: HostedSandbox, id: number, command: SessionScript): void {
+  runScript({ jobs, repeatable }: HostedSandbox, id: number, script: SessionScript): void {
     repeatable?.overlap();
-    (jobs.get(id) as HostedSession | undefined)?.run(command);
+    (jobs.get(id) as HostedSession | undefined)?.run(script);
   },
 
-  interruptCommand({ jobs, repeatable }: HostedSandbox, id: number): void {
+  interruptScript({ jobs, repeatable }: HostedSandbox, id: number): void {
     repeatable?.overlap();
     (jobs.get(id) as HostedSession | undefined)?.interrupt();
   },

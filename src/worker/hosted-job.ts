@@ -130,7 +130,7 @@ export class HostedJob implements JobObserver {
     if (terminal?.keyboard) {
       this.terminal = new Terminal(kernel, this.#newOutput(STDOUT), terminal, true);
       this.terminal.inode.uid = this.leader.credentials.user.real;
-      this.terminal.control(this.leader.session, this.leader.pgid);
+      this.terminal.control(this.leader.posixSession, this.leader.pgid);
       return new Array(3).fill(this.terminal.open(O_RDWR));
     }
     const outputs = ([STDOUT, STDERR] as const).map((stream) => {

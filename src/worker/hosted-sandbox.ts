@@ -34,7 +34,7 @@ const MAX_TIMER_MS = 2 ** 31 - 1;
 
 export interface Installed {
   readonly image: SystemImage;
-  readonly ports: ReadonlyMap<ByteString, string>;
+  readonly moduleKeys: ReadonlyMap<ByteString, string>;
 }
 
 /**

@@ -16,28 +16,28 @@ const INTERRUPT_AGAIN_MS = 20;
 /** A shell that has not returned to its loop after so many interrupts is killed. */
 const MAX_INTERRUPTS = 50;
 
-/** A bash that asks the kernel for one command after another. */
+/** A bash that asks the kernel for one script after another. */
 export class HostedSession extends HostedJob implements ScriptSource {
   readonly #arrived = new WaitQueue();
-  /** From when the host sends a command until the shell takes it. */
-  #next: { readonly command: SessionScript; readonly text: ByteString; readonly stdin: OpenFile } | undefined;
+  /** From when the host sends a script until the shell takes it. */
+  #next: { readonly script: SessionScript; readonly text: ByteString; readonly stdin: OpenFile } | undefined;
   #running = false;
   /** The standard input that the shell was last given. If it has another by now, a script chose that. */
   #stdin: OpenFile | undefined;
-  /** The processes from before the command, which stopping it leaves alone. */
+  /** The processes from before the script, which stopping it leaves alone. */
   #earlier = new Set<Process>();
   #interrupting: Timer | undefined;
 
   override start(): void {
-    this.job.commands = this;
+    this.job.scripts = this;
     super.start();
     this.#stdin = this.leader.descriptors.get(0);
   }
 
-  run(command: SessionScript): void {
+  run(script: SessionScript): void {
     const { limits } = this.sandbox.settings;
-    const text = [command.script, command.cwd ?? '', command.keepShell ? 'keep' : '', ...command.env, ''].join('\0');
-    this.#next = { command, text, stdin: this.openInput(command.stdin).retain() };
+    const text = [script.text, script.cwd ?? '', script.keepShell ? 'keep' : '', ...script.env, ''].join('\0');
+    this.#next = { script, text, stdin: this.openInput(script.stdin).retain() };
     this.#earlier = new Set(this.job.processes);
     this.job.fuelLeft = limits.fuel;
     this.#allowOutput(limits.outputBytes, Infinity);
@@ -45,18 +45,18 @@ export class HostedSession extends HostedJob implements ScriptSource {
     this.#arrived.wakeAll();
   }
 
-  nextCommand(room: number): ByteString | Errno {
+  nextScript(room: number): ByteString | Errno {
     const { leader } = this;
     if (!this.#next) return leader.block(this.#arrived);
-    const { command, text, stdin } = this.#next;
-    const directory = command.cwd === undefined ? leader.cwd : directoryAt(leader, AT_FDCWD, command.cwd, 0);
+    const { script, text, stdin } = this.#next;
+    const directory = script.cwd === undefined ? leader.cwd : directoryAt(leader, AT_FDCWD, script.cwd, 0);
     if (directory === BLOCKED) return directory;
     if (isErrno(directory)) {
       this.#skip(directory);
       return leader.block(this.#arrived);
     }
     if (text.length > room) return text;
-    if (command.stdin instanceof Uint8Array || leader.descriptors.get(0) === this.#stdin) {
+    if (script.stdin instanceof Uint8Array || leader.descriptors.get(0) === this.#stdin) {
       this.#stdin = stdin;
       leader.descriptors.put(0, stdin, false);
     }
@@ -66,13 +66,13 @@ export class HostedSession extends HostedJob implements ScriptSource {
     return text;
   }
 
-  commandDone(status: number, cwd: ByteString): void {
+  scriptDone(status: number, cwd: ByteString): void {
     this.#running = false;
-    this.#finishCommand();
-    this.acknowledge('commandDone', status, cwd);
+    this.#finishScript();
+    this.acknowledge('scriptDone', status, cwd);
   }
 
-  /** Ends the command and all that it started. The shell lives on. */
+  /** Ends the script and all that it started. The shell lives on. */
   interrupt(attempt = 0): void {
     const { kernel } = this.sandbox;
     if (this.#next) this.#skip(0);
@@ -86,7 +86,7 @@ export class HostedSession extends HostedJob implements ScriptSource {
     );
     this.job.fuelLeft = Infinity;
     this.leader.signal(INTERRUPT_SIGNAL);
-    this.#killCommand();
+    this.#killScript();
   }
 
   override leaderExited(status: number): void {
@@ -104,13 +104,13 @@ export class HostedSession extends HostedJob implements ScriptSource {
     else for (const process of [...this.job.processes]) if (process !== this.leader) process.signal(SIGKILL);
   }
 
-  /** What the shell says of an interrupted command, such as "Killed", is not that command's output. */
+  /** What the shell says of an interrupted script, such as "Killed", is not that script's output. */
   protected override receive(stream: Stream, source: Uint8Array, at: number, count: number): void {
     if (!this.#interrupting || this.sandbox.kernel.runQueue.running !== this.leader)
       super.receive(stream, source, at, count);
   }
 
-  #killCommand(): void {
+  #killScript(): void {
     const descendsFromEarlier = ({ parent }: Process): boolean =>
       parent !== undefined && parent !== this.leader && (this.#earlier.has(parent) || descendsFromEarlier(parent));
     const started = [...this.job.processes].filter(
@@ -122,12 +122,12 @@ export class HostedSession extends HostedJob implements ScriptSource {
   #skip(errno: Errno | 0): void {
     this.#next?.stdin.release();
     this.#next = undefined;
-    this.#finishCommand();
-    this.acknowledge('commandSkipped', errno);
+    this.#finishScript();
+    this.acknowledge('scriptSkipped', errno);
   }
 
-  #finishCommand(): void {
-    if (this.#interrupting) this.#killCommand();
+  #finishScript(): void {
+    if (this.#interrupting) this.#killScript();
     this.sandbox.kernel.timers.cancel(this.#interrupting);
     this.#interrupting = undefined;
     this.input?.end();

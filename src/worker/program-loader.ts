@@ -40,34 +40,35 @@ export class ProgramLoader implements Loader, PortedContext {
     const { program } = executable;
     if (program.startsWith(COMMAND_PREFIX)) return commandLaunch(this.sandbox, program.slice(COMMAND_PREFIX.length));
     if (program.startsWith(PLAIN_PREFIX)) return this.#plain.named(process, program.slice(PLAIN_PREFIX.length));
-    return this.#preparePort(process, program);
+    return this.#preparePorted(process, program);
   }
 
-  #preparePort(process: Process, name: ByteString): Launch | Errno {
+  #preparePorted(process: Process, name: ByteString): Launch | Errno {
     const { sandbox } = this;
-    const key = sandbox.installed.ports.get(name);
+    const key = sandbox.installed.moduleKeys.get(name);
     if (key === undefined) return ENOEXEC;
-    const port = sandbox.slot.ports.get(key);
-    if (port) return { bytes: PROCESS_BASE_BYTES, createTask: () => this.#createTask(process, port) };
+    const program = sandbox.slot.modules.get(key);
+    if (program) return { bytes: PROCESS_BASE_BYTES, createTask: () => this.#createTask(process, program) };
     return process.needs(`program ${name}`, (finish) =>
       sandbox.ask('loadProgram', [name], (module) => {
-        if (!isErrno(module)) sandbox.slot.addPort(key, module);
+        if (!isErrno(module)) sandbox.slot.addModule(key, module);
         // A terminal has no call to fail with the cause.
-        else if (process.session.terminal?.hasKeyboard)
+        else if (process.posixSession.terminal?.hasKeyboard)
           notify(process, `hermitsh: could not load ${name}; check the connection and try again`);
         finish(isErrno(module) ? module : 0);
       }),
     );
   }
 
-  #createTask(process: Process, port: PortedModule): PortedGuest | RemoteShellTask {
+  #createTask(process: Process, program: PortedModule): PortedGuest | RemoteShellTask {
     const { sandbox } = this;
     const spec = this.starting.get(process);
     this.starting.delete(process);
-    if (spec?.shellPort) return new RemoteShellTask(sandbox, process, port, spec.shellPort);
-    const guest = new PortedGuest(process, this, port);
-    const runsScript = spec?.script && !spec.terminal && port.name.endsWith('/bash.wasm') && process.argv === spec.argv;
-    const checkpoint = runsScript ? sandbox.slot.checkpoints.find(port, this, process) : undefined;
+    if (spec?.shellPort) return new RemoteShellTask(sandbox, process, program, spec.shellPort);
+    const guest = new PortedGuest(process, this, program);
+    const runsScript =
+      spec?.script && !spec.terminal && program.name.endsWith('/bash.wasm') && process.argv === spec.argv;
+    const checkpoint = runsScript ? sandbox.slot.checkpoints.find(program, this, process) : undefined;
     if (!checkpoint || !process.useMemory(checkpoint.bytes)) return guest;
     process.signals.inherit(checkpoint.signals);
     return guest.continueFrom(checkpoint.image);

@@ -42,7 +42,7 @@ function beginCall({ kernel, jobs, agents }: HostedSandbox, typedInto: number): 
 /** One thread's side of the runtime: its sandboxes, and the modules and instances that they share. */
 export class Slot {
   readonly sandboxes = new Map<number, HostedSandbox>();
-  readonly ports = new Map<string, PortedModule>();
+  readonly modules = new Map<string, PortedModule>();
   readonly checkpoints = new BashCheckpoints();
   pool!: InstancePool;
   /** Runtimes without workers share a slot, so there may be several. */
@@ -92,8 +92,8 @@ export class Slot {
 
   #open(id: number, { settings, toolset, files, carried, allowance: spec }: Opening, post: Post): void {
     const installed = this.#toolsets.use(typeof toolset === 'number' ? toolset : toolset.key, () => {
-      const { installation, ports } = toolset as Toolset;
-      return { image: new SystemImage(installation), ports };
+      const { installation, moduleKeys } = toolset as Toolset;
+      return { image: new SystemImage(installation), moduleKeys };
     });
     const volume = new Volume(installed.image.inodes);
     volume.apply(restoreJournal(files));
@@ -112,13 +112,13 @@ export class Slot {
   }
 
   /** Keeps a compiled program, and lets go of those that no toolset names any more. */
-  addPort(key: string, module: WebAssembly.Module): PortedModule {
-    const port = this.ports.get(key) ?? new PortedModule(key, module);
+  addModule(key: string, module: WebAssembly.Module): PortedModule {
+    const program = this.modules.get(key) ?? new PortedModule(key, module);
     const toolsets = new Set(this.#toolsets.entries.values());
     for (const { installed } of this.sandboxes.values()) toolsets.add(installed);
-    const named = new Set([...toolsets].flatMap(({ ports }) => [...ports.values()]));
-    for (const other of this.ports.keys()) if (!named.has(other)) this.ports.delete(other);
-    this.ports.set(key, port);
-    return port;
+    const named = new Set([...toolsets].flatMap(({ moduleKeys }) => [...moduleKeys.values()]));
+    for (const other of this.modules.keys()) if (!named.has(other)) this.modules.delete(other);
+    this.modules.set(key, program);
+    return program;
   }
 }

@@ -23,7 +23,7 @@ test('a worker lets go of the compiled programs of packages that are no longer u
       expect((await sandbox.exec('seq 1')).stdout).toBe('1\n');
     }
     // Besides those of the toolsets that are kept, there is bash.
-    expect(world.workers[0].slot.ports.size).toBe(KEPT_TOOLSETS + 1);
+    expect(world.workers[0].slot.modules.size).toBe(KEPT_TOOLSETS + 1);
     expect((await first.exec('seq 1')).stdout).toBe('1\n');
     expect((await (await first.fork()).exec('seq 1')).stdout).toBe('1\n');
   }));

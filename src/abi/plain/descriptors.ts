@@ -25,7 +25,7 @@ export const needing =
     return isErrno(handle) ? handle : binding(guest, handle, ...args);
   };
 
-/** One of the bindings that ports use too, which know the kernel's descriptors. */
+/** One of the bindings that ported programs use too, which know the kernel's descriptors. */
 const shared = (rights: number, binding: Binding): Binding<PlainGuest> =>
   needing(rights, (guest, handle, ...args) => withOwnBlocking(handle, () => binding(guest, handle.fd, ...args)));
 

@@ -69,7 +69,8 @@ export class PlainGuest extends Guest implements Pick<HostImports, 'push' | 'com
   protected attach(): boolean {
     if (this.exports) return true;
     try {
-      this.exports = new WebAssembly.Instance(this.program.module, this.imports).exports as unknown as ProgramExports;
+      this.exports = new WebAssembly.Instance(this.program.module, this.imports).exports as Record<string, unknown> &
+        ProgramExports;
     } catch (error) {
       calls.crash(this.process, error instanceof RangeError ? SIGKILL : SIGSEGV, (error as Error).message);
       return false;

@@ -15,7 +15,7 @@ const BASE_STACK_BYTES = 64 * 1024;
 /** A wasm memory cannot shrink. A process that has freed this much moves to another, if it is quick to copy. */
 const SLACK_WORTH_A_MOVE = 2 * 1024 * 1024;
 
-/** Where one sandbox's ports run. */
+/** Where one sandbox's ported programs run. */
 export interface PortedContext {
   readonly pool: InstancePool;
   readonly tenant: object;
@@ -32,14 +32,14 @@ export interface PortedContext {
 export class ForkLaunch implements Launch {
   constructor(
     readonly context: PortedContext,
-    readonly port: PortedModule,
+    readonly program: PortedModule,
     readonly image: ProcessImage,
     readonly bytes: number,
     readonly heapCopy?: HeapCopy,
   ) {}
 
   createTask(process: Process): PortedGuest {
-    return new PortedGuest(process, this.context, this.port).continueFrom(this.image, this.heapCopy);
+    return new PortedGuest(process, this.context, this.program).continueFrom(this.image, this.heapCopy);
   }
 }
 
@@ -55,7 +55,7 @@ export class PortedGuest extends Guest implements Holder {
   constructor(
     process: Process,
     readonly context: PortedContext,
-    readonly port: PortedModule,
+    readonly program: PortedModule,
   ) {
     super(process, context.calls);
   }
@@ -84,7 +84,7 @@ export class PortedGuest extends Guest implements Holder {
   /** Only a suspended process can be copied. */
   fork(): number | Errno {
     const instance = this.#instance as PortedInstance;
-    const { context, port } = this;
+    const { context, program } = this;
     if (context.sharesPoolWithChildren && instance.heapBytes > LARGE_HEAP_BYTES) {
       this.#heapCopy ??= new HeapCopy(context);
       if (this.#heapCopy.step(instance)) return BLOCKED;
@@ -92,7 +92,7 @@ export class PortedGuest extends Guest implements Holder {
     const bytes = this.#bytesUpTo(instance.heapEnd);
     const result = this.calls.fork(
       this.process,
-      new ForkLaunch(context, port, instance.image(), bytes, this.#heapCopy),
+      new ForkLaunch(context, program, instance.image(), bytes, this.#heapCopy),
     );
     this.#heapCopy?.cancel();
     return result;
@@ -132,7 +132,7 @@ export class PortedGuest extends Guest implements Holder {
   }
 
   protected announceSignal(): void {
-    this.memory.set32(this.port.layout.signalFlag, 1);
+    this.memory.set32(this.program.layout.signalFlag, 1);
   }
 
   protected override afterSuspending(): void {
@@ -157,7 +157,7 @@ export class PortedGuest extends Guest implements Holder {
   #shouldMove(heapEnd: number): boolean {
     return (
       this.#highestHeapEnd - heapEnd > SLACK_WORTH_A_MOVE &&
-      heapEnd - this.port.layout.heapStart <= 2 * LARGE_HEAP_BYTES
+      heapEnd - this.program.layout.heapStart <= 2 * LARGE_HEAP_BYTES
     );
   }
 
@@ -167,12 +167,12 @@ export class PortedGuest extends Guest implements Holder {
   }
 
   #bytesUpTo(heapEnd: number): number {
-    return PROCESS_BASE_BYTES + this.#countedStack - BASE_STACK_BYTES + heapEnd - this.port.layout.heapStart;
+    return PROCESS_BASE_BYTES + this.#countedStack - BASE_STACK_BYTES + heapEnd - this.program.layout.heapStart;
   }
 
   #occupy(image: ProcessImage | undefined, mayPark: boolean): boolean {
     const { pool, tenant } = this.context;
-    const instance = pool.acquire(this.port, tenant, this, mayPark);
+    const instance = pool.acquire(this.program, tenant, this, mayPark);
     if (!instance) return false;
     if (this.context.repeatable) instance.wipe();
     if (!image) instance.reset();

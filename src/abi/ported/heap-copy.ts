@@ -30,9 +30,9 @@ export class HeapCopy implements Holder {
     this.instance = undefined;
   }
 
-  #begin({ port, heapEnd, layout }: PortedInstance): PortedInstance | undefined {
+  #begin({ program, heapEnd, layout }: PortedInstance): PortedInstance | undefined {
     const { pool, tenant, repeatable } = this.context;
-    this.instance = pool.acquire(port, tenant, this, false);
+    this.instance = pool.acquire(program, tenant, this, false);
     this.#at = layout.dataStart;
     if (repeatable) this.instance?.wipe();
     if (!this.instance?.setHeapEnd(heapEnd)) this.cancel();

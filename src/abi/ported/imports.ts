@@ -27,7 +27,7 @@ export const posixBindings: Readonly<Record<string, Binding>> = {
 const fork: Binding<PortedGuest> = (guest) => guest.fork();
 const checkpoint: Binding<PortedGuest> = (guest) => guest.checkpoint();
 
-/** A port that was built for a later kernel still loads, and what we lack fails with ENOSYS. */
+/** A program that was built for a later kernel still loads, and what we lack fails with ENOSYS. */
 function toImports(
   bindings: Readonly<Record<string, Binding>>,
   encode: ResultCoder,

@@ -45,19 +45,19 @@ export class PortedInstance {
   #highestHeapEnd: number;
 
   constructor(
-    readonly port: PortedModule,
+    readonly program: PortedModule,
     imports: WebAssembly.Imports,
   ) {
-    const { exports } = new WebAssembly.Instance(port.module, imports);
-    this.exports = exports as unknown as ProgramExports;
+    const { exports } = new WebAssembly.Instance(program.module, imports);
+    this.exports = exports as Record<string, unknown> & ProgramExports;
     this.memory = new GuestMemory(this.exports.memory);
-    if (!port.initialData) {
-      port.layout = Object.fromEntries(
+    if (!program.initialData) {
+      program.layout = Object.fromEntries(
         LAYOUT_FIELDS.map((name) => [name, (exports[name] as WebAssembly.Global).value]),
       ) as Layout;
-      port.initialData = this.memory.bytes.slice(port.layout.stackEnd, port.layout.dataEnd);
+      program.initialData = this.memory.bytes.slice(program.layout.stackEnd, program.layout.dataEnd);
     }
-    this.layout = port.layout;
+    this.layout = program.layout;
     this.heapEnd = this.#highestHeapEnd = this.layout.heapStart;
     this.#resetMarks();
   }
@@ -84,7 +84,7 @@ export class PortedInstance {
   reset(): void {
     const { stackEnd, framesEnd, dataStart, dataEnd, heapStart } = this.layout;
     const { bytes } = this.memory;
-    bytes.set((this.port.initialData as Uint8Array).subarray(dataStart - stackEnd), dataStart);
+    bytes.set((this.program.initialData as Uint8Array).subarray(dataStart - stackEnd), dataStart);
     bytes.fill(0, dataEnd, heapStart);
     this.#setRegisters(framesEnd, stackEnd, 0);
     this.heapEnd = heapStart;
@@ -134,7 +134,7 @@ export class PortedInstance {
   /** Erases all that its last tenant wrote, and restores the constants, which wasm cannot protect. */
   scrub(): void {
     this.wipe();
-    this.memory.bytes.set(this.port.initialData as Uint8Array, this.layout.stackEnd);
+    this.memory.bytes.set(this.program.initialData as Uint8Array, this.layout.stackEnd);
     this.exports.hermitsh_scrub();
     this.tenant = undefined;
   }

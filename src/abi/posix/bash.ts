@@ -15,12 +15,12 @@ export const posixBash = {
     calls.readLine(process, fd, memory.bytes, memory.check(buffer, size >>> 0), size >>> 0, delimiter),
 
   command_done: ({ calls, process, memory }: Guest, status: number, cwd: Pointer): Errno | 0 =>
-    calls.commandDone(process, status, memory.cString(cwd, PATH_MAX)),
+    calls.scriptDone(process, status, memory.cString(cwd, PATH_MAX)),
 
   next_command({ calls, process, memory }: Guest, buffer: Pointer, size: number): number | Errno {
-    const command = calls.nextCommand(process, size);
-    if (isErrno(command)) return command;
-    if (command.length <= size) memory.setString(buffer, command);
-    return command.length;
+    const script = calls.nextScript(process, size);
+    if (isErrno(script)) return script;
+    if (script.length <= size) memory.setString(buffer, script);
+    return script.length;
   },
 };

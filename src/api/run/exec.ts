@@ -16,7 +16,7 @@ export function runScript(call: ScriptCall, script: ByteString): Promise<ExecRes
     const { context, options } = call;
     const { link } = context;
     const { terminal } = options;
-    const { file, argv, env, cwd, user } = context.command(
+    const { file, argv, env, cwd, user } = context.invocation(
       BASH,
       ['bash', '-c', script],
       options,

@@ -11,7 +11,7 @@ export type FailureCause = 'start' | 'limit' | 'load' | 'loss';
 
 /** What `exec`, `spawn`, a session and the shell each do with their job. */
 export interface JobOwner
-  extends Partial<Pick<JobEvents, 'output' | 'outputEnded' | 'exited' | 'commandDone' | 'commandSkipped'>> {
+  extends Partial<Pick<JobEvents, 'output' | 'outputEnded' | 'exited' | 'scriptDone' | 'scriptSkipped'>> {
   running?(pid: number): void;
   failed(error: SandboxError, cause: FailureCause): void;
   /** Nothing follows. There is no status if the first process was not seen to end. */
@@ -26,8 +26,8 @@ export function startJob({ link }: Context, spec: JobSpec, owner: JobOwner, tran
   const listener: JobListener = {
     output: owner.output,
     outputEnded: owner.outputEnded,
-    commandDone: owner.commandDone,
-    commandSkipped: owner.commandSkipped,
+    scriptDone: owner.scriptDone,
+    scriptSkipped: owner.scriptSkipped,
     refused: () => owner.failed(limitError('processes', limits.processes), 'start'),
     started: (pid, failure) => {
       running = !failure;

@@ -53,7 +53,7 @@ export function scriptWithArguments(script: string, args: readonly string[] | un
   );
 }
 
-/** What `exec` and a session's command share: input, captured output, and the ways in which a run is cut short. */
+/** What `exec` and a session's `exec` share: input, captured output, and the ways in which a run is cut short. */
 export class ScriptCall {
   readonly capture: Capture;
   readonly stdin: JobSpec['stdin'];

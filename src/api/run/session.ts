@@ -20,13 +20,13 @@ export interface SessionExecOptions extends Omit<ExecOptions, 'user'> {
   keepShell?: boolean;
 }
 
-interface RunningCommand {
+interface RunningScript {
   readonly call: ScriptCall;
   readonly keepShell: boolean;
   settle(status: number | undefined): void;
 }
 
-const commandRules: is.Rules<SessionExecOptions & Pick<ExecOptions, 'user'>> = {
+const scriptRules: is.Rules<SessionExecOptions & Pick<ExecOptions, 'user'>> = {
   ...execRules,
   user: ['given to session(), since a shell keeps its user', () => false],
   keepShell: is.flag,
@@ -42,7 +42,7 @@ export class Session {
   readonly #job: number;
   readonly #queue = new CallQueue(1);
   readonly #ended: Promise<void>;
-  #command: RunningCommand | undefined;
+  #running: RunningScript | undefined;
   /** What background jobs have written since the last command. It goes to the next, as on a terminal. */
   readonly #unclaimed: Record<Stream, ChunkList> = { [STDOUT]: new ChunkList(), [STDERR]: new ChunkList() };
   #cwd = '';
@@ -60,7 +60,11 @@ export class Session {
   ) {
     this.#context = context;
     this.#freeName = freeName;
-    const spec: JobSpec = { ...context.command(BASH, ['bash', '-c', ''], options), output: 'captured', session: true };
+    const spec: JobSpec = {
+      ...context.invocation(BASH, ['bash', '-c', ''], options),
+      output: 'captured',
+      session: true,
+    };
     let onReady!: () => void;
     let onEnd!: () => void;
     this.#ended = new Promise((resolve) => {
@@ -75,7 +79,7 @@ export class Session {
 
   /** Whether a command is running. */
   get busy(): boolean {
-    return this.#command !== undefined;
+    return this.#running !== undefined;
   }
 
   /** The shell's working directory after its last command. */
@@ -91,7 +95,7 @@ export class Session {
   exec(script: string, options: SessionExecOptions & { encoding: 'bytes' }): Promise<SessionResult<Uint8Array>>;
   exec(script: string, options?: SessionExecOptions): Promise<SessionResult>;
   async exec(script: string, options: SessionExecOptions = {}): Promise<SessionResult<string | Uint8Array>> {
-    is.checkOptions("a session's exec", options, commandRules);
+    is.checkOptions("a session's exec", options, scriptRules);
     const odd = Object.keys(options.env ?? {}).find((name) => !SHELL_NAME.test(name));
     if (odd !== undefined) throw invalid(`${JSON.stringify(odd)} in the option env is not a name that bash can set`);
     const removed = Object.entries(options.env ?? {}).find(([, value]) => value === undefined)?.[0];
@@ -107,7 +111,7 @@ export class Session {
     is.check('what is written to a session', text, is.data);
     if (this.#farewell) throw this.#farewellError();
     const bytes = ownBytes(text);
-    const refused = !this.#command || (await this.#context.link.request('feed', [this.#job, bytes], [bytes.buffer]));
+    const refused = !this.#running || (await this.#context.link.request('feed', [this.#job, bytes], [bytes.buffer]));
     if (refused) throw invalid(`cannot write to the session ${JSON.stringify(this.name)}: no command is taking input`);
   }
 
@@ -130,15 +134,15 @@ export class Session {
   }
 
   #run(call: ScriptCall, script: ByteString, keepShell: boolean): Promise<SessionResult<never>> {
-    if (this.#farewell) return Promise.reject(this.#refuseCommand(this.#farewell));
+    if (this.#farewell) return Promise.reject(this.#refuseScript(this.#farewell));
     const { link } = this.#context;
     const { cwd, env = {} } = call.options;
     return new Promise((resolve, reject) => {
-      this.#command = {
+      this.#running = {
         call,
         keepShell,
         settle: (status) => {
-          this.#command = undefined;
+          this.#running = undefined;
           link.setAwaited(this.#job, false);
           call.settle(status, { cwd: this.#cwd }, resolve, reject);
         },
@@ -147,9 +151,9 @@ export class Session {
       // A relative path must not be mistaken for an option, or be looked for in CDPATH.
       const directory = cwd && textToByteString(cwd.startsWith('/') ? cwd : `./${cwd}`);
       const stdin = call.stdin ?? 'open';
-      link.send('runCommand', this.#job, { script, cwd: directory, env: toEnv(env), stdin, keepShell });
+      link.send('runScript', this.#job, { text: script, cwd: directory, env: toEnv(env), stdin, keepShell });
       call.began(this.#job, () => {
-        link.send('interruptCommand', this.#job);
+        link.send('interruptScript', this.#job);
         link.watchWorker();
       });
       for (const stream of [STDOUT, STDERR] as const) {
@@ -162,18 +166,18 @@ export class Session {
     const { link } = this.#context;
     return {
       failed: (error, cause) =>
-        this.#starting || cause === 'loss' ? this.#end(error, true) : this.#command?.call.failed(error, cause),
+        this.#starting || cause === 'loss' ? this.#end(error, true) : this.#running?.call.failed(error, cause),
       output: (stream, bytes) =>
-        this.#command ? this.#command.call.capture.add(stream, bytes) : this.#unclaimed[stream].push(bytes),
-      commandDone: (exitCode, cwd) => {
+        this.#running ? this.#running.call.capture.add(stream, bytes) : this.#unclaimed[stream].push(bytes),
+      scriptDone: (exitCode, cwd) => {
         this.#starting = false;
         this.#cwd = byteStringToText(cwd);
         link.setAwaited(this.#job, false);
-        this.#command?.settle(this.#command.call.failure ? undefined : exitCode << 8);
+        this.#running?.settle(this.#running.call.failure ? undefined : exitCode << 8);
         onReady();
       },
-      commandSkipped: (errno) => {
-        const { call, settle } = this.#command as RunningCommand;
+      scriptSkipped: (errno) => {
+        const { call, settle } = this.#running as RunningScript;
         if (errno)
           call.failure ??= launchError(
             { file: '', cwd: textToByteString(call.options.cwd ?? '') },
@@ -186,21 +190,21 @@ export class Session {
         this.#end(new SandboxError('NO_SHELL', message), false);
       },
       finished: (status) => {
-        this.#command?.settle(status);
+        this.#running?.settle(status);
         onEnd();
       },
     };
   }
 
-  #end(farewell: SandboxError, failsCommand: boolean): void {
+  #end(farewell: SandboxError, failsScript: boolean): void {
     this.#farewell ??= farewell;
     // Whoever waits has asked for this end or hears of it now, unless another failure hides it.
-    const command = this.#command;
-    if (this.#starting || (command?.keepShell === false && !command.call.failure)) this.#freeName();
-    if (failsCommand && this.#command) this.#command.call.failure ??= this.#farewellError();
+    const running = this.#running;
+    if (this.#starting || (running?.keepShell === false && !running.call.failure)) this.#freeName();
+    if (failsScript && this.#running) this.#running.call.failure ??= this.#farewellError();
   }
 
-  #refuseCommand({ code, message }: SandboxError): SandboxError {
+  #refuseScript({ code, message }: SandboxError): SandboxError {
     if (code === 'DISPOSED') return this.#farewellError();
     this.#freeName();
     const lost = `The working directory (${this.#cwd}), variables and jobs of the session are gone`;

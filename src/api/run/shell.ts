@@ -92,7 +92,7 @@ export class Shell {
           )
         : undefined;
     const spec: JobSpec = {
-      ...context.command(BASH, ['bash', '-i'], options, TERMINAL_VARIABLES),
+      ...context.invocation(BASH, ['bash', '-i'], options, TERMINAL_VARIABLES),
       output: 'streamed',
       terminal: { ...size, keyboard: true },
       shellPort: remote?.port,
@@ -107,7 +107,7 @@ export class Shell {
       running: () => {
         const bash = link.programs.installation.programs.findLast(([path]) => path === BASH)?.[1] as string;
         // It has been compiled by now, unless one of `commands` stands in for it, which needs no shell worker.
-        if (remote && link.programs.ports.has(bash)) void link.programs.compile(bash).then(remote.open);
+        if (remote && link.programs.moduleKeys.has(bash)) void link.programs.compile(bash).then(remote.open);
         subscriptions = [
           terminal?.onData?.((keys) => this.#running && this.write(keys)),
           terminal?.onBinary?.((bytes) => this.#running && this.write(fromByteString(bytes))),

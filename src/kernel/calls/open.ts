@@ -125,7 +125,7 @@ function openDevice(opener: Process, inode: Inode, flags: number): OpenFile | Er
     return master;
   }
   if (inode.rdev !== Device.tty) return new MemoryDevice(flags, inode, opener.kernel.random);
-  return opener.session.terminal?.open(flags) ?? ENXIO;
+  return opener.posixSession.terminal?.open(flags) ?? ENXIO;
 }
 
 /** An open waits for its partner, and counts as a reader or writer meanwhile. */

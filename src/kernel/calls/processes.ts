@@ -89,22 +89,25 @@ export const processCalls = {
     const target = processOf(process, pid);
     if (!target || (target !== process && target.parent !== process)) return ESRCH;
     const pgid = requested || target.pid;
-    if (target.session !== process.session) return EPERM;
+    if (target.posixSession !== process.posixSession) return EPERM;
     if (target !== process && target.hasExecuted) return EACCES;
-    if (target.session.id === target.pid) return EPERM;
-    if (pgid !== target.pid && !process.kernel.group(pgid).some(({ session }) => session === process.session))
+    if (target.posixSession.id === target.pid) return EPERM;
+    if (
+      pgid !== target.pid &&
+      !process.kernel.group(pgid).some(({ posixSession }) => posixSession === process.posixSession)
+    )
       return EPERM;
     target.pgid = pgid;
     return 0;
   },
 
   getsid(process: Process, pid: number): number | Errno {
-    return processOf(process, pid)?.session.id ?? ESRCH;
+    return processOf(process, pid)?.posixSession.id ?? ESRCH;
   },
 
   setsid(process: Process): number | Errno {
     if (process.kernel.group(process.pid).length > 0) return EPERM;
-    process.session = { id: process.pid, terminal: undefined };
+    process.posixSession = { id: process.pid, terminal: undefined };
     process.pgid = process.pid;
     return process.pid;
   },

@@ -49,7 +49,12 @@ function maySignal(sender: Process, target: Process, signal: number): boolean {
   const { credentials } = sender;
   const { real, saved } = target.credentials.user;
   const isOwn = (id: number): boolean => id === credentials.user.real || isOrIsRoot(credentials, id);
-  return sender === target || isOwn(real) || isOwn(saved) || (signal === SIGCONT && sender.session === target.session);
+  return (
+    sender === target ||
+    isOwn(real) ||
+    isOwn(saved) ||
+    (signal === SIGCONT && sender.posixSession === target.posixSession)
+  );
 }
 
 export const signalCalls = {

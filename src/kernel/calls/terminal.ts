@@ -5,11 +5,11 @@ import type { Process } from '../process/process.ts';
 import type { Terminal } from '../terminal/terminal.ts';
 import { type TerminalFile, Tty } from '../terminal/terminal-file.ts';
 
-function setForeground({ kernel, session }: Process, terminal: Terminal, pgid: number): Errno | 0 {
-  if (session !== terminal.session) return ENOTTY;
+function setForeground({ kernel, posixSession }: Process, terminal: Terminal, pgid: number): Errno | 0 {
+  if (posixSession !== terminal.posixSession) return ENOTTY;
   if (pgid < 0) return EINVAL;
   const member = kernel.group(pgid)[0] ?? kernel.processes.get(pgid);
-  if (member?.session !== session) return member ? EPERM : ESRCH;
+  if (member?.posixSession !== posixSession) return member ? EPERM : ESRCH;
   terminal.foreground = pgid;
   terminal.changed.wakeAll();
   return 0;
@@ -19,18 +19,18 @@ function setForeground({ kernel, session }: Process, terminal: Terminal, pgid: n
 export function terminalIoctl(process: Process, file: TerminalFile, request: number, argument: Uint8Array): Errno | 0 {
   const { terminal } = file;
   if (terminal.hungUp || file.allowsFromBackground(request, argument)) return file.ioctl(request, argument);
-  const { session } = process;
+  const { posixSession } = process;
   const fields = new DataView(argument.buffer, argument.byteOffset, argument.length);
   switch (request) {
     case Tty.getForeground:
     case Tty.getSession:
-      if (session !== terminal.session) return ENOTTY;
-      fields.setInt32(0, request === Tty.getSession ? session.id : terminal.foreground, true);
+      if (posixSession !== terminal.posixSession) return ENOTTY;
+      fields.setInt32(0, request === Tty.getSession ? posixSession.id : terminal.foreground, true);
       return 0;
     case Tty.becomeControlling:
-      if (session === terminal.session) return 0;
-      if (terminal.session || session.terminal || session.id !== process.pid) return EPERM;
-      terminal.control(session, process.pgid);
+      if (posixSession === terminal.posixSession) return 0;
+      if (terminal.posixSession || posixSession.terminal || posixSession.id !== process.pid) return EPERM;
+      terminal.control(posixSession, process.pgid);
       return 0;
     case Tty.setForeground:
       return checkForeground(process, terminal, SIGTTOU) || setForeground(process, terminal, fields.getInt32(0, true));

@@ -14,7 +14,7 @@ export interface PipeServices extends FileServices {
   readonly fifos: Map<number, Pipe>;
 }
 
-/** What pipes, FIFOs and a command's streams to and from the host have in common: ends, counted. */
+/** What pipes, FIFOs and a job's streams to and from the host have in common: ends, counted. */
 export abstract class Channel {
   readonly changed = new WaitQueue();
   readers = 0;

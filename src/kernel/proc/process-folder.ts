@@ -38,7 +38,7 @@ function signalMasks({ signals }: Process): Record<'SigPnd' | 'SigBlk' | 'SigIgn
 
 /** The fields of proc(5), by their numbers there. The others are zero. */
 function statLine(process: Process): ByteString {
-  const { terminal } = process.session;
+  const { terminal } = process.posixSession;
   const masks = Object.values(signalMasks(process));
   const fields: Record<number, unknown> = {
     1: process.pid,
@@ -46,7 +46,7 @@ function statLine(process: Process): ByteString {
     3: stateOf(process)[0],
     4: process.parent?.pid ?? INIT_PID,
     5: process.pgid,
-    6: process.session.id,
+    6: process.posixSession.id,
     7: terminal?.inode.rdev,
     8: terminal?.foreground ?? -1,
     14: clockTicks(process.cpuMs),

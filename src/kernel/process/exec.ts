@@ -35,15 +35,15 @@ interface Resolved {
 
 /** What a file's first bytes say of how to run it. */
 type Format =
-  | { readonly executable: Executable; readonly command?: ByteString; readonly selection?: readonly ByteString[] }
+  | { readonly executable: Executable; readonly ownName?: ByteString; readonly selection?: readonly ByteString[] }
   | { readonly interpreter: readonly ByteString[] };
 
 function readFormat(file: Inode): Format | Errno {
   const head = headOf(file.data as FileData);
   if (head.startsWith(WASM_MAGIC)) {
-    const [program, command, selector] = programNamedBy(head)?.split('\0') ?? [];
+    const [program, ownName, selector] = programNamedBy(head)?.split('\0') ?? [];
     if (program === undefined) return { executable: { file } };
-    return { executable: { program }, command, selection: selector === undefined ? undefined : [program, selector] };
+    return { executable: { program }, ownName, selection: selector === undefined ? undefined : [program, selector] };
   }
   const [, interpreter, rest] = SHEBANG.exec(head.slice(0, MAX_SHEBANG_LENGTH)) ?? [];
   if (!interpreter) return ENOEXEC;
@@ -84,10 +84,10 @@ function resolve(process: Process, path: ByteString, argv: readonly ByteString[]
     if (depth === MAX_INTERPRETERS) return ELOOP;
     return resolve(process, interpreter[0], [...interpreter, path, ...argv.slice(1)], depth + 1);
   }
-  const { executable, command } = format;
+  const { executable, ownName } = format;
   const launch = process.kernel.loader.prepare(process, executable);
   if (isErrno(launch)) return launch;
-  const isRenamed = format.selection && argv[0] !== command && !argv[0].endsWith(`/${command}`);
+  const isRenamed = format.selection && argv[0] !== ownName && !argv[0].endsWith(`/${ownName}`);
   return {
     launch,
     argv,

@@ -19,7 +19,7 @@ export function checkForeground(
   signal: typeof SIGTTIN | typeof SIGTTOU,
 ): Errno | 0 {
   const { kernel, signals, pgid } = process;
-  if (process.session !== terminal.session || pgid === terminal.foreground) return 0;
+  if (process.posixSession !== terminal.posixSession || pgid === terminal.foreground) return 0;
   if (signals.blocks(signal) || signals.action(signal).handler === SIG_IGN) return signal === SIGTTIN ? EIO : 0;
   if (isOrphanedGroup(kernel, pgid)) return EIO;
   kernel.signalGroup(pgid, signal);

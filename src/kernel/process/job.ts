@@ -11,15 +11,15 @@ export interface JobObserver {
 
 /** Feeds a named session's shell. See calls/session.ts. */
 export interface ScriptSource {
-  commandDone(status: number, cwd: ByteString): void;
-  nextCommand(room: number): ByteString | Errno;
+  scriptDone(status: number, cwd: ByteString): void;
+  nextScript(room: number): ByteString | Errno;
 }
 
 /** All that descends from one process that the host started, however it has detached itself. */
 export class Job {
   readonly processes = new Set<Process>();
   leader: Process | undefined;
-  commands: ScriptSource | undefined;
+  scripts: ScriptSource | undefined;
 
   constructor(
     readonly observer: JobObserver,

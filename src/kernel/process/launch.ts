@@ -25,15 +25,15 @@ export interface LaunchFailure {
   readonly errno: Errno;
 }
 
-/** Makes a new process enter its directory and execute a command, as execvp(3) does. `done` hears how that went. */
-export function launch(process: Process, command: Invocation, done: (failure?: LaunchFailure) => void): void {
-  process.task = new RoutineTask(enterAndExecute(process, command, done));
+/** Makes a new process enter its directory and execute a program, as execvp(3) does. `done` hears how that went. */
+export function launch(process: Process, invocation: Invocation, done: (failure?: LaunchFailure) => void): void {
+  process.task = new RoutineTask(enterAndExecute(process, invocation, done));
   process.wake();
 }
 
-function* enterAndExecute(process: Process, command: Invocation, done: (failure?: LaunchFailure) => void): Routine {
-  const badDirectory = yield* retry(process, () => pathCalls.chdirat(process, AT_FDCWD, command.cwd, 0));
-  const errno = badDirectory || (yield* searchAndExecute(process, command));
+function* enterAndExecute(process: Process, invocation: Invocation, done: (failure?: LaunchFailure) => void): Routine {
+  const badDirectory = yield* retry(process, () => pathCalls.chdirat(process, AT_FDCWD, invocation.cwd, 0));
+  const errno = badDirectory || (yield* searchAndExecute(process, invocation));
   done(errno ? { step: badDirectory ? 'cwd' : 'exec', errno } : undefined);
   if (errno) exitProcess(process, exitedStatus(errno === ENOENT ? 127 : 126));
 }

@@ -21,7 +21,7 @@ export function forkProcess(parent: Process, launch: Launch): Process | Errno {
   child.parent = parent;
   parent.children.add(child);
   child.pgid = parent.pgid;
-  child.session = parent.session;
+  child.posixSession = parent.posixSession;
   child.name = parent.name;
   child.executablePath = parent.executablePath;
   child.argv = parent.argv;
@@ -45,12 +45,12 @@ export function forkProcess(parent: Process, launch: Launch): Process | Errno {
 
 export function exitProcess(process: Process, status: number): void {
   if (process.exited) return;
-  const { kernel, job, session } = process;
+  const { kernel, job, posixSession } = process;
   process.stopped = false;
   endNotices(process, status !== 0);
   process.releaseResources();
   job?.processes.delete(process);
-  if (session.id === process.pid) session.terminal?.leaderExited();
+  if (posixSession.id === process.pid) posixSession.terminal?.leaderExited();
 
   const stoppedGroups = new Set<number>();
   for (const child of process.children) {
@@ -100,7 +100,7 @@ export function isOrphanedGroup(kernel: Kernel, pgid: number): boolean {
   return !kernel.group(pgid).some((member) => {
     const { parent } = member;
     if (member.exited) return false;
-    if (!parent) return member.job?.leader === member && !member.session.terminal;
-    return parent.pgid !== pgid && parent.session === member.session;
+    if (!parent) return member.job?.leader === member && !member.posixSession.terminal;
+    return parent.pgid !== pgid && parent.posixSession === member.posixSession;
   });
 }

@@ -10,7 +10,7 @@ import type { LockRequest } from '../locks.ts';
 import type { Sighting } from '../mounts/host-lookout.ts';
 import type { Mounts } from '../mounts/mounts.ts';
 import type { PendingNotice } from '../notices.ts';
-import type { ProcessSession } from '../terminal/terminal.ts';
+import type { PosixSession } from '../terminal/terminal.ts';
 import type { Timer } from '../timers.ts';
 import { type Sleeper, WaitQueue } from '../wait-queue.ts';
 import { Descriptors } from './descriptors.ts';
@@ -63,7 +63,7 @@ export class Process implements Caller, Sleeper {
   readonly children = new Set<Process>();
   readonly childChanged = new WaitQueue();
   pgid: number;
-  session: ProcessSession;
+  posixSession: PosixSession;
   /** The wait status that its parent has not collected yet. */
   report: number | undefined;
   /** Why the runtime ended it, if it did. */
@@ -101,7 +101,7 @@ export class Process implements Caller, Sleeper {
     this.limits = kernel.resourceLimits;
     this.startedAt = kernel.lastSeenTime;
     this.pgid = pid;
-    this.session = { id: pid, terminal: undefined };
+    this.posixSession = { id: pid, terminal: undefined };
     this.#cwd = this.volume.root;
   }
 

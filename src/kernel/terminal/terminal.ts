@@ -20,7 +20,7 @@ export interface WindowSize {
 }
 
 /** A session in POSIX's sense, of process groups. Its id is its leader's. */
-export interface ProcessSession {
+export interface PosixSession {
   readonly id: number;
   terminal: Terminal | undefined;
 }
@@ -40,7 +40,7 @@ export class Terminal {
   readonly termios: Termios;
   readonly discipline: LineDiscipline;
   /** The session that it controls, and the group there that may use it. */
-  session: ProcessSession | undefined;
+  posixSession: PosixSession | undefined;
   foreground = 0;
   outputStopped = false;
   hungUp = false;
@@ -81,7 +81,7 @@ export class Terminal {
 
   /** Unless its leader is editing a line, and has read all that was typed. */
   get isBusy(): boolean {
-    return this.foreground !== this.session?.id || this.discipline.canonical || this.discipline.readable;
+    return this.foreground !== this.posixSession?.id || this.discipline.canonical || this.discipline.readable;
   }
 
   get isDeserted(): boolean {
@@ -98,12 +98,12 @@ export class Terminal {
   fileClosed(): void {
     if (--this.#openFiles > 0) return;
     if (this.hasMaster) this.changed.wakeAll();
-    else if (!this.session) this.hangUp();
+    else if (!this.posixSession) this.hangUp();
   }
 
-  control(session: ProcessSession, foreground: number): void {
-    this.session = session;
-    session.terminal = this;
+  control(posixSession: PosixSession, foreground: number): void {
+    this.posixSession = posixSession;
+    posixSession.terminal = this;
     this.foreground = foreground;
   }
 
@@ -124,7 +124,7 @@ export class Terminal {
   /** The line is gone: reads give end of file and writes fail. */
   hangUp(): void {
     if (this.hungUp) return;
-    const leader = this.session?.id;
+    const leader = this.posixSession?.id;
     this.hungUp = true;
     this.kernel.terminals.delete(this.number);
     this.discipline.flush();
@@ -133,8 +133,8 @@ export class Terminal {
   }
 
   leaderExited(): void {
-    if (this.session) this.session.terminal = undefined;
-    this.session = undefined;
+    if (this.posixSession) this.posixSession.terminal = undefined;
+    this.posixSession = undefined;
     this.kernel.signalGroup(this.foreground, SIGHUP);
     this.hangUp();
   }

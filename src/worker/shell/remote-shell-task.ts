@@ -17,7 +17,7 @@ export class RemoteShellTask implements Task {
   constructor(
     readonly sandbox: HostedSandbox,
     readonly process: Process,
-    readonly port: PortedModule,
+    readonly program: PortedModule,
     readonly channel: MessagePort,
   ) {
     sandbox.remoteShells++;
@@ -25,14 +25,14 @@ export class RemoteShellTask implements Task {
       sandbox.turn(() => {
         if (this.#disposed) return;
         const copy =
-          name === 'fork' && new ForkLaunch(sandbox.loader, port, args[0] as ProcessImage, args[1] as number);
+          name === 'fork' && new ForkLaunch(sandbox.loader, program, args[0] as ProcessImage, args[1] as number);
         this.#waiting.push(new PendingCall([name, copy ? [copy] : args]));
         // A key press should not wait behind a busy process's turn.
         if (process.stopped) return;
         process.wake();
         this.run(0);
       });
-    this.#send(['start', port.name, sandbox.kernel.limits.memoryBytes]);
+    this.#send(['start', program.name, sandbox.kernel.limits.memoryBytes]);
   }
 
   run(fuel: number): number {

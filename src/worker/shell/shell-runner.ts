@@ -10,8 +10,11 @@ import type { Slot } from '../slot.ts';
 const RATIONS_PER_TURN = 32;
 const MAX_READ_BYTES = 1024 * 1024;
 
+/** All of a process that bash and its bindings use, other than through system calls. */
+type StandIn = Pick<Process, 'attention' | 'handlerDue' | 'runnable' | 'debt' | 'call' | 'endCall'>;
+
 /** Runs one interactive bash in the shell worker. To its program this is the process; the real one is in a slot. */
-class ShellRunner implements Pick<Process, 'attention' | 'handlerDue' | 'runnable' | 'debt' | 'call' | 'endCall'> {
+class ShellRunner implements StandIn {
   attention = false;
   handlerDue = false;
   runnable = true;
@@ -36,9 +39,9 @@ class ShellRunner implements Pick<Process, 'attention' | 'handlerDue' | 'runnabl
         const [, key, memoryLimit] = message;
         this.#memoryLimit = memoryLimit;
         this.#guest = new PortedGuest(
-          this as unknown as Process,
+          this as StandIn as Process,
           { pool: this.slot.pool, tenant: this.#tenant, calls: remoteCalls },
-          this.slot.addPort(key, this.module),
+          this.slot.addModule(key, this.module),
         );
         this.#run();
         break;
@@ -94,7 +97,7 @@ const remoteCalls = Object.fromEntries(
     name,
     (runner: ShellRunner, ...args: unknown[]): unknown => runner.makeCall(name as keyof Calls, args),
   ]),
-) as unknown as Calls;
+) as Record<keyof Calls, unknown> as Calls;
 
 export function runShell(slot: Slot, channel: MessagePort, bash: WebAssembly.Module): void {
   const runner = new ShellRunner(slot, channel, bash);
