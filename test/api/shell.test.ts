@@ -31,7 +31,8 @@ inBothModes((create) => {
       type(`echo go${index}; ${command}\r`);
       await shows(RegExp(`^go${index}$`, 'm'));
       expect(await shell.isBusy()).toBe(true);
-      type(index < 3 ? '\x03' : 'exit\r');
+      // The readers get input, as a ^C could come before they have begun and miss them.
+      type(['\x04', '\r', '\x03', 'exit\r'][index]);
     }
     await shell.close();
     await expect(shell.isBusy()).rejects.toMatchObject({ code: 'NO_SHELL' });
