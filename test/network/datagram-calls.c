@@ -49,14 +49,6 @@ static int peer(int fd) {
   return getpeername(fd, INTO(place)) ?: print(place);
 }
 
-static int events(int fd, int awaited) {
-  struct pollfd one = {fd, awaited};
-  if (awaited) poll(&one, 1, 5000);
-  one.events = POLLIN | POLLOUT | POLLRDHUP;
-  poll(&one, 1, 0);
-  return one.revents;
-}
-
 static int option(int fd, int level, int name) {
   int value;
   return getsockopt(fd, level, name, &value, &(socklen_t){sizeof value}) ?: value;
@@ -69,7 +61,7 @@ static void datagrams(const char *host) {
   int family = server.any.sa_family, count;
   int a = socket(family, SOCK_DGRAM, 0), b = socket(family, SOCK_DGRAM, 0), c = socket(family, SOCK_DGRAM, 0);
   SHOW(option(a, SOL_SOCKET, SO_TYPE) * 100 + option(a, SOL_SOCKET, SO_PROTOCOL));
-  SHOW(events(a, 0));
+  SHOW(events_of(a, 0));
   SHOW(write(socket(family, SOCK_DGRAM, 0), "a", 1));
   SHOW(recv(a, bytes, 1, MSG_DONTWAIT));
   SHOW(listen(a, 1));
@@ -81,7 +73,7 @@ static void datagrams(const char *host) {
   SHOW(bind(socket(family, SOCK_STREAM, 0), AT(server)));
   SHOW(sendto(b, "first", 5, 0, AT(server)) + sendto(b, "", 0, 0, AT(server)) + sendto(b, "third", 5, 0, AT(server)));
   SHOW(print(own(b)));
-  SHOW(events(a, POLLIN));
+  SHOW(events_of(a, POLLIN));
   SHOW(ioctl(a, FIONREAD, &count) ?: count);
   SHOW(recv(a, bytes, 2, MSG_PEEK | MSG_TRUNC));
   SHOW(recvfrom(a, bytes, 99, MSG_WAITALL, INTO(from)));
@@ -110,13 +102,13 @@ static void datagrams(const char *host) {
     for (int i = 0; i < 5000; i++) write(b, bytes, 1000);
   } else {
     while (send(b, "a", 1, MSG_DONTWAIT) > 0);
-    SHOW(errno * 100 + events(b, 0));
+    SHOW(errno * 100 + events_of(b, 0));
     SHOW(connect(socket(family, SOCK_STREAM, 0), AT(server)));
   }
   for (count = 0; recv(a, bytes, 1, MSG_DONTWAIT) > 0;) count++;
   SHOW(count > 0 && count < 5000);
   SHOW(close(a) ?: write(b, "a", 1));
-  SHOW(events(b, family == AF_UNIX ? 0 : POLLERR));
+  SHOW(events_of(b, family == AF_UNIX ? 0 : POLLERR));
   SHOW(recv(b, bytes, 1, MSG_DONTWAIT));
   SHOW(recv(b, bytes, 1, MSG_DONTWAIT));
   SHOW(sendto(c, "a", 1, 0, AT(server)));
@@ -133,7 +125,7 @@ static void pairs(const char *unused) {
   SHOW(peer(ends[0]));
   SHOW(shutdown(ends[1], SHUT_WR) ?: write(ends[1], "a", 1));
   SHOW(shutdown(ends[1], SHUT_RD) ?: write(ends[0], "a", 1));
-  SHOW(events(ends[1], 0));
+  SHOW(events_of(ends[1], 0));
   SHOW(close(ends[1]) ?: write(ends[0], "a", 1));
   SHOW(write(ends[0], "a", 1));
 }

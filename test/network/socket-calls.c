@@ -10,15 +10,6 @@
 
 static char bytes[1 << 20];
 
-/* Waits until `awaited` is reported, so that nothing depends on how soon Linux delivers. */
-static int events(int fd, int awaited) {
-  struct pollfd one = {fd, awaited};
-  if (awaited) poll(&one, 1, 5000);
-  one.events = POLLIN | POLLOUT | POLLRDHUP;
-  poll(&one, 1, 0);
-  return one.revents;
-}
-
 static int option(int fd, int level, int name) {
   int value;
   socklen_t size = sizeof value;
@@ -56,7 +47,7 @@ static void unconnected(int family) {
   SHOW(fstat(fd, &status) ?: status.st_mode);
   SHOW(fcntl(fd, F_GETFL) & (O_ACCMODE | O_NONBLOCK));
   SHOW(fcntl(fd, F_GETFD));
-  SHOW(events(fd, 0));
+  SHOW(events_of(fd, 0));
   SHOW(read(fd, bytes, 1));
   SHOW(write(fd, bytes, 1));
   SHOW(lseek(fd, 0, SEEK_SET));
@@ -78,12 +69,12 @@ static void unconnected(int family) {
 static void transfers(int family) {
   int a, b, count;
   pair(family, &a, &b);
-  SHOW(events(b, 0));
+  SHOW(events_of(b, 0));
   SHOW(recv(b, bytes, 9, MSG_DONTWAIT));
   SHOW(recv(b, bytes, 9, MSG_DONTWAIT | MSG_PEEK));
   SHOW(send(a, "", 0, 0));
   SHOW(sendmsg(a, &(struct msghdr){.msg_iov = (struct iovec[]){{"abc", 3}, {"", 0}, {"def", 3}}, .msg_iovlen = 3}, 0));
-  SHOW(events(b, POLLIN));
+  SHOW(events_of(b, POLLIN));
   SHOW(ioctl(b, FIONREAD, &count) ?: count);
   SHOW(recv(b, bytes, 4, MSG_PEEK));
   SHOW(recvmsg(b, &(struct msghdr){.msg_iov = (struct iovec[]){{bytes + 5, 2}, {bytes + 8, 9}}, .msg_iovlen = 2}, 0));
@@ -94,7 +85,7 @@ static void transfers(int family) {
   SHOW(wait(&count) < 0 ?: count);
   SHOW(setsockopt(b, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){0, 20000}, sizeof(struct timeval)));
   SHOW(read(b, bytes, 1));
-  SHOW(write(a, "x", 1) + events(b, POLLIN));
+  SHOW(write(a, "x", 1) + events_of(b, POLLIN));
   SHOW(recv(b, bytes, 2, MSG_WAITALL));
   SHOW(write(a, bytes, 100000));
   while (send(a, bytes, sizeof bytes, MSG_DONTWAIT) > 0);
@@ -105,13 +96,13 @@ static void endings(int family) {
   int a, b;
   pair(family, &a, &b);
   SHOW(write(a, "ab", 2) + shutdown(a, SHUT_WR));
-  SHOW(events(b, POLLRDHUP));
+  SHOW(events_of(b, POLLRDHUP));
   SHOW(recv(b, bytes, 9, MSG_WAITALL));
   SHOW(read(b, bytes, 9));
   SHOW(write(a, "a", 1));
   SHOW(write(b, "a", 1));
   SHOW(read(a, bytes, 9));
-  SHOW(shutdown(b, SHUT_WR) ?: events(a, POLLRDHUP));
+  SHOW(shutdown(b, SHUT_WR) ?: events_of(a, POLLRDHUP));
   SHOW(shutdown(a, 3));
 
   pair(family, &a, &b);
@@ -119,15 +110,15 @@ static void endings(int family) {
   SHOW(write(b, "a", 1));
 
   pair(family, &a, &b);
-  SHOW(close(a) ?: events(b, POLLRDHUP));
+  SHOW(close(a) ?: events_of(b, POLLRDHUP));
   SHOW(write(b, "a", 1));
-  SHOW(events(b, POLLHUP));
+  SHOW(events_of(b, POLLHUP));
   SHOW(write(b, "a", 1));
   SHOW(read(b, bytes, 1));
 
   pair(family, &a, &b);
-  SHOW(write(b, "unread", 6) + events(a, POLLIN));
-  SHOW(close(a) ?: events(b, POLLHUP));
+  SHOW(write(b, "unread", 6) + events_of(a, POLLIN));
+  SHOW(close(a) ?: events_of(b, POLLHUP));
   SHOW(read(b, bytes, 1));
   SHOW(read(b, bytes, 1));
   SHOW(getpeername(b, (void *)bytes, &(socklen_t){128}));
@@ -149,31 +140,31 @@ static void ports(void) {
   SHOW(connect(fd, AT(address)));
   fd = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK, 0);
   SHOW(connect(fd, AT(address)));
-  SHOW(events(fd, POLLOUT));
+  SHOW(events_of(fd, POLLOUT));
   SHOW(option(fd, SOL_SOCKET, SO_ERROR));
   SHOW(option(fd, SOL_SOCKET, SO_ERROR));
   fd = socket(AF_INET, SOCK_STREAM, 0);
   SHOW(turn_on(fd, SOL_SOCKET, SO_REUSEADDR) ?: bind(fd, AT(address)));
   SHOW(listen(holder, 5) ?: option(holder, SOL_SOCKET, SO_ACCEPTCONN));
   SHOW(listen(fd, 5));
-  SHOW(events(holder, 0));
+  SHOW(events_of(holder, 0));
   SHOW(read(holder, bytes, 1));
   SHOW(connect(holder, AT(address)));
   fd = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK, 0);
   SHOW(connect(fd, AT(address)));
-  SHOW(events(fd, POLLOUT));
+  SHOW(events_of(fd, POLLOUT));
   SHOW(connect(fd, AT(address)));
   SHOW(connect(fd, AT(address)));
-  SHOW(events(holder, POLLIN));
+  SHOW(events_of(holder, POLLIN));
   socklen_t size = sizeof peer;
   int accepted = accept4(holder, (struct sockaddr *)&peer, &size, SOCK_NONBLOCK);
   SHOW(getsockname(fd, (struct sockaddr *)&own, &size) ?: memcmp(&own, &peer, size) == 0);
   SHOW(read(accepted, bytes, 1));
   SHOW(option(accepted, SOL_SOCKET, SO_REUSEADDR));
   SHOW(setsockopt(accepted, SOL_SOCKET, SO_LINGER, &(struct linger){1, 0}, sizeof(struct linger)));
-  SHOW(close(accepted) ?: events(fd, POLLHUP));
+  SHOW(close(accepted) ?: events_of(fd, POLLHUP));
   SHOW(read(fd, bytes, 1));
-  SHOW(connect(fd = socket(AF_INET, SOCK_STREAM, 0), AT(address)) ?: events(holder, POLLIN));
+  SHOW(connect(fd = socket(AF_INET, SOCK_STREAM, 0), AT(address)) ?: events_of(holder, POLLIN));
   SHOW(close(holder) ?: read(fd, bytes, 1));
   holder = bound(&address, SO_REUSEPORT), fd = socket(AF_INET, SOCK_STREAM, 0);
   SHOW(listen(holder, 1) ?: turn_on(fd, SOL_SOCKET, SO_REUSEPORT) ?: bind(fd, AT(address)) ?: listen(fd, 1));

@@ -18,3 +18,12 @@ static void show(const char *call, long result) {
   if (result < 0) printf("%s: %s\n", call, strerror(errno));
   else printf("%s = %ld\n", call, result);
 }
+
+/* Waits until `awaited` is reported, so that nothing depends on how soon Linux delivers. */
+static int events_of(int fd, int awaited) {
+  struct pollfd one = {fd, awaited};
+  if (awaited) poll(&one, 1, 5000);
+  one.events = POLLIN | POLLOUT | POLLRDHUP;
+  poll(&one, 1, 0);
+  return one.revents;
+}
