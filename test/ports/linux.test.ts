@@ -33,7 +33,8 @@ const assumptions = {
     /^touch: /,
     sh`mkdir -p a/b; cd a/b; rmdir ../b; ls; touch f ../g; ls ..; cd ..; pwd`,
   ),
-  'pseudo-terminals': sh`seq 3 | awk 'BEGIN{c = "[ -t 0 ] && sed s/^/+/ </dev/tty"; PROCINFO[c, "pty"] = 1} {print |& c; c |& getline; print} END{print close(c)}' | head -n3
+  // Linux gives sed either the end of its input or an error when awk closes the terminal, by a race.
+  'pseudo-terminals': sh`seq 3 | awk 'BEGIN{c = "[ -t 0 ] && sed s/^/+/ </dev/tty 2>/dev/null"; PROCINFO[c, "pty"] = 1} {print |& c; c |& getline; print} END{print close(c)}' | head -n3
     awk 'BEGIN{c = "seq 30000"; PROCINFO[c, "pty"] = 1; while ((c |& getline) > 0) sum += $1; print sum}'; exec 3<>/dev/ptmx; [ -t 3 ]`,
   'creating a name that ends in a slash': failing(
     /Is a directory|no.such.: No such/,
