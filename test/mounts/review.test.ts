@@ -250,6 +250,21 @@ describe('apply', () => {
     expect(await output(again, 'ls /m; touch /m/f; ls /m')).toBe('f\n');
   });
 
+  test('a mistyped path is refused, but not an unchanged file or a repeated call', async () => {
+    const root = folder({ kept: 'k', 'd/gone': 'g' });
+    await using sandbox = await Sandbox.create({ mounts: { '/m': { fs, root } }, cwd: '/m' });
+    await sandbox.exec('rm -r d; echo s > secret; ln -s . here');
+    for (const path of ['secrt', 'no/such', 'kept/x', 'here/secret'])
+      for (const call of ['apply', 'discard'])
+        await expect(sandbox[call]({ paths: ['d', path] })).rejects.toMatchObject({
+          code: 'NOT_FOUND',
+          message: `cannot ${call} /m/${path}: there is no such file or change`,
+        });
+    expect(await sandbox.changes()).toHaveLength(3);
+    for (const paths of [['kept', 'd'], ['d'], ['d/gone']]) await sandbox.apply({ paths });
+    expect(fs.readdirSync(root)).toEqual(['kept']);
+  });
+
   test('bad arguments name the cause', async () => {
     const mounts = { '/m': { fs, root: folder(FILES) }, '/w': { fs, root: folder(), writable: true } };
     await using sandbox = await Sandbox.create({ mounts, cwd: '/m' });

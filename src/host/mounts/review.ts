@@ -2,7 +2,7 @@ import { type ByteString, byteStringToText } from '../../base/bytes.ts';
 import { describeErrno } from '../../base/errno.ts';
 import { invalid, SandboxError } from '../../base/errors.ts';
 import { pathOf } from '../../fs/locate.ts';
-import { isWithin, joinPath } from '../../fs/mounted.ts';
+import { folderOf, isWithin, joinPath } from '../../fs/mounted.ts';
 import type { Volume } from '../../fs/volume.ts';
 import type { Applied } from '../../kernel/mounts/messages.ts';
 import type { SandboxLink } from '../sandbox-link.ts';
@@ -139,11 +139,12 @@ export class Review {
     throw new SandboxError('NOT_FOUND', `cannot load ${path}: ${describeErrno(errno).message}`);
   }
 
-  /** Refuses a choice that would take half of a change. */
+  /** Refuses a choice that names nothing, or would take half of a change. */
   async #compare(scope: Scope, volume: Volume, call: string): Promise<[Comparison, Difference[]]> {
     const { mount, paths } = scope;
     const comparison = new Comparison(mount, volume);
     const differences = await mount.root.exclusively(() => comparison.differences());
+    await this.#refuseUnknown(scope, differences, call);
     for (const ends of comparison.moves) {
       const isTouched = ends.some((end) => paths.some((root) => isWithin(end, root) || isWithin(root, end)));
       const [from, to] = ends.map((end) => mount.display(end));
@@ -160,6 +161,17 @@ export class Review {
       )
         throw invalid(`${mount.display(path)} was replaced, so ${call} needs all of it`);
     return [comparison, differences];
+  }
+
+  async #refuseUnknown({ mount, paths }: Scope, differences: readonly Difference[], call: string): Promise<void> {
+    const changed = new Set(differences.map(({ path }) => path));
+    for (const path of paths.filter(Boolean)) {
+      let folder = path;
+      while (folder && !mount.reviewed.has(folder)) folder = folderOf(folder);
+      if (!folder && !changed.has(path) && !(await mount.root.exclusively(() => mount.view.entryAt(path))))
+        throw new SandboxError('NOT_FOUND', `cannot ${call} ${mount.display(path)}: there is no such file or change`);
+    }
+    for (const path of paths) if (changed.has(path)) mount.reviewed.add(path);
   }
 
   /** No program can look a mounted name up meanwhile. The kernel then forgets the changes that `outcomes` names. */

@@ -14,6 +14,8 @@ export class ServedMount {
   readonly writer: MountWriter | undefined;
   /** The host paths that the writer has changed, until they are announced. */
   readonly touched = new Set<ByteString>();
+  /** The changes that `apply` or `discard` was given. They may be gone, and a repeated call must still succeed. */
+  readonly reviewed = new Set<ByteString>();
 
   constructor(
     readonly spec: MountSpec,
