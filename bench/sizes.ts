@@ -6,6 +6,7 @@ import { gzipSync } from 'node:zlib';
 import { installTarball, newProject } from '../test/package/consumer.ts';
 import { launchChromium } from '../test/support/browsers.ts';
 import { serveFolder } from '../test/support/static-server.ts';
+import { printTable } from './support/timing.ts';
 
 const MB = 1e6;
 
@@ -47,13 +48,11 @@ const [first, five] = await fetchedFor(join(project, 'node_modules/hermitsh/dist
 ]);
 rmSync(project, { recursive: true });
 
-const row = (bytes: number, target: number): object => ({
-  MB: Number((bytes / MB).toFixed(2)),
-  'target MB': target,
-  met: bytes < target * MB,
-});
-console.table({
-  'installed, with dependencies': row(installed, 38),
-  'fetched before the first echo, gzipped': row(first, 1),
-  'fetched for bash, coreutils, grep, sed and awk, gzipped': row(five, 3),
-});
+printTable(
+  ['What', 'MB'],
+  Object.entries({
+    'Installed, with dependencies': installed,
+    'Fetched before the first `echo`, gzipped': first,
+    'Fetched for bash, coreutils, grep, sed and awk, gzipped': five,
+  }).map(([what, bytes]) => [what, (bytes / MB).toFixed(2)]),
+);

@@ -64,7 +64,9 @@ test('a thread does not start', async () => {
 
 test('limits hold, inside C loops too', async () => {
   const sandbox = await create({ limits: { memoryBytes: 64 << 20 } });
-  expect((await run(sandbox, 'x = []\nwhile True: x.append(bytes(99999))')).stderr).toMatch(/MemoryError\n$/);
+  expect((await run(sandbox, 'x = []\nwhile True: x.append(bytes(99999))')).stderr).toMatch(
+    /MemoryError\nhermitsh: the limit memoryBytes .*\n$/,
+  );
   for (const stdin of ['while True: pass', 'sum(iter(int, 1))', '9 ** 9 ** 8']) {
     expect(await failureOf(sandbox.exec('python3', { stdin, timeoutMs: 300 }))).toMatchObject({ code: 'TIMEOUT' });
   }
