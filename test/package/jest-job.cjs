@@ -2,9 +2,9 @@ const fs = require('node:fs');
 const { Runtime, Sandbox, SandboxError } = require('hermitsh');
 const jq = require('hermitsh/programs/jq').default;
 
-// Vitest's own entry point is the one that has no use here.
+// Two have no use here: one is for Vitest, and one needs a page.
 const ENTRY_POINTS = Object.keys(require('hermitsh/package.json').exports).filter((name) =>
-  /^\.\/(?!vitest)\w+$/.test(name),
+  /^\.\/(?!vitest|element)\w+$/.test(name),
 );
 
 test.each(ENTRY_POINTS)('%s loads', (name) => {
