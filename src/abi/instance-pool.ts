@@ -9,7 +9,7 @@ export interface PoolBudget {
 }
 
 /** A process that has an instance, and can do without. */
-export interface Holder {
+export interface Borrower {
   /** Copies the process out of its instance. */
   park(): void;
 }
@@ -33,7 +33,7 @@ export class InstancePool {
   /** The most recently used last. */
   readonly #idle: PortedInstance[] = [];
   /** The longest held first. A Map that changes this often would keep the garbage collector busy. */
-  readonly #held: { readonly instance: PortedInstance; holder: Holder }[] = [];
+  readonly #held: { readonly instance: PortedInstance; holder: Borrower }[] = [];
   readonly #retained = new Map<PortedInstance, number>();
   #retainedBytes = 0;
 
@@ -43,7 +43,7 @@ export class InstancePool {
   ) {}
 
   /** An instance that shows nothing of any other tenant. With `mayPark`, another process gives way if need be. */
-  acquire(program: PortedModule, tenant: object, holder: Holder, mayPark: boolean): PortedInstance | undefined {
+  acquire(program: PortedModule, tenant: object, holder: Borrower, mayPark: boolean): PortedInstance | undefined {
     const instance =
       this.#takeIdle(program, tenant) ??
       (this.#isCrowdedWith(program) ? undefined : this.#create(program)) ??
@@ -55,7 +55,7 @@ export class InstancePool {
     return instance;
   }
 
-  handOver(instance: PortedInstance, holder: Holder): void {
+  handOver(instance: PortedInstance, holder: Borrower): void {
     for (const held of this.#held) if (held.instance === instance) held.holder = holder;
   }
 

@@ -19,7 +19,7 @@ import type { CommandEvent, CommandRequest } from './commands.ts';
 
 export const STDOUT = 1;
 export const STDERR = 2;
-export type Stream = typeof STDOUT | typeof STDERR;
+export type OutputFd = typeof STDOUT | typeof STDERR;
 
 /** The programs of a sandbox, and the system image that they make. */
 export interface Toolset {
@@ -99,8 +99,8 @@ export interface JobEvents {
   refused(): void;
   /** The program is running, or could not be started. */
   started(pid: number, failure?: LaunchFailure): void;
-  output(stream: Stream, bytes: Uint8Array): void;
-  outputEnded(stream: Stream): void;
+  output(stream: OutputFd, bytes: Uint8Array): void;
+  outputEnded(stream: OutputFd): void;
   /** The first process has ended. `fault` says why, if the runtime ended it. */
   exited(status: number, fault?: string): void;
   /** The job has been stopped for passing a limit. */

@@ -1,6 +1,6 @@
 import { EPIPE, type Errno } from '../base/errno.ts';
 import type { WindowSize } from '../kernel/terminal/terminal.ts';
-import type { Carried, JobSpec, SandboxSettings, SessionScript, Stream } from '../protocol/slot.ts';
+import type { Carried, JobSpec, OutputFd, SandboxSettings, SessionScript } from '../protocol/slot.ts';
 import { commandCalls } from './command-task.ts';
 import { copyCalls } from './copy-calls.ts';
 import { fileCalls } from './file-calls.ts';
@@ -45,12 +45,12 @@ const jobCalls = {
   endInput: (sandbox: HostedSandbox, id: number): void => inputFor(sandbox, id)?.input?.end(),
 
   /** The host has taken so much streamed output. */
-  grant: ({ jobs }: HostedSandbox, id: number, stream: Stream, bytes: number): void =>
+  grant: ({ jobs }: HostedSandbox, id: number, stream: OutputFd, bytes: number): void =>
     jobs.get(id)?.outputs.get(stream)?.grant(bytes),
 
   holdOutput: ({ jobs }: HostedSandbox, id: number, held: boolean): void => jobs.get(id)?.holdOutput(held),
 
-  stopReading: (sandbox: HostedSandbox, id: number, stream: Stream): void =>
+  stopReading: (sandbox: HostedSandbox, id: number, stream: OutputFd): void =>
     inputFor(sandbox, id)?.outputs.get(stream)?.hangUp(),
 
   /** Signals the first process's group, as a terminal would. */

@@ -1,7 +1,7 @@
 import { NO_BYTES } from '../base/bytes.ts';
 import { countIn, EAGAIN, ECONNREFUSED, ECONNRESET, type Errno, isErrno } from '../base/errno.ts';
 import type { NetworkHost } from '../kernel/sockets/network.ts';
-import type { Stream } from '../kernel/sockets/stream.ts';
+import type { SocketStream } from '../kernel/sockets/stream.ts';
 import { WaitQueue } from '../kernel/wait-queue.ts';
 import type { HostedSandbox } from './hosted-sandbox.ts';
 import { START_UP_MS } from './repeatable-run.ts';
@@ -15,7 +15,7 @@ const FUEL_PER_FAKE_STEP = 2_000_000;
 let nextId = 1;
 
 interface HostEnd {
-  readonly stream: Stream;
+  readonly stream: SocketStream;
   /** The host is serving the gateway, and not making a request of its own. */
   readonly serving: boolean;
   reading: boolean;
@@ -51,7 +51,7 @@ export class HostSockets implements NetworkHost {
     this.sandbox.ask('portOpened', [port], () => {});
   }
 
-  gatewayOpened(stream: Stream): void {
+  gatewayOpened(stream: SocketStream): void {
     const id = this.#add(stream, true);
     if (this.sandbox.settings.deterministic?.fakesFetch) (this.ends.get(id) as HostEnd).fake = { steps: [] };
     this.sandbox.ask('serveGateway', [id], () => this.inTurn(id, () => this.close(id)));
@@ -171,7 +171,7 @@ export class HostSockets implements NetworkHost {
     return due;
   }
 
-  #add(stream: Stream, serving: boolean): number {
+  #add(stream: SocketStream, serving: boolean): number {
     const end = { stream, serving, reading: false, writing: false, moreToWrite: true };
     this.ends.set(nextId, end);
     this.#startGrace(end);

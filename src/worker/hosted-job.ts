@@ -8,7 +8,7 @@ import { launch } from '../kernel/process/launch.ts';
 import { type Process, RATION } from '../kernel/process/process.ts';
 import { Terminal } from '../kernel/terminal/terminal.ts';
 import type { Limits } from '../platform/types.ts';
-import { type JobEvents, type JobSpec, OUTPUT_WINDOW, STDERR, STDOUT, type Stream } from '../protocol/slot.ts';
+import { type JobEvents, type JobSpec, OUTPUT_WINDOW, type OutputFd, STDERR, STDOUT } from '../protocol/slot.ts';
 import type { HostedSandbox } from './hosted-sandbox.ts';
 
 /** A job in its slot: the processes, and the streams that join them to the host. */
@@ -17,7 +17,7 @@ export class HostedJob implements JobObserver {
   readonly leader: Process;
   input: HostInput | undefined;
   terminal: Terminal | undefined;
-  readonly outputs = new Map<Stream, HostOutput>();
+  readonly outputs = new Map<OutputFd, HostOutput>();
   protected outputLeft: number;
   #awaited = false;
   #leaderAlive = true;
@@ -114,7 +114,7 @@ export class HostedJob implements JobObserver {
     this.stop();
   }
 
-  protected receive(stream: Stream, source: Uint8Array, at: number, count: number): void {
+  protected receive(stream: OutputFd, source: Uint8Array, at: number, count: number): void {
     const kept = Math.min(count, this.outputLeft);
     if (kept > 0) this.sandbox.outbox.addOutput(this.id, stream, source, at, kept);
     this.outputLeft -= kept;
@@ -155,7 +155,7 @@ export class HostedJob implements JobObserver {
     return this.input.open(O_RDONLY);
   }
 
-  #newOutput(stream: Stream): HostOutput {
+  #newOutput(stream: OutputFd): HostOutput {
     const receiver = {
       receive: (source: Uint8Array, at: number, count: number): void => this.receive(stream, source, at, count),
       ended: (): void => this.#outputEnded(stream),
@@ -170,7 +170,7 @@ export class HostedJob implements JobObserver {
     return output;
   }
 
-  #outputEnded(stream: Stream): void {
+  #outputEnded(stream: OutputFd): void {
     if (!this.outputs.delete(stream)) return;
     this.acknowledge('outputEnded', stream);
     this.#finishIfDone();

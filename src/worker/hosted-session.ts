@@ -7,7 +7,7 @@ import type { ScriptSource } from '../kernel/process/job.ts';
 import type { Process } from '../kernel/process/process.ts';
 import type { Timer } from '../kernel/timers.ts';
 import { WaitQueue } from '../kernel/wait-queue.ts';
-import { OUTPUT_WINDOW, type SessionScript, type Stream } from '../protocol/slot.ts';
+import { OUTPUT_WINDOW, type OutputFd, type SessionScript } from '../protocol/slot.ts';
 import { HostedJob } from './hosted-job.ts';
 
 /** SESSION_INTERRUPT in bash's patch. */
@@ -105,7 +105,7 @@ export class HostedSession extends HostedJob implements ScriptSource {
   }
 
   /** What the shell says of an interrupted script, such as "Killed", is not that script's output. */
-  protected override receive(stream: Stream, source: Uint8Array, at: number, count: number): void {
+  protected override receive(stream: OutputFd, source: Uint8Array, at: number, count: number): void {
     if (!this.#interrupting || this.sandbox.kernel.runQueue.running !== this.leader)
       super.receive(stream, source, at, count);
   }

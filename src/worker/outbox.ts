@@ -1,6 +1,6 @@
 import { copyBytes } from '../base/bytes.ts';
 import type { Journal } from '../fs/journal.ts';
-import { type HostEvent, type Stream, TRANSFER_FROM_BYTES } from '../protocol/slot.ts';
+import { type HostEvent, type OutputFd, TRANSFER_FROM_BYTES } from '../protocol/slot.ts';
 
 const OBJECT_BYTES = 256;
 const GATHER_BYTES = 64 * 1024;
@@ -23,7 +23,7 @@ export class Outbox {
   sentBytes = 0;
   #events: HostEvent[] = [];
   #transfer: ArrayBuffer[] = [];
-  #run = { job: 0, stream: 1 as Stream, length: 0 };
+  #run = { job: 0, stream: 1 as OutputFd, length: 0 };
 
   get empty(): boolean {
     return this.#events.length === 0 && this.#run.length === 0;
@@ -35,7 +35,7 @@ export class Outbox {
   }
 
   /** Joins writes that follow one another on the same stream. */
-  addOutput(job: number, stream: Stream, source: Uint8Array, at: number, count: number): void {
+  addOutput(job: number, stream: OutputFd, source: Uint8Array, at: number, count: number): void {
     const run = this.#run;
     if (gatherer && gatherer !== this) gatherer.#endRun();
     if (run.job !== job || run.stream !== stream || run.length + count > GATHER_BYTES) this.#endRun();

@@ -1,5 +1,5 @@
 import { WaitQueue } from '../kernel/wait-queue.ts';
-import { type JobEvents, STDERR, STDOUT, type Stream } from '../protocol/slot.ts';
+import { type JobEvents, type OutputFd, STDERR, STDOUT } from '../protocol/slot.ts';
 import { HostedJob } from './hosted-job.ts';
 import type { HostedSandbox } from './hosted-sandbox.ts';
 import type { Holder, RepeatableRun } from './repeatable-run.ts';
@@ -10,7 +10,7 @@ import type { Holder, RepeatableRun } from './repeatable-run.ts';
  */
 export class RepeatableJob extends HostedJob implements Holder {
   /** The streams that have a reader. The host takes the others as they come. */
-  readonly claimed = new Set<Stream>();
+  readonly claimed = new Set<OutputFd>();
   readonly #sent = { [STDOUT]: 0, [STDERR]: 0 };
   readonly #changed = new WaitQueue();
   readonly #run = this.sandbox.repeatable as RepeatableRun;
@@ -38,7 +38,7 @@ export class RepeatableJob extends HostedJob implements Holder {
   }
 
   /** The sandbox runs until the stream has more than the host has received, or without one until the program ends. */
-  wait(stream?: Stream, received = 0): Promise<unknown> {
+  wait(stream?: OutputFd, received = 0): Promise<unknown> {
     this.#waits++;
     return this.sandbox.until(this.#changed, true, () => {
       const over = stream ? this.#sent[stream] > received || !this.outputs.has(stream) : this.leader.exited;
@@ -60,7 +60,7 @@ export class RepeatableJob extends HostedJob implements Holder {
     if (this.outputs.size === 0) this.#run.holders.delete(this);
   }
 
-  protected override receive(stream: Stream, source: Uint8Array, at: number, count: number): void {
+  protected override receive(stream: OutputFd, source: Uint8Array, at: number, count: number): void {
     super.receive(stream, source, at, count);
     this.#sent[stream] += count;
     this.#run.wrote(count);
@@ -73,10 +73,10 @@ const jobOf = ({ jobs }: HostedSandbox, id: number): RepeatableJob | undefined =
 
 /** Only deterministic sandboxes get these. */
 export const repeatableCalls = {
-  awaitJob: (sandbox: HostedSandbox, id: number, stream?: Stream, received?: number): unknown =>
+  awaitJob: (sandbox: HostedSandbox, id: number, stream?: OutputFd, received?: number): unknown =>
     jobOf(sandbox, id)?.wait(stream, received),
 
-  claimOutput: (sandbox: HostedSandbox, id: number, stream: Stream): void =>
+  claimOutput: (sandbox: HostedSandbox, id: number, stream: OutputFd): void =>
     void jobOf(sandbox, id)?.claimed.add(stream),
 
   awaitPort: ({ repeatable }: HostedSandbox): void => repeatable?.settleUntilPort(),

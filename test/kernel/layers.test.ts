@@ -21,9 +21,10 @@ const LAYERS = [
 const layerOf = (file: string) => LAYERS.findIndex((layer) => layer.test(file));
 
 const files = readdirSync(KERNEL, { recursive: true, encoding: 'utf8' }).filter((file) => file.endsWith('.ts'));
-const importsOf = (file: string) =>
+const read = (file: string) => readFileSync(new URL(file, KERNEL), 'utf8');
+const importsOf = (file: string, text = read(file)) =>
   ts
-    .preProcessFile(readFileSync(new URL(file, KERNEL), 'utf8'))
+    .preProcessFile(text)
     .importedFiles.map(({ fileName }) => posix.join(posix.dirname(file), fileName))
     .filter((imported) => files.includes(imported));
 
@@ -39,4 +40,17 @@ test('imports point down, so pipes, sockets, terminals, locks and mounts know no
       .map((imported) => `${file} imports ${imported}`),
   );
   expect(upwards).toEqual([]);
+});
+
+test('no file needs, in order to run, a file that needs it', () => {
+  const needs = new Map(
+    files.map((file) => [file, importsOf(file, ts.transpile(read(file), { module: ts.ModuleKind.ESNext }))]),
+  );
+  expect(needs.get('kernel.ts')).toContain('process/process.ts');
+  const inCircles = files.filter((file) => {
+    const reached = new Set(needs.get(file));
+    for (const other of reached) for (const next of needs.get(other) ?? []) reached.add(next);
+    return reached.has(file);
+  });
+  expect(inCircles).toEqual([]);
 });

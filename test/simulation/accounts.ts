@@ -1,7 +1,7 @@
 import { RING_BYTES } from '../../src/kernel/files/byte-ring.ts';
 import { HostInput } from '../../src/kernel/files/host-streams.ts';
 import type { OpenFile } from '../../src/kernel/files/open-file.ts';
-import { ChannelEnd, Pipe } from '../../src/kernel/files/pipe.ts';
+import { ConduitEnd, Pipe } from '../../src/kernel/files/pipe.ts';
 import { LOCK_BYTES } from '../../src/kernel/locks.ts';
 import { Socket } from '../../src/kernel/sockets/socket.ts';
 import { MasterFile } from '../../src/kernel/terminal/master-file.ts';
@@ -17,7 +17,7 @@ function recountMemory({ kernel, agents, jobs, sockets }: HostedSandbox) {
     .flatMap(({ descriptors, call }) => [...descriptors.numbers().map((fd) => descriptors.get(fd)), call?.opening])
     .filter((file): file is OpenFile => file !== undefined);
   const channels = [
-    ...files.flatMap((file) => (file instanceof ChannelEnd ? [file.channel] : [])),
+    ...files.flatMap((file) => (file instanceof ConduitEnd ? [file.conduit] : [])),
     ...[...jobs.values()].map(({ input }) => input),
   ];
   const streams = [
@@ -28,8 +28,8 @@ function recountMemory({ kernel, agents, jobs, sockets }: HostedSandbox) {
   return (
     sum(processes, ({ memoryBytes }) => memoryBytes) +
     sum(files, (file) => file.heldBytes + (file instanceof MasterFile ? RING_BYTES : 0)) +
-    sum(channels, (channel) =>
-      channel instanceof Pipe ? RING_BYTES : channel instanceof HostInput ? channel.buffered : 0,
+    sum(channels, (conduit) =>
+      conduit instanceof Pipe ? RING_BYTES : conduit instanceof HostInput ? conduit.buffered : 0,
     ) +
     sum(streams, (stream) => (stream && !stream.closed ? stream.inbox.capacity : 0)) +
     sum(lockable, (ino) => LOCK_BYTES * kernel.locks.count(ino))

@@ -5,7 +5,7 @@ import type { Calls } from '../../kernel/calls/index.ts';
 import type { Process } from '../../kernel/process/process.ts';
 import type { Launch } from '../../kernel/process/task.ts';
 import { Guest } from '../guest.ts';
-import { type Holder, type InstancePool, LARGE_HEAP_BYTES } from '../instance-pool.ts';
+import { type Borrower, type InstancePool, LARGE_HEAP_BYTES } from '../instance-pool.ts';
 import { HeapCopy } from './heap-copy.ts';
 import { detachImage, type PortedInstance, type PortedModule, type ProcessImage } from './instance.ts';
 
@@ -44,7 +44,7 @@ export class ForkLaunch implements Launch {
 }
 
 /** A program that was linked against our libc. Its instance is borrowed from a pool, and can be taken away. */
-export class PortedGuest extends Guest implements Holder {
+export class PortedGuest extends Guest implements Borrower {
   #instance: PortedInstance | undefined;
   #parked: ProcessImage | undefined;
   #heapCopy: HeapCopy | undefined;

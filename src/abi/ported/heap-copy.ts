@@ -1,10 +1,10 @@
 import { TRANSFER_STEP } from '../../kernel/limits.ts';
-import type { Holder } from '../instance-pool.ts';
+import type { Borrower } from '../instance-pool.ts';
 import type { PortedContext } from './guest.ts';
 import type { PortedInstance } from './instance.ts';
 
 /** Copies a large heap into the instance that a fork's child will get, a step at a time. */
-export class HeapCopy implements Holder {
+export class HeapCopy implements Borrower {
   /** Absent if the pool has taken it back. */
   instance: PortedInstance | undefined;
   #at = 0;

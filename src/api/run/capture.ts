@@ -3,7 +3,7 @@ import { streamDecoder } from '../../base/data.ts';
 import { callbackError, type ExecResult, type SandboxError } from '../../base/errors.ts';
 import { escapeStripper, stripEscapes } from '../../base/escapes.ts';
 import { concatInSteps, decodeInSteps, STEP_BYTES, type Steps, utf8PiecesOf } from '../../base/slices.ts';
-import { STDERR, STDOUT, type Stream } from '../../protocol/slot.ts';
+import { type OutputFd, STDERR, STDOUT } from '../../protocol/slot.ts';
 import { ChunkList } from './chunk-list.ts';
 
 /** The part of an xterm.js Terminal that shows output. */
@@ -29,8 +29,8 @@ export interface CaptureOptions {
 
 /** Keeps one call's output, and shows it to whoever listens. */
 export class Capture {
-  readonly #chunks: Record<Stream, ChunkList> = { [STDOUT]: new ChunkList(), [STDERR]: new ChunkList() };
-  #decoders: Record<Stream, (bytes?: Uint8Array) => string> | undefined;
+  readonly #chunks: Record<OutputFd, ChunkList> = { [STDOUT]: new ChunkList(), [STDERR]: new ChunkList() };
+  #decoders: Record<OutputFd, (bytes?: Uint8Array) => string> | undefined;
   #pending = 0;
 
   constructor(
@@ -42,7 +42,7 @@ export class Capture {
       this.#decoders = { [STDOUT]: streamDecoder(), [STDERR]: streamDecoder() };
   }
 
-  add(stream: Stream, bytes: Uint8Array): void {
+  add(stream: OutputFd, bytes: Uint8Array): void {
     if (!this.options.onOutput) this.#chunks[stream].push(bytes);
     if (this.#decoders) this.#show(stream, this.#decoders[stream](bytes));
   }
@@ -52,7 +52,7 @@ export class Capture {
     return { stdout: yield* this.#whole(STDOUT), stderr: yield* this.#whole(STDERR), exitCode };
   }
 
-  *#whole(stream: Stream): Steps<string | Uint8Array> {
+  *#whole(stream: OutputFd): Steps<string | Uint8Array> {
     const { encoding, stripAnsi = true } = this.options;
     const chunks = this.#chunks[stream];
     if (chunks.bytes === 0 && encoding !== 'bytes') return '';
@@ -73,7 +73,7 @@ export class Capture {
     return whole + strip();
   }
 
-  #show(stream: Stream, text: string): void {
+  #show(stream: OutputFd, text: string): void {
     if (text === '') return;
     const name = stream === STDOUT ? 'onStdout' : 'onStderr';
     this.#guarded('terminal.write', () => this.options.terminal?.write(text.replaceAll('\n', '\r\n')));

@@ -4,7 +4,7 @@ import { LAST_SIGNAL, SIGNAL_NAMES } from '../../base/constants.ts';
 import { type Data, ownBytes } from '../../base/data.ts';
 import { abortedError, invalid, SandboxError } from '../../base/errors.ts';
 import { exitCodeOf, fatalSignal } from '../../base/wait-status.ts';
-import { type JobSpec, STDERR, STDOUT, type Stream } from '../../protocol/slot.ts';
+import { type JobSpec, type OutputFd, STDERR, STDOUT } from '../../protocol/slot.ts';
 import { type Context, type PlaceOptions, placeRules } from '../context.ts';
 import { type JobOwner, startJob } from './job.ts';
 import { OutputBuffer, type OutputReader } from './output-reader.ts';
@@ -44,7 +44,7 @@ function exitStatus(status: number, fault: string | undefined): ExitStatus {
 export class Execution {
   readonly #context: Context;
   readonly #job: number;
-  readonly #outputs: Record<Stream, OutputBuffer>;
+  readonly #outputs: Record<OutputFd, OutputBuffer>;
   readonly #exit: Promise<ExitStatus>;
   readonly #endWatch: () => void;
   #pid = 0;
@@ -78,7 +78,7 @@ export class Execution {
     const { limits, deterministic } = link.settings;
     const { mark } = link.saves;
     this.#context = context;
-    const buffer = (stream: Stream): OutputBuffer =>
+    const buffer = (stream: OutputFd): OutputBuffer =>
       new OutputBuffer(
         {
           grant: (bytes) => link.send('grant', this.#job, stream, bytes),

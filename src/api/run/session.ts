@@ -4,7 +4,7 @@ import * as is from '../../base/checks.ts';
 import { type Data, ownBytes } from '../../base/data.ts';
 import { type ExecResult, invalid, SandboxError } from '../../base/errors.ts';
 import { exitCodeOf } from '../../base/wait-status.ts';
-import { type JobSpec, STDERR, STDOUT, type Stream } from '../../protocol/slot.ts';
+import { type JobSpec, type OutputFd, STDERR, STDOUT } from '../../protocol/slot.ts';
 import { BASH, type Context, launchError, type PlaceOptions, toEnv } from '../context.ts';
 import { ChunkList } from './chunk-list.ts';
 import { type JobOwner, startJob } from './job.ts';
@@ -44,7 +44,7 @@ export class Session {
   readonly #ended: Promise<void>;
   #running: RunningScript | undefined;
   /** What background jobs have written since the last command. It goes to the next, as on a terminal. */
-  readonly #unclaimed: Record<Stream, ChunkList> = { [STDOUT]: new ChunkList(), [STDERR]: new ChunkList() };
+  readonly #unclaimed: Record<OutputFd, ChunkList> = { [STDOUT]: new ChunkList(), [STDERR]: new ChunkList() };
   #cwd = '';
   #starting = true;
   /** What later calls are told, once the shell has gone. */

@@ -15,7 +15,7 @@ interface Watch {
   users: number;
 }
 
-export interface OpenFile {
+export interface HeldFile {
   readonly file: HostFile;
   /** Absent once it has been removed. */
   path: ByteString | undefined;
@@ -40,12 +40,12 @@ const stampOf = ({ size, mtime }: HostEntry): string => `${size} ${mtime.sec}.${
 
 /** The files that the host has open for one sandbox's mount, and whether anybody else writes to them. */
 export class OpenFiles {
-  readonly #open = new Map<Handle, OpenFile>();
+  readonly #open = new Map<Handle, HeldFile>();
   readonly #watches = new Map<unknown, Watch>();
   /** A program relies on these staying as it has read them. */
-  readonly #locked = new Set<OpenFile>();
+  readonly #locked = new Set<HeldFile>();
 
-  async add(handle: Handle, path: ByteString, open: () => Promise<HostFile>): Promise<OpenFile> {
+  async add(handle: Handle, path: ByteString, open: () => Promise<HostFile>): Promise<HeldFile> {
     if (this.#open.size >= MAX_OPEN_FILES) throw failure('ENFILE', 'too many files of the mount are open');
     const opened = { file: await open(), path, openedAs: path, handles: 1, intrusions: 0 };
     this.#open.set(handle, opened);
@@ -58,7 +58,7 @@ export class OpenFiles {
     this.#open.set(handle, opened);
   }
 
-  get(handle: Handle): OpenFile {
+  get(handle: Handle): HeldFile {
     const opened = this.#open.get(handle);
     if (!opened) throw failure('EBADF', 'it is not open');
     return opened;
@@ -90,7 +90,7 @@ export class OpenFiles {
   }
 
   /** Begins to look out for other writers, or makes do with what they have written so far. */
-  async watch(opened: OpenFile): Promise<void> {
+  async watch(opened: HeldFile): Promise<void> {
     const { identity } = opened.file;
     if (!opened.watch) {
       opened.watch = this.#watches.get(identity) ?? { stamp: '', intrusions: 0, users: 0 };
@@ -109,7 +109,7 @@ export class OpenFiles {
   }
 
   /** Throws Clash if somebody else has written to it since it was opened or locked. */
-  async checkAlone(opened: OpenFile): Promise<void> {
+  async checkAlone(opened: HeldFile): Promise<void> {
     if ((await this.#intrusionsInto(opened)) !== opened.intrusions) throw new Clash(opened.path ?? opened.openedAs);
   }
 
@@ -132,7 +132,7 @@ export class OpenFiles {
     return entry;
   }
 
-  async #intrusionsInto({ file, watch }: OpenFile): Promise<number> {
+  async #intrusionsInto({ file, watch }: HeldFile): Promise<number> {
     return watch ? this.#see(watch, await file.stat()) : 0;
   }
 

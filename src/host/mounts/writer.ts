@@ -5,7 +5,7 @@ import type { Attributes, Changed, Handle, MountChanges, Opening } from '../../k
 import { codeOf, failure, type HostFolder, STEP_BYTES } from './backend.ts';
 import { ChangeLog } from './change-log.ts';
 import { type HostRoot, hidden, isFile, isFolder } from './host-root.ts';
-import type { OpenFile, OpenFiles } from './open-files.ts';
+import type { HeldFile, OpenFiles } from './open-files.ts';
 import type { Later } from './reader.ts';
 
 /** Set-user-ID and set-group-ID never reach the host, though a folder may keep the latter. */
@@ -182,7 +182,7 @@ export class MountWriter implements Later<Omit<MountChanges, 'contest'>> {
 
   /** The host's clock is coarser than the sandbox's, so a file gets the sandbox's time. */
   async #edit(
-    opened: OpenFile,
+    opened: HeldFile,
     kept: 'attributes' | 'everything',
     time: Timestamp,
     change: () => Promise<void>,

@@ -28,7 +28,7 @@ import {
   type UnixAddress,
 } from '../sockets/address.ts';
 import type { Socket } from '../sockets/socket.ts';
-import { Stream } from '../sockets/stream.ts';
+import { SocketStream } from '../sockets/stream.ts';
 import { waitFor } from './io.ts';
 import { locateAt } from './paths.ts';
 
@@ -83,7 +83,7 @@ export function connectUnix(process: Process, socket: Socket, address: UnixAddre
   if (isErrno(listener)) return listener;
   if (listener !== 'gateway')
     return listener?.takesMessages ? EPROTOTYPE : join(process, socket, listener, from, listener?.address ?? address);
-  const pair = Stream.pair(memory, from, address);
+  const pair = SocketStream.pair(memory, from, address);
   if (!pair) return ENOBUFS;
   socket.attach(pair[0]);
   host.sockets.gatewayOpened(pair[1]);

@@ -26,7 +26,7 @@ import {
 } from '../../base/errno.ts';
 import { RING_BYTES } from '../files/byte-ring.ts';
 import type { OpenFile } from '../files/open-file.ts';
-import { ChannelEnd, Pipe } from '../files/pipe.ts';
+import { ConduitEnd, Pipe } from '../files/pipe.ts';
 import type { Lock, LockRequest } from '../locks.ts';
 import { noteNoMemory } from '../notices.ts';
 import { Process } from '../process/process.ts';
@@ -133,7 +133,7 @@ export const descriptorCalls = {
         file.flags = (file.flags & ~CHANGEABLE_FLAGS) | (argument & CHANGEABLE_FLAGS);
         return 0;
       case Fcntl.getPipeSize:
-        return file instanceof ChannelEnd ? RING_BYTES : EBADF;
+        return file instanceof ConduitEnd ? RING_BYTES : EBADF;
       default:
         return EINVAL;
     }

@@ -13,7 +13,7 @@ import {
 } from '../../base/errno.ts';
 import { WatchEvent } from '../events/watch-events.ts';
 import type { OpenFile } from '../files/open-file.ts';
-import { ChannelEnd } from '../files/pipe.ts';
+import { ConduitEnd } from '../files/pipe.ts';
 import { type DirectoryEntry, DirectoryFile, RegularFile } from '../files/volume-file.ts';
 import { TRANSFER_STEP } from '../limits.ts';
 import { noteNoSpace } from '../notices.ts';
@@ -79,7 +79,7 @@ export function writeTo(
     if (written === EAGAIN && wait) written = waitFor(process, file, false);
     if (written === BLOCKED && done > 0) process.continuedCall().progress = done;
     // A pipe raises the signal even after a part has gone through, and a socket does not.
-    if (written === EPIPE && done > 0 && file instanceof ChannelEnd) process.signal(SIGPIPE, process);
+    if (written === EPIPE && done > 0 && file instanceof ConduitEnd) process.signal(SIGPIPE, process);
     if (isErrno(written)) return written === BLOCKED || done === 0 ? written : done;
     process.charge(transferCost(written));
     process.kernel.watches?.used(file, WatchEvent.modify);
@@ -146,8 +146,8 @@ export const ioCalls = {
       file.offset -= read - length;
       return length;
     }
-    if (!(file instanceof ChannelEnd) || file.available === 0 || count === 0) return 0;
-    return readFrom(process, file, false, target, at, file.channel.lineLength(delimiter, count));
+    if (!(file instanceof ConduitEnd) || file.available === 0 || count === 0) return 0;
+    return readFrom(process, file, false, target, at, file.conduit.lineLength(delimiter, count));
   },
 
   pread(process: Process, fd: number, target: Uint8Array, at: number, count: number, offset: number): number | Errno {

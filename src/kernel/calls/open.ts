@@ -43,7 +43,7 @@ import { existing, type Location } from '../../fs/locate.ts';
 import { checkAdd, createNode } from '../../fs/names.ts';
 import { MemoryDevice } from '../files/devices.ts';
 import type { KernelVirtual, OpenFile } from '../files/open-file.ts';
-import { type ChannelEnd, Pipe } from '../files/pipe.ts';
+import { type ConduitEnd, Pipe } from '../files/pipe.ts';
 import { DirectoryFile, RegularFile, VolumeFile } from '../files/volume-file.ts';
 import { OrdinaryMount } from '../mounts/ordinary-mount.ts';
 import { WritableMount } from '../mounts/writable-mount.ts';
@@ -132,7 +132,7 @@ function openDevice(opener: Process, inode: Inode, flags: number): OpenFile | Er
 function openFifo(opener: Process, inode: Inode, flags: number): OpenFile | Errno {
   const { kernel } = opener;
   const reading = (flags & O_ACCMODE) === O_RDONLY;
-  let end = opener.call?.opening as ChannelEnd | undefined;
+  let end = opener.call?.opening as ConduitEnd | undefined;
   if (!end) {
     const known = kernel.fifos.get(inode.ino);
     if ((flags & O_ACCMODE) === O_WRONLY && flags & O_NONBLOCK && !known?.readers) return ENXIO;
@@ -143,6 +143,6 @@ function openFifo(opener: Process, inode: Inode, flags: number): OpenFile | Errn
     opener.continuedCall().opening = end.retain();
     opener.continuedCall().progress = reading ? pipe.writerOpens : pipe.readerOpens;
   }
-  const partnerOpens = reading ? end.channel.writerOpens : end.channel.readerOpens;
+  const partnerOpens = reading ? end.conduit.writerOpens : end.conduit.readerOpens;
   return partnerOpens === opener.continuedCall().progress ? opener.block(end.changed) : end;
 }

@@ -34,7 +34,7 @@ import {
 import { type Datagram, DatagramSocket, type Receiver } from '../sockets/datagram-socket.ts';
 import { IPPROTO_TCP, IPPROTO_UDP, Option, optionKey } from '../sockets/options.ts';
 import { Socket } from '../sockets/socket.ts';
-import { Stream } from '../sockets/stream.ts';
+import { SocketStream } from '../sockets/stream.ts';
 import { bindUnix, connectInet, connectUnix, findUnix } from './connect.ts';
 import { installAll } from './descriptors.ts';
 import { readFrom, transferCost, waitFor, writeTo } from './io.ts';
@@ -113,7 +113,7 @@ function sendDatagram(
   return sent === EAGAIN && mayWait(socket, flags) ? waitFor(process, socket, false) : sent;
 }
 
-function connected(process: Process, stream: Stream, flags: number): Socket {
+function connected(process: Process, stream: SocketStream, flags: number): Socket {
   const socket = new Socket(process.kernel, stream.address.family, flags & O_NONBLOCK);
   socket.stream = stream;
   return socket;
@@ -148,7 +148,7 @@ export const socketCalls = {
     const sockets =
       (type & SOCK_TYPE_MASK) === SOCK_DGRAM
         ? datagramPair(process, type)
-        : Stream.pair(process.kernel.memory, unnamed(AF_UNIX), unnamed(AF_UNIX))?.map((stream) =>
+        : SocketStream.pair(process.kernel.memory, unnamed(AF_UNIX), unnamed(AF_UNIX))?.map((stream) =>
             connected(process, stream, type),
           );
     return sockets ? installAll(process, sockets, type) : ENOBUFS;

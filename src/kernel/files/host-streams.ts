@@ -2,13 +2,13 @@ import { copyBytes } from '../../base/bytes.ts';
 import { EAGAIN, EPIPE, type Errno } from '../../base/errno.ts';
 import { RING_BYTES } from './byte-ring.ts';
 import type { FileServices } from './open-file.ts';
-import { Channel } from './pipe.ts';
+import { Conduit } from './pipe.ts';
 
 /** A host that writes a byte at a time must wait too. */
 const MAX_CHUNKS = 1024;
 
 /** A pipe whose writer is the host. It takes all that it is given; the host keeps to `hasRoom`. */
-export class HostInput extends Channel {
+export class HostInput extends Conduit {
   #chunks: Uint8Array[] = [];
   #consumed = 0;
   #buffered = 0;
@@ -93,7 +93,7 @@ export interface OutputReceiver {
 }
 
 /** A pipe whose reader is the host. Writes are handed over at once, which keeps the order between two streams. */
-export class HostOutput extends Channel {
+export class HostOutput extends Conduit {
   override readers = 1;
   readonly buffered = 0;
   #hungUp = false;

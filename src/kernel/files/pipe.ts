@@ -15,7 +15,7 @@ export interface PipeServices extends FileServices {
 }
 
 /** What pipes, FIFOs and a job's streams to and from the host have in common: ends, counted. */
-export abstract class Channel {
+export abstract class Conduit {
   readonly changed = new WaitQueue();
   readers = 0;
   writers = 0;
@@ -49,12 +49,12 @@ export abstract class Channel {
     return 1;
   }
 
-  open(flags: number): ChannelEnd {
-    return new ChannelEnd(flags, this);
+  open(flags: number): ConduitEnd {
+    return new ConduitEnd(flags, this);
   }
 
   /** Through /proc. An O_PATH descriptor can lead here after the last end has closed. */
-  protected reopen(flags: number): ChannelEnd | Errno {
+  protected reopen(flags: number): ConduitEnd | Errno {
     return this.open(flags);
   }
 
@@ -64,68 +64,68 @@ export abstract class Channel {
   }
 }
 
-export class ChannelEnd extends OpenFile {
+export class ConduitEnd extends OpenFile {
   /** A FIFO that was opened without waiting does not hang up before its first writer. */
   readonly #writerOpensSeen: number;
 
   constructor(
     flags: number,
-    readonly channel: Channel,
+    readonly conduit: Conduit,
   ) {
     super(flags);
-    this.#writerOpensSeen = channel.named && channel.writers === 0 ? channel.writerOpens : -1;
-    channel.readers += Number(this.readable);
-    channel.readerOpens += Number(this.readable);
-    channel.writers += Number(this.writable);
-    channel.writerOpens += Number(this.writable);
-    channel.changed.wakeAll();
+    this.#writerOpensSeen = conduit.named && conduit.writers === 0 ? conduit.writerOpens : -1;
+    conduit.readers += Number(this.readable);
+    conduit.readerOpens += Number(this.readable);
+    conduit.writers += Number(this.writable);
+    conduit.writerOpens += Number(this.writable);
+    conduit.changed.wakeAll();
   }
 
   get inode(): Inode {
-    return this.channel.inode;
+    return this.conduit.inode;
   }
 
   override get changed(): WaitQueue {
-    return this.channel.changed;
+    return this.conduit.changed;
   }
 
   override get available(): number {
-    return this.channel.buffered;
+    return this.conduit.buffered;
   }
 
   override read(_reader: Caller, target: Uint8Array, at: number, count: number): number | Errno {
-    const { channel } = this;
-    if (channel.buffered === 0) return channel.writers > 0 ? EAGAIN : 0;
-    const wasFull = !channel.hasRoom;
-    const read = channel.take(target, at, count);
-    if (channel.hasRoom) channel.changed.wakeAll(wasFull ? POLLOUT : 0);
+    const { conduit } = this;
+    if (conduit.buffered === 0) return conduit.writers > 0 ? EAGAIN : 0;
+    const wasFull = !conduit.hasRoom;
+    const read = conduit.take(target, at, count);
+    if (conduit.hasRoom) conduit.changed.wakeAll(wasFull ? POLLOUT : 0);
     return read;
   }
 
   override write(_writer: Caller, source: Uint8Array, at: number, count: number): number | Errno {
-    const { channel } = this;
-    if (channel.readers === 0) return EPIPE;
-    const written = channel.put(source, at, count);
-    if (countIn(written) > 0) channel.changed.wakeAll(POLLIN);
+    const { conduit } = this;
+    if (conduit.readers === 0) return EPIPE;
+    const written = conduit.put(source, at, count);
+    if (countIn(written) > 0) conduit.changed.wakeAll(POLLIN);
     return written;
   }
 
   override poll(): number {
-    const { channel } = this;
-    const hungUp = channel.writers === 0 && channel.writerOpens !== this.#writerOpensSeen;
-    const forReader = (channel.buffered > 0 ? POLLIN : 0) | (hungUp ? POLLHUP : 0);
-    const forWriter = (channel.hasRoom ? POLLOUT : 0) | (channel.readers === 0 ? POLLERR : 0);
+    const { conduit } = this;
+    const hungUp = conduit.writers === 0 && conduit.writerOpens !== this.#writerOpensSeen;
+    const forReader = (conduit.buffered > 0 ? POLLIN : 0) | (hungUp ? POLLHUP : 0);
+    const forWriter = (conduit.hasRoom ? POLLOUT : 0) | (conduit.readers === 0 ? POLLERR : 0);
     return (this.readable ? forReader : 0) | (this.writable ? forWriter : 0);
   }
 
   protected override close(): void {
-    this.channel.readers -= Number(this.readable);
-    this.channel.writers -= Number(this.writable);
-    this.channel.endClosed();
+    this.conduit.readers -= Number(this.readable);
+    this.conduit.writers -= Number(this.writable);
+    this.conduit.endClosed();
   }
 }
 
-export class Pipe extends Channel {
+export class Pipe extends Conduit {
   declare readonly kernel: PipeServices;
   readonly #ring = new ByteRing();
 
@@ -148,11 +148,11 @@ export class Pipe extends Channel {
     return this.#ring.free >= PIPE_BUF;
   }
 
-  ends(flags: number): [reading: ChannelEnd, writing: ChannelEnd] {
+  ends(flags: number): [reading: ConduitEnd, writing: ConduitEnd] {
     return [this.open(flags | O_RDONLY), this.open(flags | O_WRONLY)];
   }
 
-  protected override reopen(flags: number): ChannelEnd | Errno {
+  protected override reopen(flags: number): ConduitEnd | Errno {
     return this.readers + this.writers > 0 || this.kernel.memory.reserve(RING_BYTES) ? this.open(flags) : ENFILE;
   }
 

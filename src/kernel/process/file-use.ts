@@ -6,7 +6,7 @@ import { RegularFile } from '../files/volume-file.ts';
 import type { Terminal } from '../terminal/terminal.ts';
 import type { TerminalFile } from '../terminal/terminal-file.ts';
 import { Local } from '../terminal/termios.ts';
-import { isOrphanedGroup } from './lifecycle.ts';
+import { isOrphanedGroup } from './groups.ts';
 import type { Process } from './process.ts';
 import { SIG_IGN } from './signal-state.ts';
 

@@ -1,11 +1,10 @@
 import { RLIMIT_NPROC, SIGCHLD, SIGCONT, SIGHUP } from '../../base/constants.ts';
 import { EAGAIN, ENOMEM, type Errno } from '../../base/errno.ts';
 import { CONTINUED_STATUS, fatalSignal } from '../../base/wait-status.ts';
-import type { Kernel } from '../kernel.ts';
 import { endNotices, noteNoMemory } from '../notices.ts';
 import { Descriptors } from './descriptors.ts';
+import { isOrphanedGroup } from './groups.ts';
 import type { Process } from './process.ts';
-import { sendSignal } from './signal-delivery.ts';
 import { SA_NOCLDSTOP, SA_NOCLDWAIT, SIG_IGN } from './signal-state.ts';
 import type { Launch } from './task.ts';
 
@@ -77,7 +76,7 @@ export function tellParent(process: Process, status: number): void {
   parent.childChanged.wakeAll();
   if (!process.exited && parent.signals.action(SIGCHLD).flags & SA_NOCLDSTOP) return;
   const info = (code: number, detail: number): void =>
-    sendSignal(parent, {
+    parent.receive({
       signal: SIGCHLD,
       code,
       senderPid: process.pid,
@@ -93,14 +92,4 @@ export function tellParent(process: Process, status: number): void {
 export function reap(process: Process): void {
   process.parent?.children.delete(process);
   process.kernel.processes.delete(process.pid);
-}
-
-/** No member has a parent that could continue it. The host counts as one, for the processes that it started. */
-export function isOrphanedGroup(kernel: Kernel, pgid: number): boolean {
-  return !kernel.group(pgid).some((member) => {
-    const { parent } = member;
-    if (member.exited) return false;
-    if (!parent) return member.job?.leader === member && !member.posixSession.terminal;
-    return parent.pgid !== pgid && parent.posixSession === member.posixSession;
-  });
 }

@@ -16,7 +16,7 @@ import { type Sleeper, WaitQueue } from '../wait-queue.ts';
 import { Descriptors } from './descriptors.ts';
 import type { Job } from './job.ts';
 import { sendSignal } from './signal-delivery.ts';
-import { SignalState } from './signal-state.ts';
+import { type SignalInfo, SignalState } from './signal-state.ts';
 import type { Task } from './task.ts';
 
 /** A process runs this much fuel at a time. It takes some tens of microseconds. */
@@ -150,8 +150,12 @@ export class Process implements Caller, Sleeper {
     return this.kernel.sources.await(this, key, start);
   }
 
+  receive(info: SignalInfo): void {
+    sendSignal(this, info);
+  }
+
   signal(signal: number, sender?: Process): void {
-    sendSignal(this, {
+    this.receive({
       signal,
       code: sender ? 0 : SI_KERNEL,
       senderPid: sender?.pid ?? 0,

@@ -1,6 +1,7 @@
 import { SIGCONT, SIGKILL, SIGSTOP } from '../../base/constants.ts';
 import { CONTINUED_STATUS, stoppedStatus } from '../../base/wait-status.ts';
-import { exitProcess, isOrphanedGroup, tellParent } from './lifecycle.ts';
+import { isOrphanedGroup } from './groups.ts';
+import { exitProcess, tellParent } from './lifecycle.ts';
 import type { Process } from './process.ts';
 import { isStopSignal, type SignalInfo } from './signal-state.ts';
 

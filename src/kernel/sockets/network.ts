@@ -4,13 +4,13 @@ import type { MemoryAccount } from '../limits.ts';
 import { type Address, AF_INET, destination, type InetAddress, loopbackLike, shownTo, V4_LOOPBACK } from './address.ts';
 import { type PortServices, Ports } from './ports.ts';
 import type { Socket } from './socket.ts';
-import { Stream } from './stream.ts';
+import { SocketStream } from './stream.ts';
 
 /** The host's part in a sandbox's sockets. */
 export interface NetworkHost {
   portOpened(port: number): void;
   /** A program has connected to /dev/network. This is the other end. */
-  gatewayOpened(stream: Stream): void;
+  gatewayOpened(stream: SocketStream): void;
   /** A program may be waiting for bytes that the host has yet to send. */
   readonly owesBytes: boolean;
 }
@@ -28,11 +28,11 @@ export class Network {
   }
 
   /** Puts one end of a new connection in the listener's backlog, and gives the other. */
-  call(listener: Socket | undefined, from: Address, to: Address): Stream | Errno {
+  call(listener: Socket | undefined, from: Address, to: Address): SocketStream | Errno {
     if (!listener?.backlog) return ECONNREFUSED;
     const { waiting, limit } = listener.backlog;
     if (waiting.length > limit) return EAGAIN;
-    const pair = Stream.pair(this.kernel.memory, from, shownTo(listener.family, to));
+    const pair = SocketStream.pair(this.kernel.memory, from, shownTo(listener.family, to));
     if (!pair) return ENOBUFS;
     waiting.push(pair[1]);
     listener.changed.wakeAll();
@@ -40,7 +40,7 @@ export class Network {
   }
 
   /** Connects the host to whoever listens on a port, at any address. */
-  callFromHost(port: number): Stream | Errno {
+  callFromHost(port: number): SocketStream | Errno {
     const from = this.ports.spare();
     if (isErrno(from)) return from;
     const loopback = { family: AF_INET, host: V4_LOOPBACK, port } as const;

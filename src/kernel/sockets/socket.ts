@@ -15,12 +15,12 @@ import {
   V6_ANY,
 } from './address.ts';
 import { Option, SocketOptions } from './options.ts';
-import { POLLRDHUP, type Stream } from './stream.ts';
+import { POLLRDHUP, type SocketStream } from './stream.ts';
 
 /** The connections that wait to be accepted. */
 export interface Backlog {
   limit: number;
-  readonly waiting: Stream[];
+  readonly waiting: SocketStream[];
 }
 
 /** A stream socket, unless it is a DatagramSocket. It is new, listening (with a backlog) or connected (with a stream). */
@@ -29,7 +29,7 @@ export class Socket extends OpenFile {
   /** What it has been bound to. */
   address: Address | undefined;
   backlog: Backlog | undefined;
-  stream: Stream | undefined;
+  stream: SocketStream | undefined;
   /** The outcome of a connect that did not wait, until it has been asked for. */
   outcome: Errno | 0 | undefined;
   readonly #changed = new WaitQueue();
@@ -73,7 +73,7 @@ export class Socket extends OpenFile {
   }
 
   /** Those who waited for the socket go on to wait for its stream. */
-  attach(stream: Stream): void {
+  attach(stream: SocketStream): void {
     this.stream = stream;
     this.#changed.wakeAll();
   }

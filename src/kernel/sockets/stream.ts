@@ -9,9 +9,9 @@ import { SocketBuffer } from './buffer.ts';
 export const POLLRDHUP = 0x2000;
 
 /** One end of a connection. Where TCP and AF_UNIX differ on Linux, it follows the family of its address. */
-export class Stream {
+export class SocketStream {
   readonly changed = new WaitQueue();
-  peer!: Stream;
+  peer!: SocketStream;
   closed = false;
   /** TCP's reset has ended the connection. */
   wasReset = false;
@@ -20,9 +20,9 @@ export class Stream {
   #error: Errno | 0 = 0;
 
   /** Fails if the sandbox has no memory for their buffers. */
-  static pair(memory: MemoryAccount, first: Address, second: Address): [Stream, Stream] | undefined {
+  static pair(memory: MemoryAccount, first: Address, second: Address): [SocketStream, SocketStream] | undefined {
     if (!memory.reserve(2 * RING_BYTES)) return undefined;
-    const [one, other] = [first, second].map((address) => new Stream(address, new SocketBuffer(memory)));
+    const [one, other] = [first, second].map((address) => new SocketStream(address, new SocketBuffer(memory)));
     one.peer = other;
     other.peer = one;
     return [one, other];

@@ -18,10 +18,10 @@ export class RemoteShellTask implements Task {
     readonly sandbox: HostedSandbox,
     readonly process: Process,
     readonly program: PortedModule,
-    readonly channel: MessagePort,
+    readonly messagePort: MessagePort,
   ) {
     sandbox.remoteShells++;
-    channel.onmessage = ({ data: [name, args] }: MessageEvent<RemoteCall>): void =>
+    messagePort.onmessage = ({ data: [name, args] }: MessageEvent<RemoteCall>): void =>
       sandbox.turn(() => {
         if (this.#disposed) return;
         const copy =
@@ -52,7 +52,7 @@ export class RemoteShellTask implements Task {
     this.#disposed = true;
     this.sandbox.remoteShells--;
     this.#send(['end']);
-    this.channel.close();
+    this.messagePort.close();
   }
 
   /** Returns false if the call has to wait. */
@@ -69,6 +69,6 @@ export class RemoteShellTask implements Task {
   }
 
   #send(message: ToShell): void {
-    this.channel.postMessage(message);
+    this.messagePort.postMessage(message);
   }
 }

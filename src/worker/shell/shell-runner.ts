@@ -27,7 +27,7 @@ class ShellRunner implements StandIn {
 
   constructor(
     readonly slot: Slot,
-    readonly channel: MessagePort,
+    readonly messagePort: MessagePort,
     readonly module: WebAssembly.Module,
   ) {}
 
@@ -59,7 +59,7 @@ class ShellRunner implements StandIn {
         this.#guest?.dispose();
         this.#guest = undefined;
         this.slot.pool.forget(this.#tenant);
-        this.channel.close();
+        this.messagePort.close();
     }
   }
 
@@ -73,7 +73,7 @@ class ShellRunner implements StandIn {
       return value;
     }
     if (name === 'useMemory' && (args[0] as number) > this.#memoryLimit) return ENOMEM;
-    this.channel.postMessage([name, toPlainData(name, args)] satisfies RemoteCall);
+    this.messagePort.postMessage([name, toPlainData(name, args)] satisfies RemoteCall);
     if (name === 'useMemory') return 0;
     this.runnable = false;
     return BLOCKED;
@@ -99,8 +99,8 @@ const remoteCalls = Object.fromEntries(
   ]),
 ) as Record<keyof Calls, unknown> as Calls;
 
-export function runShell(slot: Slot, channel: MessagePort, bash: WebAssembly.Module): void {
-  const runner = new ShellRunner(slot, channel, bash);
-  channel.onmessage = ({ data }: MessageEvent<ToShell>): void => runner.receive(data);
-  channel.addEventListener('close', () => runner.receive(['end']));
+export function runShell(slot: Slot, messagePort: MessagePort, bash: WebAssembly.Module): void {
+  const runner = new ShellRunner(slot, messagePort, bash);
+  messagePort.onmessage = ({ data }: MessageEvent<ToShell>): void => runner.receive(data);
+  messagePort.addEventListener('close', () => runner.receive(['end']));
 }
