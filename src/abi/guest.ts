@@ -21,17 +21,25 @@ let running: Guest | undefined;
 
 export const runningGuest = <G extends Guest>(): G => running as G;
 
+/** How one thread of a program goes on. */
+export interface Place {
+  started: boolean;
+  /** What the import that suspended it returns. */
+  result: number;
+  /** Gives the encoded result, or BLOCKED. */
+  unanswered: (() => number | Errno) | undefined;
+}
+
+export const atStart = (): Place => ({ started: false, result: 0, unanswered: undefined });
+
 /** A process's wasm program. A call that cannot be answered suspends it, and is tried again from outside. */
 export abstract class Guest implements Task {
   /** Both are set while the program has an instance. */
   memory!: GuestMemory;
   protected exports!: ProgramExports;
-  protected started = false;
+  /** That of the thread that runs. */
+  protected place: Place = atStart();
   protected disposed = false;
-  /** What the import that suspended the program returns. */
-  #result = 0;
-  /** Gives the encoded result, or BLOCKED. */
-  #unanswered: (() => number | Errno) | undefined;
 
   constructor(
     readonly process: Process,
@@ -78,7 +86,7 @@ export abstract class Guest implements Task {
 
   /** Suspends the program. `call` then runs, with no wasm on the stack, each time that the process is scheduled. */
   answerLater(call: () => number | Errno, encode: ResultCoder): 0 {
-    this.#unanswered = (): number | Errno => {
+    this.place.unanswered = (): number | Errno => {
       const result = guarded(call);
       return result === BLOCKED ? result : encode(result);
     };
@@ -96,7 +104,7 @@ export abstract class Guest implements Task {
     if (this.disposed) this.exports.hermitsh_abandon();
     else if (process.runnable && process.debt < RATION) this.#noticeSignals();
     else {
-      this.#result = result;
+      this.place.result = result;
       this.exports.hermitsh_suspend();
     }
     return result;
@@ -104,19 +112,21 @@ export abstract class Guest implements Task {
 
   /** Tries the call that suspended the program. Returns whether the program can go on. */
   #answer(): boolean {
-    if (!this.#unanswered) return true;
-    const result = this.#unanswered();
+    if (!this.place.unanswered) return true;
+    const result = this.place.unanswered();
     if (result === BLOCKED) return false;
-    this.#unanswered = undefined;
-    this.#result = toNumber(result);
+    this.place.unanswered = undefined;
+    this.place.result = toNumber(result);
     this.process.endCall();
     return !this.disposed && this.process.runnable && this.process.debt < RATION;
   }
 
   #enter(fuel: number): number {
     if (this.process.attention) this.#noticeSignals();
-    const left = this.started ? this.exports.hermitsh_resume(this.#result, fuel) : this.exports.hermitsh_start(fuel);
-    this.started = true;
+    const left = this.place.started
+      ? this.exports.hermitsh_resume(this.place.result, fuel)
+      : this.exports.hermitsh_start(fuel);
+    this.place.started = true;
     if (left === FINISHED) this.calls.exit(this.process, 0);
     else if (!this.disposed) this.afterSuspending();
     return Math.max(0, left);

@@ -73,6 +73,8 @@ export class Kernel {
   readonly machine: string;
 
   readonly processes = new Map<number, Process>();
+  /** The ids of all threads but those that have their process's. */
+  readonly laterThreads = new Set<number>();
   readonly fifos = new Map<number, Pipe>();
   readonly terminals = new Map<number, Terminal>();
   readonly runQueue: RunQueue;
@@ -132,13 +134,24 @@ export class Kernel {
     return true;
   }
 
-  createProcess(job: Job | undefined): Process {
+  /** What the limit on processes counts. */
+  get threadCount(): number {
+    return this.processes.size + this.laterThreads.size;
+  }
+
+  /** Threads are numbered along with processes. */
+  takePid(): number {
     const { counters } = this;
     let pid: number;
     do {
       pid = counters.nextPid;
       counters.nextPid = pid + 1 < PID_MAX ? pid + 1 : FIRST_PID;
-    } while (this.processes.has(pid));
+    } while (this.processes.has(pid) || this.laterThreads.has(pid));
+    return pid;
+  }
+
+  createProcess(job: Job | undefined): Process {
+    const pid = this.takePid();
     const process = new Process(this, pid, job);
     this.processes.set(pid, process);
     job?.processes.add(process);

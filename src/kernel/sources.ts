@@ -5,6 +5,7 @@ import type { Inode, Source } from '../fs/inode.ts';
 import { Populator } from '../fs/populate.ts';
 import type { Kernel } from './kernel.ts';
 import type { Process } from './process/process.ts';
+import type { Thread } from './process/thread.ts';
 import { WaitQueue } from './wait-queue.ts';
 
 /** A file's bytes, a folder's members, or why there are none. */
@@ -12,14 +13,14 @@ export type Loaded = Uint8Array | readonly LoadedEntry[] | Errno;
 
 interface Load {
   readonly done: WaitQueue;
-  readonly waiters: Set<Process>;
+  readonly waiters: Set<Thread>;
 }
 
 /** Whatever has to come from the host before a call can go on: lazy files and folders, and programs. */
 export class Sources {
   readonly #loads = new Map<string, Load>();
   /** A failure goes to those who waited for it. Anyone later tries afresh. */
-  readonly #failures = new WeakMap<Process, { readonly key: string; readonly errno: Errno }>();
+  readonly #failures = new WeakMap<Thread, { readonly key: string; readonly errno: Errno }>();
 
   constructor(readonly kernel: Kernel) {}
 
@@ -29,14 +30,14 @@ export class Sources {
 
   /** Puts the process to sleep until the load named `key` has finished, and starts that if nobody has. */
   await(process: Process, key: string, start: (finish: (failure: Errno | 0) => void) => void): Errno {
-    const failure = this.#failures.get(process);
-    this.#failures.delete(process);
+    const failure = this.#failures.get(process.thread);
+    this.#failures.delete(process.thread);
     if (failure?.key === key) return failure.errno;
 
     const known = this.#loads.get(key);
     const load = known ?? { done: new WaitQueue(), waiters: new Set() };
     this.#loads.set(key, load);
-    load.waiters.add(process);
+    load.waiters.add(process.thread);
     const blocked = process.sleep(load.done);
     if (known) return blocked;
     start((errno) => {

@@ -23,10 +23,10 @@ function inputFor({ jobs, repeatable }: HostedSandbox, id: number): HostedJob | 
 
 const jobCalls = {
   start(sandbox: HostedSandbox, id: number, spec: JobSpec): void {
-    const { processes, limits } = sandbox.kernel;
+    const { threadCount, limits } = sandbox.kernel;
     const isRepeatable = sandbox.repeatable && spec.output === 'streamed' && !spec.terminal;
     sandbox.repeatable?.overlap();
-    if (processes.size >= limits.processes) {
+    if (threadCount >= limits.processes) {
       spec.shellPort?.close();
       sandbox.acknowledge(['job', id, 'refused']);
     } else new (spec.session ? HostedSession : isRepeatable ? RepeatableJob : HostedJob)(sandbox, id, spec).start();

@@ -108,11 +108,11 @@ class CommandTask implements Task, Holder {
   #attempt(pending: Pending): boolean {
     const { process } = this;
     if (pending.call.name === 'exit') this.#state = 'over';
-    process.call = pending.state;
-    process.sleeping = false;
+    process.thread.call = pending.state;
+    process.thread.sleeping = false;
     const result = pending.call.attempt(process);
     pending.state = process.call;
-    process.call = undefined;
+    process.thread.call = undefined;
     if (result && pending.id) this.#results.push([pending.id, result]);
     this.#gaveWay ||= !result && !process.sleeping;
     return result !== undefined;

@@ -62,7 +62,7 @@ export class PortedGuest extends Guest implements Borrower {
 
   /** Takes on a suspended process's state. `image` need last only for this call. */
   continueFrom(image: ProcessImage, heapCopy?: HeapCopy): this {
-    this.started = true;
+    this.place.started = true;
     this.#highestHeapEnd = image.heapEnd;
     const filled = heapCopy?.instance;
     if (filled) {

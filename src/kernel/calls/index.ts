@@ -11,6 +11,7 @@ import { sessionCalls } from './session.ts';
 import { signalCalls } from './signals.ts';
 import { socketCalls } from './sockets.ts';
 import { systemCalls } from './system.ts';
+import { threadCalls } from './threads.ts';
 
 /**
  * Every system call. Each takes the calling process and plain data, and gives plain data, a negative errno or BLOCKED.
@@ -30,6 +31,7 @@ export const calls = {
   ...sessionCalls,
   ...socketCalls,
   ...systemCalls,
+  ...threadCalls,
 };
 
 export type Calls = typeof calls;

@@ -25,6 +25,7 @@ export const transferCost = (bytes: number): number => FUEL_PER_TRANSFER + (byte
 
 /** How a blocking call waits after EAGAIN. */
 export function waitFor(process: Process, file: OpenFile, reading: boolean, queue = file.changed): Errno {
+  if (process.threads.length > 1) process.continuedCall().opening ??= file.retain();
   const timeoutMs = file.timeoutMs(reading);
   if (timeoutMs === 0) return process.block(queue);
   const deadline = process.deadlineAfter(timeoutMs);
@@ -79,7 +80,7 @@ export function writeTo(
     if (written === EAGAIN && wait) written = waitFor(process, file, false);
     if (written === BLOCKED && done > 0) process.continuedCall().progress = done;
     // A pipe raises the signal even after a part has gone through, and a socket does not.
-    if (written === EPIPE && done > 0 && file instanceof ConduitEnd) process.signal(SIGPIPE, process);
+    if (written === EPIPE && done > 0 && file instanceof ConduitEnd) process.signalThread(SIGPIPE);
     if (isErrno(written)) return written === BLOCKED || done === 0 ? written : done;
     process.charge(transferCost(written));
     process.kernel.watches?.used(file, WatchEvent.modify);
@@ -111,7 +112,7 @@ function atOffset(
 export const ioCalls = {
   /** Fills `count` bytes of `target` from `at`. */
   read(process: Process, fd: number, target: Uint8Array, at: number, count: number): number | Errno {
-    const file = process.descriptors.get(fd);
+    const file = process.fileOf(fd);
     if (!file?.readable) return EBADF;
     if (count > TRANSFER_STEP && !file.changed && !file.inode.isElsewhere)
       return readInSteps(process, file, target, at, count);
@@ -121,10 +122,10 @@ export const ioCalls = {
   },
 
   write(process: Process, fd: number, source: Uint8Array, at: number, count: number): number | Errno {
-    const file = process.descriptors.get(fd);
+    const file = process.fileOf(fd);
     if (!file?.writable) return EBADF;
     const written = writeTo(process, file, !(file.flags & O_NONBLOCK), source, at, count);
-    if (written === EPIPE && !file.takesMessages) process.signal(SIGPIPE, process);
+    if (written === EPIPE && !file.takesMessages) process.signalThread(SIGPIPE);
     return isErrno(written) && file instanceof RegularFile ? noteNoSpace(process, written, false) : written;
   },
 

@@ -81,13 +81,13 @@ export const signalCalls = {
   },
 
   sigpending(process: Process): SignalSet {
-    return process.signals.pending.reduce((set, { signal }) => union(set, setOf(signal)), NO_SIGNALS);
+    return process.signals.ownPending.reduce((set, { signal }) => union(set, setOf(signal)), NO_SIGNALS);
   },
 
   sigwait(process: Process, set: SignalSet, timeoutMs: number): SignalInfo | Errno {
-    const info = process.signals.pending.find(({ signal }) => includes(set, signal));
+    const info = process.signals.ownPending.find(({ signal }) => includes(set, signal));
     if (info) {
-      process.signals.discard((signal) => signal === info.signal);
+      process.signals.take(info);
       return info;
     }
     const deadline = process.deadlineAfter(timeoutMs);
@@ -98,6 +98,8 @@ export const signalCalls = {
   sigtake(process: Process): Delivery | 0 {
     const delivery = process.signals.takeForHandler();
     if (!delivery) process.signals.restoreMask();
+    // What the new mask blocks may now be for another thread.
+    if (process.threads.length > 1) actOnSignals(process);
     return delivery ?? 0;
   },
 

@@ -57,7 +57,7 @@ export const Message = {
 } as const;
 
 function withSocket<T>(process: Process, fd: number, use: (socket: Socket) => T): T | Errno {
-  const file = process.descriptors.get(fd);
+  const file = process.fileOf(fd);
   return file instanceof Socket ? use(file) : file ? ENOTSOCK : EBADF;
 }
 
@@ -255,7 +255,7 @@ export const socketCalls = {
     withSocket(process, fd, (socket) => {
       if (flags & Message.urgent) return ENOTSUP;
       const written = writeTo(process, socket, mayWait(socket, flags), source, at, count);
-      if (written === EPIPE && !socket.takesMessages && !(flags & Message.noSignal)) process.signal(SIGPIPE, process);
+      if (written === EPIPE && !socket.takesMessages && !(flags & Message.noSignal)) process.signalThread(SIGPIPE);
       return written;
     }),
 

@@ -21,14 +21,9 @@ export const systemCalls = {
   clockTime(process: Process, clock: number): { readonly time: number } | Errno {
     const source = process.kernel.clock;
     if (clock < ClockId.realtime || clock > ClockId.thread) return EINVAL;
-    return {
-      time:
-        clock === ClockId.realtime
-          ? source.realtime()
-          : clock === ClockId.monotonic
-            ? source.monotonic()
-            : process.cpuMs,
-    };
+    if (clock === ClockId.realtime) return { time: source.realtime() };
+    if (clock === ClockId.monotonic) return { time: source.monotonic() };
+    return { time: clock === ClockId.thread ? process.thread.cpuMs : process.cpuMs };
   },
 
   cputime(process: Process): { readonly ownMs: number; readonly childrenMs: number } {

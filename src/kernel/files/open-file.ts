@@ -22,6 +22,8 @@ import type { WaitQueue } from '../wait-queue.ts';
 export interface CallState {
   progress: number;
   opening: OpenFile | undefined;
+  /** Nobody is left to take an answer that comes now. */
+  ended?: boolean;
   mountEpoch?: number;
   /** What the host made of a change to a mount, or the key under which the call waits for that. */
   mountOutcome?: Errno | 0 | string;

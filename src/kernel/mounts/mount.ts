@@ -248,7 +248,7 @@ export abstract class Mount {
       start((file) => {
         if (isErrno(file)) return finish(file);
         file.retain();
-        if (caller.call === call) call.opening = file;
+        if (!call.ended) call.opening = file;
         else file.release();
         finish(0);
       }, epoch);

@@ -17,8 +17,8 @@ export const clockTicks = (milliseconds: number): number => Math.floor(milliseco
 const kibibytes = (bytes: number): string => `${String(Math.ceil(bytes / 1024)).padStart(8)} kB`;
 const terminated = (strings: readonly ByteString[]): ByteString => strings.map((string) => `${string}\0`).join('');
 
-function stateOf({ exited, stopped, sleeping }: Process): string {
-  return exited ? 'Z (zombie)' : stopped ? 'T (stopped)' : sleeping ? 'S (sleeping)' : 'R (running)';
+function stateOf({ exited, stopped, runnable }: Process): string {
+  return exited ? 'Z (zombie)' : stopped ? 'T (stopped)' : runnable ? 'R (running)' : 'S (sleeping)';
 }
 
 function signalMask(has: (signal: number) => boolean): bigint {
@@ -53,7 +53,7 @@ function statLine(process: Process): ByteString {
     16: clockTicks(process.childrenCpuMs),
     18: 20 + process.nice,
     19: process.nice,
-    20: 1,
+    20: process.threads.length,
     22: clockTicks(process.startedAt),
     23: process.memoryBytes,
     24: Math.ceil(process.memoryBytes / BLOCK_BYTES),
@@ -77,7 +77,7 @@ function statusText(process: Process): ByteString {
     Groups: `${groups.join(' ')} `,
     VmSize: kibibytes(process.memoryBytes),
     VmRSS: kibibytes(process.memoryBytes),
-    Threads: 1,
+    Threads: process.threads.length,
     ...Object.fromEntries(
       Object.entries(signalMasks(process)).map(([name, mask]) => [name, mask.toString(16).padStart(16, '0')]),
     ),

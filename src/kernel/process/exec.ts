@@ -110,6 +110,7 @@ export function execute(
   if (!process.useMemory(launch.bytes)) return noteNoMemory(process, ENOMEM);
   endNotices(process, false);
   process.task?.dispose();
+  process.endOtherThreads();
   process.name = path.slice(path.lastIndexOf('/') + 1).slice(0, 15);
   process.executablePath = `${pathOf(process.volume, location.directory)}/${location.name}`;
   process.argv = resolved.argv;

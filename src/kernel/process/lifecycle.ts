@@ -13,7 +13,7 @@ const FUEL_PER_FORK = 1000;
 
 export function forkProcess(parent: Process, launch: Launch): Process | Errno {
   const { kernel } = parent;
-  if (kernel.processes.size >= parent.limits[RLIMIT_NPROC].soft) return EAGAIN;
+  if (kernel.threadCount >= parent.limits[RLIMIT_NPROC].soft) return EAGAIN;
   if (!kernel.memory.reserve(launch.bytes)) return noteNoMemory(parent, ENOMEM);
   const child = kernel.createProcess(parent.job);
   child.memoryBytes = launch.bytes;

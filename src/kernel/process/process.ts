@@ -3,37 +3,28 @@ import { BLOCKED, EINTR, type Errno } from '../../base/errno.ts';
 import type { Credentials } from '../../fs/credentials.ts';
 import { type Inode, type Timestamp, timestampAt } from '../../fs/inode.ts';
 import type { Volume } from '../../fs/volume.ts';
-import type { Caller, CallState } from '../files/open-file.ts';
+import type { Caller, OpenFile } from '../files/open-file.ts';
 import type { Kernel } from '../kernel.ts';
 import type { ResourceLimit } from '../limits.ts';
-import type { LockRequest } from '../locks.ts';
-import type { Sighting } from '../mounts/host-lookout.ts';
 import type { Mounts } from '../mounts/mounts.ts';
 import type { PendingNotice } from '../notices.ts';
 import type { PosixSession } from '../terminal/terminal.ts';
 import type { Timer } from '../timers.ts';
-import { type Sleeper, WaitQueue } from '../wait-queue.ts';
+import { WaitQueue } from '../wait-queue.ts';
 import { Descriptors } from './descriptors.ts';
 import type { Job } from './job.ts';
 import { sendSignal } from './signal-delivery.ts';
 import { type SignalInfo, SignalState } from './signal-state.ts';
 import type { Task } from './task.ts';
+import { Thread, type ThreadCallState } from './thread.ts';
 
 /** A process runs this much fuel at a time. It takes some tens of microseconds. */
 export const RATION = 10_000;
 const SI_KERNEL = 0x80;
 
-interface ProcessCallState extends CallState {
-  /** How much a long read has taken in its earlier steps. */
-  taken?: number;
-  deadline: number | undefined;
-  awaitedLock?: LockRequest;
-  /** Tells watches of a change that a mount's host has been asked to make. */
-  announce?: () => void;
-  sighting?: Sighting;
-}
+const isAwake = (thread: Thread): boolean => !thread.sleeping;
 
-export class Process implements Caller, Sleeper {
+export class Process implements Caller {
   credentials: Credentials;
   readonly volume: Volume;
   readonly descriptors = new Descriptors((file) => {
@@ -42,7 +33,11 @@ export class Process implements Caller, Sleeper {
   });
   /** The files of its named semaphores, by handle. */
   semaphores: Descriptors | undefined = undefined;
-  readonly signals = new SignalState();
+  /** The oldest first. */
+  readonly threads: Thread[];
+  /** The one that runs, or ran last. Every system call is made by this one. */
+  thread: Thread;
+  readonly signals: SignalState;
   readonly startedAt: number;
   task: Task | undefined;
   /** The name of the file that it last executed, as /proc shows it. */
@@ -73,7 +68,6 @@ export class Process implements Caller, Sleeper {
 
   exited = false;
   stopped = false;
-  sleeping = false;
   queued = false;
   /** Tells the task to look at the process again after the current call: it may have to end, stop or run a handler. */
   attention = false;
@@ -82,9 +76,6 @@ export class Process implements Caller, Sleeper {
   debt = 0;
   /** The debt when its last call ended. A call that has to wait for a load is charged only once. */
   debtBeforeCall = 0;
-  call: ProcessCallState | undefined;
-  #queues: WaitQueue[] = [];
-  #wakeUp: Timer | undefined;
   alarm: { readonly timer: Timer; readonly interval: number } | undefined;
 
   memoryBytes = 0;
@@ -96,6 +87,9 @@ export class Process implements Caller, Sleeper {
     readonly pid: number,
     readonly job: Job | undefined,
   ) {
+    this.thread = new Thread(this, pid);
+    this.threads = [this.thread];
+    this.signals = new SignalState(this.thread.masks);
     this.volume = kernel.volume;
     this.credentials = kernel.credentials;
     this.limits = kernel.resourceLimits;
@@ -130,8 +124,16 @@ export class Process implements Caller, Sleeper {
     return this.debt >= RATION;
   }
 
+  get sleeping(): boolean {
+    return this.thread.sleeping;
+  }
+
+  get call(): ThreadCallState | undefined {
+    return this.thread.call;
+  }
+
   get runnable(): boolean {
-    return !this.sleeping && !this.stopped && !this.exited;
+    return !this.stopped && !this.exited && (!this.thread.sleeping || this.threads.some(isAwake));
   }
 
   get handlerDue(): boolean {
@@ -164,6 +166,22 @@ export class Process implements Caller, Sleeper {
     });
   }
 
+  /** A signal from itself, which only one of its threads may take. */
+  signalThread(signal: number, tid = this.thread.tid, code = 0): void {
+    sendSignal(this, { signal, code, senderPid: this.pid, senderUid: this.credentials.user.real, status: 0, tid });
+  }
+
+  switchTo(thread: Thread): void {
+    this.thread = thread;
+    this.signals.masks = thread.masks;
+    this.attention = true;
+  }
+
+  /** A call that waits keeps its file, though another thread may close the descriptor and use its number again. */
+  fileOf(fd: number): OpenFile | undefined {
+    return this.call?.opening ?? this.descriptors.get(fd);
+  }
+
   charge(fuel: number): void {
     this.debt += fuel;
     if (this.debt >= RATION) this.attention = true;
@@ -176,16 +194,15 @@ export class Process implements Caller, Sleeper {
     return true;
   }
 
-  continuedCall(): ProcessCallState {
-    this.call ??= { progress: 0, deadline: undefined, opening: undefined };
-    return this.call;
+  continuedCall(): ThreadCallState {
+    this.thread.call ??= { progress: 0, deadline: undefined, opening: undefined };
+    return this.thread.call;
   }
 
   /** Whoever makes a call says this once it has answered anything but BLOCKED. */
   endCall(): void {
     this.debtBeforeCall = this.debt;
-    this.call?.opening?.release();
-    this.call = undefined;
+    this.thread.endCall();
   }
 
   /** When a timeout that began with the first try of this call ends. A negative one never does. */
@@ -198,38 +215,41 @@ export class Process implements Caller, Sleeper {
   /** The one way in which calls wait: sleeps until `queue` is woken, the deadline passes or a handler is due. */
   block(queue?: WaitQueue, deadline = Infinity): Errno {
     if (this.handlerDue) return EINTR;
-    if (deadline < (this.#wakeUp?.deadline ?? Infinity)) {
-      this.kernel.timers.cancel(this.#wakeUp);
-      this.#wakeUp = this.kernel.timers.add(deadline, () => this.wake());
-    }
-    return this.sleep(queue);
+    this.thread.sleep(queue, deadline);
+    return BLOCKED;
   }
 
   /** Waits without giving way to handlers. Call it again to wait on several queues. */
   sleep(queue?: WaitQueue): Errno {
-    this.sleeping = true;
-    if (queue) {
-      queue.add(this);
-      this.#queues.push(queue);
-    }
+    this.thread.sleep(queue);
     return BLOCKED;
   }
 
   wake(): void {
-    this.sleeping = false;
-    while (this.#queues.length > 0) this.#queues.pop()?.remove(this);
-    this.kernel.timers.cancel(this.#wakeUp);
-    this.#wakeUp = undefined;
-    this.schedule();
+    for (const thread of this.threads) thread.wake();
   }
 
-  protected schedule(): void {
+  schedule(): void {
     if (this.runnable) this.kernel.runQueue.add(this);
+  }
+
+  /** Ends every thread but the one that runs, which takes the process's id. */
+  endOtherThreads(): void {
+    const { thread, threads } = this;
+    if (threads.length === 1 && thread.tid === this.pid) return;
+    for (const other of threads.splice(0, threads.length, thread)) {
+      if (other === thread) continue;
+      this.signals.forgetThread(other.tid);
+      other.end();
+    }
+    this.kernel.laterThreads.delete(thread.tid);
+    this.signals.renumberThread(this.pid);
   }
 
   /** Lets go of all but its entry in the process table. */
   releaseResources(): void {
     this.exited = this.attention = true;
+    this.endOtherThreads();
     this.wake();
     this.endCall();
     this.kernel.timers.cancel(this.alarm?.timer);

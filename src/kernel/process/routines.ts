@@ -61,7 +61,7 @@ export class HostAgent extends Process {
 
   override signal(): void {}
 
-  protected override schedule(): void {
+  override schedule(): void {
     if (this.#resume && !this.exited) this.defer(this.#resume);
   }
 }

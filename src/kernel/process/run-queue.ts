@@ -5,6 +5,7 @@ import { type Process, RATION } from './process.ts';
 
 /** A process gives way after this many rations. Only fuel decides, never time, so that a run can be repeated. */
 const RATIONS_PER_TURN = 16;
+const FUEL_PER_SWITCH = 50;
 /** A seeded turn has between these powers of two of fuel: from less than lies between two system calls, to a plain turn. */
 const SHORTEST_SEEDED_TURN = 4;
 const LONGEST_SEEDED_TURN = 17;
@@ -49,14 +50,18 @@ export class RunQueue {
   /** Runs one process for at most one ration. */
   step(): void {
     const { kernel } = this;
+    const isNewTurn = !this.#lastRun;
     const process = this.#lastRun ?? this.#beginTurn();
     if (process.runnable && process.task) {
+      if (process.threads.length > 1 && (process.sleeping || (isNewTurn && !process.call?.exclusive)))
+        this.#nextThread(process);
+      const { thread } = process;
       const given = Math.max(0, Math.min(process.ration, this.#seededFuelLeft));
       const used = given - process.task.run(given);
       process.ration -= used;
       this.#seededFuelLeft -= used;
       // What has been loaded before must not show, so the process keeps its turn and goes on as if it had not waited.
-      if (kernel.paused && process.sleeping) {
+      if (kernel.paused && thread.sleeping) {
         process.debt = process.debtBeforeCall;
         return;
       }
@@ -66,7 +71,9 @@ export class RunQueue {
       process.debt = process.debtBeforeCall = 0;
       const before = kernel.lastSeenTime;
       if (process.ration <= 0 || process.exited) this.#settleRation(process);
-      process.cpuMs += kernel.readClock() - before;
+      const spentMs = kernel.readClock() - before;
+      process.cpuMs += spentMs;
+      thread.cpuMs += spentMs;
     }
     if (process.runnable && this.#rationsThisTurn < RATIONS_PER_TURN && this.#seededFuelLeft > 0) return;
     this.#queue.shift();
@@ -79,13 +86,26 @@ export class RunQueue {
     const queue = this.#queue;
     this.#rationsThisTurn = 0;
     if (this.seed !== 0) {
-      const draw = (): number => seededFraction(this.seed, this.kernel.counters.scheduleDraws++);
-      queue.unshift(...queue.splice(Math.floor(draw() * queue.length), 1));
-      const least = 1 << (SHORTEST_SEEDED_TURN + Math.floor(draw() * (LONGEST_SEEDED_TURN - SHORTEST_SEEDED_TURN)));
-      this.#seededFuelLeft = least + Math.floor(draw() * least);
+      queue.unshift(...queue.splice(Math.floor(this.#draw() * queue.length), 1));
+      const least =
+        1 << (SHORTEST_SEEDED_TURN + Math.floor(this.#draw() * (LONGEST_SEEDED_TURN - SHORTEST_SEEDED_TURN)));
+      this.#seededFuelLeft = least + Math.floor(this.#draw() * least);
     }
     this.#lastRun = queue[0];
     return queue[0];
+  }
+
+  #draw(): number {
+    return seededFraction(this.seed, this.kernel.counters.scheduleDraws++);
+  }
+
+  /** A process's threads share its turns. One runs until it sleeps or the turn ends. */
+  #nextThread(process: Process): void {
+    const { threads } = process;
+    let at = this.seed === 0 ? threads.indexOf(process.thread) + 1 : Math.floor(this.#draw() * threads.length);
+    while (threads[at % threads.length].sleeping) at++;
+    process.switchTo(threads[at % threads.length]);
+    process.ration -= FUEL_PER_SWITCH;
   }
 
   #settleRation(process: Process): void {

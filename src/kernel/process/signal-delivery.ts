@@ -3,7 +3,8 @@ import { CONTINUED_STATUS, stoppedStatus } from '../../base/wait-status.ts';
 import { isOrphanedGroup } from './groups.ts';
 import { exitProcess, tellParent } from './lifecycle.ts';
 import type { Process } from './process.ts';
-import { isStopSignal, type SignalInfo } from './signal-state.ts';
+import { includes, isStopSignal, mayTake, type SignalInfo } from './signal-state.ts';
+import type { Thread } from './thread.ts';
 
 export function sendSignal(target: Process, info: SignalInfo): void {
   const { signal } = info;
@@ -22,24 +23,30 @@ export function sendSignal(target: Process, info: SignalInfo): void {
       target.wake();
     }
   }
-  if (signals.blocks(signal) || signals.disposition(signal) !== 'ignore') signals.add(info);
+  const isBlocked = ({ masks }: Thread): boolean => includes(masks.blocked, signal);
+  if (signals.disposition(signal) !== 'ignore' || target.threads.some(isBlocked)) signals.add(info);
   // A blocked signal may be what `sigwait` is waiting for.
-  if (signals.blocks(signal) && target.sleeping) target.wake();
+  for (const thread of target.threads) if (thread.sleeping && isBlocked(thread)) thread.wake();
   actOnSignals(target);
 }
 
 /** Applies the default actions of signals that are pending and not blocked, and notes if a handler is due. */
 export function actOnSignals(process: Process): void {
+  if (process.signals.pending.length === 0) return;
+  for (const thread of process.threads) actFor(thread);
+}
+
+function actFor(thread: Thread): void {
+  const { process, masks } = thread;
   const { signals } = process;
-  if (signals.pending.length === 0 || process.stopped || process.exited) return;
-  const fatal = signals.next('terminate');
+  for (let info = signals.next('ignore', masks); info; info = signals.next('ignore', masks)) signals.take(info);
+  if (process.stopped || process.exited) return;
+  const fatal = signals.next('terminate', masks);
   if (fatal) {
     exitProcess(process, fatal.signal);
     return;
   }
-  if (signals.next('ignore'))
-    signals.discard((signal) => !signals.blocks(signal) && signals.disposition(signal) === 'ignore');
-  const stop = signals.next('stop')?.signal;
+  const stop = signals.next('stop', masks)?.signal;
   if (stop) {
     signals.discard(isStopSignal);
     // Nobody could continue an orphaned group, so job control leaves it running.
@@ -49,7 +56,9 @@ export function actOnSignals(process: Process): void {
       return;
     }
   }
-  if (!process.handlerDue) return;
+  if (!signals.next('handle', masks)) return;
+  // If another thread could still take them, this one's call might fail with EINTR for no handler.
+  if (process.threads.length > 1) for (const info of signals.pending) if (mayTake(info, masks)) info.tid = masks.tid;
   process.attention = true;
-  if (process.sleeping) process.wake();
+  if (thread.sleeping) thread.wake();
 }

@@ -37,7 +37,21 @@ export interface SignalInfo {
   readonly senderPid: number;
   readonly senderUid: number;
   readonly status: number;
+  /** The only thread that may take it. */
+  tid?: number;
 }
+
+/** One thread's. */
+export interface SignalMasks {
+  tid: number;
+  blocked: SignalSet;
+  /** The mask from before a call such as sigsuspend replaced it. */
+  saved: SignalSet | undefined;
+}
+
+const isFor = ({ tid }: SignalInfo, masks: SignalMasks): boolean => tid === undefined || tid === masks.tid;
+export const mayTake = (info: SignalInfo, masks: SignalMasks): boolean =>
+  isFor(info, masks) && !includes(masks.blocked, info.signal);
 
 export interface Delivery extends SignalInfo {
   readonly action: SignalAction;
@@ -52,32 +66,35 @@ const ALL_DEFAULT: readonly SignalAction[] = new Array(LAST_SIGNAL + 1).fill(DEF
 
 export const isStopSignal = (signal: number): boolean => signal >= SIGSTOP && signal <= SIGTTOU;
 
-/** One process's actions, mask and pending signals. */
+/** One process's actions and pending signals, as the thread that runs sees them. */
 export class SignalState {
   #actions = ALL_DEFAULT;
   #ownsActions = false;
-  #mask = NO_SIGNALS;
-  /** The mask from before a call such as sigsuspend replaced it. */
-  #savedMask: SignalSet | undefined;
   /** In the order of their numbers. */
   pending: SignalInfo[] = [];
 
+  constructor(public masks: SignalMasks) {}
+
+  get ownPending(): SignalInfo[] {
+    return this.pending.filter((info) => isFor(info, this.masks));
+  }
+
   get mask(): SignalSet {
-    return this.#mask;
+    return this.masks.blocked;
   }
 
   set mask(mask: SignalSet) {
-    this.#mask = mask.low & UNBLOCKABLE.low ? without(mask, UNBLOCKABLE) : mask;
+    this.masks.blocked = mask.low & UNBLOCKABLE.low ? without(mask, UNBLOCKABLE) : mask;
   }
 
   /** The first pending signal that is not blocked and has this disposition. */
-  next(disposition: Disposition): SignalInfo | undefined {
+  next(disposition: Disposition, masks = this.masks): SignalInfo | undefined {
     if (this.pending.length === 0) return undefined;
-    return this.pending.find(({ signal }) => !this.blocks(signal) && this.disposition(signal) === disposition);
+    return this.pending.find((info) => mayTake(info, masks) && this.disposition(info.signal) === disposition);
   }
 
   blocks(signal: number): boolean {
-    return includes(this.#mask, signal);
+    return includes(this.masks.blocked, signal);
   }
 
   action(signal: number): SignalAction {
@@ -98,7 +115,7 @@ export class SignalState {
 
   /** A signal that is pending already is not counted twice. */
   add(info: SignalInfo): void {
-    if (this.pending.some(({ signal }) => signal === info.signal)) return;
+    if (this.pending.some(({ signal, tid }) => signal === info.signal && tid === info.tid)) return;
     this.pending.push(info);
     if (this.pending.length > 1) this.pending.sort((a, b) => a.signal - b.signal);
   }
@@ -107,14 +124,28 @@ export class SignalState {
     this.pending = this.pending.filter(({ signal }) => !matches(signal));
   }
 
+  take(info: SignalInfo): void {
+    this.pending.splice(this.pending.indexOf(info), 1);
+  }
+
+  forgetThread(tid: number): void {
+    this.pending = this.pending.filter((info) => info.tid !== tid);
+  }
+
+  /** For a process's only thread. */
+  renumberThread(tid: number): void {
+    this.masks.tid = tid;
+    for (const info of this.pending) info.tid &&= tid;
+  }
+
   replaceMaskForCall(mask: SignalSet): void {
-    this.#savedMask ??= this.#mask;
+    this.masks.saved ??= this.masks.blocked;
     this.mask = mask;
   }
 
   restoreMask(): void {
-    this.#mask = this.#savedMask ?? this.#mask;
-    this.#savedMask = undefined;
+    this.masks.blocked = this.masks.saved ?? this.masks.blocked;
+    this.masks.saved = undefined;
   }
 
   /** Takes the next signal that has a handler, and blocks what that handler must not see. */
@@ -123,10 +154,10 @@ export class SignalState {
     if (!info) return undefined;
     const { signal, code, senderPid, senderUid, status } = info;
     const action = this.#actions[signal];
-    const maskToRestore = this.#savedMask ?? this.#mask;
-    this.#savedMask = undefined;
-    this.pending.splice(this.pending.indexOf(info), 1);
-    this.mask = union(this.#mask, action.flags & SA_NODEFER ? action.mask : union(action.mask, setOf(signal)));
+    const maskToRestore = this.masks.saved ?? this.masks.blocked;
+    this.masks.saved = undefined;
+    this.take(info);
+    this.mask = union(this.masks.blocked, action.flags & SA_NODEFER ? action.mask : union(action.mask, setOf(signal)));
     if (action.flags & SA_RESETHAND) this.setAction(signal, DEFAULT_ACTION);
     return { signal, code, senderPid, senderUid, status, action, maskToRestore };
   }
@@ -134,7 +165,7 @@ export class SignalState {
   inherit(parent: SignalState): void {
     this.#actions = parent.#actions;
     parent.#ownsActions = false;
-    this.#mask = parent.#mask;
+    this.masks.blocked = parent.mask;
   }
 
   resetForExec(): void {

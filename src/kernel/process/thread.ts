@@ -1,0 +1,76 @@
+import type { CallState } from '../files/open-file.ts';
+import type { LockRequest } from '../locks.ts';
+import type { Sighting } from '../mounts/host-lookout.ts';
+import type { Timer } from '../timers.ts';
+import type { Sleeper, WaitQueue } from '../wait-queue.ts';
+import type { Process } from './process.ts';
+import { NO_SIGNALS, type SignalMasks } from './signal-state.ts';
+
+export interface ThreadCallState extends CallState {
+  /** How much a long read has taken in its earlier steps. */
+  taken?: number;
+  deadline: number | undefined;
+  awaitedLock?: LockRequest;
+  /** Tells watches of a change that a mount's host has been asked to make. */
+  announce?: () => void;
+  sighting?: Sighting;
+  /** The word that it waits at. The lowest ticket is woken first. */
+  futex?: { readonly address: number; readonly ticket: number; woken: boolean };
+  /** No other thread of the process may run between its steps. */
+  exclusive?: boolean;
+}
+
+/** What each thread of a process has to itself: its signal masks, and the call that it waits in. */
+export class Thread implements Sleeper {
+  readonly masks: SignalMasks;
+  sleeping = false;
+  call: ThreadCallState | undefined = undefined;
+  cpuMs = 0;
+  #queues: WaitQueue[] = [];
+  #wakeUp: Timer | undefined;
+
+  constructor(
+    readonly process: Process,
+    tid: number,
+  ) {
+    this.masks = { tid, blocked: NO_SIGNALS, saved: undefined };
+  }
+
+  get tid(): number {
+    return this.masks.tid;
+  }
+
+  sleep(queue: WaitQueue | undefined, deadline = Infinity): void {
+    this.sleeping = true;
+    if (deadline < (this.#wakeUp?.deadline ?? Infinity)) {
+      const { timers } = this.process.kernel;
+      timers.cancel(this.#wakeUp);
+      this.#wakeUp = timers.add(deadline, () => this.wake());
+    }
+    if (!queue) return;
+    queue.add(this);
+    this.#queues.push(queue);
+  }
+
+  wake(): void {
+    this.sleeping = false;
+    while (this.#queues.length > 0) this.#queues.pop()?.remove(this);
+    this.process.kernel.timers.cancel(this.#wakeUp);
+    this.#wakeUp = undefined;
+    this.process.schedule();
+  }
+
+  endCall(): void {
+    if (!this.call) return;
+    this.call.opening?.release();
+    this.call.ended = true;
+    this.call = undefined;
+  }
+
+  /** It will not run again. */
+  end(): void {
+    this.wake();
+    this.endCall();
+    this.process.kernel.laterThreads.delete(this.tid);
+  }
+}
