@@ -3,6 +3,7 @@
 export type { Dirent, Stats } from './api/files/file-types.ts';
 export type { SandboxFiles } from './api/files/files.ts';
 export type { FileContent, InitialFiles } from './api/files/initial-files.ts';
+export type { ExecEvent, OnExec } from './api/on-exec.ts';
 export type { SandboxOptions } from './api/options.ts';
 export type { OutputTerminal } from './api/run/capture.ts';
 export type { Command, CommandContext } from './api/run/command-run.ts';

@@ -1,7 +1,7 @@
 import * as is from '../base/checks.ts';
 
-interface Field {
-  readonly type: 'string' | 'number';
+export interface Field {
+  readonly type: 'string' | 'number' | 'boolean';
   readonly description: string;
 }
 

@@ -11,6 +11,8 @@ export interface RemoteCommand {
   argv: readonly string[];
   stdin: string | undefined;
   timeoutMs: number;
+  env: Readonly<Record<string, string>> | undefined;
+  detachJobs: boolean;
 }
 
 interface Failure {

@@ -1,7 +1,8 @@
 import { type ExecResult, type Runtime, type Sandbox, SandboxError } from 'hermitsh';
 import * as is from '../base/checks.ts';
-import { checked, type InputSchema, inputSchema } from './input-schema.ts';
-import { forModel } from './model-text.ts';
+import { type Introduction, introductionOf } from '../base/introduction.ts';
+import { checked, type Field, type InputSchema, inputSchema } from './input-schema.ts';
+import { DEFAULT_OUTPUT_CHARS, forModel } from './model-text.ts';
 import { execRemotely, type Remote } from './remote.ts';
 import { execWords, splitWords } from './words.ts';
 
@@ -12,9 +13,18 @@ export interface ToolOptions {
   maxOutputChars?: number;
   /** For calls that do not give their own. By default 60,000. */
   timeoutMs?: number;
+  /** A longer time that the model asks for is cut to this. By default there is no such limit. */
+  maxTimeoutMs?: number;
+  /** What the model is told of the tool, in place of the usual text. */
+  description?: string;
 }
 
 export interface BashToolOptions extends ToolOptions {
+  /** Where each call starts, or where the session does. By default the sandbox's own. */
+  cwd?: string;
+  /** Live output, all of it. */
+  onStdout?(text: string): void;
+  onStderr?(text: string): void;
   /** The name of a session to run in, so that the working directory and variables carry over between calls. */
   session?: string;
 }
@@ -50,10 +60,26 @@ export interface Tool<Input, Output> {
   toModelOutput(call: { output: Output }): { type: 'json'; value: Record<string, string | number> };
 }
 
-const DEFAULT_TIMEOUT_MS = 60_000;
-const DEFAULT_OUTPUT_CHARS = 30_000;
+interface Timeouts {
+  readonly field: Field;
+  of(asked: number | undefined): number;
+}
 
-const toolRules: is.Rules<ToolOptions> = { maxOutputChars: is.count, timeoutMs: is.duration };
+const DEFAULT_TIMEOUT_MS = 60_000;
+
+const toolRules: is.Rules<ToolOptions> = {
+  maxOutputChars: is.count,
+  timeoutMs: is.duration,
+  maxTimeoutMs: is.duration,
+  description: is.name,
+};
+const bashRules: is.Rules<BashToolOptions> = {
+  ...toolRules,
+  session: is.name,
+  cwd: is.name,
+  onStdout: is.callback,
+  onStderr: is.callback,
+};
 const remoteRules: is.Rules<Remote> = {
   url: ['a URL', (value) => URL.canParse(value as string)],
   token: is.text,
@@ -61,16 +87,30 @@ const remoteRules: is.Rules<Remote> = {
 };
 
 const stdin = { type: 'string', description: 'Text for standard input.' } as const;
-const timeoutMs = { type: 'number', description: 'How long it may run, in milliseconds.' } as const;
+
+/** How long calls may run, and what the model is told of that. */
+function timeouts({ timeoutMs, maxTimeoutMs = Infinity }: ToolOptions): Timeouts {
+  if (timeoutMs !== undefined && timeoutMs > maxTimeoutMs) is.refuse('the option timeoutMs is more than maxTimeoutMs');
+  const usual = timeoutMs ?? Math.min(DEFAULT_TIMEOUT_MS, maxTimeoutMs);
+  const most = maxTimeoutMs < Infinity ? `, and at most ${maxTimeoutMs}` : '';
+  return {
+    field: { type: 'number', description: `How long it may run, in milliseconds. By default ${usual}${most}.` },
+    of: (asked = usual) => Math.min(asked, maxTimeoutMs),
+  };
+}
+
+/** git refuses to commit without an address. It takes this one only if its configuration has none. */
+const gitIdentity = (introduction?: Introduction): Record<string, string> | undefined =>
+  introduction?.variables.includes('EMAIL') ? undefined : { EMAIL: 'agent@sandbox.invalid' };
 
 function tool<Input, Output extends ExecResult>(
-  { maxOutputChars = DEFAULT_OUTPUT_CHARS }: ToolOptions,
-  description: string,
+  { maxOutputChars = DEFAULT_OUTPUT_CHARS, description }: ToolOptions,
+  usualDescription: string,
   schema: InputSchema<Input>,
   run: (input: Input, signal: AbortSignal | undefined) => Promise<Output>,
 ): Tool<Input, Output> {
   return {
-    description,
+    description: description ?? usualDescription,
     inputSchema: schema,
     execute: async (input, options) => run(checked(schema, input), options?.abortSignal),
     toModelOutput: ({ output }) => ({ type: 'json', value: forModel(output, maxOutputChars) as Record<never, never> }),
@@ -82,12 +122,13 @@ export function execTool(target: Runtime | Remote, options: ToolOptions = {}): T
   if (Object(target).url) is.checkOptions("execTool's server", target as Remote, remoteRules);
   else if (!Object(target).get) is.refuse('execTool needs a Runtime or { url, token }');
   is.checkOptions('execTool', options, toolRules);
+  const timeout = timeouts(options);
   const schema = inputSchema<ExecInput>(
     {
       name: { type: 'string', description: 'The sandbox to run in.' },
       cmd: { type: 'string', description: 'The program and its arguments, with shell quoting.' },
       stdin,
-      timeoutMs,
+      timeoutMs: timeout.field,
     },
     ['name', 'cmd'],
   );
@@ -96,10 +137,12 @@ export function execTool(target: Runtime | Remote, options: ToolOptions = {}): T
   return tool(options, description, schema, async (input, signal) => {
     const started = performance.now();
     const argv = splitWords(input.cmd);
-    const limits = { stdin: input.stdin, timeoutMs: input.timeoutMs ?? options.timeoutMs ?? DEFAULT_TIMEOUT_MS };
+    const given = { stdin: input.stdin, timeoutMs: timeout.of(input.timeoutMs), detachJobs: true };
+    const execHere = (sandbox: Sandbox): Promise<ExecResult> =>
+      execWords(sandbox, argv, { ...given, env: gitIdentity(introductionOf(sandbox)), signal });
     const { exitCode, stdout, stderr } = await ('url' in target
-      ? execRemotely(target, input.name, { argv, ...limits }, signal)
-      : execWords(target.get(input.name), argv, { ...limits, signal }));
+      ? execRemotely(target, input.name, { argv, ...given, env: gitIdentity() }, signal)
+      : execHere(target.get(input.name)));
     return { exitCode, stdout, stderr, duration: Math.round(performance.now() - started) };
   });
 }
@@ -107,25 +150,31 @@ export function execTool(target: Runtime | Remote, options: ToolOptions = {}): T
 /** Runs bash scripts in one sandbox. A timeout or a limit is part of the result, so that the model sees the output so far. */
 export function bashTool(sandbox: Sandbox, options: BashToolOptions = {}): Tool<BashInput, BashOutput> {
   is.check('the first argument of bashTool', sandbox, is.having('a Sandbox', 'exec'));
-  is.checkOptions('bashTool', options, { ...toolRules, session: is.name });
-  const { session } = options;
-  const schema = inputSchema<BashInput>({ command: { type: 'string', description: 'The script.' }, stdin, timeoutMs }, [
-    'command',
-  ]);
+  is.checkOptions('bashTool', options, bashRules);
+  const { session, cwd, onStdout, onStderr, maxTimeoutMs } = options;
+  const timeout = timeouts(options);
+  const schema = inputSchema<BashInput>(
+    { command: { type: 'string', description: 'The script.' }, stdin, timeoutMs: timeout.field },
+    ['command'],
+  );
+  const introduction = introductionOf(sandbox, cwd);
   const lasting = session
-    ? 'Files, variables and the working directory last'
-    : 'Each call is a new shell, but files last';
-  const description = `Runs a script in GNU bash, in a Linux sandbox with the GNU tools. ${lasting} between calls.`;
+    ? 'Files, variables, the working directory and background jobs last between calls.'
+    : 'Each call is a new shell. Files and background jobs last, but what a job prints later is lost unless redirected.';
+  const description = `Runs a script in GNU bash. ${lasting}\n${introduction?.text ?? ''}`;
+  const env = gitIdentity(introduction);
   return tool(options, description, schema, async (input, signal): Promise<BashOutput> => {
-    const stops = { timeoutMs: input.timeoutMs ?? options.timeoutMs ?? DEFAULT_TIMEOUT_MS, signal };
+    const given = { timeoutMs: timeout.of(input.timeoutMs), signal, env, onStdout, onStderr };
     try {
-      // Nobody could answer a session's command that waited for input.
-      return await (session
-        ? (await sandbox.session(session)).exec(input.command, { stdin: input.stdin ?? '', keepShell: true, ...stops })
-        : sandbox.exec(input.command, { stdin: input.stdin, ...stops }));
+      if (!session) return await sandbox.exec(input.command, { stdin: input.stdin, cwd, detachJobs: true, ...given });
+      const shell = await sandbox.session(session, { cwd });
+      // Nobody could answer a command that waited for input.
+      return await shell.exec(input.command, { stdin: input.stdin ?? '', keepShell: true, ...given });
     } catch (error) {
       if (!(error instanceof SandboxError && error.result && ['TIMEOUT', 'LIMIT'].includes(error.code))) throw error;
-      return { ...(error.result as ExecResult), error: error.message };
+      const isAtMost = error.code === 'TIMEOUT' && given.timeoutMs === maxTimeoutMs;
+      const advice = isAtMost ? '; no call may take longer, so run it in the background' : '';
+      return { ...(error.result as ExecResult), error: error.message + advice };
     }
   });
 }

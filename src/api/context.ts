@@ -12,6 +12,7 @@ import type { SandboxLink } from '../host/sandbox-link.ts';
 import type { StoreWriter } from '../host/store.ts';
 import type { Invocation, LaunchFailure } from '../kernel/process/launch.ts';
 import { BASE_VARIABLES } from '../protocol/variables.ts';
+import type { OnExec } from './on-exec.ts';
 
 export type Variables = Readonly<Record<string, string | undefined>>;
 
@@ -51,7 +52,7 @@ export class Context {
   readonly #env: readonly ByteString[];
 
   constructor(
-    readonly defaults: PlaceOptions,
+    readonly defaults: PlaceOptions & { readonly onExec?: OnExec },
     policy: Policy,
   ) {
     this.network = new HostNetwork(this, policy);

@@ -6,6 +6,7 @@ import type { Asset, Limits, ProgramPackage } from '../platform/types.ts';
 import type { Determinism } from '../protocol/slot.ts';
 import { type PlaceOptions, placeRules } from './context.ts';
 import type { InitialFiles } from './files/initial-files.ts';
+import type { OnExec } from './on-exec.ts';
 import type { Command } from './run/command-run.ts';
 import type { Runtime } from './runtime.ts';
 
@@ -33,6 +34,8 @@ export interface SandboxOptions extends PlaceOptions {
   commands?: Readonly<Record<string, Command>>;
   /** Program packages, and WASI preview 1 commands by name. */
   programs?: Readonly<Record<string, ProgramPackage | Asset>>;
+  /** Called before each program starts, which it may refuse. A builtin of bash starts no program. */
+  onExec?: OnExec;
 }
 
 const sandboxRules: is.Rules<SandboxOptions> = {
@@ -52,6 +55,7 @@ const sandboxRules: is.Rules<SandboxOptions> = {
   network: is.object,
   commands: is.object,
   programs: is.object,
+  onExec: is.callback,
 };
 
 const limitRules: is.Rules<Limits> = {

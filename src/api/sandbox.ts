@@ -2,6 +2,7 @@ import { type ByteString, decodeText } from '../base/bytes.ts';
 import { CallQueue } from '../base/call-queue.ts';
 import * as is from '../base/checks.ts';
 import { disposedError, type ExecResult, invalid, SandboxError } from '../base/errors.ts';
+import { INTRODUCTION, type Introduction } from '../base/introduction.ts';
 import { normalPath } from '../base/paths.ts';
 import { USERS } from '../fs/credentials.ts';
 import { Volume } from '../fs/volume.ts';
@@ -22,6 +23,7 @@ import { Programs } from '../programs/packages.ts';
 import type { HostServices } from '../protocol/slot.ts';
 import { AddedPrograms } from './added-programs.ts';
 import { BASH_PROGRAM, Context, type PlaceOptions, placeRules } from './context.ts';
+import { introduce } from './describe.ts';
 import { SandboxFiles } from './files/files.ts';
 import { firstFiles } from './first-files.ts';
 import { HostSources } from './host-sources.ts';
@@ -98,6 +100,7 @@ export class Sandbox {
         mounts: mounts?.specs,
         user: context.user,
         machine: given.machine,
+        supervised: given.onExec !== undefined,
       };
       const link = new SandboxLink(pool, programs, settings, services, volume);
       context.connect(link, mounts);
@@ -240,6 +243,18 @@ export class Sandbox {
   async discard(options: PathsOption = {}): Promise<void> {
     const paths = this.#pathsIn('discard', options);
     return this.#review('discard', (review) => review.discard(paths));
+  }
+
+  /** A short text for a model: programs, mounts and whether writes reach the host, allowed URLs and limits. */
+  async describe(options: Record<string, never> = {}): Promise<string> {
+    is.checkOptions('describe', options, {});
+    this.#checkAlive();
+    return this[INTRODUCTION]().text;
+  }
+
+  /** Not for users. */
+  [INTRODUCTION](cwd?: string): Introduction {
+    return introduce(this.#context, this.#blueprint.options, cwd);
   }
 
   /** Calls back with the paths that have changed, with each result and when the sandbox falls idle. Returns how to stop. */

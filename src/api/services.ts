@@ -10,6 +10,7 @@ import { loadPlainAsset, loadPlainFile } from '../programs/plain-programs.ts';
 import type { HostServices, PlainOutcome } from '../protocol/slot.ts';
 import type { Context } from './context.ts';
 import type { HostSources } from './host-sources.ts';
+import { decide, type OnExec } from './on-exec.ts';
 import { commandService } from './run/commands.ts';
 
 /** Answers what a sandbox's slot asks of the host. */
@@ -22,6 +23,7 @@ export function hostServices(context: Context, programs: Programs, sources: Host
   return {
     ...context.network.services,
     catchUp: (): Promise<void> => nextTask(context.link.pool.platform.loop),
+    onExec: (request) => decide(context.defaults.onExec as OnExec, request),
     tellCommand: commandService(context, sources.added.commands),
     loadPlain(source: ByteString | Uint8Array): Promise<PlainOutcome> {
       const wanted = (): boolean => context.link.slot !== undefined;

@@ -17,6 +17,8 @@ const toErrno = (negated: number | Errno): Errno => negated as Errno;
 
 /** Not a failure: the caller has been put to sleep, and must make the same call again when it wakes. */
 export const BLOCKED = toErrno(-512);
+/** The supervisor has refused a program, and the process's user has been told why. The process must exit. */
+export const REFUSED = toErrno(-513);
 
 const descriptions = new Map<Errno, { readonly code: string; readonly message: string }>();
 

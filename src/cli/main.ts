@@ -6,7 +6,7 @@ import { exitCodeFor, type Subcommand, UsageError } from './usage.ts';
 /** Loaded only when named. To run a script file that has one of these names, write ./NAME. */
 const SUBCOMMANDS = new Map<string, () => Promise<{ default: Subcommand }>>([
   ['serve', () => import('./serve.ts')],
-  ['mcp', () => import('./mcp.ts')],
+  ['mcp', () => import('./mcp/main.ts')],
   ['prepare', () => import('./prepare.ts')],
 ]);
 

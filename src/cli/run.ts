@@ -5,7 +5,7 @@ import { Sandbox } from 'hermitsh';
 import { interact } from './interactive.ts';
 import { runPiped } from './piped.ts';
 import { SANDBOX_FLAGS, sandboxOptionsFrom } from './sandbox-flags.ts';
-import { HELP, parseOptions, UsageError } from './usage.ts';
+import { HELP, parseOptions, parseTime, UsageError } from './usage.ts';
 
 const FLAGS = {
   ...SANDBOX_FLAGS,
@@ -16,14 +16,6 @@ const FLAGS = {
   version: { type: 'boolean' },
   help: { type: 'boolean', short: 'h' },
 } as const;
-
-const MS_PER_UNIT: Readonly<Record<string, number>> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
-
-function parseTime(text: string): number {
-  const [, amount, unit = 'ms'] = /^(\d*\.?\d+)(ms|s|m|h)?$/.exec(text) ?? [];
-  if (!(Number(amount) > 0)) throw new UsageError(`--timeout needs a time such as 500 or 5s, but got '${text}'`);
-  return Number(amount) * MS_PER_UNIT[unit];
-}
 
 /** A script keeps its path, and so its $0, wherever the sandbox's user can read that. */
 async function readScript(file: string): Promise<{ path: string; bytes: Uint8Array }> {

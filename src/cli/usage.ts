@@ -36,6 +36,14 @@ export function exitCodeFor(error: UsageError | SandboxError): number {
   return error instanceof UsageError ? error.exitCode : error.code === 'TIMEOUT' ? 124 : 125;
 }
 
+const MS_PER_UNIT: Readonly<Record<string, number>> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
+
+export function parseTime(text: string): number {
+  const [, amount, unit = 'ms'] = /^(\d*\.?\d+)(ms|s|m|h)?$/.exec(text) ?? [];
+  if (!(Number(amount) > 0)) throw new UsageError(`--timeout needs a time such as 500 or 5s, but got '${text}'`);
+  return Number(amount) * MS_PER_UNIT[unit];
+}
+
 type Options = NonNullable<ParseArgsConfig['options']>;
 export type Values<Known extends Options> = ReturnType<typeof parseArgs<{ options: Known }>>['values'];
 export type Subcommand = (args: string[]) => Promise<number>;

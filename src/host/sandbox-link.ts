@@ -1,5 +1,5 @@
 import { EIO } from '../base/errno.ts';
-import { disposedError, SandboxError } from '../base/errors.ts';
+import { disposedError, SandboxError, type SandboxErrorCode } from '../base/errors.ts';
 import { nextTask } from '../base/slices.ts';
 import { flattenJournal, restoreJournal } from '../fs/formats/flat-journal.ts';
 import type { Journal } from '../fs/journal.ts';
@@ -43,7 +43,9 @@ interface RunningJob {
 }
 
 /** What a service throws if the calls that need its answer should fail. Any other rejection is only a program's EIO. */
-export class LoadFailure extends Error {}
+export class LoadFailure extends Error {
+  code: SandboxErrorCode = 'NOT_FOUND';
+}
 
 let nextPlacement = 1;
 
@@ -274,9 +276,9 @@ export class SandboxLink implements Tenant {
     }
   }
 
-  #failLoad(request: number, { message, cause }: LoadFailure): void {
+  #failLoad(request: number, { code, message, cause }: LoadFailure): void {
     const tell = (jobs: number[]): void => {
-      for (const id of jobs) this.#jobs.get(id)?.listener.loadFailed(new SandboxError('NOT_FOUND', message, { cause }));
+      for (const id of jobs) this.#jobs.get(id)?.listener.loadFailed(new SandboxError(code, message, { cause }));
     };
     this.#request('failLoad', [request], tell, () => {});
   }

@@ -41,12 +41,23 @@ export class Sources {
     const blocked = process.sleep(load.done);
     if (known) return blocked;
     start((errno) => {
-      this.#loads.delete(key);
+      if (this.#loads.get(key) === load) this.#loads.delete(key);
       if (errno) for (const waiter of load.waiters) this.#failures.set(waiter, { key, errno });
       load.done.wakeAll();
       this.kernel.host.workArrived();
     });
     return blocked;
+  }
+
+  /** Stops waiting for a load. Returns whether there was one. */
+  forget(key: string): boolean {
+    return this.#loads.delete(key);
+  }
+
+  isAwaitedBy(processes: ReadonlySet<Process>): boolean {
+    return [...this.#loads.values()].some(({ waiters }) =>
+      [...waiters].some((waiter) => processes.has(waiter.process)),
+    );
   }
 
   load(process: Process, inode: Inode): Errno {

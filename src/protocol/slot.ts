@@ -9,6 +9,7 @@ import type { Source } from '../fs/inode.ts';
 import type { AllowanceSpec } from '../kernel/allowance.ts';
 import type { Kernel } from '../kernel/kernel.ts';
 import type { MountBatch, MountSpec } from '../kernel/mounts/messages.ts';
+import type { ExecRequest, Verdict } from '../kernel/process/consent.ts';
 import type { Invocation, LaunchFailure } from '../kernel/process/launch.ts';
 import type { Loaded } from '../kernel/sources.ts';
 import type { WindowSize } from '../kernel/terminal/terminal.ts';
@@ -50,6 +51,8 @@ export interface SandboxSettings {
   readonly startedAt: number;
   readonly user?: User;
   readonly machine?: string;
+  /** Whether the host has an `onExec`. */
+  readonly supervised?: boolean;
   /** Whether the host keeps a copy of the files, and so wants journals. */
   readonly journaled: boolean;
   readonly mounts: readonly MountSpec[] | undefined;
@@ -74,6 +77,8 @@ export interface JobSpec extends Invocation {
   readonly terminal?: WindowSize & { readonly keyboard: boolean };
   /** The invocation is `bash -c SCRIPT`. */
   readonly script?: boolean;
+  /** Soon after the first process has ended, the output does too. What the others write from then on is dropped. */
+  readonly detachJobs?: boolean;
   /** The first process is a session's bash, which asks for one script after another. */
   readonly session?: boolean;
   /** The first process runs in the shell worker, at the other end of this. */
@@ -123,6 +128,7 @@ export type PlainOutcome = PlainProgram | string | Errno;
 export interface HostServices {
   /** Answers once the host has dealt with all that came before. */
   catchUp(): Promise<void>;
+  onExec(request: ExecRequest): Promise<Verdict | Errno>;
   portOpened(port: number): Promise<void>;
   /** Answers the request on a connection to /dev/network, which is closed afterwards. */
   serveGateway(socket: number): Promise<void>;

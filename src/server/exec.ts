@@ -5,7 +5,8 @@ import { badRequest, describeFailure, Refusal } from './refusals.ts';
 
 export const NDJSON = 'application/x-ndjson';
 
-export interface ExecRequest extends Pick<ExecOptions, 'args' | 'env' | 'cwd' | 'timeoutMs' | 'stripAnsi'> {
+export interface ExecRequest
+  extends Pick<ExecOptions, 'args' | 'detachJobs' | 'env' | 'cwd' | 'timeoutMs' | 'stripAnsi'> {
   script?: string;
   argv?: string[];
   stdin?: string;

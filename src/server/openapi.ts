@@ -23,6 +23,7 @@ export const EXEC_FIELDS = {
   args: { ...texts, description: 'Quoted and appended to the script.' },
   session: { ...text, description: 'Runs the script in the lasting shell of this name.' },
   keepShell: { type: 'boolean', default: true, description: 'In a session, exit and set -e end only this command.' },
+  detachJobs: { type: 'boolean', description: 'Outside a session, does not wait for background jobs.' },
   argv: { ...texts, description: 'A program and its exact arguments.' },
   stdin: text,
   env,

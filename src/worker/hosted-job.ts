@@ -7,9 +7,13 @@ import { Job, type JobObserver } from '../kernel/process/job.ts';
 import { launch } from '../kernel/process/launch.ts';
 import { type Process, RATION } from '../kernel/process/process.ts';
 import { Terminal } from '../kernel/terminal/terminal.ts';
+import type { Timer } from '../kernel/timers.ts';
 import type { Limits } from '../platform/types.ts';
 import { type JobEvents, type JobSpec, OUTPUT_WINDOW, type OutputFd, STDERR, STDOUT } from '../protocol/slot.ts';
 import type { HostedSandbox } from './hosted-sandbox.ts';
+
+/** With `detachJobs`, how long the output stays open. That lets the `tee` of `exec > >(tee log)` finish. */
+const DETACH_MS = 100;
 
 /** A job in its slot: the processes, and the streams that join them to the host. */
 export class HostedJob implements JobObserver {
@@ -23,6 +27,7 @@ export class HostedJob implements JobObserver {
   #leaderAlive = true;
   #exceeded = false;
   #abandoned = false;
+  #detaching: Timer | undefined;
 
   constructor(
     readonly sandbox: HostedSandbox,
@@ -69,6 +74,7 @@ export class HostedJob implements JobObserver {
     this.#leaderAlive = false;
     if (this.sandbox.loader.starting.delete(this.leader)) this.spec.shellPort?.close();
     this.acknowledge('exited', status, this.leader.fault);
+    if (this.spec.detachJobs && this.outputs.size > 0) this.#detachSoon();
     this.#finishIfDone();
   }
 
@@ -115,6 +121,7 @@ export class HostedJob implements JobObserver {
   }
 
   protected receive(stream: OutputFd, source: Uint8Array, at: number, count: number): void {
+    if (!this.outputs.has(stream)) return;
     const kept = Math.min(count, this.outputLeft);
     if (kept > 0) this.sandbox.outbox.addOutput(this.id, stream, source, at, kept);
     this.outputLeft -= kept;
@@ -170,6 +177,17 @@ export class HostedJob implements JobObserver {
     return output;
   }
 
+  #detachSoon(): void {
+    const { timers, clock, sources } = this.sandbox.kernel;
+    this.#detaching = timers.add(clock.monotonic() + DETACH_MS, () => {
+      if (sources.isAwaitedBy(this.job.processes)) return this.#detachSoon();
+      for (const [stream, output] of this.outputs) {
+        output.setCredit(Infinity);
+        this.#outputEnded(stream);
+      }
+    });
+  }
+
   #outputEnded(stream: OutputFd): void {
     if (!this.outputs.delete(stream)) return;
     this.acknowledge('outputEnded', stream);
@@ -178,6 +196,7 @@ export class HostedJob implements JobObserver {
 
   #finishIfDone(): void {
     if (this.#leaderAlive || this.outputs.size > 0) return;
+    this.sandbox.kernel.timers.cancel(this.#detaching);
     this.awaited = false;
     this.input?.end();
     this.sandbox.jobs.delete(this.id);

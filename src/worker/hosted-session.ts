@@ -3,6 +3,7 @@ import { AT_FDCWD, LAST_SIGNAL, SIGKILL } from '../base/constants.ts';
 import { BLOCKED, type Errno, isErrno } from '../base/errno.ts';
 import { directoryAt } from '../kernel/calls/paths.ts';
 import type { OpenFile } from '../kernel/files/open-file.ts';
+import { dropQuestion } from '../kernel/process/consent.ts';
 import type { ScriptSource } from '../kernel/process/job.ts';
 import type { Process } from '../kernel/process/process.ts';
 import type { Timer } from '../kernel/timers.ts';
@@ -77,7 +78,8 @@ export class HostedSession extends HostedJob implements ScriptSource {
     const { kernel } = this.sandbox;
     if (this.#next) this.#skip(0);
     if (!this.#running || (attempt === 0 && this.#interrupting)) return;
-    if (attempt === MAX_INTERRUPTS) {
+    // A shell that waits to `exec` a program handles no signal.
+    if (attempt === MAX_INTERRUPTS || dropQuestion(this.leader)) {
       this.stop();
       return;
     }

@@ -4,6 +4,7 @@ import type { ByteString } from '../base/bytes.ts';
 import { ENOEXEC, type Errno, isErrno } from '../base/errno.ts';
 import { type Calls, calls } from '../kernel/calls/index.ts';
 import { notify } from '../kernel/notices.ts';
+import type { Supervisor } from '../kernel/process/consent.ts';
 import type { Process } from '../kernel/process/process.ts';
 import type { Executable, Launch, Loader } from '../kernel/process/task.ts';
 import { COMMAND_PREFIX } from '../protocol/commands.ts';
@@ -12,6 +13,7 @@ import { commandLaunch } from './command-task.ts';
 import type { HostedSandbox } from './hosted-sandbox.ts';
 import { PlainLoader } from './plain-loader.ts';
 import { RemoteShellTask } from './shell/remote-shell-task.ts';
+import { supervisorOf } from './supervisor.ts';
 
 /** Turns what a sandbox executes into tasks, and fetches programs from the host on first use. */
 export class ProgramLoader implements Loader, PortedContext {
@@ -20,11 +22,13 @@ export class ProgramLoader implements Loader, PortedContext {
   readonly sharesPoolWithChildren = true;
   /** The first processes of jobs, until they have their program. */
   readonly starting = new Map<Process, JobSpec>();
+  readonly supervisor: Supervisor | undefined;
 
   readonly #plain: PlainLoader;
 
   constructor(readonly sandbox: HostedSandbox) {
     this.#plain = new PlainLoader(sandbox);
+    this.supervisor = sandbox.settings.supervised ? supervisorOf(sandbox) : undefined;
   }
 
   get pool(): PortedContext['pool'] {

@@ -31,6 +31,7 @@ export function runScript(call: ScriptCall, script: ByteString): Promise<ExecRes
       stdin: call.stdin,
       output: 'captured',
       script: true,
+      detachJobs: options.detachJobs,
       terminal: terminal && {
         cols: terminal.cols ?? DEFAULT_WINDOW.cols,
         rows: terminal.rows ?? DEFAULT_WINDOW.rows,

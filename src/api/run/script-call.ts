@@ -20,6 +20,8 @@ export interface ExecOptions extends PlaceOptions, CaptureOptions, StopOptions {
   input?: Data | DataStream;
   /** Quoted and given to the script's last command. They are never run as code. */
   args?: readonly string[];
+  /** The call ends with the shell. Background jobs live on, and what they write from then on is dropped. */
+  detachJobs?: boolean;
 }
 
 const input: is.Rule = [
@@ -32,6 +34,7 @@ export const execRules: is.Rules<ExecOptions> = {
   stdin: input,
   input,
   args: is.texts,
+  detachJobs: is.flag,
   terminal: is.having('an xterm.js Terminal', 'write'),
   onStdout: is.callback,
   onStderr: is.callback,

@@ -15,7 +15,7 @@ export interface SessionResult<Output extends string | Uint8Array = string> exte
   cwd: string;
 }
 
-export interface SessionExecOptions extends Omit<ExecOptions, 'user'> {
+export interface SessionExecOptions extends Omit<ExecOptions, 'user' | 'detachJobs'> {
   /** `exit` and a failure under `set -e` end only this command. */
   keepShell?: boolean;
 }
@@ -26,9 +26,10 @@ interface RunningScript {
   settle(status: number | undefined): void;
 }
 
-const scriptRules: is.Rules<SessionExecOptions & Pick<ExecOptions, 'user'>> = {
+const scriptRules: is.Rules<SessionExecOptions & Pick<ExecOptions, 'user' | 'detachJobs'>> = {
   ...execRules,
   user: ['given to session(), since a shell keeps its user', () => false],
+  detachJobs: ['left out, since a session never waits for its background jobs', () => false],
   keepShell: is.flag,
 };
 

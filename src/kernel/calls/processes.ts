@@ -1,9 +1,10 @@
 import type { ByteString } from '../../base/bytes.ts';
 import { WCONTINUED, WNOHANG, WNOWAIT, WUNTRACED } from '../../base/constants.ts';
-import { EACCES, ECHILD, EINVAL, EPERM, type Errno, ESRCH, isErrno } from '../../base/errno.ts';
+import { EACCES, ECHILD, EINVAL, EPERM, type Errno, ESRCH, isErrno, REFUSED } from '../../base/errno.ts';
 import { CONTINUED_STATUS, exitedStatus } from '../../base/wait-status.ts';
 import { isOrIsRoot, isRoot } from '../../fs/credentials.ts';
 import type { ResourceLimit } from '../limits.ts';
+import { REFUSED_STATUS } from '../process/consent.ts';
 import { checkArgumentSize, execute } from '../process/exec.ts';
 import { exitProcess, forkProcess, reap } from '../process/lifecycle.ts';
 import type { Process } from '../process/process.ts';
@@ -40,7 +41,9 @@ export const processCalls = {
   },
 
   execve(process: Process, path: ByteString, argv: readonly ByteString[], env: readonly ByteString[]): Errno | 0 {
-    return checkArgumentSize(argv, env) || execute(process, path, argv, env);
+    const errno = checkArgumentSize(argv, env) || execute(process, path, argv, env);
+    // After an errno, its caller would try the rest of PATH, and report a status of its own.
+    return errno === REFUSED ? processCalls.exit(process, REFUSED_STATUS) : errno;
   },
 
   exit(process: Process, code: number): 0 {

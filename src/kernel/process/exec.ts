@@ -7,6 +7,7 @@ import { type Inode, S_ISGID, S_ISUID, S_IXGRP, X_OK } from '../../fs/inode.ts';
 import { existing, type Location, locate, pathOf } from '../../fs/locate.ts';
 import { MAX_ARGUMENT_BYTES, MAX_ARGUMENT_LENGTH } from '../limits.ts';
 import { endNotices, noteNoMemory } from '../notices.ts';
+import { seekConsent } from './consent.ts';
 import type { Process } from './process.ts';
 import { actOnSignals } from './signal-delivery.ts';
 import type { Executable, Launch } from './task.ts';
@@ -67,6 +68,13 @@ function credentialsFor({ credentials, mounts }: Process, program: Inode): Crede
   return actingAs(credentials, uid, mode & S_ISGID && mode & S_IXGRP ? program.gid : credentials.group.effective);
 }
 
+function checkConsent(process: Process, format: Format, location: Location, argv: readonly ByteString[]): Errno | 0 {
+  const { supervisor } = process.kernel.loader;
+  if (!supervisor) return 0;
+  const program = 'executable' in format && 'program' in format.executable && format.executable.program;
+  return program && supervisor.isExempt(process, program) ? 0 : seekConsent(process, supervisor, location, argv);
+}
+
 /** Follows `#!` lines to a program. */
 function resolve(process: Process, path: ByteString, argv: readonly ByteString[], depth: number): Resolved | Errno {
   const location = locate(process, process.cwd, path, 'always');
@@ -79,6 +87,8 @@ function resolve(process: Process, path: ByteString, argv: readonly ByteString[]
 
   const format = formatOf(file);
   if (isErrno(format)) return format;
+  const refusal = checkConsent(process, format, location as Location, argv);
+  if (refusal) return refusal;
   if ('interpreter' in format) {
     const { interpreter } = format;
     if (depth === MAX_INTERPRETERS) return ELOOP;

@@ -1,6 +1,6 @@
 import type { ByteString } from '../../base/bytes.ts';
 import { AT_FDCWD } from '../../base/constants.ts';
-import { EACCES, ENOENT, ENOEXEC, ENOTDIR, type Errno } from '../../base/errno.ts';
+import { EACCES, ENOENT, ENOEXEC, ENOTDIR, type Errno, REFUSED } from '../../base/errno.ts';
 import { exitedStatus } from '../../base/wait-status.ts';
 import type { User } from '../../fs/credentials.ts';
 import { pathCalls } from '../calls/paths.ts';
@@ -34,7 +34,7 @@ export function launch(process: Process, invocation: Invocation, done: (failure?
 function* enterAndExecute(process: Process, invocation: Invocation, done: (failure?: LaunchFailure) => void): Routine {
   const badDirectory = yield* retry(process, () => pathCalls.chdirat(process, AT_FDCWD, invocation.cwd, 0));
   const errno = badDirectory || (yield* searchAndExecute(process, invocation));
-  done(errno ? { step: badDirectory ? 'cwd' : 'exec', errno } : undefined);
+  done(errno && errno !== REFUSED ? { step: badDirectory ? 'cwd' : 'exec', errno } : undefined);
   if (errno) exitProcess(process, exitedStatus(errno === ENOENT ? 127 : 126));
 }
 

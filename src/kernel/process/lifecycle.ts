@@ -2,6 +2,7 @@ import { RLIMIT_NPROC, SIGCHLD, SIGCONT, SIGHUP } from '../../base/constants.ts'
 import { EAGAIN, ENOMEM, type Errno } from '../../base/errno.ts';
 import { CONTINUED_STATUS, fatalSignal } from '../../base/wait-status.ts';
 import { endNotices, noteNoMemory } from '../notices.ts';
+import { dropQuestion } from './consent.ts';
 import { Descriptors } from './descriptors.ts';
 import { isOrphanedGroup } from './groups.ts';
 import type { Process } from './process.ts';
@@ -47,6 +48,7 @@ export function exitProcess(process: Process, status: number): void {
   const { kernel, job, posixSession } = process;
   process.stopped = false;
   endNotices(process, status !== 0);
+  if (kernel.loader.supervisor) dropQuestion(process);
   process.releaseResources();
   job?.processes.delete(process);
   if (posixSession.id === process.pid) posixSession.terminal?.leaderExited();

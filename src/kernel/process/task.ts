@@ -1,6 +1,7 @@
 import type { ByteString } from '../../base/bytes.ts';
 import type { Errno } from '../../base/errno.ts';
 import type { Inode } from '../../fs/inode.ts';
+import type { Supervisor } from './consent.ts';
 import type { Process } from './process.ts';
 
 /** What runs as a process. The kernel knows no more of programs than this. */
@@ -22,6 +23,8 @@ export interface Launch {
 }
 
 export interface Loader {
+  /** Without one, every program may start. */
+  readonly supervisor?: Supervisor;
   /** May put the process to sleep and return BLOCKED. */
   prepare(process: Process, executable: Executable): Launch | Errno;
 }

@@ -1,8 +1,10 @@
+import type { ByteString } from '../../base/bytes.ts';
 import type { CallState } from '../files/open-file.ts';
 import type { LockRequest } from '../locks.ts';
 import type { Sighting } from '../mounts/host-lookout.ts';
 import type { Timer } from '../timers.ts';
 import type { Sleeper, WaitQueue } from '../wait-queue.ts';
+import type { Verdict } from './consent.ts';
 import type { Process } from './process.ts';
 import { NO_SIGNALS, type SignalMasks } from './signal-state.ts';
 
@@ -14,6 +16,8 @@ export interface ThreadCallState extends CallState {
   /** Tells watches of a change that a mount's host has been asked to make. */
   announce?: () => void;
   sighting?: Sighting;
+  /** What the supervisor has said of each file that an `execve` leads to. */
+  verdicts?: readonly (readonly [subject: ByteString, verdict: Verdict])[];
   /** The word that it waits at. The lowest ticket is woken first. */
   futex?: { readonly address: number; readonly ticket: number; woken: boolean };
   /** No other thread of the process may run between its steps. */
