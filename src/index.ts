@@ -1,8 +1,10 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 
+export type { Checkpoint } from './api/checkpoint.ts';
 export type { Dirent, Stats } from './api/files/file-types.ts';
 export type { SandboxFiles } from './api/files/files.ts';
 export type { FileContent, InitialFiles } from './api/files/initial-files.ts';
+export type { ForkOptions } from './api/fork.ts';
 export type { ExecEvent, OnExec } from './api/on-exec.ts';
 export type { SandboxOptions } from './api/options.ts';
 export type { OutputTerminal } from './api/run/capture.ts';

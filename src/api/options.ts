@@ -38,7 +38,7 @@ export interface SandboxOptions extends PlaceOptions {
   onExec?: OnExec;
 }
 
-const sandboxRules: is.Rules<SandboxOptions> = {
+export const sandboxRules: is.Rules<SandboxOptions> = {
   ...placeRules,
   files: is.object,
   runtime: is.having('a Runtime', 'create'),

@@ -11,39 +11,28 @@ import type { RunGit } from '../host/mounts/patch.ts';
 import type { MountChange, Review } from '../host/mounts/review.ts';
 import type { Connection } from '../host/network/connection.ts';
 import type { PortListener } from '../host/network/host-network.ts';
-import { Policy } from '../host/network/policy.ts';
 import { fetchFromPort } from '../host/network/port-fetch.ts';
 import { connect, type WebSocketConnection, type WebSocketOptions } from '../host/network/websocket.ts';
 import { SandboxLink } from '../host/sandbox-link.ts';
 import { type SnapshotOptions, takeSnapshot } from '../host/snapshots.ts';
 import { StoreWriter } from '../host/store.ts';
-import { ROOMY_LIMITS } from '../platform/types.ts';
 import { Preview, type PreviewOptions } from '../preview/preview.ts';
-import { Programs } from '../programs/packages.ts';
 import type { HostServices } from '../protocol/slot.ts';
-import { AddedPrograms } from './added-programs.ts';
+import { type Blueprint, blueprintOf } from './blueprint.ts';
+import { type Checkpoint, Checkpoints } from './checkpoint.ts';
 import { BASH_PROGRAM, Context, type PlaceOptions, placeRules } from './context.ts';
 import { introduce } from './describe.ts';
 import { SandboxFiles } from './files/files.ts';
 import { firstFiles } from './first-files.ts';
-import { HostSources } from './host-sources.ts';
-import { checkSandboxOptions, limitsOf, type SandboxOptions } from './options.ts';
+import { connectFork, type ForkOptions, forkBlueprint } from './fork.ts';
+import { checkSandboxOptions, type SandboxOptions } from './options.ts';
 import { runScript } from './run/exec.ts';
 import { Execution, type SpawnOptions } from './run/execution.ts';
 import { type ExecOptions, execRules, ScriptCall, scriptWithArguments } from './run/script-call.ts';
 import { Session } from './run/session.ts';
 import { Shell, type ShellOptions } from './run/shell.ts';
-import { coreOf, type RuntimeCore } from './runtime.ts';
+import { coreOf } from './runtime.ts';
 import { hostServices } from './services.ts';
-
-/** All that a sandbox hands on to its forks, besides its files. */
-interface Blueprint {
-  readonly core: RuntimeCore;
-  readonly options: SandboxOptions;
-  readonly policy: Policy;
-  readonly programs: Programs;
-  readonly sources: HostSources;
-}
 
 export interface PathsOption {
   /** Only the changes at or below these. A relative path starts at the sandbox's `cwd`. */
@@ -62,6 +51,7 @@ export class Sandbox {
   readonly #blueprint: Blueprint;
   readonly #context: Context;
   readonly #queue: CallQueue;
+  readonly #checkpoints: Checkpoints;
   readonly #sessions = new Map<string, Session>();
   #shells: Shell[] = [];
   /** Absent once it has been disposed. */
@@ -69,16 +59,10 @@ export class Sandbox {
 
   static async create(given: SandboxOptions = {}): Promise<Sandbox> {
     checkSandboxOptions(given);
-    const core = coreOf(given.runtime);
+    const blueprint = blueprintOf(coreOf(given.runtime), given);
+    const { core, limits, programs, sources } = blueprint;
     const { pool } = core;
-    const { loop, packages, defaultLimits } = pool.platform;
-    // Programs can see their limits, so a run that must repeat has the same ones on every platform.
-    const limits = limitsOf(given, given.deterministic ? ROOMY_LIMITS : defaultLimits);
-    const added = new AddedPrograms(given);
-    const programs = Programs.of(pool.platform, [...packages, ...added.packages], added.files);
-    const sources = new HostSources(added);
-    const options = { ...given, env: { ...given.env }, files: undefined, snapshot: undefined, store: undefined };
-    const blueprint = { core, options, policy: new Policy(given.network), programs, sources };
+    const { loop } = pool.platform;
 
     return Sandbox.#open(blueprint, async (context, services) => {
       const volume = new Volume(programs.image.inodes);
@@ -139,6 +123,7 @@ export class Sandbox {
     this.#blueprint = blueprint;
     this.#context = context;
     this.#queue = new CallQueue(options.concurrency ?? 1);
+    this.#checkpoints = new Checkpoints(context, this.#queue);
     this.fs = new SandboxFiles(context);
     core.sandboxes.add(this);
     const release = core.pool.platform.holdRequest?.();
@@ -200,15 +185,26 @@ export class Sandbox {
     shell.write(`${command}\r`);
   }
 
-  /** An independent sandbox with the same files and options. They share memory until one of them writes. */
-  async fork(options: Record<string, never> = {}): Promise<Sandbox> {
-    is.checkOptions('fork', options, {});
+  /** An independent sandbox with the same files, and options but for those given. They share memory until one writes. */
+  async fork(options: ForkOptions = {}): Promise<Sandbox> {
+    const blueprint = forkBlueprint(this.#blueprint, options);
     this.#checkAlive();
-    const { link, mounts } = this.#context;
-    return Sandbox.#open(this.#blueprint, async (context, services) => {
-      await link.fork(services, (copy) => context.connect(copy, mounts?.fork(link.settings.limits.fsBytes)));
-      await context.checkAllowance();
-    });
+    const changes = { ...options };
+    return Sandbox.#open(blueprint, (context, services) =>
+      connectFork(this.#context, context, services, blueprint, changes),
+    );
+  }
+
+  /** Keeps this moment in memory, for `restore` and the option `since`. */
+  async checkpoint(): Promise<Checkpoint> {
+    this.#checkAlive();
+    return this.#checkpoints.take();
+  }
+
+  /** Goes back to a checkpoint. Calls that are under way or in the queue fail with ABORTED, and later ones wait. */
+  async restore(checkpoint: Checkpoint): Promise<void> {
+    this.#checkAlive();
+    return this.#checkpoints.restore(checkpoint);
   }
 
   /** The files as bytes, for the option `snapshot`. Equal files give equal bytes. */
@@ -300,6 +296,7 @@ export class Sandbox {
     this.#onDispose = undefined;
     this.#blueprint.core.sandboxes.delete(this);
     this.#queue.failWaiting(disposedError);
+    this.#checkpoints.clear();
     const closed = this.#context.close();
     for (const callback of callbacks) callback();
     await closed;

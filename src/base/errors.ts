@@ -52,4 +52,7 @@ export const abortedError = ({ reason }: AbortSignal): SandboxError =>
 export const callbackError = (name: string, cause: unknown): SandboxError =>
   new SandboxError('ABORTED', `${name} threw: ${messageOf(cause)}`, { cause });
 
+export const restoredError = (): SandboxError =>
+  new SandboxError('ABORTED', 'the sandbox has been restored to a checkpoint');
+
 export const disposedError = (): SandboxError => new SandboxError('DISPOSED', 'the sandbox has been disposed');

@@ -57,6 +57,10 @@ export class Volume {
 
   constructor(readonly system: Map<number, Inode>) {}
 
+  get nextIno(): number {
+    return this.#nextIno;
+  }
+
   get root(): Inode {
     return this.get(ROOT_INO);
   }
@@ -223,16 +227,42 @@ export class Volume {
     }
   }
 
-  /** An independent volume with the same files. Both share every inode until one of them changes it. */
-  fork(): Volume {
+  /**
+   * An independent volume with the same files. Both share every inode until one of them changes it. Over another image,
+   * it has only the sandbox's own inodes, which `layOver` joins up.
+   */
+  fork(system = this.system): Volume {
     this.#freeze();
-    const copy = new Volume(this.system);
-    copy.#shared = this.#shared;
+    const copy = new Volume(system);
+    const ownOf = (layer: Layer): Layer => new Map([...layer].filter(([ino]) => ino >= FIRST_USER_INO));
+    copy.#shared = system === this.system ? this.#shared : this.#shared.map(ownOf);
     copy.#nextIno = this.#nextIno;
     copy.ownerId = this.ownerId;
     copy.usage = { ...this.usage };
     for (const ino of [...this.#holds.keys(), ...this.#orphans]) if (!this.cached.has(ino)) copy.collect(this.get(ino));
     return copy;
+  }
+
+  /** Drops its files for those of another volume over the same image. It must follow one, and have nothing open. */
+  become(other: Volume): void {
+    const copy = other.fork();
+    copy.#freeze();
+    this.#own = new Map();
+    this.#ownerToken = {};
+    this.#shared = copy.#shared;
+    this.#nextIno = copy.#nextIno;
+    this.usage = copy.usage;
+    this.#orphans.clear();
+  }
+
+  /** The numbers at which two volumes over one image may differ. The layers that they share are not looked at. */
+  differingFrom(other: Volume): Set<number> {
+    const [ours, theirs] = [this, other].map((volume) => [volume.#own, ...volume.#shared]);
+    const numbers = new Set<number>();
+    for (const layer of [...ours, ...theirs])
+      if (!ours.includes(layer) || !theirs.includes(layer))
+        for (const ino of layer.keys()) if (this.#find(ino) !== other.#find(ino)) numbers.add(ino);
+    return numbers;
   }
 
   recordChanges(): void {

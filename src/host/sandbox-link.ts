@@ -1,7 +1,9 @@
+import { byteStringToText } from '../base/bytes.ts';
 import { EIO } from '../base/errno.ts';
-import { disposedError, SandboxError, type SandboxErrorCode } from '../base/errors.ts';
+import { disposedError, invalid, restoredError, SandboxError, type SandboxErrorCode } from '../base/errors.ts';
 import { nextTask } from '../base/slices.ts';
 import { flattenJournal, restoreJournal } from '../fs/formats/flat-journal.ts';
+import { layOver } from '../fs/image/lay-over.ts';
 import type { Journal } from '../fs/journal.ts';
 import type { Volume } from '../fs/volume.ts';
 import type { MountAnswers } from '../kernel/mounts/messages.ts';
@@ -26,6 +28,23 @@ import type { SlotPool } from './slot-pool.ts';
 const WATCHDOG_MS = 2500;
 const MOVE_MS_PER_BYTE = 1e-6;
 const MOVE_MS_PER_FILE = 0.004;
+
+/** These go on with something that is under way, and would mean nothing to a restored sandbox. */
+const CONTINUATION = /^(answer|failLoad|endReview|finish|commandRequests|moreRows|socket\w+)$/;
+
+/** A sandbox as it was at one moment. Nothing changes it. */
+export interface Moment {
+  readonly files: Volume;
+  readonly carried: Carried;
+}
+
+/** What goes with a restore, outside the sandbox's own files. Both steps run while no change can reach a mount. */
+export interface RestoreSteps {
+  /** If it fails, the sandbox goes on as it was. `files` is the host's copy, if it keeps one. */
+  prepare(files: Volume | undefined): Promise<void>;
+  /** The sandbox has been restored, and its store has been told. */
+  commit(): Promise<void>;
+}
 
 export interface JobListener extends Partial<JobEvents> {
   /** The first process has ended and nothing holds the output open. Nothing follows this or `lost`. */
@@ -67,6 +86,8 @@ export class SandboxLink implements Tenant {
   #nextId = 1;
   /** The calls that wait until the slot has all the files. */
   #backlog: Parameters<SlotHandle['post']>[] | undefined;
+  /** The calls that wait to see whether a restore goes ahead. */
+  #held: (() => void)[] | undefined;
   /** By the number of the request whose answer calls each off. */
   readonly #watchdogs = new Map<number, () => void>();
   readonly #requests = new Map<number, { resolve(value: never): void; reject(loss: SandboxError): void }>();
@@ -85,12 +106,64 @@ export class SandboxLink implements Tenant {
     return this.#slot;
   }
 
+  /** Differs each time that the sandbox starts again. */
+  get placement(): number {
+    return this.#placement;
+  }
+
+  /** As of the last time that the sandbox had no process. */
+  get carried(): Carried | undefined {
+    return this.#carried;
+  }
+
   /** A copy of the files as they are now. For a review, no program can look up a mounted name until `endReview`. */
   copyFiles(purpose?: 'review'): Promise<Volume> {
     return new Promise((resolve, reject) => {
       const copied = (copy: Volume | undefined): void => resolve(copy ?? (this.files as Volume).fork());
       this.#request('copyFiles', [purpose], copied, reject);
     });
+  }
+
+  /** Makes the changes that a copy from `copyFiles` has recorded. No process may have run since. */
+  async addFiles(journal: Journal): Promise<void> {
+    this.files?.apply(journal);
+    await this.request('addFiles', [flattenJournal(journal)]);
+  }
+
+  /** `taken` is called at the very moment. */
+  checkpoint<T>(taken: (moment: Moment) => T): Promise<T> {
+    return new Promise((resolve, reject) => {
+      const answered = ({ carried, files }: ResultOf<'checkpoint'>): void =>
+        resolve(taken({ carried, files: files ?? (this.files as Volume).fork() }));
+      this.#request('checkpoint', [], answered, reject);
+    });
+  }
+
+  /** Fails the calls under way, and opens the sandbox again as it was at `moment`. Later calls wait for that. */
+  restore(moment: Moment, steps: RestoreSteps): Promise<void> {
+    const work = async (held: (() => void)[]): Promise<void> => {
+      try {
+        await steps.prepare(this.files);
+        if (this.#disposed) throw disposedError();
+        this.#reopen(moment);
+      } finally {
+        this.#held = undefined;
+        for (const call of held) call();
+      }
+      // The store comes first, as in any other save.
+      try {
+        await this.saves.store?.save();
+      } finally {
+        await steps.commit();
+      }
+    };
+    return new Promise((resolve, reject) =>
+      this.#whenFree(() => {
+        const held: (() => void)[] = [];
+        this.#held = held;
+        resolve(this.saves.hold(() => work(held)));
+      }, reject),
+    );
   }
 
   /** Makes the host keep a copy from now on, and so hear journals, where it had no other need to. */
@@ -111,15 +184,19 @@ export class SandboxLink implements Tenant {
 
   /** For calls about something that is under way. If the sandbox has lost its slot, that is over anyway. */
   send<Name extends SlotCall>(name: Name, ...args: ArgumentsOf<Name>): void {
-    this.#post(['call', this.#placement, 0, name, args]);
+    if (this.#held && !CONTINUATION.test(name)) this.#held.push(() => this.send(name, ...args));
+    else this.#post(['call', this.#placement, 0, name, args]);
   }
 
   startJob(spec: JobSpec, listener: JobListener, transfer?: Transferable[]): number {
-    this.#place(true);
     const id = this.#nextId++;
-    this.#jobs.set(id, { listener, pendingEvents: spec.terminal?.keyboard ? 2 : 3, awaited: true });
-    this.#post(['call', this.#placement, 0, 'start', [id, spec]], transfer);
-    this.#account();
+    const start = (): void => {
+      this.#place(true);
+      this.#jobs.set(id, { listener, pendingEvents: spec.terminal?.keyboard ? 2 : 3, awaited: true });
+      this.#post(['call', this.#placement, 0, 'start', [id, spec]], transfer);
+      this.#account();
+    };
+    this.#whenFree(start, listener.lost);
     return id;
   }
 
@@ -143,7 +220,8 @@ export class SandboxLink implements Tenant {
   /** Ends the worker unless it shows soon that it is still listening. That is the last way to stop a program. */
   watchWorker(answered?: () => void): void {
     const slot = this.#slot;
-    if (!slot?.inWorker) return;
+    this.#held?.push(() => this.watchWorker(answered));
+    if (this.#held || !slot?.inWorker) return;
     const { after } = slot.platform.loop;
     // The second wait lets an answer in that was held up because the host itself was busy.
     const waitAgain = (): void => {
@@ -161,28 +239,35 @@ export class SandboxLink implements Tenant {
   }
 
   /** An independent sandbox with the same files, in the same slot. `opened` is called at the very moment of the copy. */
-  fork(services: HostServices, opened: (copy: SandboxLink) => void): Promise<void> {
+  fork(
+    programs: Programs,
+    settings: SandboxSettings,
+    services: HostServices,
+    opened: (copy: SandboxLink) => void,
+  ): Promise<void> {
     const placement = nextPlacement++;
-    const settings = { ...this.settings, mounts: this.settings.mounts?.map((spec) => ({ ...spec, writable: false })) };
-    return new Promise((resolve, reject) => {
-      const forked = (carried: Carried): void => {
-        const copy = new SandboxLink(
-          this.pool,
-          this.programs,
-          settings,
-          services,
-          settings.journaled ? this.files?.fork() : undefined,
-        );
+    const { key, installation, moduleKeys } = programs;
+    const toolset = programs === this.programs ? undefined : { key, installation, moduleKeys };
+    const start = (resolve: () => void, reject: (error: SandboxError) => void): void => {
+      const forked = (carried: ResultOf<'fork'>): void => {
+        if (typeof carried === 'string') {
+          reject(invalid(`the fork needs the command that brings ${byteStringToText(carried)}, which has other files`));
+          return;
+        }
+        const files = settings.journaled ? (layOver(this.files as Volume, programs.image.inodes) as Volume) : undefined;
+        const copy = new SandboxLink(this.pool, programs, settings, services, files);
         copy.#carried = carried;
         copy.#settle(this.#slot as SlotHandle, placement);
-        resolve(opened(copy));
+        opened(copy);
+        resolve();
       };
-      this.#request('fork', [placement, settings], forked, (loss) => {
+      this.#request('fork', [placement, settings, toolset], forked, (loss) => {
         slot.post(['close', placement]);
         reject(loss);
       });
       const slot = this.#slot as SlotHandle;
-    });
+    };
+    return new Promise((resolve, reject) => this.#whenFree(() => start(resolve, reject), reject));
   }
 
   /** Calls fail at once. What the processes have written is still saved. */
@@ -298,11 +383,32 @@ export class SandboxLink implements Tenant {
     reject: (loss: SandboxError) => void,
     transfer?: Transferable[],
   ): void {
+    const make = (): void => {
+      this.#place(false);
+      const id = this.#nextId++;
+      this.#post(['call', this.#placement, id, name, args], transfer);
+      this.#requests.set(id, { resolve, reject });
+      this.#account();
+    };
+    if (this.#held && CONTINUATION.test(name)) make();
+    else this.#whenFree(make, reject);
+  }
+
+  /** Makes a call now, or once a restore has gone ahead or failed. The sandbox may have been disposed by then. */
+  #whenFree(call: () => void, fail: (error: SandboxError) => void): void {
+    if (this.#held) this.#held.push(() => (this.#disposed ? fail(disposedError()) : this.#whenFree(call, fail)));
+    else call();
+  }
+
+  #reopen({ files, carried }: Moment): void {
+    this.#failAll(restoredError, true);
+    // The store reads this very volume.
+    if (this.settings.journaled) this.files?.become(files);
+    else this.files = files.fork();
+    this.#carried = carried;
     this.#place(false);
-    const id = this.#nextId++;
-    this.#post(['call', this.#placement, id, name, args], transfer);
-    this.#requests.set(id, { resolve, reject });
-    this.#account();
+    // Ahead of the calls that are held, so that the listeners hear what those change.
+    if (this.journalListeners.size > 0) this.#held?.unshift(() => this.keepCopy());
   }
 
   /** Makes sure that the sandbox is open in a slot. Before work, an idle one moves rather than wait behind another. */

@@ -10,7 +10,8 @@ const HOLDING = ['reopen', 'close'];
 export interface JournalSaver {
   /** It has failed, and not caught up since. */
   readonly isBehind: boolean;
-  save(journal: Journal): Promise<void>;
+  /** Without a journal, it saves everything. */
+  save(journal?: Journal): Promise<void>;
 }
 
 export interface MountService {
@@ -56,16 +57,13 @@ export class SaveGate {
       return batch?.some(([, operation]) => CHANGES.has(operation) || HOLDING.includes(operation)) ? served : undefined;
     };
     const saved = journal && store ? store.save(journal).catch(this.#failed).then(serve) : serve();
-    if (!saved) {
-      next();
-      return;
-    }
-    this.#saving = saved.catch(this.#failed).then(() => {
-      const waiting = this.#waiting;
-      this.#saving = undefined;
-      this.#waiting = [];
-      for (const step of [next, ...waiting]) this.pass(step);
-    });
+    if (saved) this.#closeUntil(saved.catch(this.#failed), next);
+    else next();
+  }
+
+  /** Runs `work` in its turn. Meanwhile no result is delivered, and no change reaches the store or a mount. */
+  hold(work: () => Promise<void>): Promise<void> {
+    return new Promise((resolve, reject) => this.pass(() => this.#closeUntil(work().catch(reject), resolve)));
   }
 
   /** A call notes this when it begins, and gives it to `failureSince` when it ends. */
@@ -88,6 +86,15 @@ export class SaveGate {
 
   async idle(): Promise<void> {
     while (this.#saving) await this.#saving;
+  }
+
+  #closeUntil(done: Promise<void>, next: () => void): void {
+    this.#saving = done.then(() => {
+      const waiting = this.#waiting;
+      this.#saving = undefined;
+      this.#waiting = [];
+      for (const step of [next, ...waiting]) this.pass(step);
+    });
   }
 
   readonly #failed = (reason: unknown): void => {

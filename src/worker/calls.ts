@@ -1,12 +1,13 @@
 import { EPIPE, type Errno } from '../base/errno.ts';
 import type { WindowSize } from '../kernel/terminal/terminal.ts';
-import type { Carried, JobSpec, OutputFd, SandboxSettings, SessionScript } from '../protocol/slot.ts';
+import type { JobSpec, OutputFd, SessionScript } from '../protocol/slot.ts';
 import { commandCalls } from './command-task.ts';
 import { copyCalls } from './copy-calls.ts';
 import { fileCalls } from './file-calls.ts';
+import { forkCalls } from './fork-calls.ts';
 import { socketCalls } from './host-sockets.ts';
 import { HostedJob } from './hosted-job.ts';
-import { HostedSandbox } from './hosted-sandbox.ts';
+import type { HostedSandbox } from './hosted-sandbox.ts';
 import { HostedSession } from './hosted-session.ts';
 import type { Moving } from './outbox.ts';
 import { RepeatableJob, repeatableCalls } from './repeatable-job.ts';
@@ -90,17 +91,6 @@ const sandboxCalls = {
 
   fitsAllowance: ({ kernel: { memory } }: HostedSandbox): boolean =>
     !memory.share || memory.share.counted === 0 || memory.share.freeForFiles >= 0,
-
-  /** Opens a copy in this slot. The reply's journal brings the host's copy to the same state. */
-  fork(sandbox: HostedSandbox, id: number, settings: SandboxSettings): Carried {
-    const { slot, post, installed, kernel, carried, allowance } = sandbox;
-    sandbox.holdProcesses();
-    slot.sandboxes.set(
-      id,
-      new HostedSandbox(slot, id, post, settings, installed, kernel.volume.fork(), carried, allowance),
-    );
-    return carried;
-  },
 };
 
 /** What the host can ask of a sandbox's slot. A call may return a promise. */
@@ -110,6 +100,7 @@ export const slotCalls = {
   ...fileCalls,
   ...socketCalls,
   ...copyCalls,
+  ...forkCalls,
   ...commandCalls,
   ...repeatableCalls,
 };

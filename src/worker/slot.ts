@@ -39,6 +39,11 @@ function beginCall({ kernel, jobs, agents }: HostedSandbox, typedInto: number): 
   );
 }
 
+const install = ({ installation, moduleKeys }: Toolset): Installed => ({
+  image: new SystemImage(installation),
+  moduleKeys,
+});
+
 /** One thread's side of the runtime: its sandboxes, and the modules and instances that they share. */
 export class Slot {
   readonly sandboxes = new Map<number, HostedSandbox>();
@@ -48,6 +53,8 @@ export class Slot {
   /** Runtimes without workers share a slot, so there may be several. */
   readonly #allowances = new Map<number, Allowance>();
   readonly #toolsets = new Recent<number, Installed>(KEPT_TOOLSETS);
+  /** Apart from those, since the host keeps count of them. */
+  readonly #forksToolsets = new Recent<number, Installed>(KEPT_TOOLSETS);
 
   constructor(
     readonly loop: EventLoop,
@@ -91,10 +98,8 @@ export class Slot {
   }
 
   #open(id: number, { settings, toolset, files, carried, allowance: spec }: Opening, post: Post): void {
-    const installed = this.#toolsets.use(typeof toolset === 'number' ? toolset : toolset.key, () => {
-      const { installation, moduleKeys } = toolset as Toolset;
-      return { image: new SystemImage(installation), moduleKeys };
-    });
+    const key = typeof toolset === 'number' ? toolset : toolset.key;
+    const installed = this.#toolsets.use(key, () => install(toolset as Toolset));
     const volume = new Volume(installed.image.inodes);
     volume.apply(restoreJournal(files));
     const allowance = spec && (this.#allowances.get(spec.key) ?? new Allowance(spec));
@@ -109,6 +114,11 @@ export class Slot {
     sandbox.close();
     if (sandbox.allowance?.sharers === 0) this.#allowances.delete(sandbox.allowance.spec.key);
     this.checkpoints.forget(sandbox.loader.tenant);
+  }
+
+  /** For a fork that has other programs than its parent. */
+  installForFork(toolset: Toolset): Installed {
+    return this.#toolsets.entries.get(toolset.key) ?? this.#forksToolsets.use(toolset.key, () => install(toolset));
   }
 
   /** Keeps a compiled program, and lets go of those that no toolset names any more. */

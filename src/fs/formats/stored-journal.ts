@@ -1,9 +1,10 @@
 import { type ByteString, decodeText, encodeText } from '../../base/bytes.ts';
 import type { Steps } from '../../base/slices.ts';
 import { isFixedFolder } from '../copy-up.ts';
+import { inodeInImage, pathInImage } from '../image/numbering.ts';
 import type { Inode } from '../inode.ts';
 import type { InodeRecord, Journal } from '../journal.ts';
-import { FIRST_USER_INO, ROOT_INO, type Volume } from '../volume.ts';
+import { FIRST_USER_INO, type Volume } from '../volume.ts';
 import { CHECKSUM_BYTES, checksumOf, seal, storedChecksum, viewOf } from './checksum.ts';
 import { decodeRecords, encodeRecords } from './inode-codec.ts';
 import { readVersion1 } from './stored-journal-1.ts';
@@ -45,13 +46,6 @@ const isUsers = (ino: number): boolean => ino >= FIRST_USER_INO;
 const isImagesFolder = ({ system }: Volume, ino: number): boolean =>
   system.has(ino) && isFixedFolder(system.get(ino) as Inode);
 
-function pathInImage({ system }: Volume, folder: number): ByteString {
-  let path = '';
-  for (let at = system.get(folder) as Inode; at.ino !== ROOT_INO; at = system.get(at.parent) as Inode)
-    path = `/${at.name}${path}`;
-  return path || '/';
-}
-
 /** Makes one record of journals that follow each other and remove nothing that they add. `volume` has had them applied. */
 export function* encodeJournals(volume: Volume, journals: Iterator<Journal, Journal>, link: Link): Steps<Uint8Array> {
   const summary = { removed: [] as number[], nextIno: 0, system: {} as Record<number, ByteString> };
@@ -67,13 +61,13 @@ export function* encodeJournals(volume: Volume, journals: Iterator<Journal, Jour
       // The image's other files are copied up before any change but to a device's times.
       if (!isUsers(ino) && !isImagesFolder(volume, ino)) return false;
       for (const folder of [ino, parent])
-        if (isImagesFolder(volume, folder)) summary.system[folder] ??= pathInImage(volume, folder);
+        if (isImagesFolder(volume, folder)) summary.system[folder] ??= pathInImage(volume.system, folder);
       for (let at = used - extents.length / 2; at < used; at++) contents.push(journal.contents[at]);
       return true;
     });
     index.push(encodeRecords(kept));
     const folders = journal.removed.filter((ino) => isImagesFolder(volume, ino));
-    for (const folder of folders) summary.system[folder] ??= pathInImage(volume, folder);
+    for (const folder of folders) summary.system[folder] ??= pathInImage(volume.system, folder);
     summary.removed = summary.removed.concat(journal.removed.filter(isUsers), folders);
     summary.nextIno = journal.nextIno;
     yield;
@@ -122,9 +116,8 @@ export function* checkRecord(record: Uint8Array): Steps<void> {
 
 /** Zero if this release has no such folder. */
 function imagesFolder({ system }: Volume, path: ByteString): number {
-  let ino = ROOT_INO;
-  for (const name of path.split('/')) if (name) ino = system.get(ino)?.entries?.get(name) ?? 0;
-  return system.get(ino)?.isDirectory ? ino : 0;
+  const folder = inodeInImage(system, path);
+  return folder?.isDirectory ? folder.ino : 0;
 }
 
 function readVersion2(record: Uint8Array): [Summary, Iterable<InodeRecord>, contents: Uint8Array] {

@@ -7,7 +7,7 @@ import { belongsOnHost, isOnlyAWay, joinPath } from '../../fs/mounted.ts';
 import { Populator } from '../../fs/populate.ts';
 import { stampOf } from '../../fs/versions.ts';
 import { FIRST_USER_INO, ROOT_INO, type Volume } from '../../fs/volume.ts';
-import type { HostRoot } from './host-root.ts';
+import type { HostRoot, View } from './host-root.ts';
 
 /** No version of the host's has this. */
 const UNKNOWN_STAMP = 'unknown';
@@ -42,7 +42,7 @@ export class MountPoints {
     const isKnown = restored !== undefined && !restored.origin?.isWhole;
     this.isChanged ||= !isKnown;
     Object.assign(top, { origin: { mount, isTop: true }, uid: volume.ownerId, gid: volume.ownerId });
-    if (!writable) await root.exclusively(() => this.#adopt(top, root, isKnown));
+    if (!writable) await root.exclusively(() => this.adopt(top, root, root, isKnown));
     return top;
   }
 
@@ -84,13 +84,13 @@ export class MountPoints {
    * Files that are there already stand over the host's. Those of the option `files` are changes to its present version,
    * while of a snapshot's nobody can say which version they came from.
    */
-  async #adopt(top: Inode, root: HostRoot, isKnown: boolean): Promise<void> {
+  async adopt(top: Inode, root: HostRoot, view: View, isKnown: boolean): Promise<void> {
     const { volume } = this;
     for (const [path, inode] of this.#below(top)) {
       const isGiven = inode.ctime === this.time;
       if (inode.isDirectory && !isKnown) volume.edit(inode).origin = { mount: top.origin?.mount as ByteString };
       if (inode.isDirectory || (isKnown && !isGiven) || top.bases?.has(path)) continue;
-      const theirs = await root.entryAt(path).catch(() => undefined);
+      const theirs = await view.entryAt(path).catch(() => undefined);
       if (theirs)
         volume.setBase(top, path, isGiven ? { stamp: stampOf(theirs) } : { stamp: UNKNOWN_STAMP, isContested: true });
       await root.pause();

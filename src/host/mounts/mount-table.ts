@@ -126,6 +126,25 @@ export class MountTable {
     );
   }
 
+  /** The mounts as they are now, until they are released or these are closed. */
+  checkpoint(maxKeptBytes: number): MountTable {
+    return new MountTable(
+      this.mounts.map((mount) => mount.checkpoint(maxKeptBytes)),
+      this.loop,
+    );
+  }
+
+  release({ mounts }: MountTable): void {
+    for (const [at, mount] of this.mounts.entries()) mount.release(mounts[at]);
+  }
+
+  /** For a fork whose option `files` has been written at `time`. */
+  async adopt(volume: Volume, time: Timestamp): Promise<void> {
+    const points = new MountPoints(volume, time);
+    for (const { spec, root, view } of this.mounts)
+      await root.exclusively(() => points.adopt(volume.edit(volume.get(spec.ino)), root, view, true));
+  }
+
   review<T>(link: SandboxLink, work: (review: Review) => Promise<T>): Promise<T> {
     return this.#reviews.run(undefined, () => work(new Review(this.mounts, link)));
   }

@@ -16,6 +16,7 @@ export class ServedMount {
   readonly touched = new Set<ByteString>();
   /** The changes that `apply` or `discard` was given. They may be gone, and a repeated call must still succeed. */
   readonly reviewed = new Set<ByteString>();
+  readonly #checkpoints = new Set<ServedMount>();
 
   constructor(
     readonly spec: MountSpec,
@@ -35,6 +36,16 @@ export class ServedMount {
     return new ServedMount({ ...this.spec, writable: false }, this.root, view, false);
   }
 
+  checkpoint(maxKeptBytes: number): ServedMount {
+    const past = this.fork(maxKeptBytes);
+    this.#checkpoints.add(past);
+    return past;
+  }
+
+  release(past: ServedMount): void {
+    if (this.#checkpoints.delete(past)) (past.view as PastView).close();
+  }
+
   /** A path in the mount, as a user knows it. */
   display(path: ByteString): string {
     return byteStringToText(joinPath(this.spec.mount, path));
@@ -42,6 +53,7 @@ export class ServedMount {
 
   async close(): Promise<void> {
     if (this.view instanceof PastView) this.view.close();
+    for (const past of this.#checkpoints) this.release(past);
     await this.files.closeAll();
   }
 }

@@ -61,6 +61,7 @@ export class MountServer implements MountService {
   /** The kernel is gone. */
   reset(): Promise<void> {
     return this.#queue.run(undefined, async () => {
+      this.#refusal = 0;
       for (const { files } of this.mounts.values()) await files.closeAll();
     });
   }

@@ -13,7 +13,7 @@ export class ConnectionFailure extends Error {
 
 /** The host's end of a connection in a sandbox. It may have one read and one write under way. */
 export class HostSocket {
-  readonly #slot: SandboxLink['slot'];
+  readonly #placement: number;
 
   static async dial(link: SandboxLink, port: number): Promise<HostSocket> {
     const id = await link.request('dial', [port]);
@@ -26,7 +26,7 @@ export class HostSocket {
     readonly link: SandboxLink,
     readonly id: number,
   ) {
-    this.#slot = link.slot;
+    this.#placement = link.placement;
   }
 
   /** No bytes means the end. */
@@ -52,7 +52,7 @@ export class HostSocket {
 
   /** Resolves when either end has been closed, or the sandbox is gone. */
   async closed(): Promise<void> {
-    await this.link.request('socketClosed', [this.id]).catch(() => {});
+    if (!this.#moved) await this.link.request('socketClosed', [this.id]).catch(() => {});
   }
 
   /** Says that no more will be written. */
@@ -64,8 +64,8 @@ export class HostSocket {
     if (!this.#moved) this.link.send('socketClose', this.id);
   }
 
-  /** The sandbox has started again in another worker, where this number may name another socket. */
+  /** The sandbox has started again, so this number may name another socket. */
   get #moved(): boolean {
-    return this.link.slot !== undefined && this.link.slot !== this.#slot;
+    return this.link.slot !== undefined && this.link.placement !== this.#placement;
   }
 }
