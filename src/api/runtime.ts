@@ -84,8 +84,10 @@ export class Runtime {
     return this.#named.get(name);
   }
 
-  list(): string[] {
-    return this.#named.ready;
+  /** With `starting`, also the names of sandboxes that are still being made, which are taken too. */
+  list(options: { starting?: boolean } = {}): string[] {
+    is.checkOptions('list', options, { starting: is.flag });
+    return options.starting ? this.#named.taken : this.#named.ready;
   }
 
   async remove(name: string): Promise<void> {

@@ -28,8 +28,6 @@ export const withCreation = (base: SandboxOptions, { files, env, snapshot }: Cre
 
 /** Sandboxes in this process's memory. */
 export class RuntimeHost implements SandboxHost {
-  readonly #starting = new Set<string>();
-
   constructor(
     readonly runtime: Runtime = new Runtime({ memoryBytes: defaultMemoryBytes() }),
     readonly options: SandboxOptions,
@@ -37,11 +35,10 @@ export class RuntimeHost implements SandboxHost {
   ) {}
 
   async create(name: string, creation: Creation): Promise<void> {
-    const taken = new Set([...this.runtime.list(), ...this.#starting]);
-    if (taken.has(name)) throw duplicateName(name);
-    if (taken.size >= this.maxSandboxes) throw tooManySandboxes(this.maxSandboxes);
-    this.#starting.add(name);
-    await this.runtime.create(withCreation(this.options, creation), name).finally(() => this.#starting.delete(name));
+    const taken = this.runtime.list({ starting: true });
+    if (taken.includes(name)) throw duplicateName(name);
+    if (taken.length >= this.maxSandboxes) throw tooManySandboxes(this.maxSandboxes);
+    await this.runtime.create(withCreation(this.options, creation), name);
   }
 
   async use<T>(name: string, work: (sandbox: Sandbox) => Promise<T>): Promise<T> {

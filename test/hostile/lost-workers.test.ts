@@ -86,6 +86,9 @@ test('a runtime keeps sandboxes by name', async () => {
   const [first, duplicate] = await Promise.all([runtime.create({}, 'a'), failureOf(runtime.create({}, 'a'))]);
   expect(duplicate).toMatchObject({ code: 'INVALID_ARGUMENT', message: expect.stringContaining('"a"') });
   expect([runtime.get('a'), runtime.list()]).toEqual([first, ['a']]);
+  const second = runtime.create({}, 'b');
+  expect([runtime.list(), runtime.list({ starting: true })]).toEqual([['a'], ['a', 'b']]);
+  await second;
   await runtime.remove('a');
   expect((await failureOf(first.exec('true'))).code).toBe('DISPOSED');
   expect(await failureOf(runtime.remove('a'))).toMatchObject({ code: 'NOT_FOUND' });
