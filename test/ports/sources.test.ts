@@ -1,10 +1,12 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
-import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
+import { dirname, join, relative } from 'node:path';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import type { Archives } from '../../wasm/driver/archives.ts';
 import type { LockedRevision } from '../../wasm/driver/source-lock.ts';
 
@@ -13,6 +15,7 @@ const top = mkdtempSync(join(tmpdir(), 'sources-'));
 const cacheHome = process.env.XDG_CACHE_HOME;
 vi.stubEnv('XDG_CACHE_HOME', top);
 const { currentRevision, fetchSource } = await import('../../wasm/driver/archives.ts');
+const { CACHE } = await import('../../wasm/driver/cache.ts');
 const { requireDebian12, whenAptIsFree } = await import('../../wasm/driver/debian.ts');
 const { Log } = await import('../../wasm/driver/log.ts');
 const { allSources } = await import('../../wasm/driver/recipes.ts');
@@ -65,6 +68,27 @@ function world(onMirror: string[], inSnapshot: string[]) {
   return { folder, archives, fetch, read: (name: string) => readFileSync(join(folder, name), 'utf8') };
 }
 
+/** Serves a world over HTTP. Like Debian's, its snapshot archive redirects each file to a name that is its hash. */
+async function served({ folder, archives }: ReturnType<typeof world>, failing?: RegExp) {
+  const byHash = new Map<string, Buffer>();
+  const server = createServer((request, response) => {
+    const path = decodeURIComponent(request.url as string);
+    if (failing?.test(path)) return void response.writeHead(403).end();
+    if (byHash.has(path)) return void response.end(byHash.get(path));
+    if (!existsSync(folder + path)) return void response.writeHead(404).end();
+    const bytes = readFileSync(folder + path);
+    if (!path.startsWith('/snapshots/')) return void response.end(bytes);
+    const location = `/file/${sha256(`${bytes}`)}`;
+    byHash.set(location, bytes);
+    response.writeHead(302, { location }).end();
+  }).listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  vi.stubEnv('no_proxy', '127.0.0.1');
+  onTestFinished(() => void server.close());
+  const root = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  return { ...archives, mirrors: { debian: `${root}/mirror/` }, snapshots: `${root}/snapshots` };
+}
+
 const locked: LockedRevision = {
   version: '1.0-1',
   archive: 'debian',
@@ -90,6 +114,20 @@ describe('a locked source', () => {
     const { fetch, read } = world(onMirror, inSnapshot);
     expect(await fetch()).toEqual(locked);
     expect(read('demo_1.0-1.dsc')).toBe('dsc 1.0-1');
+  });
+
+  test.each([
+    ['the mirror has moved on', undefined, '1.0-1+deb12u1~1'],
+    ['the mirror refuses', /^\/mirror\//, '1.0-1+deb12u1~1'],
+    ['the mirror has moved on and the snapshot archive refuses', /^\/snapshots\//, '1.0-2'],
+  ])('comes over HTTP when %s', async (_, failing, expected) => {
+    const version = '1.0-1+deb12u1~1';
+    const files = Object.fromEntries(Object.entries(filesOf(version)).map(([name, text]) => [name, sha256(text)]));
+    const made = world(['1.0-2'], [version]);
+    const archives = await served(made, failing);
+    const fetched = await fetchSource(source, { ...locked, version, files }, archives, made.folder, log);
+    expect(fetched.version).toBe(expected);
+    expect(made.read(`demo_${expected}.dsc`)).toBe(`dsc ${expected}`);
   });
 
   test('gives way to the current revision when no archive has it', async () => {
@@ -151,6 +189,22 @@ describe('the build machine', () => {
   ])('must be Debian 12: %j', (osRelease, name) => {
     const message = `The build needs Debian 12, not ${name}: use the dev container in .devcontainer.`;
     expect(() => requireDebian12(osRelease)).toThrow(new Error(message));
+  });
+
+  test('can be the dev container, which keeps the cache and is the image that the docs name', () => {
+    const json = (path: string) => JSON.parse(readFileSync(path, 'utf8'));
+    const { image, mounts, remoteUser, postCreateCommand } = json('.devcontainer/devcontainer.json');
+    const { engines, scripts } = json('package.json');
+    const [, nodeMajor] = /^node:(\d+)-bookworm$/.exec(image) ?? [];
+    expect(engines.node).toContain(`^${nodeMajor}.`);
+    // The image has no sudo, and the build installs packages.
+    expect(remoteUser).toBe('root');
+    const cache = join('/root/.cache', relative(top, CACHE));
+    expect(mounts).toEqual([`source=hermitsh-cache,target=${cache},type=volume`]);
+    expect(scripts).toHaveProperty(postCreateCommand.replace('npm run ', ''));
+    expect(readFileSync('docs/ports.md', 'utf8')).toContain(
+      `hermitsh-cache:${cache} -w /hermitsh ${image} ${postCreateCommand}`,
+    );
   });
 
   test('is waited for while its apt is busy', async () => {
