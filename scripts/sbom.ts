@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { PortManifest } from '../src/programs/manifest.ts';
-import { FULLER_LICENCES, SOURCE_LICENCES } from './licences.ts';
+import { COMPILER_RUNTIME, FULLER_LICENCES, SOURCE_LICENCES } from './licences.ts';
 import { type Library, librariesIn } from './notices.ts';
 
 function component({ name, version, license }: Library, purl: string): object {
@@ -31,6 +31,7 @@ export function writeSbom(root: string, ports: readonly PortManifest[], bundledN
       ...Object.entries(sources)
         .sort()
         .map((source) => fromDebian(source, licences)),
+      component(COMPILER_RUNTIME, `pkg:generic/${COMPILER_RUNTIME.name}@${COMPILER_RUNTIME.version}`),
     ],
   };
   writeFileSync(join(root, 'dist/sbom.cdx.json'), `${JSON.stringify(sbom, null, 2)}\n`);
