@@ -1,9 +1,10 @@
 import { SIGKILL, SIGSEGV } from '../base/constants.ts';
-import { BLOCKED, EFAULT, type Errno, isErrno, toNumber } from '../base/errno.ts';
+import { BLOCKED, EFAULT, type Errno, isErrno } from '../base/errno.ts';
 import { FINISHED, type ProgramExports } from '../instrument/contract.ts';
 import type { Calls } from '../kernel/calls/index.ts';
 import { type Process, RATION } from '../kernel/process/process.ts';
 import type { Task } from '../kernel/process/task.ts';
+import type { Fields, Saved } from '../kernel/state/saved.ts';
 import { type GuestMemory, MEMORY_FAULT } from './guest-memory.ts';
 
 /**
@@ -16,6 +17,13 @@ export type Binding<G extends Guest = Guest> = (guest: G, ...args: any[]) => num
 /** Turns a binding's result into what the program is given. */
 export type ResultCoder = (result: number | Errno) => number;
 
+/** One of a program's imports. A waiting call is saved as this name and its arguments. */
+export interface Import<G extends Guest = Guest> {
+  readonly name: string;
+  binding(...args: Parameters<Binding<G>>): number | Errno;
+  readonly encode: ResultCoder;
+}
+
 /** The program that is running. A thread runs one at a time, so all instances can share one set of imports. */
 let running: Guest | undefined;
 
@@ -26,8 +34,22 @@ export interface Place {
   started: boolean;
   /** What the import that suspended it returns. */
   result: number;
-  /** Gives the encoded result, or BLOCKED. */
-  unanswered: (() => number | Errno) | undefined;
+  unanswered: { readonly name: string; readonly args: readonly unknown[] } | undefined;
+}
+
+/** Numbers and bigints would be saved alike. */
+export function savePlace({ started, result, unanswered }: Place): Fields {
+  const args = unanswered?.args.map((value) => ({ [typeof value]: value }));
+  return { started, result, call: unanswered?.name, args };
+}
+
+export function placeIn(saved: Saved): Place {
+  const argumentIn = (value: Saved): unknown =>
+    value.has('bigint') ? BigInt.asIntN(64, value.big('bigint')) : value.numberIfAny('number', -Infinity);
+  const unanswered = saved.has('call')
+    ? { name: saved.text('call'), args: saved.records('args').map(argumentIn) }
+    : undefined;
+  return { started: saved.flag('started'), result: saved.word('result'), unanswered };
 }
 
 export const atStart = (): Place => ({ started: false, result: 0, unanswered: undefined });
@@ -46,6 +68,7 @@ export abstract class Guest implements Task {
     readonly calls: Calls,
   ) {}
 
+  protected abstract importNamed(name: string): Import<this>;
   /** Makes sure that the program has an instance. Returns false if the engine has no memory for one. */
   protected abstract attach(): boolean;
   /** Called when the program will not run again. After a trap, its instance cannot be trusted. */
@@ -84,12 +107,9 @@ export abstract class Guest implements Task {
     if (running !== this) this.detach(false);
   }
 
-  /** Suspends the program. `call` then runs, with no wasm on the stack, each time that the process is scheduled. */
-  answerLater(call: () => number | Errno, encode: ResultCoder): 0 {
-    this.place.unanswered = (): number | Errno => {
-      const result = guarded(call);
-      return result === BLOCKED ? result : encode(result);
-    };
+  /** Suspends the program. The call is then made, with no wasm on the stack, each time that the process is scheduled. */
+  answerLater(name: string, args: readonly unknown[]): 0 {
+    this.place.unanswered = { name, args };
     if (this.disposed) this.exports.hermitsh_abandon();
     else this.exports.hermitsh_suspend();
     return 0;
@@ -112,11 +132,13 @@ export abstract class Guest implements Task {
 
   /** Tries the call that suspended the program. Returns whether the program can go on. */
   #answer(): boolean {
-    if (!this.place.unanswered) return true;
-    const result = this.place.unanswered();
+    const { unanswered } = this.place;
+    if (!unanswered) return true;
+    const { binding, encode } = this.importNamed(unanswered.name);
+    const result = guarded(() => binding(this, ...unanswered.args));
     if (result === BLOCKED) return false;
     this.place.unanswered = undefined;
-    this.place.result = toNumber(result);
+    this.place.result = encode(result);
     this.process.endCall();
     return !this.disposed && this.process.runnable && this.process.debt < RATION;
   }
@@ -151,13 +173,8 @@ function guarded(call: () => number | Errno): number | Errno {
   }
 }
 
-/** Kept apart from the import below, so that a call that is answered at once allocates nothing. */
-export function deferCall<G extends Guest>(guest: G, binding: Binding<G>, encode: ResultCoder, args: unknown[]): 0 {
-  return guest.answerLater(() => binding(guest, ...args), encode);
-}
-
 /** The function that wasm imports for a binding of up to five arguments. */
-export function toImport<G extends Guest>(binding: Binding<G>, encode: ResultCoder): (...args: unknown[]) => number {
+export function toImport<G extends Guest>({ name, binding, encode }: Import<G>): (...args: unknown[]) => number {
   return (a, b, c, d, e) => {
     const guest = running as G;
     let result: number | Errno;
@@ -166,7 +183,7 @@ export function toImport<G extends Guest>(binding: Binding<G>, encode: ResultCod
     } catch (error) {
       result = faultToErrno(error);
     }
-    if (result === BLOCKED) return deferCall(guest, binding, encode, [a, b, c, d, e]);
+    if (result === BLOCKED) return guest.answerLater(name, [a, b, c, d, e]);
     return guest.answerNow(isErrno(result) ? encode(result) : result);
   };
 }

@@ -13,7 +13,7 @@ export const countIn = (result: number | Errno): number => (isErrno(result) ? 0 
 
 /** A result as a program gets it. */
 export const toNumber = (result: number | Errno): number => result as number;
-const toErrno = (negated: number | Errno): Errno => negated as Errno;
+export const toErrno = (negated: number | Errno): Errno => negated as Errno;
 
 /** Not a failure: the caller has been put to sleep, and must make the same call again when it wakes. */
 export const BLOCKED = toErrno(-512);

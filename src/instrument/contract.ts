@@ -29,7 +29,12 @@ export interface Prepared {
   readonly format: number;
   readonly memoryPages: number;
   readonly isGo: boolean;
+  /** Tells it from other programs. Absent unless its globals are exported, without which it cannot be saved. */
+  readonly build?: string;
 }
+
+/** Begins the names under which a plain program exports the globals that it may change. */
+export const GLOBAL_PREFIX = 'hermitsh_global_';
 
 /** Every import may suspend its caller, except these. */
 export const NEVER_SUSPENDS: ReadonlySet<string> = new Set([`${EXTENSION_MODULE}.brk`]);

@@ -1,7 +1,9 @@
+import CRC32 from 'crc-32';
+import { piecesOf, type Steps } from '../base/slices.ts';
 import { UnsupportedModuleError, Writer } from './binary/binary.ts';
 import type { Module } from './binary/module.ts';
 import { decodeModule, encodeModule } from './binary/module-codec.ts';
-import { I32, I64 } from './binary/opcodes.ts';
+import { I32, I64, V128 } from './binary/opcodes.ts';
 import { HOST_MODULE, PREPARED_FORMAT, PREPARED_SECTION, type Prepared, WASI_MODULE } from './contract.ts';
 import { instrumentInSteps } from './instrument.ts';
 
@@ -77,6 +79,15 @@ function checkImports(module: Module): void {
   }
 }
 
+function* buildOf(bytes: Uint8Array): Steps<string> {
+  let checksum = 0;
+  for (const piece of piecesOf(bytes)) {
+    checksum = CRC32.buf(piece, checksum);
+    yield;
+  }
+  return `${bytes.length} ${checksum >>> 0}`;
+}
+
 /**
  * Makes a valid WASI command ready to run, or throws UnsupportedModuleError. It yields after each function, for a
  * caller that has other things to do.
@@ -88,10 +99,14 @@ export function* prepareInSteps(
 ): Generator<void, Uint8Array<ArrayBuffer>, void> {
   const module = yield* decodeModule(bytes, maxCodeBytes);
   checkImports(module);
+  const ownGlobals = [...module.globals];
   yield* instrumentInSteps(module, {});
-  const prepared: Prepared = { format: PREPARED_FORMAT, memoryPages: module.memoryPages, isGo };
+  const encoded = yield* encodeModule(module, false);
+  // JavaScript cannot read or write a vector or a reference as a number.
+  const build = ownGlobals.every(({ mutable, type }) => !mutable || type > V128) ? yield* buildOf(encoded) : undefined;
+  const prepared: Prepared = { format: PREPARED_FORMAT, memoryPages: module.memoryPages, isGo, build };
   const file = new Writer();
-  file.append(yield* encodeModule(module, false));
+  file.append(encoded);
   file.byte(0);
   file.sized((section) => {
     section.name(PREPARED_SECTION);

@@ -6,7 +6,7 @@ import type { Volume } from '../fs/volume.ts';
 import type { Clock } from './clock.ts';
 import type { Watches } from './events/watches.ts';
 import type { CreateHash } from './files/digest.ts';
-import type { KernelVirtual } from './files/open-file.ts';
+import { FIRST_ANONYMOUS_INO, type KernelVirtual } from './files/open-file.ts';
 import type { Pipe } from './files/pipe.ts';
 import { initialResourceLimits, type KernelLimits, MemoryAccount, type ResourceLimit } from './limits.ts';
 import { Locks } from './locks.ts';
@@ -87,7 +87,7 @@ export class Kernel {
   watches: Watches | undefined;
   readonly network = new Network(this);
   /** All that a kernel with no process needs to carry on elsewhere, besides its files, clock and random source. */
-  counters = { nextPid: FIRST_PID, nextAnonymousIno: 2 ** 31, nextEphemeralPort: 0, scheduleDraws: 0 };
+  counters = { nextPid: FIRST_PID, nextAnonymousIno: FIRST_ANONYMOUS_INO, nextEphemeralPort: 0, scheduleDraws: 0 };
   /** The monotonic clock, as of the last step. */
   lastSeenTime = 0;
 

@@ -1,5 +1,6 @@
-import type { OpenFile } from './files/open-file.ts';
+import { OpenFile } from './files/open-file.ts';
 import type { MemoryAccount } from './limits.ts';
+import { checkRoom, type Fields, type Saved } from './state/saved.ts';
 import { WaitQueue } from './wait-queue.ts';
 
 /** flock(2) locks belong to an open file, and fcntl(2) locks to a process. The two kinds ignore each other. */
@@ -13,6 +14,11 @@ export interface Lock {
   readonly end: number;
 }
 
+/** `file` is open for as long as the lock lasts, since closing it would end the lock. */
+interface HeldLock extends Lock {
+  readonly file: OpenFile;
+}
+
 export interface LockRequest {
   readonly ino: number;
   readonly lock: Lock;
@@ -24,7 +30,7 @@ export const LOCK_BYTES = 128;
 /** Advisory locks, by inode number. */
 export class Locks {
   readonly changed = new WaitQueue();
-  readonly #byInode = new Map<number, Lock[]>();
+  readonly #byInode = new Map<number, HeldLock[]>();
   readonly #watched = new WeakSet<OpenFile>();
 
   constructor(readonly kernel: { readonly memory: MemoryAccount }) {}
@@ -65,7 +71,7 @@ export class Locks {
   add(file: OpenFile, lock: Lock): void {
     const ino = file.inode.identity;
     this.remove(ino, lock);
-    this.#set(ino, [...(this.#byInode.get(ino) ?? []), lock]);
+    this.#set(ino, [...(this.#byInode.get(ino) ?? []), { ...lock, file }]);
     if (lock.owner !== file || this.#watched.has(file)) return;
     this.#watched.add(file);
     file.whenClosed(() => this.#keep(ino, (held) => (held.owner === file ? [] : [held])));
@@ -86,7 +92,22 @@ export class Locks {
     if (this.#byInode.size > 0) this.#keep(file.inode.identity, (held) => (held.owner === owner ? [] : [held]));
   }
 
-  #keep(ino: number, remainder: (held: Lock) => Lock[]): void {
+  save(): Fields {
+    return { held: [...this.#byInode.values()].flat(), waiting: this.changed.save() };
+  }
+
+  revive(saved: Saved): void {
+    this.changed.revive(saved, 'waiting');
+    for (const held of saved.records('held')) {
+      const [file, lock] = [held.object('file', OpenFile), lockIn(held)];
+      saved.later('linked', () => {
+        checkRoom(this.hasRoom(file.inode.identity));
+        this.add(file, lock);
+      });
+    }
+  }
+
+  #keep(ino: number, remainder: (held: HeldLock) => HeldLock[]): void {
     const held = this.#byInode.get(ino);
     if (!held) return;
     const kept = held.flatMap(remainder);
@@ -95,7 +116,7 @@ export class Locks {
     this.changed.wakeAll();
   }
 
-  #set(ino: number, locks: Lock[]): void {
+  #set(ino: number, locks: HeldLock[]): void {
     this.kernel.memory.add(LOCK_BYTES * (locks.length - this.count(ino)));
     if (locks.length > 0) this.#byInode.set(ino, locks);
     else this.#byInode.delete(ino);
@@ -103,3 +124,11 @@ export class Locks {
 }
 
 const overlaps = (a: Lock, b: Lock): boolean => a.kind === b.kind && a.start < b.end && b.start < a.end;
+
+export const lockIn = (saved: Saved): Lock => ({
+  kind: saved.text('kind') === 'flock' ? 'flock' : 'record',
+  owner: saved.object('owner', Object),
+  exclusive: saved.flag('exclusive'),
+  start: saved.number('start'),
+  end: saved.number('end'),
+});

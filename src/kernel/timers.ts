@@ -1,5 +1,7 @@
 export interface Timer {
   readonly deadline: number;
+  /** Of those with one deadline, the lowest fires first. */
+  readonly order: number;
   readonly fire: () => void;
 }
 
@@ -7,14 +9,19 @@ export interface Timer {
 export class Timers {
   /** The latest first. */
   readonly #pending: Timer[] = [];
+  #nextOrder = 0;
 
   get nextDeadline(): number {
     return this.#pending.length > 0 ? this.#pending[this.#pending.length - 1].deadline : Infinity;
   }
 
-  add(deadline: number, fire: () => void): Timer {
-    const timer = { deadline, fire };
-    this.#pending.splice(this.#pending.findLastIndex((other) => other.deadline > deadline) + 1, 0, timer);
+  /** `order` is given for a timer that was saved. */
+  add(deadline: number, fire: () => void, order = this.#nextOrder): Timer {
+    const timer = { deadline, order, fire };
+    const isLater = (other: Timer): boolean =>
+      other.deadline > deadline || (other.deadline === deadline && other.order > order);
+    this.#nextOrder = Math.max(this.#nextOrder, order + 1);
+    this.#pending.splice(this.#pending.findLastIndex(isLater) + 1, 0, timer);
     return timer;
   }
 

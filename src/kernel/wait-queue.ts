@@ -1,6 +1,10 @@
+import type { Saved } from './state/saved.ts';
+
 export interface Sleeper {
   /** Called once. A sleeper checks its condition again, since waking promises nothing. */
   wake(events?: number): void;
+  /** Puts it back in a queue of a copy. One that lacks this is not saved. */
+  sleep?(queue: WaitQueue): unknown;
 }
 
 const NOBODY: Sleeper[] = [];
@@ -25,5 +29,15 @@ export class WaitQueue {
     if (sleepers === NOBODY) return;
     this.#sleepers = NOBODY;
     for (const sleeper of sleepers) sleeper.wake(events);
+  }
+
+  save(): Sleeper[] | undefined {
+    const saved = this.#sleepers.filter(({ sleep }) => sleep);
+    return saved.length > 0 ? saved : undefined;
+  }
+
+  revive(saved: Saved, key: string): void {
+    for (const sleeper of saved.objects<Partial<Sleeper>>(key, Object))
+      saved.later('asleep', () => sleeper.sleep?.(this));
   }
 }

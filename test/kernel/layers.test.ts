@@ -7,7 +7,7 @@ const KERNEL = new URL('../../src/kernel/', import.meta.url);
 
 /** From the bottom up. A file may import from its own layer and those below, and types count too. */
 const LAYERS = [
-  /^(allowance|clock|limits|random|timers|wait-queue)\.ts$/,
+  /^(allowance|clock|limits|random|state\/(credentials|saved)|timers|wait-queue)\.ts$/,
   /^files\//,
   /^events\//,
   /^locks\.ts$/,
@@ -17,6 +17,7 @@ const LAYERS = [
   /^(process\/(?!launch\.ts)|(kernel|notices|sources)\.ts$)/,
   /^calls\//,
   /^(proc\/|process\/launch\.ts$|scratch\.ts$)/,
+  /^state\//,
 ];
 const layerOf = (file: string) => LAYERS.findIndex((layer) => layer.test(file));
 

@@ -1,10 +1,12 @@
 import { SIGABRT, SIGKILL, SIGSEGV } from '../../base/constants.ts';
-import type { HostImports, Prepared, ProgramExports } from '../../instrument/contract.ts';
+import { GLOBAL_PREFIX, type HostImports, type Prepared, type ProgramExports } from '../../instrument/contract.ts';
 import { calls } from '../../kernel/calls/index.ts';
 import type { Process } from '../../kernel/process/process.ts';
-import { Guest } from '../guest.ts';
+import { check, checkRoom, type Fields, type Saved } from '../../kernel/state/saved.ts';
+import { Guest, type Import, placeIn, savePlace } from '../guest.ts';
 import { GuestMemory, PAGE_BYTES } from '../guest-memory.ts';
 import { Handles } from './handles.ts';
+import { plainImport } from './imports.ts';
 import { WorkingDirectory } from './working-directory.ts';
 
 /** A WASI command from elsewhere, after our pass. */
@@ -66,17 +68,38 @@ export class PlainGuest extends Guest implements Pick<HostImports, 'push' | 'com
     return -1;
   }
 
+  /** Its memory is copied. One that has not started has nothing to save. */
+  save(): Fields {
+    if (!this.exports) return { place: savePlace(this.place) };
+    return {
+      place: savePlace(this.place),
+      memory: this.memory.bytes.slice(),
+      frames: new Uint8Array(this.#frames.slice(0, this.#top).buffer),
+      globals: this.program.build === undefined ? [] : this.#globals.map(({ value }) => String(value)),
+      handles: this.handles.save(),
+      workingDirectory: this.workingDirectory.save(),
+    };
+  }
+
+  revive(saved: Saved): this {
+    this.place = placeIn(saved.record('place'));
+    if (this.place.started) saved.later('linked', () => this.#reviveInstance(saved));
+    return this;
+  }
+
+  protected importNamed(name: string): Import<PlainGuest> {
+    return plainImport(name);
+  }
+
   protected attach(): boolean {
     if (this.exports) return true;
     try {
-      this.exports = new WebAssembly.Instance(this.program.module, this.imports).exports as Record<string, unknown> &
-        ProgramExports;
+      this.#instantiate();
     } catch (error) {
       calls.crash(this.process, error instanceof RangeError ? SIGKILL : SIGSEGV, (error as Error).message);
       return false;
     }
-    this.memory = new GuestMemory(this.exports.memory);
-    this.handles = new Handles(this.process);
+    this.handles = new Handles(this.process).inherit();
     if (this.program.isGo) this.workingDirectory.putInEnvironment();
     return true;
   }
@@ -89,6 +112,33 @@ export class PlainGuest extends Guest implements Pick<HostImports, 'push' | 'com
   /** That instruction is how `abort` and a Rust panic end. */
   protected override signalForTrap(reason: string): number {
     return /unreachable/i.test(reason) ? SIGABRT : SIGSEGV;
+  }
+
+  #instantiate(): void {
+    const { exports } = new WebAssembly.Instance(this.program.module, this.imports);
+    this.exports = exports as Record<string, unknown> & ProgramExports;
+    this.memory = new GuestMemory(this.exports.memory);
+  }
+
+  get #globals(): { value: number | bigint }[] {
+    return Object.entries(this.exports).flatMap(([name, global]) => (name.startsWith(GLOBAL_PREFIX) ? [global] : []));
+  }
+
+  #reviveInstance(saved: Saved): void {
+    const [memory, frames, values] = [saved.bytes('memory'), saved.bytes('frames'), saved.texts('globals')];
+    const addedPages = memory.length / PAGE_BYTES - this.program.memoryPages;
+    const isSound = Number.isInteger(addedPages) && addedPages >= 0 && frames.length % 4 === 0;
+    check(isSound && memory.length + frames.length <= this.process.memoryBytes, "a program's memory is not valid");
+    this.#instantiate();
+    checkRoom(this.memory.grow(addedPages));
+    this.memory.bytes.set(memory);
+    this.#committed = this.#top = frames.length / 4;
+    this.#frames = new Int32Array(Math.max(FIRST_FRAME_WORDS, 2 ** Math.ceil(Math.log2(this.#top))));
+    new Uint8Array(this.#frames.buffer).set(frames);
+    for (const [at, global] of this.#globals.entries())
+      global.value = typeof global.value === 'bigint' ? BigInt(values[at]) : Number(values[at]);
+    this.handles = new Handles(this.process).revive(saved.records('handles'));
+    this.workingDirectory.revive(saved.record('workingDirectory'));
   }
 
   #growFrames(): void {

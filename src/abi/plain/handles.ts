@@ -2,9 +2,11 @@ import type { ByteString } from '../../base/bytes.ts';
 import { O_APPEND, O_NONBLOCK, O_PATH, O_RDONLY, SEEK_CUR } from '../../base/constants.ts';
 import { EBADF, ENOTCAPABLE, type Errno, ESPIPE, isErrno } from '../../base/errno.ts';
 import { type Inode, R_OK, S_IFCHR } from '../../fs/inode.ts';
-import type { OpenFile } from '../../kernel/files/open-file.ts';
+import { OpenFile } from '../../kernel/files/open-file.ts';
 import { DirectoryFile } from '../../kernel/files/volume-file.ts';
+import { MAX_DESCRIPTORS } from '../../kernel/limits.ts';
 import type { Process } from '../../kernel/process/process.ts';
+import type { Fields, Saved } from '../../kernel/state/saved.ts';
 import { ALL_RIGHTS, Right, rightsFor } from './rights.ts';
 
 export const FdFlag = { append: 1, dsync: 2, nonblock: 4, rsync: 8, sync: 16 } as const;
@@ -42,7 +44,11 @@ function inheritedRights(file: OpenFile): number {
 export class Handles {
   readonly #table: (Handle | undefined)[] = [];
 
-  constructor(readonly process: Process) {
+  constructor(readonly process: Process) {}
+
+  /** Takes the process's descriptors, and adds the preopens. */
+  inherit(): this {
+    const { process } = this;
     const { descriptors, volume } = process;
     for (const fd of descriptors.numbers()) {
       const file = descriptors.get(fd) as OpenFile;
@@ -57,6 +63,7 @@ export class Handles {
       const rights = rightsFor(folder.type);
       this.#table[FIRST_PREOPEN + at] = { fd, file, rights, inheriting: ALL_RIGHTS, flags: 0, preopen };
     }
+    return this;
   }
 
   /** The handle, if it has all of `rights`. */
@@ -91,6 +98,19 @@ export class Handles {
     this.#table[to] = handle;
     this.#table[from] = undefined;
     return 0;
+  }
+
+  save(): Fields[] {
+    return this.#table.flatMap((handle, number) => (handle ? [{ ...handle, number }] : []));
+  }
+
+  revive(saved: readonly Saved[]): this {
+    for (const handle of saved) {
+      const [fd, rights, inheriting, flags] = ['fd', 'rights', 'inheriting', 'flags'].map((key) => handle.word(key));
+      const [file, preopen] = [handle.object('file', OpenFile), handle.textIfAny('preopen')];
+      this.#table[handle.int('number', 0, 2 * MAX_DESCRIPTORS)] = { fd, file, rights, inheriting, flags, preopen };
+    }
+    return this;
   }
 }
 

@@ -1,6 +1,6 @@
 import { EINVAL, ENOSYS } from '../../base/errno.ts';
 import { HOST_MODULE, type HostImports, WASI_MODULE } from '../../instrument/contract.ts';
-import { type Binding, deferCall, runningGuest } from '../guest.ts';
+import { type Binding, type Import, runningGuest } from '../guest.ts';
 import { wasiEnvironment } from '../wasi/environment.ts';
 import { toWasiErrno } from '../wasi/errno.ts';
 import { plainDescriptors } from './descriptors.ts';
@@ -24,6 +24,12 @@ const bindings: Readonly<Record<string, Binding<PlainGuest>>> = {
     signal >>> 0 > LAST_WASI_SIGNAL ? EINVAL : calls.kill(process, process.pid, signal + Number(signal >= SIGSTKFLT)),
 };
 
+export const plainImport = (name: string): Import<PlainGuest> => ({
+  name,
+  binding: Object.hasOwn(bindings, name) ? bindings[name] : () => ENOSYS,
+  encode: toWasiErrno,
+});
+
 const guest = (): PlainGuest => runningGuest<PlainGuest>();
 
 /**
@@ -31,10 +37,10 @@ const guest = (): PlainGuest => runningGuest<PlainGuest>();
  * kernel would leave that half changed.
  */
 const deferred =
-  (binding: Binding<PlainGuest>) =>
+  (name: string) =>
   (...args: unknown[]): number => {
     guest().process.charge(FUEL_PER_CALL);
-    return deferCall(guest(), binding, toWasiErrno, args);
+    return guest().answerLater(name, args);
   };
 
 const host: HostImports = {
@@ -49,8 +55,5 @@ const host: HostImports = {
 
 export const plainImports: WebAssembly.Imports = {
   [HOST_MODULE]: { ...host },
-  [WASI_MODULE]: new Proxy(
-    {},
-    { get: (_, name: string) => deferred(Object.hasOwn(bindings, name) ? bindings[name] : () => ENOSYS) },
-  ),
+  [WASI_MODULE]: new Proxy({}, { get: (_, name: string) => deferred(name) }),
 };

@@ -3,6 +3,7 @@ import { BLOCKED, ENOTCAPABLE, type Errno, isErrno } from '../../base/errno.ts';
 import type { Inode } from '../../fs/inode.ts';
 import { existing, locate, PATH_MAX, pathOf } from '../../fs/locate.ts';
 import type { HostImports } from '../../instrument/contract.ts';
+import type { Fields, Saved } from '../../kernel/state/saved.ts';
 import type { Guest } from '../guest.ts';
 import type { Pointer } from '../guest-memory.ts';
 import { guessStart } from './path-guess.ts';
@@ -63,6 +64,16 @@ export class WorkingDirectory implements Pick<HostImports, 'notePath' | 'cwdSize
     const followsSlash = memory.bytes[(pointer >>> 0) - 1] === SLASH;
     const start = guessStart(path, { args: process.argv.slice(1), followsSlash, here, atRoot });
     return start === 'root' ? `/${path}` : start === 'cwd' ? path : this.#refuse(path);
+  }
+
+  save(): Fields {
+    return { noted: this.#noted, pathsAreAbsolute: this.#pathsAreAbsolute, path: this.#path };
+  }
+
+  revive(saved: Saved): void {
+    this.#noted = saved.texts('noted');
+    this.#pathsAreAbsolute = saved.flag('pathsAreAbsolute');
+    this.#path = saved.textIfAny('path');
   }
 
   /** An errno could not say why. */

@@ -1,13 +1,16 @@
 import { NO_BYTES } from '../../base/bytes.ts';
 import { SIGKILL } from '../../base/constants.ts';
 import { BLOCKED, ENOMEM, EPERM, type Errno } from '../../base/errno.ts';
+import type { Layout } from '../../instrument/contract.ts';
 import type { Calls } from '../../kernel/calls/index.ts';
 import type { Process } from '../../kernel/process/process.ts';
 import type { Launch } from '../../kernel/process/task.ts';
-import { Guest } from '../guest.ts';
+import { check, checkRoom, type Fields, type Saved } from '../../kernel/state/saved.ts';
+import { Guest, type Import, type Place, placeIn, savePlace } from '../guest.ts';
 import { type Borrower, type InstancePool, LARGE_HEAP_BYTES } from '../instance-pool.ts';
 import { HeapCopy } from './heap-copy.ts';
-import { detachImage, type PortedInstance, type PortedModule, type ProcessImage } from './instance.ts';
+import { portedImport } from './imports.ts';
+import { detachImage, imageIn, type PortedInstance, type PortedModule, type ProcessImage } from './instance.ts';
 
 /** What a process is taken to hold before its heap: its data, some stack, and the kernel's records. */
 export const PROCESS_BASE_BYTES = 256 * 1024;
@@ -27,6 +30,16 @@ export interface PortedContext {
   /** Given only where a program is run in order to be copied. */
   checkpoint?(image: ProcessImage): void;
 }
+
+/** All of a ported program's task, as plain data. One that has not started has no image. */
+export interface PortedState {
+  readonly place: Place;
+  readonly image: ProcessImage | undefined;
+  readonly highestHeapEnd: number;
+  readonly countedStack: number;
+}
+
+export const savePorted = (state: PortedState): Fields => ({ ...state, place: savePlace(state.place) });
 
 /** A copy of a suspended process, which a fork gives to the kernel. */
 export class ForkLaunch implements Launch {
@@ -81,6 +94,31 @@ export class PortedGuest extends Guest implements Borrower {
     this.memory = this.exports = undefined as never;
   }
 
+  /** It leaves its instance, so that copies can share its image for as long as it sleeps. */
+  get state(): PortedState {
+    this.#heapCopy?.cancel();
+    if (this.#instance) this.#leave(this.#instance);
+    const counted = { highestHeapEnd: this.#highestHeapEnd, countedStack: this.#countedStack };
+    return { place: { ...this.place }, image: this.#parked, ...counted };
+  }
+
+  set state({ place, image, highestHeapEnd, countedStack }: PortedState) {
+    this.place = { ...place };
+    this.#parked = image;
+    this.#highestHeapEnd = highestHeapEnd;
+    this.#countedStack = countedStack;
+  }
+
+  revive(saved: Saved): this {
+    const place = placeIn(saved.record('place'));
+    const image = place.started ? imageIn(saved.record('image'), this.#layout) : undefined;
+    const countedStack = saved.int('countedStack', BASE_STACK_BYTES);
+    this.state = { place, image, highestHeapEnd: saved.int('highestHeapEnd'), countedStack };
+    const least = PROCESS_BASE_BYTES + (image ? image.heapEnd - this.#layout.heapStart : 0);
+    saved.later('linked', () => check(this.process.memoryBytes >= least, 'a process has more memory than it says'));
+    return this;
+  }
+
   /** Only a suspended process can be copied. */
   fork(): number | Errno {
     const instance = this.#instance as PortedInstance;
@@ -118,6 +156,10 @@ export class PortedGuest extends Guest implements Borrower {
     return 0;
   }
 
+  protected importNamed(name: string): Import<PortedGuest> {
+    return portedImport(name);
+  }
+
   protected attach(): boolean {
     if (this.#instance) return true;
     if (!this.#occupy(this.#parked, true)) return false;
@@ -142,9 +184,22 @@ export class PortedGuest extends Guest implements Borrower {
     // Whether it had to wait for a load must not show in its memory.
     if (this.disposed || !this.#shouldMove(instance.heapEnd) || (this.context.repeatable && this.process.kernel.paused))
       return;
+    this.#leave(instance);
+    this.#highestHeapEnd = instance.heapEnd;
+  }
+
+  #leave(instance: PortedInstance): void {
     this.park();
     this.context.pool.release(instance, true);
-    this.#highestHeapEnd = instance.heapEnd;
+  }
+
+  /** The first instance of a program shows it. */
+  get #layout(): Layout {
+    const { program, context } = this;
+    const instance = program.initialData ? undefined : context.pool.acquire(program, context.tenant, this, true);
+    if (instance) context.pool.release(instance, true);
+    checkRoom(program.initialData);
+    return program.layout;
   }
 
   #countStack(instance: PortedInstance): void {

@@ -1,6 +1,6 @@
 import { ENOSYS, toNumber } from '../../base/errno.ts';
 import { EXTENSION_MODULE, WASI_MODULE } from '../../instrument/contract.ts';
-import { type Binding, deferCall, type ResultCoder, runningGuest, toImport } from '../guest.ts';
+import { type Binding, type Import, type ResultCoder, runningGuest, toImport } from '../guest.ts';
 import { posixBash } from '../posix/bash.ts';
 import { posixDescriptors } from '../posix/descriptors.ts';
 import { posixEvents } from '../posix/events.ts';
@@ -24,30 +24,37 @@ export const posixBindings: Readonly<Record<string, Binding>> = {
   ...posixSockets,
 };
 
-const fork: Binding<PortedGuest> = (guest) => guest.fork();
-const checkpoint: Binding<PortedGuest> = (guest) => guest.checkpoint();
+/** Only a suspended process can be copied, so these always wait. */
+const copying: Readonly<Record<string, Binding<PortedGuest>>> = {
+  fork: (guest) => guest.fork(),
+  checkpoint: (guest) => guest.checkpoint(),
+};
+
+const importsOf = (bindings: typeof copying, encode: ResultCoder): Import<PortedGuest>[] =>
+  Object.entries(bindings).map(([name, binding]) => ({ name, binding, encode }));
+
+const wasi = importsOf(wasiBindings, toWasiErrno);
+const posix = importsOf(posixBindings, toNumber);
+const byName = new Map([...wasi, ...posix, ...importsOf(copying, toNumber)].map((known) => [known.name, known]));
+
+const missing = (encode: ResultCoder): Import<PortedGuest> => ({ name: '', binding: () => ENOSYS, encode });
+
+export const portedImport = (name: string): Import<PortedGuest> => byName.get(name) ?? missing(toNumber);
 
 /** A program that was built for a later kernel still loads, and what we lack fails with ENOSYS. */
-function toImports(
-  bindings: Readonly<Record<string, Binding>>,
-  encode: ResultCoder,
-  own = {},
-): WebAssembly.ModuleImports {
-  const known = Object.fromEntries(
-    Object.entries(bindings).map(([name, binding]) => [name, toImport(binding, encode)]),
-  );
-  const missing = toImport(() => ENOSYS, encode);
+function toImports(known: readonly Import<PortedGuest>[], encode: ResultCoder, own = {}): WebAssembly.ModuleImports {
+  const lacking = toImport(missing(encode));
   return new Proxy<WebAssembly.ModuleImports>(
-    { ...known, ...own },
-    { get: (imports, name: string) => imports[name] ?? missing },
+    { ...Object.fromEntries(known.map((one) => [one.name, toImport(one)])), ...own },
+    { get: (imports, name: string) => imports[name] ?? lacking },
   );
 }
 
 export const portedImports: WebAssembly.Imports = {
-  [WASI_MODULE]: toImports(wasiBindings, toWasiErrno),
-  [EXTENSION_MODULE]: toImports(posixBindings, toNumber, {
-    fork: (): number => deferCall(runningGuest<PortedGuest>(), fork, toNumber, []),
-    checkpoint: (): number => deferCall(runningGuest<PortedGuest>(), checkpoint, toNumber, []),
+  [WASI_MODULE]: toImports(wasi, toWasiErrno),
+  [EXTENSION_MODULE]: toImports(posix, toNumber, {
+    fork: (): number => runningGuest().answerLater('fork', []),
+    checkpoint: (): number => runningGuest().answerLater('checkpoint', []),
     brk: (end: number): number => toNumber(runningGuest<PortedGuest>().setHeapEnd(end >>> 0)),
   }),
 };

@@ -6,6 +6,7 @@ import {
   Register,
   SCRATCH_START,
 } from '../../instrument/contract.ts';
+import { check, type Saved } from '../../kernel/state/saved.ts';
 import { GuestMemory, PAGE_BYTES } from '../guest-memory.ts';
 
 /** Addresses stay positive as signed numbers. */
@@ -170,3 +171,15 @@ export const detachImage = (image: ProcessImage): ProcessImage => ({
   ...image,
   parts: image.parts.map((part) => part.slice()),
 });
+
+/** What it holds is up to its program, but it must fit that program's memory. */
+export function imageIn(saved: Saved, { framesEnd, stackEnd, dataStart, heapStart }: Layout): ProcessImage {
+  const framePointer = saved.int('framePointer', SCRATCH_START, framesEnd);
+  const stackPointer = saved.int('stackPointer', framesEnd, stackEnd);
+  const heapEnd = saved.int('heapEnd', heapStart, MAX_HEAP_END);
+  const parts = saved.list('parts', (items, at) => items.bytes(at));
+  const [frames, stack, data] = parts.map(({ length }) => length);
+  const fits = frames === framesEnd - framePointer && stack <= stackEnd - framesEnd && data === heapEnd - dataStart;
+  check(fits, "a process's memory does not fit its program");
+  return { framePointer, stackPointer, jumpSerial: saved.word('jumpSerial'), heapEnd, parts };
+}

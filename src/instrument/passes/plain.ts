@@ -1,8 +1,8 @@
 import { UnsupportedModuleError } from '../binary/binary.ts';
 import { isCall, op } from '../binary/code.ts';
-import { type Module, signature, signatureKey } from '../binary/module.ts';
+import { ExportKind, type Module, signature, signatureKey } from '../binary/module.ts';
 import { I32, Op } from '../binary/opcodes.ts';
-import { HOST_MODULE } from '../contract.ts';
+import { GLOBAL_PREFIX, HOST_MODULE } from '../contract.ts';
 import { hostFrameStore } from './frame-store.ts';
 import { Support } from './support.ts';
 
@@ -20,6 +20,8 @@ export function preparePlain(module: Module): Support {
   const grow = module.addImport(HOST_MODULE, 'grow', signature([I32], I32));
   // The runtime tells a ported program from a plain program by the exports.
   module.exports = new Map([...module.exports].filter(([name]) => name === 'memory'));
+  for (const [index, { mutable }] of module.globals.entries())
+    if (mutable) module.exports.set(GLOBAL_PREFIX + index, { kind: ExportKind.global, index });
   for (const func of module.functions) {
     func.code = func.code.map((instruction) => (instruction.op === Op.memoryGrow ? op(Op.call, grow) : instruction));
   }

@@ -35,7 +35,7 @@ import { locateAt } from './paths.ts';
 const isAbstract = ({ path }: UnixAddress): boolean => path.startsWith('\0');
 
 export function bindUnix(process: Process, socket: Socket, address: UnixAddress): Errno | 0 {
-  const { named } = process.kernel.network;
+  const { network } = process.kernel;
   // unix(7): with no name, it gets an abstract one of five hexadecimal digits.
   if (address.path === '')
     return bindUnix(process, socket, { ...address, path: `\0${socket.inode.ino.toString(16).slice(-5)}` });
@@ -48,9 +48,8 @@ export function bindUnix(process: Process, socket: Socket, address: UnixAddress)
     key = inode.ino;
     process.kernel.watches?.created(location as Location, false);
   }
-  if (named.has(key)) return EADDRINUSE;
-  named.set(key, socket);
-  socket.whenClosed(() => named.delete(key));
+  if (network.named.has(key)) return EADDRINUSE;
+  network.name(socket, key);
   socket.address = address;
   return 0;
 }

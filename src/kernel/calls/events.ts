@@ -10,7 +10,9 @@ import type { EventFile } from '../events/event-file.ts';
 import { Inotify } from '../events/inotify.ts';
 import { WatchEvent, WatchFlag } from '../events/watch-events.ts';
 import { Watches } from '../events/watches.ts';
+import type { Kernel } from '../kernel.ts';
 import { HostLookout, sight } from '../mounts/host-lookout.ts';
+import type { Mount } from '../mounts/mount.ts';
 import type { Process } from '../process/process.ts';
 import type { SignalSet } from '../process/signal-state.ts';
 import { installAll } from './descriptors.ts';
@@ -30,12 +32,20 @@ function install(process: Process, flags: number, allowed: number, make: (inode:
   return isErrno(fds) ? fds : fds[0];
 }
 
+export function watchesOf(kernel: Kernel): Watches {
+  kernel.watches ??= new Watches(kernel.volume, kernel.memory);
+  return kernel.watches;
+}
+
+/** When the host's edits are seen is a matter of timing, so a deterministic sandbox does not look for them. */
+export const mountToWatch = ({ deterministic, mounts }: Kernel, inode: Inode): Mount | undefined =>
+  deterministic || inode.virtual ? undefined : mounts?.around(inode);
+
 /** In a mount, a watch begins with a sighting of what the host has, to compare later ones with. */
 function watch(process: Process, queue: Inotify, inode: Inode, mask: number): number | Errno {
   const { kernel, call } = process;
   const watches = kernel.watches as Watches;
-  // When the host's edits are seen is a matter of timing.
-  const mount = kernel.deterministic || inode.virtual ? undefined : process.mounts?.around(inode);
+  const mount = mountToWatch(kernel, inode);
   if (!mount || watches.has(inode)) return watches.add(queue, inode, mask, () => undefined);
   const path = mount.view.pathOf(inode);
   const seen = path === undefined ? new Map() : call?.sighting;
@@ -86,13 +96,9 @@ export const eventCalls = {
   },
 
   inotifyInit: (process: Process, flags: number): number | Errno =>
-    install(process, flags, O_NONBLOCK, (inode) => {
-      const { kernel } = process;
-      const queue = new Inotify(O_RDONLY | (flags & O_NONBLOCK), inode, kernel.memory);
-      kernel.watches ??= new Watches(kernel.volume, kernel.memory);
-      queue.whenClosed(() => kernel.watches?.removeAll(queue));
-      return queue;
-    }),
+    install(process, flags, O_NONBLOCK, (inode) =>
+      watchesOf(process.kernel).open(O_RDONLY | (flags & O_NONBLOCK), inode),
+    ),
 
   addWatch(process: Process, fd: number, path: ByteString, mask: number): number | Errno {
     const queue = process.descriptors.get(fd);

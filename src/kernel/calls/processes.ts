@@ -9,6 +9,7 @@ import { checkArgumentSize, execute } from '../process/exec.ts';
 import { exitProcess, forkProcess, reap } from '../process/lifecycle.ts';
 import type { Process } from '../process/process.ts';
 import type { Launch } from '../process/task.ts';
+import { PosixSession } from '../terminal/terminal.ts';
 
 const NICE_RANGE = 20;
 
@@ -110,7 +111,7 @@ export const processCalls = {
 
   setsid(process: Process): number | Errno {
     if (process.kernel.group(process.pid).length > 0) return EPERM;
-    process.posixSession = { id: process.pid, terminal: undefined };
+    process.posixSession = new PosixSession(process.pid);
     process.pgid = process.pid;
     return process.pid;
   },

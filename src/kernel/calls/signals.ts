@@ -1,4 +1,4 @@
-import { LAST_SIGNAL, SIGALRM, SIGCONT, SIGKILL, SIGSTOP } from '../../base/constants.ts';
+import { LAST_SIGNAL, SIGCONT, SIGKILL, SIGSTOP } from '../../base/constants.ts';
 import { EAGAIN, EINVAL, EPERM, type Errno, ESRCH } from '../../base/errno.ts';
 import { isOrIsRoot } from '../../fs/credentials.ts';
 import { INIT_PID } from '../kernel.ts';
@@ -17,24 +17,10 @@ import {
 } from '../process/signal-state.ts';
 
 const How = { block: 0, unblock: 1, set: 2 } as const;
-/** A shorter interval would leave the sandbox no time between alarms. */
-const MIN_ALARM_INTERVAL_MS = 0.1;
 
 export interface AlarmSetting {
   readonly remainingMs: number;
   readonly intervalMs: number;
-}
-
-function setAlarm(process: Process, { remainingMs, intervalMs }: AlarmSetting): void {
-  const { timers, clock } = process.kernel;
-  timers.cancel(process.alarm?.timer);
-  process.alarm = undefined;
-  if (remainingMs === 0) return;
-  const timer = timers.add(clock.monotonic() + remainingMs, () => {
-    setAlarm(process, { remainingMs: intervalMs && Math.max(intervalMs, MIN_ALARM_INTERVAL_MS), intervalMs });
-    process.signal(SIGALRM);
-  });
-  process.alarm = { timer, interval: intervalMs };
 }
 
 function targetsOf(sender: Process, pid: number): Process[] {
@@ -118,7 +104,11 @@ export const signalCalls = {
     const { alarm } = process;
     const remainingMs = alarm ? Math.max(0.001, alarm.timer.deadline - process.kernel.clock.monotonic()) : 0;
     if (setting && !(setting.remainingMs >= 0 && setting.intervalMs >= 0)) return EINVAL;
-    if (setting) setAlarm(process, setting);
+    if (setting)
+      process.setAlarm(
+        setting.remainingMs ? process.kernel.clock.monotonic() + setting.remainingMs : undefined,
+        setting.intervalMs,
+      );
     return { remainingMs, intervalMs: alarm?.interval ?? 0 };
   },
 };

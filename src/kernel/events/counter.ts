@@ -1,6 +1,7 @@
 import { POLLIN, POLLOUT } from '../../base/constants.ts';
 import { EAGAIN, EINVAL, type Errno } from '../../base/errno.ts';
 import type { Inode } from '../../fs/inode.ts';
+import type { Fields } from '../state/saved.ts';
 import { EventFile } from './event-file.ts';
 
 const VALUE_BYTES = 8;
@@ -49,5 +50,9 @@ export class Counter extends EventFile {
 
   override poll(): number {
     return (this.count > 0n ? POLLIN : 0) | (this.count < MAX_COUNT ? POLLOUT : 0);
+  }
+
+  override save(): Fields {
+    return { ...super.save(), count: this.count, isSemaphore: this.isSemaphore };
   }
 }

@@ -1,8 +1,9 @@
 import { O_RDWR, POLLIN } from '../../base/constants.ts';
-import { EEXIST, ELOOP, ENOENT, ENOMEM, type Errno } from '../../base/errno.ts';
+import { EEXIST, ELOOP, ENOENT, ENOMEM, type Errno, isErrno } from '../../base/errno.ts';
 import type { Inode } from '../../fs/inode.ts';
-import { eventsOf, type OpenFile, withSynonyms } from '../files/open-file.ts';
+import { eventsOf, type FileServices, type OpenFile, withSynonyms } from '../files/open-file.ts';
 import type { MemoryAccount } from '../limits.ts';
+import { check, type Fields, type Saved } from '../state/saved.ts';
 import type { Sleeper, WaitQueue } from '../wait-queue.ts';
 import { EventFile } from './event-file.ts';
 
@@ -19,7 +20,7 @@ export interface EpollEvent {
 }
 
 /** One descriptor in a set. It either sleeps on its file's queue, or is among the set's candidates. */
-class Interest implements Sleeper {
+export class Interest implements Sleeper {
   /** Absent once a one-shot has been reported. */
   wanted: EpollEvent | undefined;
   #queue: WaitQueue | undefined;
@@ -50,6 +51,16 @@ class Interest implements Sleeper {
   rise(): void {
     this.#queue?.remove(this);
   }
+
+  save(): Fields {
+    const { set, file, fd, wanted } = this;
+    return { set, file, fd, wanted };
+  }
+
+  revive(saved: Saved): void {
+    const wanted = saved.recordIfAny('wanted');
+    this.wanted = wanted && { events: wanted.word('events'), data: wanted.big('data') };
+  }
 }
 
 /** epoll(7). A wait looks only at the files that have changed, or were ready the last time. */
@@ -73,6 +84,12 @@ export class Epoll extends EventFile {
   }
 
   add(file: OpenFile, fd: number, wanted: EpollEvent): Errno | 0 {
+    const interest = this.admit(file, fd);
+    return isErrno(interest) ? interest : this.modify(file, fd, wanted);
+  }
+
+  /** Makes an interest that wants nothing yet. */
+  admit(file: OpenFile, fd: number): Interest | Errno {
     if (this.#interests.get(file)?.has(fd)) return EEXIST;
     if (file instanceof Epoll && !this.#mayHold(file)) return ELOOP;
     if (!this.memory.reserve(INTEREST_BYTES)) return ENOMEM;
@@ -83,7 +100,7 @@ export class Epoll extends EventFile {
       file.#outer.add(this);
     }
     file.whenClosed(interest.end);
-    return this.modify(file, fd, wanted);
+    return interest;
   }
 
   modify(file: OpenFile, fd: number, wanted: EpollEvent): Errno | 0 {
@@ -146,6 +163,19 @@ export class Epoll extends EventFile {
 
   protected override close(): void {
     for (const siblings of this.#interests.values()) for (const interest of siblings.values()) interest.end();
+  }
+
+  override save(): Fields {
+    const interests = [...this.#interests.values()].flatMap((siblings) => [...siblings.values()]);
+    return { ...super.save(), interests, candidates: [...this.#candidates] };
+  }
+
+  override revive(saved: Saved, kernel: FileServices): void {
+    super.revive(saved, kernel);
+    for (const interest of saved.objects('candidates', Interest)) {
+      check(interest.set === this, "an epoll set has another's candidate");
+      this.#candidates.add(interest);
+    }
   }
 
   #dismiss(interest: Interest): void {

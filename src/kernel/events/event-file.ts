@@ -1,5 +1,6 @@
 import type { Inode } from '../../fs/inode.ts';
-import { OpenFile } from '../files/open-file.ts';
+import { type FileServices, OpenFile } from '../files/open-file.ts';
+import type { Fields, Saved } from '../state/saved.ts';
 import { WaitQueue } from '../wait-queue.ts';
 
 /** A file that is only something to wait on. Its inode has no type, as on Linux. */
@@ -21,5 +22,14 @@ export abstract class EventFile extends OpenFile {
 
   override seek(): number {
     return 0;
+  }
+
+  override save(): Fields {
+    return { ...super.save(), inode: this.inode, waiting: this.#changed.save() };
+  }
+
+  override revive(saved: Saved, kernel: FileServices): void {
+    super.revive(saved, kernel);
+    this.#changed.revive(saved, 'waiting');
   }
 }

@@ -2,7 +2,9 @@ import { type ByteString, putByteString } from '../../base/bytes.ts';
 import { POLLIN } from '../../base/constants.ts';
 import { EAGAIN, EINVAL, type Errno } from '../../base/errno.ts';
 import type { Inode } from '../../fs/inode.ts';
+import type { FileServices } from '../files/open-file.ts';
 import type { MemoryAccount } from '../limits.ts';
+import type { Fields, Saved } from '../state/saved.ts';
 import { EventFile } from './event-file.ts';
 import { WatchEvent } from './watch-events.ts';
 
@@ -82,6 +84,19 @@ export class Inotify extends EventFile {
 
   protected override close(): void {
     for (const event of this.#queue.splice(0)) this.#count(event, -1);
+  }
+
+  override save(): Fields {
+    return { ...super.save(), nextWatch: this.nextWatch, queue: this.#queue };
+  }
+
+  override revive(saved: Saved, kernel: FileServices): void {
+    super.revive(saved, kernel);
+    this.nextWatch = saved.int('nextWatch');
+    for (const event of saved.records('queue')) {
+      const [watch, mask, cookie] = ['watch', 'mask', 'cookie'].map((key) => event.word(key));
+      this.push({ watch, mask, cookie, name: event.text('name') });
+    }
   }
 
   #count(event: Queued, sign: number): void {

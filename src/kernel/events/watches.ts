@@ -1,12 +1,13 @@
 import type { ByteString } from '../../base/bytes.ts';
 import { O_PATH } from '../../base/constants.ts';
 import { EEXIST, EINVAL, ENOMEM, type Errno } from '../../base/errno.ts';
-import type { Inode } from '../../fs/inode.ts';
+import { Inode } from '../../fs/inode.ts';
 import type { Location } from '../../fs/locate.ts';
 import type { Volume } from '../../fs/volume.ts';
 import type { OpenFile } from '../files/open-file.ts';
 import type { MemoryAccount } from '../limits.ts';
-import type { Inotify } from './inotify.ts';
+import { checkRoom, type Fields, type Saved } from '../state/saved.ts';
+import { Inotify } from './inotify.ts';
 import { WatchEvent, WatchFlag } from './watch-events.ts';
 
 const WATCH_BYTES = 512;
@@ -44,26 +45,30 @@ export class Watches {
     readonly memory: MemoryAccount,
   ) {}
 
+  /** A new queue, whose watches end when it is closed. */
+  open(flags: number, inode: Inode): Inotify {
+    const queue = new Inotify(flags, inode, this.memory);
+    queue.whenClosed(() => {
+      for (const number of queue.watched.keys()) this.#drop(queue, number);
+    });
+    return queue;
+  }
+
   has(inode: Inode): boolean {
     return this.#watched.has(inode.identity);
   }
 
   /** Returns the watch's number. `lookOut` is called if nobody has been watching the inode. */
   add(queue: Inotify, inode: Inode, mask: number, lookOut: () => Lookout | undefined): number | Errno {
-    const { identity } = inode;
-    const known = this.#watched.get(identity)?.watches.get(queue);
+    const known = this.#watched.get(inode.identity)?.watches.get(queue);
     if (known) {
       if (mask & WatchFlag.onlyNew) return EEXIST;
       known.mask = mask & WatchFlag.add ? known.mask | mask : mask;
       return known.number;
     }
     if (!this.memory.reserve(WATCH_BYTES)) return ENOMEM;
-    const number = queue.nextWatch++;
-    const watched = this.#watched.get(identity) ?? { inode, watches: new Map(), lookout: lookOut() };
-    this.#watched.set(identity, watched);
-    watched.watches.set(queue, { number, mask });
-    queue.watched.set(number, identity);
-    return number;
+    this.#begin(queue, inode, { number: queue.nextWatch, mask }, lookOut);
+    return queue.nextWatch++;
   }
 
   remove(queue: Inotify, number: number): Errno | 0 {
@@ -71,10 +76,6 @@ export class Watches {
     this.#drop(queue, number);
     queue.push({ watch: number, mask: WatchEvent.ignored, cookie: 0, name: '' });
     return 0;
-  }
-
-  removeAll(queue: Inotify): void {
-    for (const number of queue.watched.keys()) this.#drop(queue, number);
   }
 
   created({ directory, name }: Location, isFolder: boolean): void {
@@ -147,6 +148,32 @@ export class Watches {
   end(inode: Inode): void {
     this.tell(inode, WatchEvent.deleteSelf);
     for (const [queue, { number }] of this.#watched.get(inode.identity)?.watches ?? []) this.remove(queue, number);
+  }
+
+  save(): Fields {
+    const watches = [...this.#watched.values()].flatMap(({ inode, watches }) =>
+      [...watches].map(([queue, watch]) => ({ ...watch, inode, queue, isDoomed: this.#doomed.has(inode) })),
+    );
+    return { watches, lastCookie: this.#lastCookie };
+  }
+
+  revive(saved: Saved, lookOut: (inode: Inode) => Lookout | undefined): void {
+    this.#lastCookie = saved.int('lastCookie');
+    for (const watch of saved.records('watches')) {
+      const inode = watch.object('inode', Inode);
+      const wanted = { number: watch.int('number'), mask: watch.word('mask') };
+      checkRoom(this.memory.reserve(WATCH_BYTES));
+      this.#begin(watch.object('queue', Inotify), inode, wanted, () => lookOut(inode));
+      if (watch.flag('isDoomed')) this.#doomed.add(inode);
+    }
+  }
+
+  #begin(queue: Inotify, inode: Inode, watch: Watch, lookOut: () => Lookout | undefined): void {
+    const { identity } = inode;
+    const watched = this.#watched.get(identity) ?? { inode, watches: new Map(), lookout: lookOut() };
+    this.#watched.set(identity, watched);
+    watched.watches.set(queue, watch);
+    queue.watched.set(watch.number, identity);
   }
 
   #own(inode: Inode, mask: number, name: ByteString = '', cookie = 0, isUnlinked = false): void {

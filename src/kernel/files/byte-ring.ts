@@ -57,4 +57,14 @@ export class ByteRing {
     this.#buffer = undefined;
     this.#start = this.length = 0;
   }
+
+  save(): Uint8Array {
+    const bytes = new Uint8Array(this.length);
+    this.peek(bytes, 0, bytes.length);
+    return bytes;
+  }
+
+  revive(bytes: Uint8Array): void {
+    this.push(bytes, 0, bytes.length);
+  }
 }

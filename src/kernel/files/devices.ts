@@ -2,6 +2,7 @@ import { ENOSPC, type Errno } from '../../base/errno.ts';
 import { Device } from '../../fs/image/system-image.ts';
 import type { Inode } from '../../fs/inode.ts';
 import type { Random } from '../random.ts';
+import type { Fields } from '../state/saved.ts';
 import { type Caller, OpenFile } from './open-file.ts';
 
 /** One read of random bytes is kept short, so that it cannot hold the slot. */
@@ -35,5 +36,9 @@ export class MemoryDevice extends OpenFile {
 
   override seek(): number {
     return 0;
+  }
+
+  override save(): Fields {
+    return { ...super.save(), inode: this.inode };
   }
 }

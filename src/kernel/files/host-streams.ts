@@ -1,5 +1,6 @@
 import { copyBytes } from '../../base/bytes.ts';
 import { EAGAIN, EPIPE, type Errno } from '../../base/errno.ts';
+import type { Fields, Saved } from '../state/saved.ts';
 import { RING_BYTES } from './byte-ring.ts';
 import type { FileServices } from './open-file.ts';
 import { Conduit } from './pipe.ts';
@@ -35,8 +36,11 @@ export class HostInput extends Conduit {
     this.changed.wakeAll();
   }
 
-  end(): void {
-    if (!this.#ended) this.writers--;
+  /** With a failure, readers get that in place of the end of the file. */
+  end(failure: Errno | 0 = 0): void {
+    if (this.#ended) return;
+    this.writers--;
+    this.ending = failure;
     this.#ended = true;
     this.changed.wakeAll();
   }
@@ -79,6 +83,17 @@ export class HostInput extends Conduit {
     super.endClosed();
   }
 
+  override save(): Fields {
+    const unread = this.#chunks.map((chunk, at) => chunk.subarray(at === 0 ? this.#consumed : 0));
+    return { ...super.save(), unread, ended: this.#ended, ending: this.ending };
+  }
+
+  override revive(saved: Saved): void {
+    super.revive(saved);
+    for (const chunk of saved.list('unread', (chunks, at) => chunks.bytes(at))) this.feed(chunk);
+    if (saved.flag('ended')) this.end(saved.errno('ending'));
+  }
+
   /** Input is never refused or dropped, but it leaves less memory for everything else. */
   #count(bytes: number): void {
     this.#buffered += bytes;
@@ -92,6 +107,9 @@ export interface OutputReceiver {
   ended(): void;
 }
 
+/** For an output whose reader has gone, or has yet to claim it. */
+export const NO_RECEIVER: OutputReceiver = { receive(): void {}, ended(): void {} };
+
 /** A pipe whose reader is the host. Writes are handed over at once, which keeps the order between two streams. */
 export class HostOutput extends Conduit {
   override readers = 1;
@@ -102,7 +120,7 @@ export class HostOutput extends Conduit {
 
   constructor(
     kernel: FileServices,
-    readonly receiver: OutputReceiver,
+    public receiver: OutputReceiver,
     /** How much more the host will take. */
     private credit: number,
   ) {
@@ -156,5 +174,14 @@ export class HostOutput extends Conduit {
     if (this.writers > 0) return;
     this.hangUp();
     this.receiver.ended();
+  }
+
+  override save(): Fields {
+    return { ...super.save(), credit: this.credit, hungUp: this.#hungUp };
+  }
+
+  override revive(saved: Saved): void {
+    super.revive(saved);
+    if (saved.flag('hungUp')) this.hangUp();
   }
 }

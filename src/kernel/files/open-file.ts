@@ -12,10 +12,11 @@ import {
 } from '../../base/constants.ts';
 import { EINVAL, ENOTTY, type Errno, ESPIPE } from '../../base/errno.ts';
 import type { Credentials } from '../../fs/credentials.ts';
-import type { Inode, Virtual } from '../../fs/inode.ts';
+import { Inode, type Virtual } from '../../fs/inode.ts';
 import type { Actor, Location } from '../../fs/locate.ts';
 import type { Volume } from '../../fs/volume.ts';
 import type { MemoryAccount } from '../limits.ts';
+import { check, checkRoom, type Fields, type Saved } from '../state/saved.ts';
 import type { WaitQueue } from '../wait-queue.ts';
 
 /** What a call that could not be answered remembers until it is made again. */
@@ -171,6 +172,22 @@ export abstract class OpenFile {
   }
 
   protected close(): void {}
+
+  save(): Fields {
+    const { flags, heldBytes, openedAs } = this;
+    return { flags, heldBytes, openedAs: openedAs && { directory: openedAs.directory, name: openedAs.name } };
+  }
+
+  revive(saved: Saved, { memory }: FileServices): void {
+    const at = saved.recordIfAny('openedAs');
+    checkRoom(this.holdMemory(memory, saved.int('heldBytes')));
+    this.openedAs = at && {
+      directory: at.object('directory', Inode),
+      name: at.text('name'),
+      inode: undefined,
+      wantsDirectory: false,
+    };
+  }
 }
 
 /** Those of `wanted` that a file has, and those that are always reported. */
@@ -180,3 +197,12 @@ export function eventsOf(file: OpenFile, wanted: number): number {
 
 export const withSynonyms = (events: number): number =>
   events | (events & POLLIN ? POLLRDNORM : 0) | (events & POLLOUT ? POLLWRNORM : 0);
+
+export const FIRST_ANONYMOUS_INO = 2 ** 31;
+
+/** The inode of something that has no name. Its owner may change it, so it must not be one that sandboxes share. */
+export function anonymousIn(saved: Saved): Inode {
+  const inode = saved.object('inode', Inode);
+  check(inode.virtual && inode.ino >= FIRST_ANONYMOUS_INO, 'a file has the inode of another');
+  return inode;
+}

@@ -2,9 +2,11 @@ import { O_RDONLY, O_WRONLY, POLLERR, POLLHUP, POLLIN, POLLOUT } from '../../bas
 import { countIn, EAGAIN, ENFILE, EPIPE, type Errno } from '../../base/errno.ts';
 import type { Credentials } from '../../fs/credentials.ts';
 import { type Inode, S_IFIFO } from '../../fs/inode.ts';
+import { credentialsIn } from '../state/credentials.ts';
+import type { Fields, Saved } from '../state/saved.ts';
 import { WaitQueue } from '../wait-queue.ts';
 import { ByteRing, RING_BYTES } from './byte-ring.ts';
-import { type Caller, type FileServices, type KernelVirtual, OpenFile } from './open-file.ts';
+import { anonymousIn, type Caller, type FileServices, type KernelVirtual, OpenFile } from './open-file.ts';
 
 /** pipe(7): writes up to this size never interleave. */
 export const PIPE_BUF = 4096;
@@ -19,6 +21,8 @@ export abstract class Conduit {
   readonly changed = new WaitQueue();
   readers = 0;
   writers = 0;
+  /** What a read gives once all has been read and no writer is left. */
+  ending: Errno | 0 = 0;
   /** How often each end has been opened, so that an open of a FIFO can tell that its partner came and went. */
   readerOpens = 0;
   writerOpens = 0;
@@ -34,8 +38,7 @@ export abstract class Conduit {
 
   get inode(): Inode {
     if (this.named) return this.kernel.volume.current(this.named);
-    const virtual: KernelVirtual = { open: (flags) => this.reopen(flags) };
-    this.#inode ??= this.kernel.anonymousInode(S_IFIFO | 0o600, virtual, this.owner);
+    this.#inode ??= this.kernel.anonymousInode(S_IFIFO | 0o600, this.#virtual, this.owner);
     return this.#inode;
   }
 
@@ -62,11 +65,31 @@ export abstract class Conduit {
   endClosed(): void {
     this.changed.wakeAll();
   }
+
+  save(): Fields {
+    const { named, owner, readerOpens, writerOpens } = this;
+    return { named, inode: this.#inode, owner, readerOpens, writerOpens, waiting: this.changed.save() };
+  }
+
+  /** Its ends count themselves. */
+  revive(saved: Saved): void {
+    if (saved.has('inode')) this.#inode = Object.assign(anonymousIn(saved), { virtual: this.#virtual });
+    if (saved.has('owner')) this.owner = credentialsIn(saved.record('owner'));
+    this.changed.revive(saved, 'waiting');
+    saved.later('linked', () => {
+      this.readerOpens = saved.int('readerOpens');
+      this.writerOpens = saved.int('writerOpens');
+    });
+  }
+
+  get #virtual(): KernelVirtual {
+    return { open: (flags) => this.reopen(flags) };
+  }
 }
 
 export class ConduitEnd extends OpenFile {
   /** A FIFO that was opened without waiting does not hang up before its first writer. */
-  readonly #writerOpensSeen: number;
+  #writerOpensSeen: number;
 
   constructor(
     flags: number,
@@ -95,7 +118,7 @@ export class ConduitEnd extends OpenFile {
 
   override read(_reader: Caller, target: Uint8Array, at: number, count: number): number | Errno {
     const { conduit } = this;
-    if (conduit.buffered === 0) return conduit.writers > 0 ? EAGAIN : 0;
+    if (conduit.buffered === 0) return conduit.writers > 0 ? EAGAIN : conduit.ending;
     const wasFull = !conduit.hasRoom;
     const read = conduit.take(target, at, count);
     if (conduit.hasRoom) conduit.changed.wakeAll(wasFull ? POLLOUT : 0);
@@ -122,6 +145,15 @@ export class ConduitEnd extends OpenFile {
     this.conduit.readers -= Number(this.readable);
     this.conduit.writers -= Number(this.writable);
     this.conduit.endClosed();
+  }
+
+  override save(): Fields {
+    return { ...super.save(), conduit: this.conduit, writerOpensSeen: this.#writerOpensSeen };
+  }
+
+  override revive(saved: Saved, kernel: FileServices): void {
+    super.revive(saved, kernel);
+    this.#writerOpensSeen = saved.int('writerOpensSeen', -1);
   }
 }
 
@@ -176,5 +208,14 @@ export class Pipe extends Conduit {
     if (!this.named) return;
     this.kernel.fifos.delete(this.named.ino);
     this.kernel.volume.release(this.named);
+  }
+
+  override save(): Fields {
+    return { ...super.save(), bytes: this.#ring.save() };
+  }
+
+  override revive(saved: Saved): void {
+    super.revive(saved);
+    this.#ring.revive(saved.bytes('bytes'));
   }
 }

@@ -7,7 +7,8 @@ import { type Inode, S_IFMT } from '../../fs/inode.ts';
 import { childOf, namesIn } from '../../fs/locate.ts';
 import type { Volume } from '../../fs/volume.ts';
 import type { MemoryAccount } from '../limits.ts';
-import { type Caller, OpenFile } from './open-file.ts';
+import type { Fields, Saved } from '../state/saved.ts';
+import { type Caller, type FileServices, OpenFile } from './open-file.ts';
 
 /** Keeps an inode alive. As it is, it serves O_PATH. */
 export class VolumeFile extends OpenFile {
@@ -31,10 +32,23 @@ export class VolumeFile extends OpenFile {
   protected override close(): void {
     this.volume.release(this.#inode);
   }
+
+  override save(): Fields {
+    return { ...super.save(), inode: this.inode };
+  }
 }
 
 export class RegularFile extends VolumeFile {
   offset = 0;
+
+  override save(): Fields {
+    return { ...super.save(), offset: this.offset };
+  }
+
+  override revive(saved: Saved, kernel: FileServices): void {
+    super.revive(saved, kernel);
+    this.offset = saved.int('offset', 0, MAX_FILE_BYTES);
+  }
 
   get #data(): FileData {
     return this.inode.data as FileData;
@@ -169,5 +183,16 @@ export class DirectoryFile extends VolumeFile {
       }
     }
     return entries;
+  }
+
+  override save(): Fields {
+    return { ...super.save(), names: this.#names, position: this.#position };
+  }
+
+  override revive(saved: Saved, kernel: FileServices): void {
+    super.revive(saved, kernel);
+    if (saved.has('names')) this.#names = saved.texts('names');
+    this.#mostNames = Math.floor(this.heldBytes / NAME_BYTES);
+    this.#position = saved.int('position');
   }
 }

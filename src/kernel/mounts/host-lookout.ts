@@ -57,7 +57,8 @@ export class HostLookout implements Lookout {
     readonly mount: Mount,
     readonly watches: Watches,
     readonly inode: Inode,
-    private seen: Sighting,
+    /** Without it, the first look only notes what is there. */
+    private seen?: Sighting,
   ) {
     mount.view.volume.hold(inode);
     this.#lookAfter(PAUSE_MS);
@@ -100,7 +101,7 @@ export class HostLookout implements Lookout {
   }
 
   #compare(now: Sighting): void {
-    const before = this.seen;
+    const before = this.seen ?? now;
     this.seen = now;
     const names = new Set([...before.keys(), ...now.keys()]);
     const differing = [...names].filter((name) => {

@@ -1,5 +1,7 @@
 import { EBADF, EMFILE, type Errno } from '../../base/errno.ts';
-import type { OpenFile } from '../files/open-file.ts';
+import { OpenFile } from '../files/open-file.ts';
+import { MAX_DESCRIPTORS } from '../limits.ts';
+import type { Fields, Saved } from '../state/saved.ts';
 
 /** A process's numbered references to open files. */
 export class Descriptors {
@@ -70,5 +72,14 @@ export class Descriptors {
 
   closeAll(): void {
     for (let fd = 0; fd < this.#files.length; fd++) this.close(fd);
+  }
+
+  save(): Fields[] {
+    return this.numbers().map((fd) => ({ fd, file: this.#files[fd], closeOnExec: this.#closeOnExec[fd] }));
+  }
+
+  revive(saved: readonly Saved[]): void {
+    for (const entry of saved)
+      this.put(entry.int('fd', 0, MAX_DESCRIPTORS), entry.object('file', OpenFile), entry.flag('closeOnExec'));
   }
 }

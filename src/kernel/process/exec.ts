@@ -28,6 +28,7 @@ export function checkArgumentSize(argv: readonly ByteString[], env: readonly Byt
 
 interface Resolved {
   readonly launch: Launch;
+  readonly executable: Executable;
   readonly argv: readonly ByteString[];
   readonly selection: readonly ByteString[] | undefined;
   readonly location: Location;
@@ -75,14 +76,18 @@ function checkConsent(process: Process, format: Format, location: Location, argv
   return program && supervisor.isExempt(process, program) ? 0 : seekConsent(process, supervisor, location, argv);
 }
 
+export function withContents(process: Process, file: Inode): Inode | Errno {
+  if (file.source) return process.load(file);
+  return file.isElsewhere ? (process.mounts?.around(file)?.executable(process, file) ?? EACCES) : file;
+}
+
 /** Follows `#!` lines to a program. */
 function resolve(process: Process, path: ByteString, argv: readonly ByteString[], depth: number): Resolved | Errno {
   const location = locate(process, process.cwd, path, 'always');
   const found = existing(location);
   if (isErrno(found)) return found;
   if (!found.data || !found.allows(process.credentials, X_OK)) return EACCES;
-  if (found.source) return process.load(found);
-  const file = found.isElsewhere ? (process.mounts?.around(found)?.executable(process, found) ?? EACCES) : found;
+  const file = withContents(process, found);
   if (isErrno(file)) return file;
 
   const format = formatOf(file);
@@ -100,6 +105,7 @@ function resolve(process: Process, path: ByteString, argv: readonly ByteString[]
   const isRenamed = format.selection && argv[0] !== ownName && !argv[0].endsWith(`/${ownName}`);
   return {
     launch,
+    executable,
     argv,
     selection: isRenamed ? format.selection : undefined,
     location: location as Location,
@@ -123,6 +129,7 @@ export function execute(
   process.endOtherThreads();
   process.name = path.slice(path.lastIndexOf('/') + 1).slice(0, 15);
   process.executablePath = `${pathOf(process.volume, location.directory)}/${location.name}`;
+  process.executable = resolved.executable;
   process.argv = resolved.argv;
   process.selection = resolved.selection;
   process.env = env;

@@ -23,6 +23,7 @@ export function forkProcess(parent: Process, launch: Launch): Process | Errno {
   child.pgid = parent.pgid;
   child.posixSession = parent.posixSession;
   child.name = parent.name;
+  child.executable = parent.executable;
   child.executablePath = parent.executablePath;
   child.argv = parent.argv;
   child.env = parent.env;

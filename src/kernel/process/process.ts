@@ -1,4 +1,5 @@
 import type { ByteString } from '../../base/bytes.ts';
+import { SIGALRM } from '../../base/constants.ts';
 import { BLOCKED, EINTR, type Errno } from '../../base/errno.ts';
 import type { Credentials } from '../../fs/credentials.ts';
 import { type Inode, type Timestamp, timestampAt } from '../../fs/inode.ts';
@@ -8,19 +9,21 @@ import type { Kernel } from '../kernel.ts';
 import type { ResourceLimit } from '../limits.ts';
 import type { Mounts } from '../mounts/mounts.ts';
 import type { PendingNotice } from '../notices.ts';
-import type { PosixSession } from '../terminal/terminal.ts';
+import { PosixSession } from '../terminal/terminal.ts';
 import type { Timer } from '../timers.ts';
 import { WaitQueue } from '../wait-queue.ts';
 import { Descriptors } from './descriptors.ts';
 import type { Job } from './job.ts';
 import { sendSignal } from './signal-delivery.ts';
 import { type SignalInfo, SignalState } from './signal-state.ts';
-import type { Task } from './task.ts';
+import type { Executable, Task } from './task.ts';
 import { Thread, type ThreadCallState } from './thread.ts';
 
 /** A process runs this much fuel at a time. It takes some tens of microseconds. */
 export const RATION = 10_000;
 const SI_KERNEL = 0x80;
+/** A shorter interval would leave the sandbox no time between alarms. */
+const MIN_ALARM_INTERVAL_MS = 0.1;
 
 const isAwake = (thread: Thread): boolean => !thread.sleeping;
 
@@ -38,8 +41,10 @@ export class Process implements Caller {
   /** The one that runs, or ran last. Every system call is made by this one. */
   thread: Thread;
   readonly signals: SignalState;
-  readonly startedAt: number;
+  startedAt: number;
   task: Task | undefined;
+  /** What the task runs. */
+  executable: Executable | undefined = undefined;
   /** The name of the file that it last executed, as /proc shows it. */
   name: ByteString = '';
   executablePath: ByteString = '';
@@ -95,7 +100,7 @@ export class Process implements Caller {
     this.limits = kernel.resourceLimits;
     this.startedAt = kernel.lastSeenTime;
     this.pgid = pid;
-    this.posixSession = { id: pid, terminal: undefined };
+    this.posixSession = new PosixSession(pid);
     this.#cwd = this.volume.root;
   }
 
@@ -246,6 +251,17 @@ export class Process implements Caller {
     this.signals.renumberThread(this.pid);
   }
 
+  /** Without a deadline, it has no alarm. `order` is that of a timer that was saved. */
+  setAlarm(deadline: number | undefined, interval: number, order?: number): void {
+    const { timers, clock } = this.kernel;
+    const ring = (): void => {
+      this.setAlarm(interval ? clock.monotonic() + Math.max(interval, MIN_ALARM_INTERVAL_MS) : undefined, interval);
+      this.signal(SIGALRM);
+    };
+    timers.cancel(this.alarm?.timer);
+    this.alarm = deadline === undefined ? undefined : { timer: timers.add(deadline, ring, order), interval };
+  }
+
   /** Lets go of all but its entry in the process table. */
   releaseResources(): void {
     this.exited = this.attention = true;
@@ -257,7 +273,7 @@ export class Process implements Caller {
     this.semaphores?.closeAll();
     this.cwd = this.volume.root;
     this.task?.dispose();
-    this.task = undefined;
+    this.task = this.executable = undefined;
     this.argv = this.env = [];
     this.useMemory(0);
   }

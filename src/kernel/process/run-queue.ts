@@ -1,7 +1,8 @@
 import { RLIMIT_CPU, SIGKILL, SIGXCPU } from '../../base/constants.ts';
 import type { Kernel } from '../kernel.ts';
 import { seededFraction } from '../random.ts';
-import { type Process, RATION } from './process.ts';
+import type { Fields, Saved } from '../state/saved.ts';
+import { Process, RATION } from './process.ts';
 
 /** A process gives way after this many rations. Only fuel decides, never time, so that a run can be repeated. */
 const RATIONS_PER_TURN = 16;
@@ -80,6 +81,20 @@ export class RunQueue {
     this.#lastRun = undefined;
     process.queued = false;
     if (process.runnable) this.add(process);
+  }
+
+  save(): Fields {
+    const turn = { rations: this.#rationsThisTurn, seededFuelLeft: this.#seededFuelLeft };
+    return { queue: this.#queue, turn: this.#lastRun && turn };
+  }
+
+  revive(saved: Saved): void {
+    const turn = saved.recordIfAny('turn');
+    for (const process of saved.objects('queue', Process)) this.add(process);
+    if (!turn) return;
+    this.#lastRun = this.#queue.at(0);
+    this.#rationsThisTurn = turn.int('rations');
+    if (this.seed !== 0) this.#seededFuelLeft = Math.min(turn.number('seededFuelLeft'), 1 << LONGEST_SEEDED_TURN);
   }
 
   #beginTurn(): Process {

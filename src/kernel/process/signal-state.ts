@@ -1,4 +1,5 @@
 import { LAST_SIGNAL, SIGCHLD, SIGCONT, SIGKILL, SIGSTOP, SIGTTOU, SIGURG, SIGWINCH } from '../../base/constants.ts';
+import { check, type Fields, type Saved } from '../state/saved.ts';
 
 /** Bit N - 1 stands for signal N. */
 export interface SignalSet {
@@ -63,6 +64,9 @@ export type Disposition = 'ignore' | 'handle' | 'stop' | 'terminate';
 const DEFAULT_ACTION: SignalAction = { handler: SIG_DFL, flags: 0, mask: NO_SIGNALS };
 const IGNORE_ACTION: SignalAction = { ...DEFAULT_ACTION, handler: SIG_IGN };
 const ALL_DEFAULT: readonly SignalAction[] = new Array(LAST_SIGNAL + 1).fill(DEFAULT_ACTION);
+
+export const maskIn = (saved: Saved): SignalSet =>
+  without({ low: saved.word('low'), high: saved.word('high') }, UNBLOCKABLE);
 
 export const isStopSignal = (signal: number): boolean => signal >= SIGSTOP && signal <= SIGTTOU;
 
@@ -174,6 +178,28 @@ export class SignalState {
     this.#ownsActions = false;
     for (let signal = 1; before !== ALL_DEFAULT && signal <= LAST_SIGNAL; signal++) {
       if (before[signal].handler === SIG_IGN) this.#ownActions()[signal] = IGNORE_ACTION;
+    }
+  }
+
+  save(): Fields {
+    const actions = this.#actions.flatMap((action, signal) =>
+      action === DEFAULT_ACTION ? [] : [{ ...action, signal }],
+    );
+    return { actions, pending: this.pending };
+  }
+
+  revive(saved: Saved): void {
+    const signalIn = (holder: Saved): number => holder.int('signal', 1, LAST_SIGNAL);
+    for (const action of saved.records('actions')) {
+      const [handler, flags] = [action.word('handler'), action.word('flags')];
+      check(!includes(UNBLOCKABLE, signalIn(action)), 'a signal that cannot be caught has an action');
+      this.setAction(signalIn(action), { handler, flags, mask: maskIn(action.record('mask')) });
+    }
+    for (const info of saved.records('pending')) {
+      const [code, senderPid, senderUid, status] = ['code', 'senderPid', 'senderUid', 'status'].map((key) =>
+        info.word(key),
+      );
+      this.add({ signal: signalIn(info), code, senderPid, senderUid, status, tid: info.numberIfAny('tid') });
     }
   }
 

@@ -1,6 +1,7 @@
 import type { ByteString } from '../../base/bytes.ts';
 import type { Errno } from '../../base/errno.ts';
 import type { Inode } from '../../fs/inode.ts';
+import type { Saved } from '../state/saved.ts';
 import type { Supervisor } from './consent.ts';
 import type { Process } from './process.ts';
 
@@ -20,6 +21,8 @@ export interface Launch {
   /** The memory that the task starts with. */
   readonly bytes: number;
   createTask(process: Process): Task;
+  /** Makes a task that goes on from where one was saved, unless that ran another build of the program. */
+  reviveTask?(process: Process, saved: Saved): Task | undefined;
 }
 
 export interface Loader {

@@ -1,12 +1,13 @@
 import type { ByteString } from '../../base/bytes.ts';
-import type { CallState } from '../files/open-file.ts';
-import type { LockRequest } from '../locks.ts';
+import { type CallState, OpenFile } from '../files/open-file.ts';
+import { type LockRequest, lockIn } from '../locks.ts';
 import type { Sighting } from '../mounts/host-lookout.ts';
+import type { Fields, Saved } from '../state/saved.ts';
 import type { Timer } from '../timers.ts';
 import type { Sleeper, WaitQueue } from '../wait-queue.ts';
 import type { Verdict } from './consent.ts';
 import type { Process } from './process.ts';
-import { NO_SIGNALS, type SignalMasks } from './signal-state.ts';
+import { maskIn, NO_SIGNALS, type SignalMasks } from './signal-state.ts';
 
 export interface ThreadCallState extends CallState {
   /** How much a long read has taken in its earlier steps. */
@@ -22,6 +23,25 @@ export interface ThreadCallState extends CallState {
   futex?: { readonly address: number; readonly ticket: number; woken: boolean };
   /** No other thread of the process may run between its steps. */
   exclusive?: boolean;
+}
+
+/** An answer that the host still owes is left out, so the copy asks for itself. */
+function saveCall({ progress, opening, taken, deadline, awaitedLock, futex, mountOutcome }: ThreadCallState): Fields {
+  const outcome = typeof mountOutcome === 'string' ? undefined : mountOutcome;
+  return { progress, opening, taken, deadline, awaitedLock, futex, outcome };
+}
+
+function callIn(saved: Saved): ThreadCallState {
+  const [awaited, futex] = [saved.recordIfAny('awaitedLock'), saved.recordIfAny('futex')];
+  return {
+    progress: saved.int('progress'),
+    opening: saved.objectIfAny('opening', OpenFile)?.retain(),
+    taken: saved.int('taken') || undefined,
+    deadline: saved.numberIfAny('deadline', -Infinity),
+    awaitedLock: awaited && { ino: awaited.int('ino'), lock: lockIn(awaited.record('lock')) },
+    futex: futex && { address: futex.word('address'), ticket: futex.int('ticket'), woken: futex.flag('woken') },
+    mountOutcome: saved.has('outcome') ? saved.errno('outcome') : undefined,
+  };
 }
 
 /** What each thread of a process has to itself: its signal masks, and the call that it waits in. */
@@ -76,5 +96,26 @@ export class Thread implements Sleeper {
     this.wake();
     this.endCall();
     this.process.kernel.laterThreads.delete(this.tid);
+  }
+
+  save(): Fields {
+    const { process, masks, cpuMs, call } = this;
+    const { deadline, order } = this.#wakeUp ?? {};
+    const sleep = this.sleeping && { queues: new Set(this.#queues).size, deadline, order };
+    return { process, ...masks, cpuMs, call: call && saveCall(call), sleep };
+  }
+
+  /** It wakes, and so makes its call again, if it waited for anything that was not saved. */
+  revive(saved: Saved): void {
+    const sleep = saved.recordIfAny('sleep');
+    this.cpuMs = saved.number('cpuMs');
+    this.masks.blocked = maskIn(saved.record('blocked'));
+    if (saved.has('saved')) this.masks.saved = maskIn(saved.record('saved'));
+    if (saved.has('call')) this.call = callIn(saved.record('call'));
+    this.sleeping = sleep !== undefined;
+    if (sleep?.has('deadline'))
+      this.#wakeUp = this.process.kernel.timers.add(sleep.number('deadline'), () => this.wake(), sleep.int('order'));
+    const queues = sleep?.int('queues');
+    saved.later('running', () => this.#queues.length === queues || this.wake());
   }
 }

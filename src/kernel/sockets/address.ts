@@ -1,4 +1,5 @@
 import type { ByteString } from '../../base/bytes.ts';
+import { check, type Saved } from '../state/saved.ts';
 
 export const AF_UNIX = 1;
 export const AF_INET = 2;
@@ -45,3 +46,16 @@ export const source = (own: InetAddress, to: InetAddress): InetAddress =>
 /** An address as a socket of that family shows it. */
 export const shownTo = (family: Family, address: Address): Address =>
   family === AF_UNIX || address.family === AF_UNIX ? address : { ...address, family };
+
+export function familyIn(saved: Saved): Family {
+  const family = saved.int('family');
+  check(family === AF_UNIX || family === AF_INET || family === AF_INET6, "a socket's family is not valid");
+  return family;
+}
+
+export function addressIn(saved: Saved): Address {
+  const family = familyIn(saved);
+  return family === AF_UNIX
+    ? { family, path: saved.text('path') }
+    : { family, host: BigInt.asUintN(128, saved.big('host')), port: saved.int('port', 0, 0xffff) };
+}

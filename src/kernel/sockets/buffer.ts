@@ -1,5 +1,6 @@
 import { ByteRing, RING_BYTES } from '../files/byte-ring.ts';
 import type { MemoryAccount } from '../limits.ts';
+import { checkRoom, type Saved } from '../state/saved.ts';
 
 const MAX_RINGS = 4;
 export const SOCKET_BUFFER_BYTES = MAX_RINGS * RING_BYTES;
@@ -54,5 +55,17 @@ export class SocketBuffer {
     for (const ring of this.#rings) ring.clear();
     this.memory.release(this.capacity);
     this.length = 0;
+  }
+
+  save(): Uint8Array[] {
+    return this.#rings.map((ring) => ring.save());
+  }
+
+  revive(saved: Saved, key: string): void {
+    for (const [at, bytes] of saved.list(key, (rings, index) => rings.bytes(index)).entries()) {
+      if (at > 0) checkRoom(this.#rings.push(new ByteRing()) <= MAX_RINGS && this.memory.reserve(RING_BYTES));
+      this.#rings[at].revive(bytes);
+      this.length += this.#rings[at].length;
+    }
   }
 }

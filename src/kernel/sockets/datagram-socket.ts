@@ -13,10 +13,12 @@ import {
   isErrno,
 } from '../../base/errno.ts';
 import type { FileServices } from '../files/open-file.ts';
+import { checkRoom, type Fields, type Saved } from '../state/saved.ts';
 import { WaitQueue } from '../wait-queue.ts';
 import {
   type Address,
   AF_UNIX,
+  addressIn,
   destination,
   type Family,
   type InetAddress,
@@ -155,6 +157,27 @@ export class DatagramSocket extends Socket {
     this.#count(-this.#inboxBytes);
     this.#awaited?.remove(this.#roomMade);
     this.#waitingSenders.wakeAll();
+  }
+
+  override save(): Fields {
+    const peer = this.#peer instanceof Socket ? { peer: this.#peer } : { peerAddress: this.#peer };
+    const state = { readShut: this.#readShut, writeShut: this.#writeShut, error: this.#error };
+    return { ...super.save(), ...peer, ...state, inbox: this.#inbox, hasWaited: this.#awaited !== undefined };
+  }
+
+  /** One that was closed has no descriptor, and so is closed again. */
+  override revive(saved: Saved, kernel: FileServices): void {
+    const addressAt = (holder: Saved, key: string): Address | undefined =>
+      holder.has(key) ? addressIn(holder.record(key)) : undefined;
+    super.revive(saved, kernel);
+    this.#peer = saved.objectIfAny('peer', DatagramSocket) ?? (addressAt(saved, 'peerAddress') as InetAddress);
+    this.#readShut = saved.flag('readShut');
+    this.#writeShut = saved.flag('writeShut');
+    this.#error = saved.errno('error');
+    for (const datagram of saved.records('inbox'))
+      checkRoom(this.#deliver(datagram.bytes('bytes'), addressAt(datagram, 'sender')));
+    // Whoever waits for room tries again, and so says for whose.
+    if (saved.flag('hasWaited')) saved.later('running', this.#roomMade.wake);
   }
 
   /** Checks that it may send there, and gives UDP's socket a port if it has none. */

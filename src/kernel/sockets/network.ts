@@ -1,9 +1,10 @@
 import type { ByteString } from '../../base/bytes.ts';
 import { EAGAIN, ECONNREFUSED, ENOBUFS, type Errno, isErrno } from '../../base/errno.ts';
 import type { MemoryAccount } from '../limits.ts';
+import type { Fields, Saved } from '../state/saved.ts';
 import { type Address, AF_INET, destination, type InetAddress, loopbackLike, shownTo, V4_LOOPBACK } from './address.ts';
 import { type PortServices, Ports } from './ports.ts';
-import type { Socket } from './socket.ts';
+import { Socket } from './socket.ts';
 import { SocketStream } from './stream.ts';
 
 /** The host's part in a sandbox's sockets. */
@@ -48,5 +49,23 @@ export class Network {
     const listener = usual ?? this.ports.listeners(port).at(0);
     const to = listener && !usual ? destination(listener.address as InetAddress) : loopback;
     return this.call(listener, { ...to, host: loopbackLike(to.host), port: from }, to);
+  }
+
+  /** Gives an AF_UNIX socket a name that is free, until it is closed. */
+  name(socket: Socket, key: number | ByteString): void {
+    this.named.set(key, socket);
+    socket.whenClosed(() => this.named.delete(key));
+  }
+
+  save(): Fields {
+    const named = [...this.named].map(([key, socket]) => ({ socket, [typeof key === 'number' ? 'ino' : 'name']: key }));
+    return { ports: this.ports.save(), datagramPorts: this.datagramPorts.save(), named };
+  }
+
+  revive(saved: Saved): void {
+    this.ports.revive(saved, 'ports');
+    this.datagramPorts.revive(saved, 'datagramPorts');
+    for (const entry of saved.records('named'))
+      this.name(entry.object('socket', Socket), entry.textIfAny('name') ?? entry.int('ino'));
   }
 }

@@ -1,4 +1,5 @@
 import { EINVAL, ENOPROTOOPT, ENOTSUP, type Errno, isErrno } from '../../base/errno.ts';
+import { check, type Fields, type Saved } from '../state/saved.ts';
 import { AF_INET6, AF_UNIX, type Family } from './address.ts';
 import { SOCKET_BUFFER_BYTES } from './buffer.ts';
 
@@ -111,6 +112,18 @@ export class SocketOptions {
 
   get resetsOnClose(): boolean {
     return this.isOn(Option.linger) && this.#words(Option.linger)[1] === 0;
+  }
+
+  save(): Fields[] {
+    return [...this.values].flatMap(([key, words]) => (words === DEFAULTS.get(key) ? [] : [{ key, words }]));
+  }
+
+  static from(family: Family, saved: readonly Saved[]): SocketOptions {
+    return saved.reduce((options, option) => {
+      const changed = options.with(family, option.int('key'), option.words('words'));
+      check(!isErrno(changed), "a socket's option is not valid");
+      return changed;
+    }, new SocketOptions());
   }
 
   #words(key: number): readonly number[] {

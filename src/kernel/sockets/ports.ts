@@ -1,7 +1,8 @@
 import { EADDRINUSE, EADDRNOTAVAIL, EINVAL, type Errno, isErrno } from '../../base/errno.ts';
+import type { Saved } from '../state/saved.ts';
 import { type InetAddress, isLocal, isV4, V4_ANY, V6_ANY } from './address.ts';
 import { Option } from './options.ts';
-import type { Socket } from './socket.ts';
+import { Socket } from './socket.ts';
 
 /** Linux's ip_local_port_range. */
 const FIRST_EPHEMERAL = 32768;
@@ -41,10 +42,8 @@ export class Ports {
     if (isErrno(port)) return port;
     const address = { ...wanted, port };
     if (this.conflicts(socket, address)) return EADDRINUSE;
-    const holders = this.#holders.get(port) ?? new Set();
-    this.#holders.set(port, holders.add(socket));
     socket.address = address;
-    socket.whenClosed(() => holders.delete(socket) && holders.size === 0 && this.#holders.delete(port));
+    this.#hold(socket);
     return 0;
   }
 
@@ -72,5 +71,20 @@ export class Ports {
 
   listenerAt(address: InetAddress): Socket | undefined {
     return this.receiverAt(address, ({ backlog }) => backlog !== undefined);
+  }
+
+  save(): Socket[] {
+    return [...this.#holders.values()].flatMap((holders) => [...holders]);
+  }
+
+  revive(saved: Saved, key: string): void {
+    for (const socket of saved.objects(key, Socket)) saved.later('linked', () => this.#hold(socket));
+  }
+
+  #hold(socket: Socket): void {
+    const { port } = socket.address as InetAddress;
+    const holders = this.#holders.get(port) ?? new Set();
+    this.#holders.set(port, holders.add(socket));
+    socket.whenClosed(() => holders.delete(socket) && holders.size === 0 && this.#holders.delete(port));
   }
 }

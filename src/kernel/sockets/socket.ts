@@ -1,11 +1,13 @@
 import { O_RDWR, POLLERR, POLLHUP, POLLIN, POLLOUT } from '../../base/constants.ts';
 import { EINVAL, ENOTCONN, EPIPE, type Errno } from '../../base/errno.ts';
 import { type Inode, S_IFSOCK } from '../../fs/inode.ts';
-import { type Caller, type FileServices, OpenFile } from '../files/open-file.ts';
+import { anonymousIn, type Caller, type FileServices, OpenFile } from '../files/open-file.ts';
+import type { Fields, Saved } from '../state/saved.ts';
 import { WaitQueue } from '../wait-queue.ts';
 import {
   type Address,
   AF_UNIX,
+  addressIn,
   type Family,
   type InetAddress,
   isLocal,
@@ -15,7 +17,7 @@ import {
   V6_ANY,
 } from './address.ts';
 import { Option, SocketOptions } from './options.ts';
-import { POLLRDHUP, type SocketStream } from './stream.ts';
+import { POLLRDHUP, SocketStream } from './stream.ts';
 
 /** The connections that wait to be accepted. */
 export interface Backlog {
@@ -114,5 +116,23 @@ export class Socket extends OpenFile {
   protected override close(): void {
     this.stopListening();
     this.stream?.close(this.family !== AF_UNIX && this.options.resetsOnClose);
+  }
+
+  override save(): Fields {
+    const { family, address, backlog, stream, outcome } = this;
+    const own = { inode: this.#inode, options: this.options.save(), waiting: this.#changed.save() };
+    return { ...super.save(), family, address, backlog, stream, outcome, ...own };
+  }
+
+  override revive(saved: Saved, kernel: FileServices): void {
+    const backlog = saved.recordIfAny('backlog');
+    super.revive(saved, kernel);
+    this.options = SocketOptions.from(this.family, saved.records('options'));
+    this.backlog = backlog && { limit: backlog.word('limit'), waiting: backlog.objects('waiting', SocketStream) };
+    this.stream = saved.objectIfAny('stream', SocketStream);
+    if (saved.has('address')) this.address = addressIn(saved.record('address'));
+    if (saved.has('outcome')) this.outcome = saved.errno('outcome');
+    if (saved.has('inode')) this.#inode = anonymousIn(saved);
+    this.#changed.revive(saved, 'waiting');
   }
 }

@@ -2,6 +2,7 @@ import { POLLERR, POLLHUP, POLLIN, POLLOUT } from '../../base/constants.ts';
 import { EAGAIN, ECONNRESET, EPIPE, type Errno } from '../../base/errno.ts';
 import { RING_BYTES } from '../files/byte-ring.ts';
 import type { MemoryAccount } from '../limits.ts';
+import { checkRoom, type Fields, type Saved } from '../state/saved.ts';
 import { WaitQueue } from '../wait-queue.ts';
 import { type Address, AF_UNIX } from './address.ts';
 import { SocketBuffer } from './buffer.ts';
@@ -28,7 +29,8 @@ export class SocketStream {
     return [one, other];
   }
 
-  private constructor(
+  /** Its inbox's first ring must have been reserved. */
+  constructor(
     readonly address: Address,
     readonly inbox: SocketBuffer,
   ) {}
@@ -99,6 +101,25 @@ export class SocketStream {
     }
     inbox.dispose();
     this.shutdown(true, true);
+  }
+
+  save(): Fields {
+    const { address, peer, closed, wasReset } = this;
+    const state = { readShut: this.#readShut, writeShut: this.#writeShut, error: this.#error };
+    return { address, peer, closed, wasReset, ...state, inbox: this.inbox.save(), waiting: this.changed.save() };
+  }
+
+  revive(saved: Saved): void {
+    this.peer = saved.object('peer', SocketStream);
+    this.closed = saved.flag('closed');
+    this.wasReset = saved.flag('wasReset');
+    this.#readShut = saved.flag('readShut');
+    this.#writeShut = saved.flag('writeShut');
+    this.#error = saved.errno('error');
+    this.changed.revive(saved, 'waiting');
+    if (this.closed) return;
+    checkRoom(this.inbox.memory.reserve(RING_BYTES));
+    this.inbox.revive(saved, 'inbox');
   }
 
   #reset(): void {

@@ -1,5 +1,6 @@
 import { type ByteString, putByteString } from '../../base/bytes.ts';
 import { SIGINT, SIGQUIT, SIGTSTP } from '../../base/constants.ts';
+import type { Fields, Saved } from '../state/saved.ts';
 import { Input, Key, Local, type Termios } from './termios.ts';
 
 const CR = 13;
@@ -88,6 +89,16 @@ export class LineDiscipline {
       this.#taken = 0;
     }
     return taken.length;
+  }
+
+  save(): Fields {
+    return { ready: this.#ready.slice(this.#taken), line: this.#line, nextIsLiteral: this.#nextIsLiteral };
+  }
+
+  revive(saved: Saved): void {
+    for (const text of saved.texts('ready')) this.#offer(text);
+    this.#line = saved.text('line');
+    this.#nextIsLiteral = saved.flag('nextIsLiteral');
   }
 
   #offer(text: ByteString): void {

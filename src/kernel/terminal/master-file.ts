@@ -1,8 +1,9 @@
 import { POLLHUP, POLLIN, POLLOUT } from '../../base/constants.ts';
 import { BLOCKED, EAGAIN, EIO, ENOSPC, type Errno } from '../../base/errno.ts';
 import { ByteRing, RING_BYTES } from '../files/byte-ring.ts';
-import { HostOutput } from '../files/host-streams.ts';
-import type { Caller } from '../files/open-file.ts';
+import { HostOutput, NO_RECEIVER } from '../files/host-streams.ts';
+import type { Caller, FileServices } from '../files/open-file.ts';
+import type { Fields, Saved } from '../state/saved.ts';
 import { Terminal, type TerminalServices } from './terminal.ts';
 import { TerminalFile, Tty } from './terminal-file.ts';
 
@@ -20,23 +21,24 @@ const isForMaster = (request: number, argument: Uint8Array): boolean =>
 
 /** What /dev/ptmx gives: the keyboard and screen of a new terminal, for a program to work. */
 export class MasterFile extends TerminalFile {
-  readonly #screen: ByteRing;
+  readonly #screen = new ByteRing();
 
-  static open(kernel: TerminalServices, flags: number): MasterFile | Errno {
-    return kernel.memory.reserve(RING_BYTES) ? new MasterFile(kernel, flags) : ENOSPC;
+  /** `terminal` is given for one that was saved. */
+  static open(kernel: TerminalServices, flags: number, terminal?: Terminal): MasterFile | Errno {
+    if (!kernel.memory.reserve(RING_BYTES)) return ENOSPC;
+    const output = (): HostOutput => new HostOutput(kernel, NO_RECEIVER, OUTPUT_CREDIT);
+    return new MasterFile(flags, terminal ?? new Terminal(kernel, output(), { cols: 0, rows: 0 }, true));
   }
 
-  private constructor(kernel: TerminalServices, flags: number) {
-    const screen = new ByteRing();
+  private constructor(flags: number, terminal: Terminal) {
+    super(flags, terminal);
     const receive = (source: Uint8Array, at: number, count: number): void => {
-      screen.push(source, at, count);
-      output.setCredit(OUTPUT_CREDIT - screen.length);
+      this.#screen.push(source, at, count);
+      terminal.output.setCredit(OUTPUT_CREDIT - this.#screen.length);
     };
-    const output = new HostOutput(kernel, { receive, ended(): void {} }, OUTPUT_CREDIT);
-    super(flags, new Terminal(kernel, output, { cols: 0, rows: 0 }, true));
-    this.terminal.hasMaster = true;
-    this.terminal.discipline.maxLineBytes = MAX_UNREAD_KEYS - 1;
-    this.#screen = screen;
+    terminal.output.receiver = { ...NO_RECEIVER, receive };
+    terminal.hasMaster = true;
+    terminal.discipline.maxLineBytes = MAX_UNREAD_KEYS - 1;
   }
 
   override get hasJobControl(): boolean {
@@ -76,6 +78,15 @@ export class MasterFile extends TerminalFile {
     if (request === Tty.getNumber)
       new DataView(argument.buffer, argument.byteOffset).setInt32(0, this.terminal.number, true);
     return 0;
+  }
+
+  override save(): Fields {
+    return { ...super.save(), screen: this.#screen.save() };
+  }
+
+  override revive(saved: Saved, kernel: FileServices): void {
+    super.revive(saved, kernel);
+    this.#screen.revive(saved.bytes('screen'));
   }
 
   get #takesKeys(): boolean {

@@ -2,6 +2,7 @@ import { POLLERR, POLLHUP, POLLIN, POLLOUT } from '../../base/constants.ts';
 import { EIO, ENOTTY, type Errno } from '../../base/errno.ts';
 import type { Inode } from '../../fs/inode.ts';
 import { type Caller, OpenFile } from '../files/open-file.ts';
+import type { Fields } from '../state/saved.ts';
 import type { WaitQueue } from '../wait-queue.ts';
 import type { Terminal } from './terminal.ts';
 
@@ -112,5 +113,9 @@ export class TerminalFile extends OpenFile {
 
   protected override close(): void {
     this.terminal.fileClosed();
+  }
+
+  override save(): Fields {
+    return { ...super.save(), terminal: this.terminal };
   }
 }

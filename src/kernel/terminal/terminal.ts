@@ -3,11 +3,12 @@ import { O_WRONLY, SIGCONT, SIGHUP, SIGWINCH } from '../../base/constants.ts';
 import { EAGAIN, EIO, type Errno } from '../../base/errno.ts';
 import { type Inode, S_IFCHR } from '../../fs/inode.ts';
 import type { HostOutput } from '../files/host-streams.ts';
-import type { FileServices, OpenFile } from '../files/open-file.ts';
+import type { FileServices, KernelVirtual, OpenFile } from '../files/open-file.ts';
+import type { Fields, Saved } from '../state/saved.ts';
 import type { WaitQueue } from '../wait-queue.ts';
 import { LineDiscipline } from './line-discipline.ts';
 import { TerminalFile } from './terminal-file.ts';
-import { Key, Output, Termios } from './termios.ts';
+import { Key, Output, TERMIOS_BYTES, Termios } from './termios.ts';
 
 const PTS_MAJOR = 136;
 /** Keys that no program has read yet. */
@@ -20,9 +21,18 @@ export interface WindowSize {
 }
 
 /** A session in POSIX's sense, of process groups. Its id is its leader's. */
-export interface PosixSession {
-  readonly id: number;
-  terminal: Terminal | undefined;
+export class PosixSession {
+  terminal: Terminal | undefined = undefined;
+
+  constructor(readonly id: number) {}
+
+  save(): Fields {
+    return { id: this.id, terminal: this.terminal };
+  }
+
+  revive(saved: Saved): void {
+    this.terminal = saved.objectIfAny('terminal', Terminal);
+  }
 }
 
 /** A key, a new size or a hang-up has no caller, so the terminal says by number who must hear of it. */
@@ -43,7 +53,7 @@ export class Terminal {
   posixSession: PosixSession | undefined;
   foreground = 0;
   outputStopped = false;
-  hungUp = false;
+  hungUp: boolean;
   /** A program holds the other side, so it lasts until that closes. */
   hasMaster = false;
   #openFiles = 0;
@@ -56,12 +66,16 @@ export class Terminal {
     readonly output: HostOutput,
     public size: WindowSize,
     readonly hasKeyboard: boolean,
+    /** Given for one that was saved. */
+    earlier?: { readonly number: number; readonly inode: Inode; readonly hungUp: boolean },
   ) {
-    let number = 0;
-    while (kernel.terminals.has(number)) number++;
+    let number = earlier?.number ?? 0;
+    while (!earlier && kernel.terminals.has(number)) number++;
     this.number = number;
-    kernel.terminals.set(number, this);
-    this.inode = kernel.anonymousInode(S_IFCHR | 0o620, { open: (flags) => this.open(flags) });
+    this.hungUp = earlier?.hungUp ?? false;
+    if (!this.hungUp) kernel.terminals.set(number, this);
+    const virtual: KernelVirtual = { open: (flags) => this.open(flags) };
+    this.inode = earlier ? Object.assign(earlier.inode, { virtual }) : kernel.anonymousInode(S_IFCHR | 0o620, virtual);
     this.inode.rdev = (PTS_MAJOR << 8) | (number & 0xff) | ((number >> 8) << 20);
     this.changed = output.changed;
     this.#outputEnd = output.open(O_WRONLY).retain();
@@ -89,7 +103,10 @@ export class Terminal {
   }
 
   open(flags: number): OpenFile | Errno {
-    if (this.hungUp) return EIO;
+    return this.hungUp ? EIO : this.newFile(flags);
+  }
+
+  newFile(flags: number): TerminalFile {
     this.#openFiles++;
     this.#wasOpened = true;
     return new TerminalFile(flags, this);
@@ -164,6 +181,24 @@ export class Terminal {
     const count = Math.min(wanted, MAX_WRITE);
     this.#show(toByteString(source.subarray(at, at + count)));
     return count;
+  }
+
+  save(): Fields {
+    const { number, inode, output, size, hasKeyboard, posixSession, foreground, outputStopped, hungUp } = this;
+    const input = { termios: this.termios.bytes.slice(), discipline: this.discipline.save() };
+    const control = { posixSession, foreground, outputStopped, hungUp, wasOpened: this.#wasOpened };
+    return { number, inode, output, size, hasKeyboard, ...input, ...control };
+  }
+
+  /** Those who wait for it are its output's. */
+  revive(saved: Saved): void {
+    this.posixSession = saved.objectIfAny('posixSession', PosixSession);
+    this.foreground = saved.word('foreground');
+    this.outputStopped = saved.flag('outputStopped');
+    this.#wasOpened ||= saved.flag('wasOpened');
+    this.termios.bytes.set(saved.bytes('termios').subarray(0, TERMIOS_BYTES));
+    this.discipline.revive(saved.record('discipline'));
+    if (this.hungUp) saved.later('linked', () => this.#outputEnd.release());
   }
 
   #show(text: ByteString): void {
