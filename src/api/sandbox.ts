@@ -241,6 +241,15 @@ export class Sandbox {
     return this.#review('discard', (review) => review.discard(paths));
   }
 
+  /**
+   * Resolves once every process waits, with nothing due for a second, to the date in milliseconds at which one is due.
+   * The sandbox then holds no timer: any call, such as this one, wakes it.
+   */
+  async rest(options: Record<string, never> = {}): Promise<number | undefined> {
+    is.checkOptions('rest', options, {});
+    return this.#context.link.request('rest', []);
+  }
+
   /** A short text for a model: programs, mounts and whether writes reach the host, allowed URLs and limits. */
   async describe(options: Record<string, never> = {}): Promise<string> {
     is.checkOptions('describe', options, {});

@@ -89,6 +89,8 @@ const sandboxCalls = {
 
   failLoad: (sandbox: HostedSandbox, request: number): number[] => sandbox.failLoad(request),
 
+  rest: ({ rest }: HostedSandbox): Promise<number | undefined> => rest.wait(),
+
   fitsAllowance: ({ kernel: { memory } }: HostedSandbox): boolean =>
     !memory.share || memory.share.counted === 0 || memory.share.freeForFiles >= 0,
 };

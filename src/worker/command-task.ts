@@ -119,6 +119,8 @@ class CommandTask implements Task, Holder {
   }
 }
 
+export const isCommand = ({ task }: Process): boolean => task instanceof CommandTask;
+
 export const commandCalls = {
   /** What a command asks for of its own accord, and not in answer to an event. */
   commandRequests({ kernel }: HostedSandbox, pid: number, requests: readonly CommandRequest[]): void {

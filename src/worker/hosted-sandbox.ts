@@ -22,6 +22,7 @@ import { Outbox } from './outbox.ts';
 import { Pace } from './pace.ts';
 import { ProgramLoader } from './program-loader.ts';
 import { RepeatableRun } from './repeatable-run.ts';
+import { Rest } from './rest.ts';
 import type { Slot } from './slot.ts';
 
 /** A sandbox runs this long before messages, and other sandboxes, get a turn. */
@@ -45,6 +46,7 @@ export class HostedSandbox implements KernelHost {
   readonly kernel: Kernel;
   readonly loader: ProgramLoader;
   readonly outbox = new Outbox();
+  readonly rest = new Rest();
   readonly sockets = new HostSockets(this);
   readonly jobs = new Map<number, HostedJob>();
   /** The host's calls on files that are under way. */
@@ -126,6 +128,7 @@ export class HostedSandbox implements KernelHost {
    */
   serve(request: number, call: () => unknown, urgent: boolean): void {
     const answer = (): void => {
+      this.rest.end();
       const result = call();
       const reply = (value: unknown): void => this.acknowledge(['reply', request, this.outbox.unwrap(value)]);
       if (result instanceof Promise)
@@ -346,7 +349,8 @@ export class HostedSandbox implements KernelHost {
   /** A sandbox that is busy needs no timer, since each turn looks at the clock. */
   #armTimer(busy: boolean): void {
     const { kernel } = this;
-    const next = busy || kernel.deterministic || this.#waitingForHost ? Infinity : kernel.timers.nextDeadline;
+    const rests = !busy && !this.waitedFor && this.#asked.size === 0 && this.rest.begin(kernel);
+    const next = busy || rests || kernel.deterministic || this.#waitingForHost ? Infinity : kernel.timers.nextDeadline;
     // On the caller's thread, only a timer keeps Node running while a call waits for something else.
     const deadline = !busy && this.waitedFor && !this.slot.inWorker ? Math.min(next, Number.MAX_VALUE) : next;
     const keepAlive = this.#keepsAlive;

@@ -79,6 +79,11 @@ export class Channel {
     return caller.call?.mountEpoch ?? this.epoch;
   }
 
+  /** Whether the host has a request to get or to answer. */
+  get isBusy(): boolean {
+    return this.#queued.length + this.#sent.length > 0;
+  }
+
   get isRenaming(): boolean {
     return this.#isRenaming;
   }
