@@ -2,6 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { setImmediate } from 'node:timers/promises';
 import { Runtime, type Sandbox } from 'hermitsh';
+import { assemble } from '../test/wasi/build.ts';
 import { report } from './support/report.ts';
 
 interface Job {
@@ -14,7 +15,7 @@ const repeated = (line: string, size: string): string => `yes $'${line}' | head 
 const BIG_FILE = `${repeated('é text', '200M')} > f`;
 const BIG_FOLDER = 'mkdir d; cd d; seq 120000 | shuf | xargs touch';
 const BIG_HEAP = 'BEGIN { for (i = 0; i < 200; i++) a[i] = sprintf("%1000000s", i)';
-const INPUT = 'é text\n'.repeat(8_000_000);
+const INPUT = Buffer.alloc(64_000_000, 'é text\n').toString();
 
 async function readLines(sandbox: Sandbox): Promise<void> {
   const execution = await sandbox.spawn('bash', ['-c', repeated('y', '4M')]);
@@ -28,6 +29,24 @@ async function paste(sandbox: Sandbox): Promise<void> {
   await sandbox.exec('sleep .3');
   shell.write(`${'a line of text\n'.repeat(1_000_000)}\x04`);
   await shell.closed;
+}
+
+/** Many small functions, each with a loop and a call, so that all of them are rewritten. */
+function largeProgram(): Uint8Array {
+  const work = '(local.set $x (i32.mul (i32.add (local.get $x) (i32.load (local.get $x))) (i32.const 31)))'.repeat(16);
+  const funcs = Array.from(
+    { length: 18_000 },
+    (_, n) => `(func $f${n} (param $x i32) (loop ${work} (call $f${n >> 1} (local.get $x)) (br_if 0 (local.get $x))))`,
+  );
+  return assemble(`(module (memory (export "memory") 1) (func (export "_start")) ${funcs.join('')})`);
+}
+
+const LARGE_PROGRAM = largeProgram();
+
+async function runLargeProgram(sandbox: Sandbox): Promise<void> {
+  // A custom section of its own keeps it out of the cache.
+  await sandbox.fs.writeFile('p', LARGE_PROGRAM, { mode: 0o755 });
+  await sandbox.exec(`printf '\\0\\6\\5%05d' $RANDOM >> p; ./p`);
 }
 
 const JOBS: Readonly<Record<string, Job>> = {
@@ -57,6 +76,7 @@ const JOBS: Readonly<Record<string, Job>> = {
   'process: one string of 100 MB': script(
     'awk \'BEGIN { s = "x"; while (length(s) < 1e8) s = s s; print index(s, "y") }\'',
   ),
+  'process: hashing 100 MB': script('b2sum f; sha512sum f; cksum f; cksum -a sm3 f', 'truncate -s 100M f'),
   'process: killing 1,000': script('for i in {1..1000}; do sleep 99 & done; kill -9 -1'),
   'process: killing 500 with 4,000 files each': script(
     'ulimit -n 4096; for i in {1..4000}; do exec {fd}</dev/null; done; for i in {1..500}; do sleep 99 & done; kill -9 -1',
@@ -64,6 +84,7 @@ const JOBS: Readonly<Record<string, Job>> = {
   'process: 2 MB of arguments': script('/bin/true $(seq 130000); /bin/true $(seq 130000)'),
   'terminal: a paste of 15 MB': { run: paste },
   'program: loading every time zone': script('find /usr/share/zoneinfo | wc -l'),
+  'program: preparing 4 MB of code': { run: runLargeProgram },
   'program: a file of 100 MB': script('chmod +x f; ./f; ./f', "printf '\\0asm\\1\\0\\0\\0' > f; truncate -s 100M f"),
 };
 

@@ -9,9 +9,10 @@ import { bailOutAfter, findDeadEnds } from './passes/dead-ends.ts';
 import { checkGrowth, checkShape } from './passes/effort.ts';
 import { lowerExceptions } from './passes/exceptions.ts';
 import { memoryFrameStore } from './passes/frame-store.ts';
-import { loopsToMeter, meter, tally } from './passes/fuel.ts';
+import { loopsToMeter, meter, tally, weigh } from './passes/fuel.ts';
 import { Jumps } from './passes/jumps.ts';
 import { hookLibcPaths } from './passes/libc-paths.ts';
+import { LongBlocks } from './passes/long-blocks.ts';
 import { adaptLooseCalls } from './passes/loose-calls.ts';
 import { costlyFunctions, preparePlain } from './passes/plain.ts';
 import { exportLayout, markLowestStack, requireExport } from './passes/ported-memory.ts';
@@ -53,11 +54,12 @@ export function* instrumentInSteps(
   const blocking = module.functions.flatMap(({ from }, index) =>
     from && !NEVER_SUSPENDS.has(`${from.module}.${from.name}`) ? [index] : [],
   );
-  const entry = addEntry(module, ported ? [] : hookLibcPaths(module));
+  const entry = addEntry(module, ported ? [] : yield* hookLibcPaths(module));
   if (!ported) checkShape(module);
   yield;
   lowerExceptions(module, entry);
   yield;
+  const longBlocks = new LongBlocks(module, ported !== undefined);
   const ownFunctions = module.functions.length;
   const { support, jumps } = ported
     ? preparePort(module, ported.framesShare)
@@ -71,15 +73,22 @@ export function* instrumentInSteps(
   const metered: ReturnType<typeof loopsToMeter>[] = [];
   for (const index of module.functions.keys()) {
     yield;
-    metered.push(loopsToMeter(index, suspension, ported !== undefined));
+    metered.push(loopsToMeter(index, suspension, ported !== undefined && !longBlocks.isLoop(index)));
   }
   const meteredAtEntry = suspension.cycleBreakers(!ported);
   yield;
   if (!ported) for (const func of costlyFunctions(module, meteredAtEntry)) meteredAtEntry.add(func);
   const yielding = [...meteredAtEntry, ...metered.flatMap((loops, index) => (loops.length > 0 ? [index] : []))];
   suspension.add(yielding);
+  const copying = new Set<number>();
+  for (let index = 0; index < ownFunctions; index++) {
+    yield;
+    // In a port no function becomes one that suspends for this: all its callers would grow and slow down.
+    if ((!ported || suspension.has(index)) && longBlocks.mayBeIn(index)) copying.add(index);
+  }
+  suspension.add(copying);
   const unwinding = ported ? new Suspension(module) : suspension;
-  unwinding.add([...leaves, ...yielding]);
+  unwinding.add([...leaves, ...yielding, ...copying]);
 
   const originalSize = module.functions.reduce((total, { code }) => total + code.length, 0);
   let rewrittenSize = 0;
@@ -91,6 +100,8 @@ export function* instrumentInSteps(
     if (func.code.some(({ op, value }) => op === Op.call && value === jumps?.setjmp))
       for (const call of unsaved) suspension.makeSite(call);
     else bailOutAfter(func, unsaved, support);
+    if (copying.has(index)) longBlocks.divert(func);
+    if (index < ownFunctions) weigh(func, support);
     if (index < ownFunctions) tally(func, metered[index], suspension, support);
     if (!suspension.has(index)) continue;
     meter(func, metered[index], meteredAtEntry.has(index), suspension, support);

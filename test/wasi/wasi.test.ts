@@ -67,53 +67,39 @@ describe('the working directory', () => {
     'mkdir -p w/sub; echo up >up; cd w; echo in >sub/f; $TOOL cat sub/f ./sub/f ../up $PWD/sub/f; $TOOL touch new $PWD/abs; $TOOL mv new $PWD/sub/moved; $TOOL ls .; $TOOL ls sub; $TOOL ls /dev | grep -c ^null';
   const CLASHING =
     'mkdir w; cd w; $TOOL touch tmp; mkdir dev; echo mine >dev/null; $TOOL cat dev/null /dev/null; $TOOL ls / | grep -c ^usr; ls';
-  const AS_WRITTEN =
-    'mkdir w; cd w; $TOOL cat etc/passwd; $TOOL touch tmp; mkdir dev; echo mine >dev/null; $TOOL cat dev/null; $TOOL cat /dev/null; ls';
+  const BOTH = 'mkdir w; cd w; $TOOL touch new $PWD/new2; $TOOL ls / | grep -c ^usr; ls';
 
-  test.each([
-    ['with names', [], [PLAIN, CLASHING]],
-    ['with getcwd', ['-DWITH_GETCWD'], [PLAIN, CLASHING, 'cd /usr/share; $TOOL pwd']],
-    ['with chdir', WITH_CHDIR, [PLAIN, CLASHING, 'mkdir -p a/b/c; cd a; $TOOL cd b | sed "s|$PWD||"']],
-    ['stripped', ['-s'], [PLAIN, AS_WRITTEN]],
-    ['stripped, with chdir', ['-s', ...WITH_CHDIR], [PLAIN, AS_WRITTEN]],
-  ])('is right for a C program %s', async (_, flags, scripts) => {
-    const program = await wasiC('tool.c', ...flags);
-    for (const script of scripts) await expectAsNative(script, program);
+  describe.each([
+    ['with names', []],
+    ['stripped', ['-s']],
+    ['stripped and small', ['-s', '-Oz', '-flto']],
+  ])('is right for a C program %s', (_, stripping) => {
+    test.each([
+      ['that only names files', [], [BOTH]],
+      ['with getcwd', ['-DWITH_GETCWD'], ['cd /usr/share; $TOOL pwd']],
+      ['with chdir', WITH_CHDIR, ['mkdir -p a/b/c; cd a; $TOOL cd b | sed "s|$PWD||"']],
+    ])('%s', async (_, flags, scripts) => {
+      const program = await wasiC('tool.c', ...stripping, ...flags);
+      for (const script of [PLAIN, CLASHING, ...scripts]) await expectAsNative(script, program);
+    });
   });
 
-  test.each([[[]], [WITH_CHDIR]])(
-    'is never guessed for a stripped one where both places would do %j',
+  test('is never guessed for a program of an unknown make, where both places would do', async () => {
+    const rest = `(import "wasi_snapshot_preview1" "path_create_directory" (func $mkdir (param i32 i32 i32) (result i32)))`;
+    const body = `(i32.store (i32.const 8) (i32.const 0x706d74)) (drop (call $mkdir (i32.const 5) (i32.const 8) (i32.const 3)))`;
+    const { stdout, stderr } = await runFile(command(body, rest), './program; ls');
+    expect([stdout, stderr]).toEqual(['program\n', expect.stringContaining('cannot tell whether')]);
+  });
+
+  test.each([[[]], [['-Cstrip=symbols']], [['-Cstrip=symbols', '-Clto', '-Copt-level=z']]])(
+    'is right for a Rust program %j, as is the rest',
     async (flags) => {
-      const programs = { tool: await wasiC('tool.c', '-s', ...flags) };
-      await using sandbox = await Sandbox.create({ programs, files: { 'tmp/f': 'near', '/tmp/f': 'far' } });
-      for (const script of ['tool mv tmp/f /tmp/f', 'tool cat /tmp/f tmp/f', 'tool ls /', 'tool touch new /new']) {
-        const { stdout, stderr } = await sandbox.exec(script);
-        expect(stderr, script).toContain('cannot tell whether');
-        expect(stdout, script).toMatch(/^(.*: other\n)*$/);
-      }
-      await sandbox.exec('tool touch /top; cd /; tool cat tmp/f /tmp/f > /tmp/both');
-      expect(await sandbox.fs.toJSON()).toEqual({
-        '/home/user/tmp/f': 'near',
-        '/tmp/f': 'far',
-        '/tmp/both': 'farfar',
-        '/top': '',
-      });
+      const [program, native] = await Promise.all([wasiRust('tool.rs', ...flags), nativeRust('tool.rs')]);
+      const script =
+        'mkdir w; cd w; echo a >a; seq 9999 | GREETING=hi $TOOL a $PWD/a ../w/a b /dev/null; echo $?; find . | sort';
+      await expectAsNative(script, program, native);
     },
   );
-
-  test("a stripped program's own relative tmp is not taken for /tmp", async () => {
-    const programs = { tool: await wasiRust('tool.rs', '-Cstrip=symbols') };
-    await using sandbox = await Sandbox.create({ programs });
-    expect(await sandbox.exec('tool')).toMatchObject({ exitCode: 1, stderr: expect.stringContaining('cannot tell') });
-    expect(await sandbox.fs.toJSON()).toEqual({});
-  });
-
-  test('is right for a Rust program, as is the rest', async () => {
-    const [program, native] = await Promise.all([wasiRust('tool.rs'), nativeRust('tool.rs')]);
-    const script =
-      'mkdir w; cd w; echo a >a; seq 9999 | GREETING=hi $TOOL a $PWD/a ../w/a b /dev/null; echo $?; find . | sort';
-    await expectAsNative(script, program, native);
-  });
 });
 
 describe('preview 1', () => {
@@ -151,6 +137,29 @@ describe('a program from inside the sandbox', () => {
   ])('can be stopped in %s', async (_, bytes) => {
     await using runtime = new Runtime({ workers: false });
     expect((await runFile(bytes, 'timeout 0.002 ./program', { runtime, deterministic: true })).exitCode).toBe(124);
+  });
+
+  test('copies and fills long blocks that overlap, in steps that can be stopped', async () => {
+    const MB = 2 ** 20;
+    const copies = [
+      [100, 5, 3 * MB + 7],
+      [9, MB + 3, 2 * MB],
+    ];
+    const expected = Buffer.alloc(4 * MB);
+    for (let at = 0; at < expected.length; at += 4) expected.writeUInt32LE(at, at);
+    for (const [to, from, length] of copies) expected.copyWithin(to, from, from + length);
+    expected.fill(7, 2 * MB, 3 * MB + 1);
+    const operands = (...values: number[]) => values.map((value) => `(i32.const ${value})`).join('');
+    const body = `(local $at i32)
+      (loop (i32.store (local.get $at) (local.get $at))
+        (br_if 0 (i32.lt_u (local.tee $at (i32.add (local.get $at) (i32.const 4))) ${operands(4 * MB)})))
+      ${copies.map((copy) => `(memory.copy ${operands(...copy)})`).join('')} (memory.fill ${operands(2 * MB, 7, MB + 1)})
+      (i32.store ${operands(4 * MB + 4, 4 * MB)}) (drop (call $write ${operands(1, 4 * MB, 1, 4 * MB + 8)}))`;
+    const write = '(import "wasi_snapshot_preview1" "fd_write" (func $write (param i32 i32 i32 i32) (result i32)))';
+    const files = { expected, program: command(body, write, 65) };
+    expect((await runFile(tool, './program >f; cmp f expected', { files })).exitCode).toBe(0);
+    const once = command(`(memory.fill ${operands(0, 1, 400 * MB)})`, '', 6400);
+    expect((await runFile(once, 'timeout 0.002 ./program', { deterministic: true })).exitCode).toBe(124);
   });
 
   test('is held to the memory limit', async () => {

@@ -1,4 +1,4 @@
-import { type ByteString, fromByteString } from '../../base/bytes.ts';
+import { type ByteString, fromByteString, toByteString } from '../../base/bytes.ts';
 import { BLOCKED, ENOTCAPABLE, type Errno, isErrno } from '../../base/errno.ts';
 import type { Inode } from '../../fs/inode.ts';
 import { existing, locate, PATH_MAX, pathOf } from '../../fs/locate.ts';
@@ -45,7 +45,10 @@ export class WorkingDirectory implements Pick<HostImports, 'notePath' | 'cwdSize
   }
 
   notePath(pointer: Pointer): void {
-    const path = pointer === 0 ? '' : this.guest.memory.cString(pointer, PATH_MAX);
+    const { memory } = this.guest;
+    // A hook that was placed by the look of the code may pass anything.
+    const start = memory.bytes.subarray(pointer >>> 0, Math.min(memory.size, (pointer >>> 0) + PATH_MAX));
+    const path = toByteString(start, 0, Math.max(0, start.indexOf(0)));
     if (path !== this.#noted.at(-1)) this.#noted = [...this.#noted.slice(-1), path];
   }
 
@@ -56,7 +59,7 @@ export class WorkingDirectory implements Pick<HostImports, 'notePath' | 'cwdSize
     const noted = matches.at(isFirstOfTwo ? 0 : -1);
     if (noted !== undefined) return noted;
 
-    // The program has no names to hook by.
+    // The program has no wasi-libc that could be hooked.
     const { process, memory } = this.guest;
     if (process.cwd === process.volume.root) return path;
     const [here, atRoot] = [process.cwd, process.volume.root].map((start) => this.#namesThatExist(start, path));
@@ -79,7 +82,7 @@ export class WorkingDirectory implements Pick<HostImports, 'notePath' | 'cwdSize
   /** An errno could not say why. */
   #refuse(path: ByteString): Errno {
     const { process, calls } = this.guest;
-    const advice = 'this program is stripped; build it with function names, or run it in /';
+    const advice = 'write it as ./PATH, or run this program in /';
     const text = `${process.argv[0]}: cannot tell whether "${path}" starts at / or at the working directory: ${advice}\n`;
     return calls.write(process, STDERR, fromByteString(text), 0, text.length) === BLOCKED ? BLOCKED : ENOTCAPABLE;
   }

@@ -27,8 +27,11 @@ const RECURSION_COST = 8;
 
 const BULK_OPCODES: readonly number[] = [Op.memoryInit, Op.memoryCopy, Op.memoryFill];
 const BRANCH_OPCODES: readonly number[] = [Op.br, Op.brIf, Op.brTable, Op.return, Op.unreachable];
+const RUN_ENDS: ReadonlySet<number> = new Set([...BRANCH_OPCODES, Op.loop, Op.if, Op.else, Op.end]);
 const TURNS_PER_FUEL_LOG = 4;
 const BYTES_PER_TURN_LOG = 3;
+const LONG_RUN = 512;
+const INSTRUCTIONS_PER_FUEL = 128;
 
 /** Parts of our libc that make one pass over a buffer or a free list. */
 const BOUNDED_FUNCTIONS = /^_*(mem|stp|str(?!f|p?time)|wcs(?!f)|wmem|mb|wcr|isw|tow)|malloc|free$|alloc$|chunk/;
@@ -129,6 +132,19 @@ export function tally(func: Func, metered: readonly Instruction[], suspension: S
     return [instruction, !paying.has(instruction) ? add(i32(1)) : aroundWork.has(instruction) ? pay : []];
   });
   func.code = flatten([code, pay]);
+}
+
+/** Makes long runs of code with no branch pay by their length. One turn of a loop may be a whole unrolled hash. */
+export function weigh(func: Func, support: Support): void {
+  let length = 0;
+  const code = func.code.map((instruction, at): Code => {
+    const endsRun = RUN_ENDS.has(instruction.op) || at === func.code.length - 1;
+    const cost = endsRun && length >= LONG_RUN ? Math.floor(length / INSTRUCTIONS_PER_FUEL) : 0;
+    length = endsRun ? 0 : length + 1;
+    if (cost === 0) return instruction;
+    return [setGlobal(support.fuel, binary(getGlobal(support.fuel), Op.sub, i32(cost))), instruction];
+  });
+  if (code.some(Array.isArray)) func.code = flatten(code);
 }
 
 /** Whether each turn of the loop that opens at `start` begins a turn of another in `metered`. `goto` nests loops so. */
