@@ -80,6 +80,8 @@ export class SandboxLink implements Tenant {
   #placement = 0;
   #carried: Carried | undefined;
   #hasProcesses = false;
+  /** Why background processes ended while there was no job to hear of it. */
+  #untoldLoss: string | undefined;
   #active = false;
   #waiting = false;
   #disposed = false;
@@ -189,6 +191,13 @@ export class SandboxLink implements Tenant {
   }
 
   startJob(spec: JobSpec, listener: JobListener, transfer?: Transferable[]): number {
+    const reason = this.#untoldLoss;
+    this.#untoldLoss = undefined;
+    if (reason !== undefined && !this.#disposed)
+      throw new SandboxError(
+        'CRASHED',
+        `nothing was run: the background processes were lost with their worker: ${reason}`,
+      );
     const id = this.#nextId++;
     const start = (): void => {
       this.#place(true);
@@ -288,6 +297,7 @@ export class SandboxLink implements Tenant {
   }
 
   workerLost(reason: string): void {
+    if (this.#hasProcesses && this.#jobs.size === 0) this.#untoldLoss = reason;
     this.#failAll(() => new SandboxError('CRASHED', `the sandbox's worker was lost: ${reason}`), true);
   }
 
@@ -467,7 +477,7 @@ export class SandboxLink implements Tenant {
   #leaveSlot(): void {
     this.#hasProcesses = false;
     this.#account();
-    if (this.#slot) this.saves.mounts?.reset();
+    if (this.#slot) this.saves.kernelLeft();
     this.#backlog = undefined;
     this.#slot?.post(['close', this.#placement]);
     this.#slot?.tenants.delete(this.#placement);

@@ -18,7 +18,7 @@ export interface MountService {
   /** `fail` hears why the calls under way must fail. */
   serve(batch: MountBatch, mayRemove: boolean, fail: (error: unknown) => void): Promise<MountAnswers>;
   /** The kernel is gone, with all that it had open. */
-  reset(): void;
+  reset(fail: (error: unknown) => void): void;
 }
 
 /** Holds a sandbox's results back until the changes that came with them are in its store and on its mounts. */
@@ -64,6 +64,10 @@ export class SaveGate {
   /** Runs `work` in its turn. Meanwhile no result is delivered, and no change reaches the store or a mount. */
   hold(work: () => Promise<void>): Promise<void> {
     return new Promise((resolve, reject) => this.pass(() => this.#closeUntil(work().catch(reject), resolve)));
+  }
+
+  kernelLeft(): void {
+    this.mounts?.reset(this.#failed);
   }
 
   /** A call notes this when it begins, and gives it to `failureSince` when it ends. */

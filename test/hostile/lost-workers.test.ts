@@ -95,3 +95,14 @@ test('a runtime keeps sandboxes by name', async () => {
   await runtime.dispose();
   expect((await failureOf(runtime.create())).code).toBe('DISPOSED');
 });
+
+test('the next call hears of background processes that were lost between calls', async () => {
+  const { runtime, workers } = watchedRuntime(1);
+  const [busy, idle] = [await runtime.create(), await runtime.create()];
+  await Promise.all([busy.exec('sleep 99 &>/dev/null &'), idle.exec('true')]);
+  await workers[0].terminate();
+  expect((await idle.exec('true')).exitCode).toBe(0);
+  const error = await failureOf(busy.exec('touch ran'));
+  expect(error).toMatchObject({ code: 'CRASHED', message: expect.stringContaining('background processes') });
+  expect((await busy.exec('ls')).stdout).toBe('');
+});

@@ -230,6 +230,26 @@ describe('apply', () => {
     }
   });
 
+  test('names all that a refusal leaves under a temporary name', async () => {
+    let named = 0;
+    for (let allowed = 0; ; allowed++) {
+      const root = folder(FILES);
+      const host = watched(fs.promises, root);
+      await using sandbox = await mounted(host.mount);
+      await sandbox.exec('rm -r d a; echo file > d; mkdir a; echo new > n');
+      let count = 0;
+      host.beforeChange = () => {
+        if (count++ >= allowed) throw noRoom();
+      };
+      const failure = await sandbox.apply().catch((error) => error);
+      const left = fs.readdirSync(root).filter((name) => name.startsWith('.hermitsh'));
+      for (const name of left) expect(failure.message).toContain(`is left as /m/${name}`);
+      named += left.length;
+      if (!failure) break;
+    }
+    expect(named).toBeGreaterThan(0);
+  });
+
   test('keeps a working directory and an open file in use', async () => {
     const root = folder(FILES);
     await using sandbox = await mounted(root);

@@ -224,3 +224,16 @@ test('native git accepts what git writes', async () => {
   expect(await output(sandbox, 'git status -s; git mv d e; echo x >> a; git commit -qam two; git gc -q')).toBe('');
   expect(native(root, 'git fsck 2>&1; git status -s; git log --format=%s')).toBe('two\none\n');
 });
+
+test('a write that the host refuses only when the file is closed fails the call, or dispose', async () => {
+  const open = async (...args) => {
+    const file = await fs.promises.open(...args);
+    const close = file.close.bind(file);
+    return Object.assign(file, { close: () => close().then(() => Promise.reject(noRoom())) });
+  };
+  const sandbox = await mounted({ fs: { ...fs.promises, open }, root: folder(FILES) }, true);
+  const failure = { code: 'WRITE_FAILED', message: expect.stringContaining('/m/new: no room') };
+  await expect(sandbox.exec('echo text > new')).rejects.toMatchObject(failure);
+  await (await sandbox.session('s')).exec('exec 3>> new; echo more >&3');
+  await expect(sandbox.dispose()).rejects.toMatchObject(failure);
+});

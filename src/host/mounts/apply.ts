@@ -3,7 +3,7 @@ import { messageOf, SandboxError } from '../../base/errors.ts';
 import { folded, folderOf, isWithin, joinPath } from '../../fs/mounted.ts';
 import { stampOf } from '../../fs/versions.ts';
 import type { Version } from '../../kernel/mounts/messages.ts';
-import { codeOf, temporaryName, withFile } from './backend.ts';
+import { codeOf, failure, temporaryName, withFile } from './backend.ts';
 import type { Comparison, Difference, Shown } from './differences.ts';
 import { type HostRoot, isFile, isFolder } from './host-root.ts';
 import { PastView } from './past-view.ts';
@@ -44,7 +44,7 @@ export class Application {
     this.#root = comparison.mount.root;
   }
 
-  /** Changes nothing that shows. `abandon` must follow, whatever happens. */
+  /** Changes nothing that shows. `abandon` must follow any failure, of this or of `commit`. */
   async prepare(): Promise<void> {
     const { differences } = this;
     const madeFolders = new Set<ByteString>();
@@ -87,22 +87,33 @@ export class Application {
       await this.#attempt(difference.path, () => this.#place(difference));
     this.isPlaced = true;
     if (view instanceof PastView) for (const { path } of kept) view.catchUp(path);
+    // One refusal must not leave the rest undone: a folder would stay open, or an old one under a temporary name.
+    const failures: unknown[] = [];
     for (const difference of differences.toReversed())
-      await this.#attempt(difference.path, () => this.#finish(difference));
+      await this.#attempt(difference.path, () => this.#finish(difference)).catch((error) => failures.push(error));
+    if (failures.length > 0) throw failures[0];
     if (view instanceof PastView) for (const { path } of differences) view.catchUp(path);
   }
 
-  async abandon(): Promise<void> {
-    for (const [path, aside] of this.isPlaced ? [] : this.#aside)
-      await this.#root
-        .examine(path)
-        .then((taken) => (taken ? undefined : this.#rename(aside, path)))
-        .catch(() => {});
-    for (const path of this.#staged.values())
-      await this.#root
-        .locate(path)
-        .then(([folder, name]) => folder.remove(name, false))
-        .catch(() => {});
+  /** Tidies up, and says what is left on the host under a temporary name. No later `apply` knows of that. */
+  async abandon(): Promise<string[]> {
+    const root = this.#root;
+    const { mount } = this.comparison;
+    const left: string[] = [];
+    const tidy = async (temporary: ByteString, what: string, undo: () => Promise<void>): Promise<void> => {
+      await undo().catch(() => {});
+      if (await root.examine(temporary).catch(() => true)) left.push(`${what} is left as ${mount.display(temporary)}`);
+    };
+    for (const [path, aside] of this.#aside)
+      await tidy(aside, `the host's former ${mount.display(path)}`, async () => {
+        if (!this.isPlaced && !(await root.examine(path))) await this.#rename(aside, path);
+      });
+    for (const [path, staged] of this.#staged)
+      await tidy(staged, `a copy of ${mount.display(path)}`, async () => {
+        const [folder, name] = await root.locate(staged);
+        await folder.remove(name, false);
+      });
+    return left;
   }
 
   /** Two names that the disk takes for one would write over each other. */
@@ -187,7 +198,8 @@ export class Application {
     const [folder, name] = await root.locate(path);
     const present = await folder.stat(name);
     const permissions = permissionsFor(ours.mode | (theirs ? 0 : (present?.mode ?? 0) & 0o2000), present);
-    if (present && (present.mode & 0o7777) !== permissions) await folder.chmod(name, permissions);
+    if (!present) throw failure('ENOENT', 'the host has removed it meanwhile');
+    if ((present.mode & 0o7777) !== permissions) await folder.chmod(name, permissions);
   }
 
   async #rename(from: ByteString, to: ByteString): Promise<void> {

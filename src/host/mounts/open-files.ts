@@ -78,8 +78,12 @@ export class OpenFiles {
     await opened.file.close();
   }
 
-  async closeAll(): Promise<void> {
-    await Promise.allSettled([...this.#open.keys()].map((handle) => this.close(handle)));
+  get handles(): Handle[] {
+    return [...this.#open.keys()];
+  }
+
+  wasOpenedToWrite(handle: Handle): boolean {
+    return this.#open.get(handle)?.watch !== undefined;
   }
 
   /** With no `to`, it has been removed. */

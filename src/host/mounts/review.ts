@@ -1,6 +1,6 @@
 import { type ByteString, byteStringToText } from '../../base/bytes.ts';
 import { describeErrno } from '../../base/errno.ts';
-import { invalid, SandboxError } from '../../base/errors.ts';
+import { invalid, messageOf, SandboxError } from '../../base/errors.ts';
 import { pathOf } from '../../fs/locate.ts';
 import { folderOf, isWithin, joinPath } from '../../fs/mounted.ts';
 import type { Volume } from '../../fs/volume.ts';
@@ -111,8 +111,12 @@ export class Review {
           });
           outcomes.push([mount, scope.paths, applied]);
         }
-      } finally {
-        for (const [scope, application] of applications) await exclusively(scope, () => application.abandon());
+      } catch (error) {
+        const left: string[] = [];
+        for (const [scope, application] of applications)
+          left.push(...(await exclusively(scope, () => application.abandon())));
+        if (left.length === 0) throw error;
+        throw new SandboxError('WRITE_FAILED', [messageOf(error), ...left].join('; '), { cause: error });
       }
     });
   }

@@ -51,9 +51,8 @@ export class ServedMount {
     return byteStringToText(joinPath(this.spec.mount, path));
   }
 
-  async close(): Promise<void> {
+  close(): void {
     if (this.view instanceof PastView) this.view.close();
     for (const past of this.#checkpoints) this.release(past);
-    await this.files.closeAll();
   }
 }

@@ -2,7 +2,13 @@ import type { ByteString } from '../../base/bytes.ts';
 import { CallQueue } from '../../base/call-queue.ts';
 import { EIO, type Errno } from '../../base/errno.ts';
 import { messageOf, SandboxError } from '../../base/errors.ts';
-import { CHANGES, type MountAnswers, type MountBatch, type MountOperation } from '../../kernel/mounts/messages.ts';
+import {
+  CHANGES,
+  type Handle,
+  type MountAnswers,
+  type MountBatch,
+  type MountOperation,
+} from '../../kernel/mounts/messages.ts';
 import type { EventLoop } from '../../platform/types.ts';
 import type { MountService } from '../save-gate.ts';
 import { codeOf, Diverted } from './backend.ts';
@@ -46,8 +52,10 @@ export class MountServer implements MountService {
         await mount.root.exclusively(async () => {
           while (batch[answers.length]?.[0] === mount.spec.mount) {
             const [, operation, args] = batch[answers.length];
+            const wasRefusing = this.#refusal !== 0;
             const answer = await this.#perform(mount, operation, args, mayRemove, fail);
-            if (this.#refusal && CHANGES.has(operation) && operation !== 'contest') refusedFrom ??= answers.length;
+            const isChange = CHANGES.has(operation) && operation !== 'contest';
+            if (this.#refusal && (isChange || !wasRefusing)) refusedFrom ??= answers.length;
             answers.push(answer);
             await mount.root.pause();
           }
@@ -59,17 +67,36 @@ export class MountServer implements MountService {
   }
 
   /** The kernel is gone. */
-  reset(): Promise<void> {
+  reset(fail: (error: unknown) => void): Promise<void> {
     return this.#queue.run(undefined, async () => {
+      for (const mount of this.mounts.values())
+        for (const handle of mount.files.handles) await this.#closeFile(mount, handle, fail);
       this.#refusal = 0;
-      for (const { files } of this.mounts.values()) await files.closeAll();
     });
   }
 
+  /** Follows the last `reset`. */
   close(): Promise<void> {
     return this.#queue.run(undefined, async () => {
-      for (const mount of this.mounts.values()) await mount.close();
+      for (const mount of this.mounts.values()) mount.close();
     });
+  }
+
+  /** A network's disk may tell only now that it has lost a write. */
+  async #closeFile(mount: ServedMount, handle: Handle, fail: (error: unknown) => void): Promise<void> {
+    const { files } = mount;
+    const [path, wasWritable] = [files.pathOf(handle), files.wasOpenedToWrite(handle)];
+    await files.close(handle).catch((cause) => {
+      if (wasWritable) this.#refuse(mount, path, cause, fail);
+    });
+  }
+
+  #refuse(mount: ServedMount, path: ByteString, cause: unknown, fail: (error: unknown) => void): Errno {
+    const isClash = cause instanceof Clash;
+    const message = `cannot write ${mount.display(isClash ? cause.path : path)}: ${messageOf(cause)}`;
+    fail(new SandboxError(isClash ? 'CONFLICT' : 'WRITE_FAILED', message, { cause }));
+    this.#refusal = errnoOf(cause) || EIO;
+    return this.#refusal;
   }
 
   async #perform(
@@ -80,6 +107,7 @@ export class MountServer implements MountService {
     fail: (error: unknown) => void,
   ): Promise<unknown> {
     if (operation === 'resume') this.#refusal = 0;
+    else if (operation === 'close') await this.#closeFile(mount, args[0] as Handle, fail);
     else if (operation === 'contest') {
       const path = mount.display(args[0] as ByteString);
       fail(
@@ -103,12 +131,7 @@ export class MountServer implements MountService {
           throw new Error('the store has failed, and may lack what this was moved to');
         return await (mount.writer as unknown as Operations)[operation](...args);
       } catch (cause) {
-        if (!isRefusal(operation, cause)) return errnoOf(cause);
-        this.#refusal = errnoOf(cause) || EIO;
-        const isClash = cause instanceof Clash;
-        const message = `cannot write ${mount.display(isClash ? cause.path : (path as ByteString))}: ${messageOf(cause)}`;
-        fail(new SandboxError(isClash ? 'CONFLICT' : 'WRITE_FAILED', message, { cause }));
-        return this.#refusal;
+        return isRefusal(operation, cause) ? this.#refuse(mount, path as ByteString, cause, fail) : errnoOf(cause);
       }
     }
     return undefined;
