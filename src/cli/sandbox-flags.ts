@@ -7,6 +7,7 @@ import { UsageError } from './usage.ts';
 export const SANDBOX_FLAGS = {
   env: { type: 'string', multiple: true },
   'allow-net': { type: 'string', multiple: true },
+  'allow-private': { type: 'boolean' },
   mount: { type: 'string', multiple: true },
   deterministic: { type: 'boolean' },
 } as const;
@@ -14,6 +15,7 @@ export const SANDBOX_FLAGS = {
 export interface SandboxFlags {
   readonly env?: string[];
   readonly 'allow-net'?: string[];
+  readonly 'allow-private'?: boolean;
   readonly mount?: string[];
   readonly deterministic?: boolean;
 }
@@ -34,6 +36,7 @@ function parseMount(flag: string): [string, MountOptions] {
 export async function sandboxOptionsFrom({
   env = [],
   'allow-net': allow,
+  'allow-private': allowPrivate,
   mount = [],
   deterministic,
 }: SandboxFlags): Promise<SandboxOptions> {
@@ -42,7 +45,7 @@ export async function sandboxOptionsFrom({
   return {
     mounts,
     env: Object.fromEntries(env.map(parseVariable)),
-    network: allow && { allow },
+    network: allow && { allow, allowPrivate },
     deterministic,
     programs: await installedPackages(),
   };

@@ -19,7 +19,7 @@ Options:
   --max-sandboxes N    by default 1000
   --max-memory BYTES   for all sandboxes' memory and files; by default a third of the machine's
   --max-body BYTES     by default 16777216
-  --env, --mount, --allow-net, --deterministic
+  --env, --mount, --allow-net, --allow-private, --deterministic
                        for every sandbox; see hermitsh --help
 `;
 

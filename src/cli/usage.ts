@@ -13,6 +13,7 @@ Options:
   --env NAME[=VALUE]  set a variable; without a value, pass this machine's on
   --mount HOST:GUEST  show a folder of this machine; writes stay in the sandbox unless :rw follows
   --allow-net URL     let programs fetch this URL and those below it; may be repeated
+  --allow-private     let a public name in such an http URL lead to a private address
   --publish HOSTPORT:PORT
                       let this machine reach the sandbox's PORT at 127.0.0.1:HOSTPORT; may be repeated
   --timeout TIME      stop after so many milliseconds, or such as 5s or 2m; the status is then 124

@@ -1,6 +1,7 @@
 // Node's fetch adds headers, unpacks bodies and takes a 407 for a failure. A dispatcher of our own, in front of the
 // global one, undoes that. Going through fetch keeps the proxies and mocks that the application has set up.
 
+import { publicLookup } from './node-lookup.ts';
 import { type FetchTraits, type HeaderPair, type SendExtras, type SentResponse, unsupported } from './types.ts';
 
 interface Controller {
@@ -70,14 +71,17 @@ function observed(handler: Handler, report: (status: number, headers: HeaderPair
   return copy;
 }
 
-/** A connection of its own would go around a proxy or a mock. */
-function trusting(ca: string, usual: Dispatcher): Dispatcher {
+/** A connection of its own would go around a proxy or a mock. Those decide for themselves where a name leads. */
+function agentFor({ ca, isPublic }: SendExtras, usual: Dispatcher): Dispatcher {
   const Agent = usual.constructor as new (options: object) => Dispatcher;
-  if (!/^_?Agent$/.test(Agent.name)) throw unsupported("the host's dispatcher cannot check against given certificates");
-  return new Agent({ connect: { ca } });
+  const isPlain = /^_?Agent$/.test(Agent.name);
+  if (ca !== undefined && !isPlain) throw unsupported("the host's dispatcher cannot check against given certificates");
+  if (!isPlain || (ca === undefined && !isPublic)) return usual;
+  return new Agent({ connect: isPublic ? { lookup: publicLookup } : { ca } });
 }
 
-async function send(url: string, init: RequestInit, { ca, bodyOfGet }: SendExtras = {}): Promise<SentResponse> {
+async function send(url: string, init: RequestInit, extras: SendExtras = {}): Promise<SentResponse> {
+  const { ca, bodyOfGet, target } = extras;
   const given = new Headers(init.headers);
   let head: { status: number; headers: HeaderPair[] } | undefined;
   const dispatcher: Omit<Dispatcher, 'close'> = {
@@ -86,7 +90,7 @@ async function send(url: string, init: RequestInit, { ca, bodyOfGet }: SendExtra
     },
     dispatch(options, handler): boolean {
       const usual = globalDispatcher(handler.onHeaders ? 1 : 2);
-      const agent = ca === undefined ? usual : trusting(ca, usual);
+      const agent = agentFor(extras, usual);
       const headers = Object.entries(options.headers).flatMap(([name, value]) => {
         const wanted = ADDED_BY_FETCH.test(name) ? given.get(name) : value;
         return wanted === null ? [] : [[name, wanted]];
@@ -94,7 +98,7 @@ async function send(url: string, init: RequestInit, { ca, bodyOfGet }: SendExtra
       // Programs have timeouts of their own.
       const changes = { headers: Object.fromEntries(headers), headersTimeout: 0, bodyTimeout: 0 };
       const free = agent.dispatch(
-        { ...options, ...changes, ...(bodyOfGet && { body: bodyOfGet }) },
+        { ...options, ...changes, ...(bodyOfGet && { body: bodyOfGet }), ...(target && { path: target }) },
         observed(handler, (status, headers) => {
           head = { status, headers };
         }),
@@ -105,9 +109,11 @@ async function send(url: string, init: RequestInit, { ca, bodyOfGet }: SendExtra
   };
   const response = await fetch(url, { ...init, dispatcher } as RequestInit);
   if (head) return Object.defineProperties(response, { status: { value: head.status }, sent: { value: head.headers } });
-  if (ca === undefined && !bodyOfGet) return response;
+  if (ca === undefined && !bodyOfGet && !target) return response;
   void response.body?.cancel().catch(() => {});
-  throw unsupported('the global fetch has been replaced, and takes no certificates and no body with GET');
+  throw unsupported(
+    'the global fetch has been replaced, and takes no certificates, no body with GET and no .. in a path',
+  );
 }
 
 export const fetchTraits: FetchTraits = { streamsUploads: true, send, takesExtras: true, revalidation: 'no-cache' };

@@ -52,6 +52,10 @@ export interface SendExtras {
   /** In PEM: the only authorities to trust. */
   readonly ca?: string;
   readonly bodyOfGet?: Uint8Array;
+  /** To be sent in place of the URL's path and query, from which `.` and `..` have gone. */
+  readonly target?: string;
+  /** The name must not lead to this machine or a private network. Only Node can see where it leads. */
+  readonly isPublic?: boolean;
 }
 
 export const unsupported = (message: string): Error => Object.assign(new Error(message), { code: 'ENOTSUP' });

@@ -24,6 +24,7 @@ describe.each(['chromium', 'firefox', 'workerd'] as const)('%s', (name) => {
   );
 
   test.each([
+    ['c /path/../a --path-as-is', 'cannot send a path with . or ..'],
     ['c /size -X GET -d body', 'cannot send a body with GET'],
     [
       'echo -----BEGIN CERTIFICATE----- >ca; printf "GET $URL HTTP/1.1\\r\\nHermitsh-Ca: $(base64 ca)\\r\\n\\r\\n" | nc -NU /dev/network',
@@ -33,6 +34,8 @@ describe.each(['chromium', 'firefox', 'workerd'] as const)('%s', (name) => {
       ? []
       : [
           ['c /stored/gzip/a.tar.gz', 'is stored packed'],
+          ['c /stored/gzip/a.svgz', 'is stored packed'],
+          ['c /text -A my-app', 'cannot send a User-Agent'],
           ['c /text -b a=1', 'cannot send the header cookie'],
         ]),
   ])('says what it cannot do: %s', async (body, reason) => {

@@ -1,12 +1,14 @@
 import { execFile } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
+import dns from 'node:dns';
 import { once } from 'node:events';
 import { posix } from 'node:path';
 import { promisify } from 'node:util';
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { Sandbox } from 'hermitsh';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
+import { isPrivate } from '../../src/platform/node-lookup.ts';
 import { FUZZ_TIMEOUT, fuzzSettings } from '../support/fuzz.ts';
 import { listening, serve } from './servers.ts';
 
@@ -37,18 +39,46 @@ describe('the policy', () => {
   test('matches origins exactly and paths by segment', async () => {
     await using sandbox = await withMock(['https://api.test/v1', 'http://whole.test:8080', 'https://dir.test/a%7e/']);
     const allowed = `https://api.test/v1 https://api.test/v1/ https://api.test/v1?x=/../y HTTPS://API.test:443/v1/a
-      https://api.test/%761/a https://api.test/x/../v1/a https://api.test/v1/@scope%2fname https://api.test/v1/a..b/..c
+      https://api.test/%761/a https://api.test/v1/@scope%2fname https://api.test/v1/a..b/..c
       http://whole.test:8080/..%2f https://dir.test/a~/b`;
     const refused = `https://api.test/ https://api.test/v10 https://api.test/V1 http://api.test/v1 https://api.test:444/v1
       https://api.test.evil.test/v1 https://sub.api.test/v1 https://api.test@evil.test/v1 https://evil.test\\@api.test/v1
       https://evil.test#@api.test/v1 https://user:secret@api.test/v1 https://api.test/v1/../admin https://api.test/v1/%2e%2E/admin
       https://api.test/v1\\..\\admin https://api.test/v1/..%2fadmin https://api.test/v1/..%5Cadmin https://api.test/v1/..;/admin
+      https://api.test/x/../v1/a https://api.test/v1/./a
       https://api.test/v1/%252e%252e/admin https://api.test/v1%2f..%2fadmin https://api.test//v1 http://whole.test/ https://dir.test/a~`;
     for (const url of refused.split(/\s+/)) expect([url, await sandbox.statusOf(url)]).toEqual([url, 403]);
     for (const url of ['/v1', 'file:///etc/hosts', 'blob:https://api.test/v1', 'data:,x'])
       expect([url, await sandbox.statusOf(url)]).toEqual([url, 400]);
     expect(sandbox.fetched).toEqual([]);
     for (const url of allowed.split(/\s+/)) expect([url, await sandbox.statusOf(url)]).toEqual([url, 200]);
+  });
+
+  test('lets a public name lead to a private address only if told to', async () => {
+    await using server = await serve((_, response) => response.end('reached'));
+    // Every name leads to this test's own server.
+    using _ = vi
+      .spyOn(dns, 'lookup')
+      .mockImplementation((_name, { all }, answer) =>
+        all ? answer(null, [{ address: '127.0.0.1', family: 4 }]) : answer(null, '127.0.0.1', 4),
+      );
+    const get = async (name: string, options = {}) => {
+      const url = server.url.replace('127.0.0.1', name);
+      await using sandbox = await Sandbox.create({ network: { allow: [url], ...options } });
+      return (await sandbox.exec(`curl -sS ${url} 2>&1`)).stdout;
+    };
+    for (const options of [{}, { fetch: (url, init, send) => send(url, init) }])
+      expect(await get('app.example.com', options)).toMatch(/^curl: \(7\) .*network.allowPrivate/);
+    expect(server.requests).toEqual([]);
+    expect(await get('app.example.com', { allowPrivate: true })).toBe('reached');
+    for (const name of ['db', 'host.docker.internal', 'a.localhost']) expect(await get(name)).toBe('reached');
+  });
+
+  test('knows private addresses in every spelling', () => {
+    const hidden =
+      '0.0.0.0 10.1.2.3 100.64.0.1 172.31.0.1 169.254.1.1 192.168.0.1 :: ::1 ::ffff:10.0.0.1 fd00::1 fe80::1';
+    expect(hidden.split(' ').filter((address) => !isPrivate(address))).toEqual([]);
+    expect(['172.32.0.1', '192.0.2.1', '::ffff:192.0.2.1', '2001:db8::1'].filter(isPrivate)).toEqual([]);
   });
 
   test('lets no path out of its prefix, however often a server decodes it', { timeout: FUZZ_TIMEOUT }, async () => {

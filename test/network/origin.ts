@@ -49,6 +49,7 @@ export const startOrigin = () =>
           )}\n`,
         ),
       );
+    else if (route === 'path') send(200, {}, Buffer.from(request.url));
     else if (route === 'names') send(200, { 'x-b': '1', 'X-GitHub-A': ['2', '3'] });
     else if (route === 'silent') request.socket.end();
     else if (route === 'tagged') {
@@ -88,5 +89,6 @@ export const IN_NODE = {
   "the request's headers": `c /echo; c /echo -A '' -H Accept: -r 1-2; c /echo -z '1 Jan 2020' -b a=1 -e from`,
   "the response's headers": 'c /names -i | grep -i ^x-',
   'a body with GET': 'c /size -X GET -d query',
+  'dots in a path': "c '/path/../a/./b?c' --path-as-is; c /path/%2e%2E/a; c /x/../path/a",
   'no answer': 'c /silent',
 };

@@ -14,7 +14,7 @@ Its tools are bash, read_file, write_file, edit_file and, with a mount to review
 Options:
   --cwd PATH      the working directory; by default /home/user
   --timeout TIME  the longest that a command may run; by default 50s, since most clients give up at 60
-  --env, --mount, --allow-net, --deterministic
+  --env, --mount, --allow-net, --allow-private, --deterministic
                   see hermitsh --help
 `;
 

@@ -46,6 +46,10 @@ export class AllowList {
     this.#prefixes = entries.map(parsePrefix).map(({ origin, pathname }) => ({ origin, path: normalised(pathname) }));
   }
 
+  allowsAllOf({ origin }: URL): boolean {
+    return this.#prefixes.some((prefix) => prefix.origin === origin && prefix.path === '/');
+  }
+
   allows(url: URL): boolean {
     const wanted = normalised(url.pathname);
     return this.#prefixes.some(({ origin, path }) => {

@@ -12,8 +12,11 @@ const MAGIC: Readonly<Record<string, RegExp>> = {
 const ALWAYS_UNPACKED = ['gzip', 'x-gzip', 'br'];
 /** Only some platforms know these. */
 const MAYBE_UNPACKED = ['deflate', 'zstd'];
-const GZIP_NAME = /\.(gz|tgz)$/;
-const GZIP_TYPE = /^application\/(x-)?gzip/;
+/** How the name or the type of a file says that it is stored packed. */
+const STORED: readonly (readonly [coding: string, name: RegExp, type: RegExp])[] = [
+  ['gzip', /\.(gz|tgz|svgz)$/, /^application\/(x-)?gzip/],
+  ['zstd', /\.t?zst$/, /^application\/zstd/],
+];
 
 type Body = ReadableStream<Uint8Array>;
 
@@ -62,14 +65,17 @@ export async function reconcile(
   const known = outer !== '' && codings.every((name) => [...ALWAYS_UNPACKED, ...MAYBE_UNPACKED].includes(name));
   if (!known && !hidden) return given;
   const type = headers.get('content-type') ?? '';
-  const namedGzip = GZIP_TYPE.test(type) || (GZIP_NAME.test(url.pathname) && !/html|json/.test(type));
-  const [start, body] = namedGzip || MAYBE_UNPACKED.includes(outer) ? await peek(given) : ['', given];
+  const [named] =
+    STORED.find(([, name, packed]) => packed.test(type) || (name.test(url.pathname) && !/html|json/.test(type))) ?? [];
+  const [start, body] = named || MAYBE_UNPACKED.includes(outer) ? await peek(given) : ['', given];
   if (MAYBE_UNPACKED.includes(outer) && MAGIC[outer].test(start)) return body;
 
   // A response that the owner made has no URL, and no server whose bytes could differ.
   const unasked = !negotiates && response.url !== '' && !/accept-encoding/i.test(headers.get('vary') ?? '');
-  const stored = namedGzip ? start !== '' && !MAGIC.gzip.test(start) && response.status === 200 : unasked;
-  if (stored && !accepted.includes(outer || 'gzip')) {
+  // Brotli has no signature.
+  const namedBrotli = outer === 'br' && url.pathname.endsWith('.br');
+  const stored = named ? start !== '' && !MAGIC[named].test(start) && response.status === 200 : unasked || namedBrotli;
+  if (stored && !accepted.includes(outer || (named ?? 'gzip'))) {
     void body.cancel().catch(() => {});
     const who = negotiates ? 'the browser' : 'network.fetch';
     const reason = `${shown(url)} is stored packed, and ${who} gives it only unpacked (curl --compressed takes that)`;

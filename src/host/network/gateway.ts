@@ -15,6 +15,9 @@ const CA_HEADER = 'hermitsh-ca';
 const OWN_HEADERS = ['host', 'expect', 'proxy-authorization', CA_HEADER];
 const CONDITIONS = ['if-none-match', 'if-modified-since', 'if-match', 'if-unmodified-since', 'if-range'];
 
+/** What clients call themselves unless they are told otherwise. Nobody has asked for these. */
+const USUAL_AGENT = /^$|^(curl|wget|git|python|pip|npm|node|undici|axios|got|http-tiny|libwww-perl)\b/i;
+
 const isBodiless = (method: string): boolean => method === 'GET' || method === 'HEAD';
 
 /** Serves /dev/network: each connection is one request, which the host's fetch makes if the policy allows it. */
@@ -64,7 +67,8 @@ export class Gateway {
   }
 
   /** What the program asks for is done or refused, and never left out. */
-  #checkPossible(url: URL, { method, headers }: MessageHead): void {
+  #checkPossible(url: URL, head: MessageHead): void {
+    const { method, headers } = head;
     const { traits, policy } = this;
     const refuse = (what: string): never => {
       const who = policy.fetch ? 'network.fetch' : "this platform's fetch";
@@ -72,7 +76,10 @@ export class Gateway {
     };
     const forbidden = traits.forbiddenHeaders?.find((name) => headers.has(name));
     if (forbidden && !policy.fetch) refuse(`send the header ${forbidden}`);
+    if (traits.ownHeaders?.includes('user-agent') && !USUAL_AGENT.test(headers.get('user-agent') ?? ''))
+      refuse("send a User-Agent other than the browser's");
     if (traits.takesExtras && !policy.fetch) return;
+    if (policy.targetAsIs(url, head)) refuse('send a path with . or .. as it is');
     if (headers.has(CA_HEADER)) refuse('check the server against given certificates');
     if (isBodiless(method) && (headers.has('transfer-encoding') || Number(headers.get('content-length')) > 0))
       refuse(`send a body with ${method}`);
@@ -110,7 +117,8 @@ export class Gateway {
     // Node would fall back on its own authorities.
     if (ca?.includes('CERTIFICATE-----') === false)
       throw new Refusal(400, `${shown(url)}: no certificate was given to check the server against`, 'EINVAL');
-    return [init, { ca, bodyOfGet: isBodiless(method) ? (body as Uint8Array | undefined) : undefined }];
+    const bodyOfGet = isBodiless(method) ? (body as Uint8Array | undefined) : undefined;
+    return [init, { ca, bodyOfGet, target: policy.targetAsIs(url, head), isPublic: policy.mustBePublic(url) }];
   }
 
   async #fetch(url: URL, head: MessageHead, upload: Upload, signal: AbortSignal): Promise<SentResponse> {
@@ -120,7 +128,9 @@ export class Gateway {
     let response: SentResponse;
     try {
       response = await (fetch
-        ? fetch(url.href, init, (to, given) => send(to, { ...given, redirect: 'manual' }))
+        ? fetch(url.href, init, (to, given) =>
+            send(to, { ...given, redirect: 'manual' }, { isPublic: extras.isPublic && String(to) === url.href }),
+          )
         : send(url.href, init, extras));
       if (!(response?.status >= 0)) throw new TypeError('fetch gave no Response');
     } catch (error) {
@@ -140,6 +150,11 @@ export class Gateway {
     const cause = isObject(error) && isObject(error.cause) ? error.cause : error;
     const given = isObject(cause) ? cause.code : undefined;
     const code = typeof given === 'string' && /^[A-Z][A-Z\d_]{0,46}$/.test(given) ? given : undefined;
+    if (code === 'EPRIVATE')
+      return new Refusal(
+        403,
+        `${shown(url)} is refused: its address is private, which needs network.allowPrivate (--allow-private)`,
+      );
     const reason = this.policy.fetch
       ? (code ?? 'network.fetch failed')
       : code && code !== 'ENOTSUP'

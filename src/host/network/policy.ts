@@ -12,6 +12,8 @@ export interface NetworkRequestInit extends RequestInit {
 export interface NetworkOptions {
   /** URL prefixes, such as `https://example.com/api`. */
   allow: readonly string[];
+  /** Lets a public name in an `http` URL lead to this machine or a private network. */
+  allowPrivate?: boolean;
   /**
    * Makes each allowed request, in place of the global `fetch`. It must pass `init` on, and may add credentials.
    * `send` is the global `fetch`, made to leave the request and the response as they are.
@@ -26,6 +28,9 @@ export interface NetworkOptions {
 /** CONNECT would open a tunnel, and TRACE would echo the owner's credentials. */
 const FORBIDDEN_METHODS = ['CONNECT', 'TRACE'];
 const LOOPBACK = /^(localhost|127(\.\d+){3})$/;
+/** Addresses, names with no dot, and the domains that are set aside for private use. */
+const MEANT_PRIVATE = /^[^.]*$|^[\d.]+$|\.(localhost|local|internal|home\.arpa|test)\.?$/;
+const DOT_SEGMENT = /^[^?#]*([/\\](\.|%2e){1,2}([/?#]|$)|\\)/i;
 /** curl keeps 256 bytes of a message, and the reason comes after the URL. */
 const MAX_SHOWN = 110;
 
@@ -50,13 +55,28 @@ export function shown({ origin, pathname, search }: URL): string {
 export class Policy {
   readonly fetch: NetworkOptions['fetch'];
   readonly #allowed: AllowList | undefined;
+  readonly #allowsPrivate: boolean = false;
 
   constructor(options: NetworkOptions | undefined) {
     if (!options) return;
-    is.checkOptions('network', options, { allow: is.texts, fetch: is.callback });
+    is.checkOptions('network', options, { allow: is.texts, allowPrivate: is.flag, fetch: is.callback });
     is.check('the option allow of network', options.allow, is.texts);
     this.#allowed = new AllowList(options.allow);
+    this.#allowsPrivate = options.allowPrivate ?? false;
     this.fetch = options.fetch;
+  }
+
+  /** Whoever controls a name could point it at a private server. With `https`, that would lack the certificate. */
+  mustBePublic({ protocol, hostname }: URL): boolean {
+    return protocol === 'http:' && !this.#allowsPrivate && !MEANT_PRIVATE.test(hostname);
+  }
+
+  /** The path and query as they were written, if the URL has lost `.`, `..` or a backslash from them. */
+  targetAsIs(url: URL, { target }: MessageHead): string | undefined {
+    const written = target.replace(/^[^/]*\/\/[^/\\?#]*|#.*/g, '');
+    if (!DOT_SEGMENT.test(written)) return undefined;
+    if (this.#allowed?.allowsAllOf(url)) return written;
+    throw new Refusal(403, `${shown(url)} is refused: a path with . or .. needs its whole origin in network.allow`);
   }
 
   /** The URL to fetch, which is the very one that was checked. */
