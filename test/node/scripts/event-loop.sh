@@ -18,6 +18,13 @@ setImmediate(() => [1, 2, 3].forEach((n) => emitter.emit('n', n)));
 const first = once(emitter, 'n');
 for await (const [n] of on(emitter, 'n')) if (console.log(n) || n === 3) break;
 console.log(await first, emitter.listenerCount('n'));
+const capturing = new EventEmitter({ captureRejections: true });
+capturing.on(EventEmitter.errorMonitor, (error) => console.log('seen', error));
+capturing.once('job', async (n) => Promise.reject(n)).emit('job', 1);
+console.log(await once(capturing, 'error'), capturing.constructor === EventEmitter);
+EventEmitter.captureRejections = true;
+const own = Object.assign(new EventEmitter(), { [EventEmitter.captureRejectionSymbol]: console.log });
+own.on('job', async () => Promise.reject('no')).emit('job', 2);
 JS
 node --input-type=module - <<'JS'
 const source = (name) => {

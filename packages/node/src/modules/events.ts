@@ -1,6 +1,15 @@
 import { abortError } from '../core/errors.ts';
 
-const EventEmitter: Loose = require('events/events.js');
+const library: Loose = require('events/events.js');
+
+/** The library's own constructor drops its options. */
+const EventEmitter: Loose = function EventEmitter(this: Loose, options?: { captureRejections?: boolean }): void {
+  library.init.call(this);
+  if (options?.captureRejections || (EventEmitter as Loose).captureRejections) this[CAPTURES] = true;
+};
+EventEmitter.prototype = Object.defineProperty(library.prototype, 'constructor', { value: EventEmitter });
+for (const name of Object.keys(library))
+  Object.defineProperty(EventEmitter, name, Object.getOwnPropertyDescriptor(library, name) as PropertyDescriptor);
 
 /** Listens to an emitter or an EventTarget. Returns the function that stops. */
 function listen(source: Loose, name: string, listener: Callback): () => void {
@@ -52,7 +61,39 @@ function once(source: Loose, name: string, { signal }: { signal?: AbortSignal } 
   });
 }
 
+const errorMonitor = Symbol('events.errorMonitor');
+const captureRejectionSymbol = Symbol.for('nodejs.rejection');
+const CAPTURES = Symbol('captures');
+const { prototype } = EventEmitter;
+const plainEmit = prototype.emit;
+
+function emitRejection(emitter: Loose, error: unknown, name: unknown, args: unknown[]): unknown {
+  if (typeof emitter[captureRejectionSymbol] === 'function')
+    return emitter[captureRejectionSymbol](error, name, ...args);
+  // A listener for errors that rejects must not be called for ever.
+  emitter[CAPTURES] = false;
+  try {
+    return emitter.emit('error', error);
+  } finally {
+    emitter[CAPTURES] = true;
+  }
+}
+
+prototype.emit = function emit(this: Loose, name: unknown, ...args: unknown[]): boolean {
+  if (name === 'error' && this._events?.[errorMonitor]) this.emit(errorMonitor, ...args);
+  if (!this[CAPTURES] || !this._events?.[name as string]) return plainEmit.call(this, name, ...args);
+  for (const listener of this.rawListeners(name))
+    listener
+      .apply(this, args)
+      ?.then?.(undefined, (error: unknown): void => process.nextTick(emitRejection, this, error, name, args));
+  return true;
+};
+
 export default Object.assign(EventEmitter, {
+  EventEmitter,
+  errorMonitor,
+  captureRejectionSymbol,
+  captureRejections: false,
   on,
   once,
   getEventListeners: (source: Loose, name: string): unknown[] => source.listeners?.(name) ?? [],
