@@ -145,7 +145,7 @@ export class Sandbox {
       is.checkOptions('exec', options, execRules);
       const whole = scriptWithArguments(script, options.args);
       const call = new ScriptCall(this.#context, { ...options });
-      return this.#queue.run(options.signal, () => runScript(call, whole));
+      return this.#queue.run(options.signal, () => call.whenReady(() => runScript(call, whole)));
     } catch (error) {
       return Promise.reject(error);
     }

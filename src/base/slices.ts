@@ -1,4 +1,4 @@
-import { decodeText } from './bytes.ts';
+import { decodeText, encodeText } from './bytes.ts';
 
 /** Long work, in steps of a few milliseconds at most. */
 export type Steps<T> = Generator<void, T, void>;
@@ -62,6 +62,20 @@ export function* decodeInSteps(pieces: Iterable<Uint8Array>, decode = decodeText
     yield;
   }
   return text;
+}
+
+export const isLongText = (data: unknown): data is string => typeof data === 'string' && data.length > UTF8_STEP_BYTES;
+
+export function* encodeInSteps(text: string): Steps<Uint8Array> {
+  const parts: Uint8Array[] = [];
+  for (let at = 0, end = 0; at < text.length; at = end) {
+    end = at + STEP_BYTES;
+    // The halves of a surrogate pair stay together.
+    if ((text.codePointAt(end - 1) ?? 0) > 0xffff) end++;
+    parts.push(encodeText(text.slice(at, end)));
+    yield;
+  }
+  return yield* concatInSteps(parts);
 }
 
 const ITEMS_PER_STEP = 1024;

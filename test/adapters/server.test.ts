@@ -3,14 +3,14 @@ import { createHash, randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { createServer, request as httpRequest } from 'node:http';
-import { tmpdir } from 'node:os';
+import os, { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { Readable } from 'node:stream';
 import { setTimeout } from 'node:timers/promises';
 import { createHandler, openapi } from 'hermitsh/server';
 import { execTool } from 'hermitsh/tools';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { startWorkerd } from '../support/workerd.ts';
 
 const token = 'test-token';
@@ -407,3 +407,23 @@ test('workerd is killed under load and restarted, and every acknowledged write i
   }
   rmSync(storage, { recursive: true });
 }, 300_000);
+
+test.each([
+  ['machine', 96 << 20, 0],
+  ['container', 2 ** 40, 96 << 20],
+])("by default, all of a server's sandboxes share a third of its %s's memory", async (_, total, allowed) => {
+  using _total = vi.spyOn(os, 'totalmem').mockReturnValue(total);
+  using _allowed = vi.spyOn(process, 'constrainedMemory').mockReturnValue(allowed);
+  const handler = createHandler({ token });
+  const send = (method: string, path: string, body?: object) => {
+    const init = { method, headers: { authorization: `Bearer ${token}` }, body: JSON.stringify(body) };
+    return handler(new Request(`http://localhost/sandboxes/${path}`, init));
+  };
+  const fill = async (name: string) => {
+    await send('PUT', name);
+    return (await send('POST', `${name}/exec`, { script: 'yes | head -c 16M > f' })).json();
+  };
+  expect(await fill('first')).toMatchObject({ exitCode: 0 });
+  expect(await fill('second')).toMatchObject({ exitCode: 1, stderr: expect.stringContaining('memoryBytes') });
+  for (const name of ['first', 'second']) await send('DELETE', name);
+});

@@ -192,3 +192,16 @@ describe('in a deterministic sandbox', () => {
 test.each([{ 'a/b': copy }, { '': copy }, { '..': copy }, { name: 'text' }])('refuses the commands %o', (commands) =>
   expect(Sandbox.create({ commands } as never)).rejects.toMatchObject({ code: 'INVALID_ARGUMENT' }),
 );
+
+test('a command gets bytes that are not UTF-8 as they are, or fails', async () => {
+  const seen: unknown[] = [];
+  const commands = {
+    raw: ({ rawArgs, env }) => void seen.push([...rawArgs[0]], env.GOOD),
+    text: (context) => void seen.push(context.args, context.env.BAD, context.cwd),
+  };
+  await using sandbox = await Sandbox.create({ commands });
+  const script = `b=$'\\xff'; GOOD=\ufffd BAD=$b raw $b; text $b; BAD=$b text; mkdir $b; cd $b; text`;
+  const { stderr } = await sandbox.exec(script);
+  expect(seen).toEqual([[0xff], '\ufffd']);
+  expect(stderr.match(/^text: .* is not UTF-8/gm)).toHaveLength(3);
+});

@@ -151,6 +151,8 @@ inBothModes((create) => {
     ...['x=1 echo@', '2>&1 echo@', 'echo 2>&1@', '! echo@', 'true &&\n echo@\n\n', 'echo@ \\\n', 'echo é=1 done {@'],
     ...["echo@ # it's;", "# it's\necho@\n# more", 'cat <(echo a) /dev/null; echo $((1<<2))@', '((1<<2))\necho@'],
     ...["xargs -0 echo <<'A'@\nit's;\nA", 'cat <<-A\n\t"(\n\tA\necho@', 'f() { echo "$@"; }; f@'],
+    ...['c="echo a"; $c@', 'c=(echo "a  b"); "${c[@]}"@', 'set -e; $(echo echo; false)@', 'c=echo; ! $c 2>&1 $c@'],
+    ...['f() { echo $X "$@"; }; c=f; true | X=1 $c $X@ # note', 'c="xargs echo"; $c <<A@\nmore\nA', '/bin/ech?@'],
     ...['echo $(case a in a) echo b;; esac)@', 'case a in a) ;; (b) ;; esac; echo@', 'echo "$(echo ")")"@'],
   ])('args go to the last command, at the @ of %j', async (marked) => {
     const at = marked.lastIndexOf('@');
@@ -158,6 +160,18 @@ inBothModes((create) => {
     const { stdout } = await (await create()).exec(before + after, { args: ['one', 't wo'], encoding: 'bytes' });
     expect(stdout.length).toBeGreaterThan(8);
     expect(Buffer.from(stdout).toString('latin1')).toBe(onLinux({ script: `${before} one 't wo'${after}` }).stdout);
+  });
+
+  test.each([
+    ...['$cmd', '"$@"', '$(true) `false`', 'a=(); "${a[@]}" $b', 'cmd=" "; X=1 2>&2 $cmd </dev/null', '{,}'],
+    ...['shopt -s nullglob; none*', 'echo | $cmd # note', 'true && time $cmd <<END\ntext\nEND', '$a \\\n$b'],
+  ])('args do not run after %j, which expands to nothing', async (script) => {
+    const sandbox = await create();
+    for (const runner of [sandbox, await sandbox.session('s')]) {
+      const { stderr, exitCode } = await runner.exec(script, { args: ['touch', 'ran'] });
+      expect([exitCode > 0, await sandbox.fs.readdir('.')]).toEqual([true, []]);
+      expect(stderr).toContain('nothing is left of the command');
+    }
   });
 
   test('stripping takes only what starts with ESC', async () => {

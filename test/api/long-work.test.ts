@@ -55,6 +55,7 @@ test('bytes are decoded alike, whatever lies at the cut', () => {
 
 test.each([
   'dd if=/dev/zero of=f bs=70M count=1 2>&1 | head -n2; dd if=f bs=80M count=1 status=none | wc -c',
+  `seq 700000 | tr '\\n' , | awk '{ s = $0 $0; s = substr(s, 3) "x" substr(s, 1, 3e6); print s }' | sed 's/^.//; s/^/ab/' | cksum`,
   'dd if=/dev/urandom bs=5M count=1 status=none | wc -c',
   'seq 900000 > f; dd if=f of=g bs=2500k seek=1 skip=1 status=none; dd if=f bs=4M status=none >> g; cksum g',
   'x=$(seq 100000); for i in {1..30}; do a[i]=$i$x; done; (printf %s "${a[@]}" | cksum; a=); printf %s "${a[@]}" | cksum',
@@ -70,6 +71,22 @@ inBothModes((create) => {
     expect(digest(await sandbox.fs.readFile('f'))).toBe(digest(bytes));
     for (const encoding of ['utf8', 'latin1', 'base64'] as const)
       expect(digest(await sandbox.fs.readFile('f', encoding))).toBe(digest(bytes.toString(encoding)));
+  });
+
+  test('a long text arrives whole, wherever its pairs lie, and before later calls', async () => {
+    const sandbox = await create();
+    const text = `é${'🎉'.repeat(UTF8_STEP_BYTES / 2)}\ud800`;
+    const expected = `${digest(text)}  -\n`;
+    expect((await sandbox.exec('sha256sum', { stdin: text })).stdout).toBe(expected);
+    expect((await (await sandbox.session('s')).exec('sha256sum', { stdin: text })).stdout).toBe(expected);
+    const { fs } = sandbox;
+    const [, , bytes] = await Promise.all([fs.writeFile('f', text), fs.appendFile('f', 'end'), fs.readFile('f')]);
+    expect(digest(bytes)).toBe(digest(`${text}end`));
+    const stop = new AbortController();
+    const aborted = sandbox.exec('touch ran', { stdin: text, signal: stop.signal });
+    stop.abort();
+    await expect(aborted).rejects.toMatchObject({ code: 'ABORTED' });
+    expect(await fs.readdir('.')).toEqual(['f']);
   });
 
   test('a long paste arrives whole, and before later keys', async () => {

@@ -1,4 +1,4 @@
-import { byteStringToText, encodeText } from '../../base/bytes.ts';
+import { type ByteString, byteStringToText, encodeText, fromByteString, textToByteString } from '../../base/bytes.ts';
 import * as is from '../../base/checks.ts';
 import { POLLIN, POLLOUT, SIGNAL_NAMES } from '../../base/constants.ts';
 import { type Data, ownBytes } from '../../base/data.ts';
@@ -13,8 +13,9 @@ import { SandboxFiles } from '../files/files.ts';
 
 /** What a function of the option `commands` is given. */
 export interface CommandContext {
-  /** Without the command's own name. */
+  /** Without the command's own name. Reading these, `cwd` or a variable throws if it is not UTF-8. */
   readonly args: string[];
+  readonly rawArgs: Uint8Array[];
   readonly env: Record<string, string>;
   readonly cwd: string;
   readonly pid: number;
@@ -44,9 +45,20 @@ interface Waiter {
   reject(reason: unknown): void;
 }
 
-function variablesOf(env: readonly string[]): Record<string, string> {
-  const pairs = env.map((variable) => /^([^=]*)=(.*)$/s.exec(byteStringToText(variable))?.slice(1));
-  return Object.fromEntries(pairs.filter((pair) => pair !== undefined));
+/** Replacement characters would name another file. */
+function exactText(what: string, bytes: ByteString): string {
+  const text = byteStringToText(bytes);
+  if (textToByteString(text) !== bytes) throw new Error(`${what} is not UTF-8: ${text}`);
+  return text;
+}
+
+/** A variable that is not text fails only the commands that read it. */
+function variablesOf(env: readonly ByteString[]): Record<string, string> {
+  const pairs = env.map((variable) => /^([^=]*)=(.*)$/s.exec(variable)?.slice(1)).filter((pair) => pair !== undefined);
+  const variables = Object.fromEntries(pairs.map((pair) => pair.map(byteStringToText)));
+  for (const [name, value] of pairs.filter(([, bytes]) => byteStringToText(bytes).includes('\ufffd')))
+    Object.defineProperty(variables, byteStringToText(name), { get: () => exactText(`the variable ${name}`, value) });
+  return variables;
 }
 
 /** One call of a command's function, joined to its process in the slot. */
@@ -126,10 +138,18 @@ export class CommandRun {
 
   #commandContext(): CommandContext {
     const { pid, event } = this;
+    const given = event.argv.slice(1);
+    let args: string[] | undefined;
     return {
-      args: event.argv.slice(1).map(byteStringToText),
+      get args(): string[] {
+        args ??= given.map((arg) => exactText('an argument', arg));
+        return args;
+      },
+      rawArgs: given.map(fromByteString),
       env: variablesOf(event.env),
-      cwd: byteStringToText(event.cwd),
+      get cwd(): string {
+        return exactText('the working directory', event.cwd);
+      },
       pid,
       stdin: this.#input(),
       stdout: this.#output(STDOUT),

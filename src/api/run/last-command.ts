@@ -9,6 +9,19 @@ const QUOTED = /'[^']*'|\$'(?:[^'\\]|\\.)*'/sy;
 const NOT_A_NAME =
   /^(?:[!{}]|if|then|elif|else|fi|while|until|do|done|esac|coproc|time|-p|--)$|^\(|^[A-Za-z_]\w*(?:\[.*\])?\+?=/s;
 
+/** Expansions and patterns can leave no word at all. */
+const MAY_VANISH = /[$`*?{(]|\[.*\]/s;
+const KEYWORD = /^(?:[!{]|if|then|elif|else|while|until|do|coproc|time|-p|--)$/;
+
+type Span = readonly [start: number, end: number];
+
+/** A simple command, from its first assignment, redirection or word to its last. */
+interface Command {
+  readonly start: number;
+  end: number;
+  readonly words: Span[];
+}
+
 /** Follows bash's syntax just far enough to tell words from operators, comments and here-documents. */
 class Scanner {
   at = 0;
@@ -16,30 +29,33 @@ class Scanner {
 
   constructor(readonly script: string) {}
 
-  /** Reads commands to the end, or past the `)` that closes them. Gives where the last ends, if it has a name. */
-  commands(nested: boolean): number | undefined {
-    let end: number | undefined;
-    let named = false;
+  /** Reads commands to the end, or past the `)` that closes them. Gives the last, if it has a name. */
+  commands(nested: boolean): Command | undefined {
+    let last: Command | undefined;
+    let current: Command | undefined;
     let openCases = 0;
     for (this.#take(BLANKS); this.at < this.script.length; this.#take(BLANKS)) {
+      const start = this.at;
       const redirection = this.#take(REDIRECTION);
       const separator = redirection ? undefined : this.#take(SEPARATOR);
       if (separator === ')' && nested && openCases === 0) return undefined;
       if (separator) {
-        named = false;
+        current = undefined;
         if (separator === '\n') this.#skipHereDocuments();
-        else end = undefined;
+        else last = undefined;
         continue;
       }
       if (redirection) this.#target(redirection);
-      else {
-        const word = this.#word();
-        if (!named) openCases += Number(word === 'case') - Number(word === 'esac');
-        named ||= !NOT_A_NAME.test(word);
-      }
-      end = named ? this.at : undefined;
+      const word = redirection ? undefined : this.#word();
+      if (current || !KEYWORD.test(word ?? '')) current ??= { start, end: start, words: [] };
+      last = current;
+      if (!current) continue;
+      const isNamed = current.words.length > 0;
+      if (!isNamed) openCases += Number(word === 'case') - Number(word === 'esac');
+      if (word !== undefined && (isNamed || !NOT_A_NAME.test(word))) current.words.push([start, this.at]);
+      current.end = this.at;
     }
-    return end;
+    return last?.words.length ? last : undefined;
   }
 
   #take(pattern: RegExp): string | undefined {
@@ -94,9 +110,21 @@ class Scanner {
 }
 
 /**
- * Where more arguments can be given to a script's last command: before any comment or here-document that follows it.
- * There is no such place if a word there would be run as a command.
+ * Gives more words to a script's last command, ahead of any comment or here-document that follows it. The result is
+ * undefined if the first of them would be run as a command.
  */
-export function endOfLastCommand(script: string): number | undefined {
-  return new Scanner(script).commands(false);
+export function addToLastCommand(script: string, added: readonly string[]): string | undefined {
+  const command = new Scanner(script).commands(false);
+  if (!command) return undefined;
+  const { start, end, words } = command;
+  const rest = script.slice(end).replace(/\\$/, '');
+  const texts = words.map((span) => script.slice(...span));
+  if (!texts.every((text) => MAY_VANISH.test(text))) return [script.slice(0, end), ...added].join(' ') + rest;
+
+  // Only bash can tell whether a name is left. Like a command's words, these may fail under `set -e`.
+  const expand = `_command=(${texts.join(' ')}) || :`;
+  const name = '"${_command[@]:?nothing is left of the command that was to take args}"';
+  const between = words.map(([, from], at) => script.slice(from, words[at + 1]?.[0] ?? end));
+  const checked = [script.slice(start, words[0][0]) + name + between.join(''), ...added].join(' ');
+  return `${script.slice(0, start)}{ ${expand}; ${checked}; }${rest}`;
 }

@@ -2,14 +2,14 @@ import { type ByteString, textToByteString } from '../../base/bytes.ts';
 import * as is from '../../base/checks.ts';
 import { SIGKILL } from '../../base/constants.ts';
 import { type ChunkSource, chunksOf, type Data, type DataStream, ownBytes } from '../../base/data.ts';
-import { callbackError, type ExecResult, type SandboxError } from '../../base/errors.ts';
-import { inSlices } from '../../base/slices.ts';
+import { abortedError, callbackError, type ExecResult, type SandboxError } from '../../base/errors.ts';
+import { encodeInSteps, inSlices, isLongText } from '../../base/slices.ts';
 import { exitCodeOf } from '../../base/wait-status.ts';
 import type { JobSpec } from '../../protocol/slot.ts';
 import { type Context, type PlaceOptions, placeRules } from '../context.ts';
 import { Capture, type CaptureOptions } from './capture.ts';
 import type { FailureCause } from './job.ts';
-import { endOfLastCommand } from './last-command.ts';
+import { addToLastCommand } from './last-command.ts';
 import { quote } from './quote.ts';
 import { runLimits, type StopOptions, stopRules } from './run-limits.ts';
 
@@ -47,22 +47,21 @@ export const execRules: is.Rules<ExecOptions> = {
 export function scriptWithArguments(script: string, args: readonly string[] | undefined): ByteString {
   is.check('the script', script, is.text);
   if (!args?.length) return textToByteString(script);
-  const whole = textToByteString(script.trimEnd());
-  const end = endOfLastCommand(whole);
-  if (end === undefined) is.refuse('with the option args, the script must end in a command that can take them');
+  const words = args.map((word) => quote(textToByteString(word)));
   return (
-    [whole.slice(0, end), ...args.map((word) => quote(textToByteString(word)))].join(' ') +
-    whole.slice(end).replace(/\\$/, '')
+    addToLastCommand(textToByteString(script.trimEnd()), words) ??
+    is.refuse('with the option args, the script must end in a command that can take them')
   );
 }
 
 /** What `exec` and a session's `exec` share: input, captured output, and the ways in which a run is cut short. */
 export class ScriptCall {
   readonly capture: Capture;
-  readonly stdin: JobSpec['stdin'];
+  stdin: JobSpec['stdin'];
   /** The first reason to fail. */
   failure: SandboxError | undefined;
   readonly #stream: DataStream | undefined;
+  #longText: string | undefined;
   #source: ChunkSource | undefined;
   #endWatch: (() => void) | undefined;
   #stop: (() => void) | undefined;
@@ -77,7 +76,22 @@ export class ScriptCall {
     this.capture = new Capture(options, this.fail, (held) => this.#hold(held && !this.failure));
     const given = options.stdin ?? options.input;
     this.#stream = given === undefined || is.data[1](given) ? undefined : (given as DataStream);
-    this.stdin = this.#stream ? 'open' : given === undefined ? undefined : ownBytes(given as Data);
+    if (this.#stream) this.stdin = 'open';
+    else if (isLongText(given)) this.#longText = given;
+    else if (given !== undefined) this.stdin = ownBytes(given as Data);
+  }
+
+  /** Starts the run as soon as `stdin` is ready. */
+  whenReady<T>(run: () => Promise<T>): Promise<T> {
+    const text = this.#longText;
+    if (text === undefined) return run();
+    this.#longText = undefined;
+    const { signal } = this.options;
+    return Promise.resolve(inSlices(this.context.link.pool.platform.loop, encodeInSteps(text))).then((bytes) => {
+      if (signal?.aborted) throw abortedError(signal);
+      this.stdin = bytes;
+      return run();
+    });
   }
 
   get transfer(): Transferable[] | undefined {

@@ -104,7 +104,7 @@ export class Session {
     const whole = scriptWithArguments(script, options.args);
     const { keepShell = false } = options;
     const call = new ScriptCall(this.#context, { ...options });
-    return this.#queue.run(options.signal, () => this.#run(call, whole, keepShell));
+    return this.#queue.run(options.signal, () => call.whenReady(() => this.#run(call, whole, keepShell)));
   }
 
   /** Feeds the standard input of the command that is running, unless that was given `stdin`. */
