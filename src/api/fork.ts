@@ -69,6 +69,7 @@ export async function connectFork(
   const settings = {
     ...link.settings,
     limits,
+    endpoints: blueprint.policy.endpoints,
     deterministic: determinismFor(inherited, blueprint, changes, lastChange),
     mounts: link.settings.mounts?.map((spec) => ({ ...spec, writable: false })),
   };

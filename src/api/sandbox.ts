@@ -84,6 +84,7 @@ export class Sandbox {
         mounts: mounts?.specs,
         user: context.user,
         machine: given.machine,
+        endpoints: blueprint.policy.endpoints,
         supervised: given.onExec !== undefined,
       };
       const link = new SandboxLink(pool, programs, settings, services, volume);

@@ -87,7 +87,13 @@ export class Kernel {
   watches: Watches | undefined;
   readonly network = new Network(this);
   /** All that a kernel with no process needs to carry on elsewhere, besides its files, clock and random source. */
-  counters = { nextPid: FIRST_PID, nextAnonymousIno: FIRST_ANONYMOUS_INO, nextEphemeralPort: 0, scheduleDraws: 0 };
+  counters = {
+    nextPid: FIRST_PID,
+    nextAnonymousIno: FIRST_ANONYMOUS_INO,
+    nextEphemeralPort: 0,
+    scheduleDraws: 0,
+    authoritySeed: '',
+  };
   /** The monotonic clock, as of the last step. */
   lastSeenTime = 0;
 

@@ -11,6 +11,7 @@ import type { Kernel } from '../kernel/kernel.ts';
 import type { MountBatch, MountSpec } from '../kernel/mounts/messages.ts';
 import type { ExecRequest, Verdict } from '../kernel/process/consent.ts';
 import type { Invocation, LaunchFailure } from '../kernel/process/launch.ts';
+import type { Dialed, Endpoint } from '../kernel/sockets/routes.ts';
 import type { Loaded } from '../kernel/sources.ts';
 import type { WindowSize } from '../kernel/terminal/terminal.ts';
 import type { Limits } from '../platform/types.ts';
@@ -53,6 +54,8 @@ export interface SandboxSettings {
   readonly machine?: string;
   /** Whether the host has an `onExec`. */
   readonly supervised?: boolean;
+  /** Where `network.allow` leads. */
+  readonly endpoints?: readonly Endpoint[];
   /** Whether the host keeps a copy of the files, and so wants journals. */
   readonly journaled: boolean;
   readonly mounts: readonly MountSpec[] | undefined;
@@ -130,8 +133,10 @@ export interface HostServices {
   catchUp(): Promise<void>;
   onExec(request: ExecRequest): Promise<Verdict | Errno>;
   portOpened(port: number): Promise<void>;
-  /** Answers the request on a connection to /dev/network, which is closed afterwards. */
-  serveGateway(socket: number): Promise<void>;
+  /** Answers the requests on a connection, which is closed afterwards. One to /dev/network has dialed nothing. */
+  serveGateway(socket: number, authoritySeed: ByteString, dialed: Dialed | undefined): Promise<void>;
+  /** Gives the certificate of the authority that has this seed. */
+  loadAuthority(seed: ByteString): Promise<ByteString | Errno>;
   /** Answers with what the command then asks for. */
   tellCommand(pid: number, event: CommandEvent): Promise<readonly CommandRequest[]>;
   /** Takes a name from the option `programs`, or the bytes of a file. */

@@ -1,6 +1,7 @@
-import { NO_BYTES } from '../base/bytes.ts';
+import { type ByteString, NO_BYTES, toByteString } from '../base/bytes.ts';
 import { countIn, EAGAIN, ECONNREFUSED, ECONNRESET, type Errno, isErrno } from '../base/errno.ts';
 import type { NetworkHost } from '../kernel/sockets/network.ts';
+import { type Dialed, Routes } from '../kernel/sockets/routes.ts';
 import type { SocketStream } from '../kernel/sockets/stream.ts';
 import { WaitQueue } from '../kernel/wait-queue.ts';
 import type { HostedSandbox } from './hosted-sandbox.ts';
@@ -10,6 +11,7 @@ import { START_UP_MS } from './repeatable-run.ts';
 const GRACE_MS = 1000;
 /** A faked fetch takes its next step when every process waits, or after this much work by those that do not. */
 const FUEL_PER_FAKE_STEP = 2_000_000;
+const SEED_BYTES = 32;
 
 /** Unique in this thread, so a number from before a sandbox's restart names nothing. */
 let nextId = 1;
@@ -33,8 +35,14 @@ const owesAnswer = ({ stream, reading, writing }: HostEnd): boolean => !stream.p
 export class HostSockets implements NetworkHost {
   readonly ends = new Map<number, HostEnd>();
   readonly #portsChanged = new WaitQueue();
+  #routes: Routes | undefined;
 
   constructor(readonly sandbox: HostedSandbox) {}
+
+  get routes(): Routes {
+    this.#routes ??= new Routes(this.sandbox.settings.endpoints ?? []);
+    return this.#routes;
+  }
 
   get owesBytes(): boolean {
     return [...this.ends.values()].some((end) =>
@@ -51,10 +59,15 @@ export class HostSockets implements NetworkHost {
     this.sandbox.ask('portOpened', [port], () => {});
   }
 
-  gatewayOpened(stream: SocketStream): void {
+  gatewayOpened(stream: SocketStream, dialed?: Dialed): void {
     const id = this.#add(stream, true);
     if (this.sandbox.settings.deterministic?.fakesFetch) (this.ends.get(id) as HostEnd).fake = { steps: [] };
-    this.sandbox.ask('serveGateway', [id], () => this.inTurn(id, () => this.close(id)));
+    const seed = dialed ? this.#authoritySeed() : '';
+    this.sandbox.ask('serveGateway', [id, seed, dialed], () => this.inTurn(id, () => this.close(id)));
+  }
+
+  loadAuthority(done: (certificate: ByteString | Errno) => void): void {
+    this.sandbox.ask('loadAuthority', [this.#authoritySeed()], done);
   }
 
   /** Takes one of the host's steps: at once, unless it is a fake's, whose moment must not depend on when it arrives. */
@@ -169,6 +182,17 @@ export class HostSockets implements NetworkHost {
       if (!due || (due.stream.inbox.length === 0 && stream.inbox.length > 0)) due = end;
     }
     return due;
+  }
+
+  /** The secret behind the gateway's keys. It is drawn on first use, and no program can read it. */
+  #authoritySeed(): ByteString {
+    const { counters, random } = this.sandbox.kernel;
+    if (!counters.authoritySeed) {
+      const seed = new Uint8Array(SEED_BYTES);
+      random.fill(seed);
+      counters.authoritySeed = toByteString(seed);
+    }
+    return counters.authoritySeed;
   }
 
   #add(stream: SocketStream, serving: boolean): number {

@@ -71,6 +71,8 @@ const FOLDERS: readonly (readonly [path: string, mode?: number, uid?: number])[]
   ['/var/tmp', 0o1777],
 ];
 
+const AUTHORITY = '/proc/gateway/authority.pem';
+
 const LINKS: Readonly<Record<string, string>> = {
   '/bin': 'usr/bin',
   '/lib': 'usr/lib',
@@ -82,6 +84,11 @@ const LINKS: Readonly<Record<string, string>> = {
   '/var/lock': '/run/lock',
   '/var/run': '/run',
   '/etc/mtab': '../proc/self/mounts',
+  '/etc/ssl/certs/ca-certificates.crt': AUTHORITY,
+  // OpenSSL looks for an authority under the hash of its name.
+  '/etc/ssl/certs/31363972.0': AUTHORITY,
+  '/usr/lib/ssl/cert.pem': '/etc/ssl/certs/ca-certificates.crt',
+  '/usr/lib/ssl/certs': '/etc/ssl/certs',
 };
 
 const SUDOERS = '/etc/sudoers';

@@ -1,4 +1,5 @@
 import { invalid } from '../../base/errors.ts';
+import type { Endpoint } from '../../kernel/sockets/routes.ts';
 
 /** No honest path is encoded more often than this. */
 const MAX_DECODINGS = 4;
@@ -40,10 +41,16 @@ function parsePrefix(entry: string): URL {
 
 /** URL prefixes. An origin must match exactly, and a path up to the end of a segment. */
 export class AllowList {
+  readonly endpoints: readonly Endpoint[];
   readonly #prefixes: readonly { readonly origin: string; readonly path: string }[];
 
   constructor(entries: readonly string[]) {
-    this.#prefixes = entries.map(parsePrefix).map(({ origin, pathname }) => ({ origin, path: normalised(pathname) }));
+    const urls = entries.map(parsePrefix);
+    this.endpoints = urls.map(({ hostname, port, protocol }) => ({
+      hostname,
+      port: Number(port || (protocol === 'http:' ? 80 : 443)),
+    }));
+    this.#prefixes = urls.map(({ origin, pathname }) => ({ origin, path: normalised(pathname) }));
   }
 
   allowsAllOf({ origin }: URL): boolean {

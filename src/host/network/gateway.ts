@@ -1,12 +1,15 @@
-import { fromByteString } from '../../base/bytes.ts';
+import { type ByteString, fromByteString } from '../../base/bytes.ts';
 import { isObject } from '../../base/checks.ts';
 import { messageOf } from '../../base/errors.ts';
+import type { Dialed } from '../../kernel/sockets/routes.ts';
 import type { FetchTraits, SendExtras, SentResponse } from '../../platform/types.ts';
-import type { HostSocket } from './host-socket.ts';
+import { acceptDialed, type DialedConnection } from './dialed.ts';
+import type { HostSocket, Wire } from './host-socket.ts';
 import { HttpReader, type MessageHead } from './http-reader.ts';
 import { endToEnd } from './http-writer.ts';
 import { type NetworkRequestInit, type Policy, Refusal, shown } from './policy.ts';
 import { answerFrom, encodeRefusal, relay } from './relay.ts';
+import { isOwnAuthority } from './tls/authority.ts';
 import { Upload, type UploadAccount } from './upload.ts';
 
 /** In base64, the only authorities that the program trusts. */
@@ -20,7 +23,18 @@ const USUAL_AGENT = /^$|^(curl|wget|git|python|pip|npm|node|undici|axios|got|htt
 
 const isBodiless = (method: string): boolean => method === 'GET' || method === 'HEAD';
 
-/** Serves /dev/network: each connection is one request, which the host's fetch makes if the policy allows it. */
+interface Client {
+  readonly wire: Wire;
+  readonly reader: HttpReader;
+  /** Absent on /dev/network, where a connection carries one request. */
+  readonly connection: DialedConnection | undefined;
+  readonly hungUp: AbortSignal;
+}
+
+/** What has become of a connection after a response. */
+type Outcome = 'kept' | 'ended' | 'cut';
+
+/** Serves /dev/network and the allowed addresses. The host's fetch makes each request that the policy allows. */
 export class Gateway {
   readonly #uploads: UploadAccount;
 
@@ -32,38 +46,54 @@ export class Gateway {
     this.#uploads = { limit: uploadLimit, used: 0 };
   }
 
-  async serve(socket: HostSocket): Promise<void> {
+  async serve(socket: HostSocket, seed: ByteString, dialed: Dialed | undefined): Promise<void> {
     const hungUp = new AbortController();
     void socket.closed().then(() => hungUp.abort());
-    const reader = new HttpReader(socket, 'REQUEST');
+    const connection = dialed && (await acceptDialed(socket, seed, dialed));
+    if (connection || !dialed) {
+      const wire = connection?.wire ?? socket;
+      const client = { wire, reader: new HttpReader(wire, 'REQUEST'), connection, hungUp: hungUp.signal };
+      let outcome: Outcome;
+      do outcome = await this.#answer(client);
+      while (outcome === 'kept' && (await client.reader.next()));
+      if (outcome !== 'ended') return;
+    }
+    // A client that is still sending must get to read the answer, and not a broken pipe.
+    while ((await socket.read()).length > 0);
+  }
+
+  async #answer({ wire, reader, connection, hungUp }: Client): Promise<Outcome> {
     const upload = new Upload(reader, this.#uploads);
+    // Each request has a signal of its own, or a long connection would gather their listeners.
+    const request = new AbortController();
+    const abort = (): void => request.abort();
+    hungUp.addEventListener('abort', abort);
+    if (hungUp.aborted) abort();
     try {
-      const head = await reader.head();
+      const written = await reader.head();
+      const head = connection?.absolute(written) ?? written;
       const url = this.policy.admit(head);
+      if (isOwnAuthority(atob(head.headers.get(CA_HEADER) ?? ''))) head.headers.delete(CA_HEADER);
       this.#checkPossible(url, head);
-      if (head.headers.has('expect')) await socket.write(fromByteString('HTTP/1.1 100 Continue\r\n\r\n'));
-      const response = await this.#fetch(url, head, upload, hungUp.signal);
+      if (head.headers.has('expect')) await wire.write(fromByteString('HTTP/1.1 100 Continue\r\n\r\n'));
+      const response = await this.#fetch(url, head, upload, request.signal);
       const answer = await answerFrom(url, head, response, this.traits.negotiates ?? false).catch((error) => {
         throw error instanceof Refusal ? error : this.#failure(url, error);
       });
+      const mayKeep = connection !== undefined && head.keepAlive && reader.complete;
+      const kept = await relay(wire, head, answer, request.signal, mayKeep).catch(() => undefined);
       // After its head nothing else can be said. The client sees that the body was cut short.
-      if (
-        await relay(socket, head, answer, hungUp.signal).then(
-          () => false,
-          () => true,
-        )
-      )
-        return;
+      if (kept !== false) return kept ? 'kept' : 'cut';
     } catch (error) {
       const refusal =
         error instanceof Refusal ? error : new Refusal(400, `the request is not valid HTTP: ${messageOf(error)}`);
-      await socket.write(encodeRefusal(refusal), true);
+      await wire.write(encodeRefusal(refusal, connection !== undefined), true);
     } finally {
       upload.end();
+      hungUp.removeEventListener('abort', abort);
     }
-    // A client that is still sending must get to read the answer, and not a broken pipe.
     await upload.reading;
-    while ((await socket.read()).length > 0);
+    return 'ended';
   }
 
   /** What the program asks for is done or refused, and never left out. */

@@ -1,4 +1,7 @@
+import type { ByteString } from '../../base/bytes.ts';
 import * as is from '../../base/checks.ts';
+import { ENOTSUP, type Errno } from '../../base/errno.ts';
+import type { Dialed } from '../../kernel/sockets/routes.ts';
 import type { HostServices } from '../../protocol/slot.ts';
 import type { SandboxLink } from '../sandbox-link.ts';
 import { Gateway } from './gateway.ts';
@@ -17,17 +20,20 @@ export class HostNetwork {
     readonly policy: Policy,
   ) {}
 
-  get services(): Pick<HostServices, 'portOpened' | 'serveGateway'> {
+  get services(): Pick<HostServices, 'portOpened' | 'serveGateway' | 'loadAuthority'> {
     return {
       portOpened: async (port: number): Promise<void> => {
         const calls = [...this.#listeners].map(async ({ listener }) => listener(port));
         await Promise.all(calls.map((call) => call.catch(console.error)));
       },
-      serveGateway: (id: number): Promise<void> => {
+      serveGateway: (id: number, seed: ByteString, dialed: Dialed | undefined): Promise<void> => {
         const { link } = this.owner;
         this.#gateway ??= new Gateway(this.policy, link.settings.limits.memoryBytes, link.pool.platform.fetchTraits);
-        return this.#gateway.serve(new HostSocket(link, id));
+        return this.#gateway.serve(new HostSocket(link, id), seed, dialed);
       },
+      // A page that is not a secure context has no Web Crypto.
+      loadAuthority: async (seed: ByteString): Promise<ByteString | Errno> =>
+        crypto.subtle ? (await import('./tls/certificates.ts')).authorityPem(seed) : ENOTSUP,
     };
   }
 

@@ -11,6 +11,9 @@ export class ConnectionFailure extends Error {
   }
 }
 
+/** What carries HTTP: a socket, or TLS over one. */
+export type Wire = Pick<HostSocket, 'read' | 'write'>;
+
 /** The host's end of a connection in a sandbox. It may have one read and one write under way. */
 export class HostSocket {
   readonly #placement: number;

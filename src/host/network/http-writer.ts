@@ -1,6 +1,6 @@
 import { concatBytes, fromByteString, textToByteString } from '../../base/bytes.ts';
 import type { HeaderPair } from '../../platform/types.ts';
-import type { HostSocket } from './host-socket.ts';
+import type { Wire } from './host-socket.ts';
 
 const HOP_BY_HOP = ['connection', 'keep-alive', 'proxy-connection', 'te', 'trailer', 'transfer-encoding', 'upgrade'];
 const LINE_END = fromByteString('\r\n');
@@ -22,11 +22,11 @@ export const spelled = (headers: Iterable<HeaderPair>): HeaderPair[] =>
 /** Some runtimes give headers as bytes and others as text, which must not be cut down to bytes such as CR. */
 const asBytes = (line: string): string => (/[\u0100-\uffff]/.test(line) ? textToByteString(line) : line);
 
-/** Every connection carries one request, and then closes or changes its protocol. */
+/** `then` says what becomes of the connection after this message. */
 export function encodeHead(
   startLine: string,
   headers: readonly HeaderPair[],
-  then: 'close' | 'Upgrade' = 'close',
+  then: 'close' | 'keep-alive' | 'Upgrade' = 'close',
 ): Uint8Array {
   const lines = headers.map(([name, value]) => `${name}: ${value}`);
   return fromByteString([startLine, ...lines, `Connection: ${then}`, '', ''].map(asBytes).join('\r\n'));
@@ -37,7 +37,7 @@ const asChunk = (bytes: Uint8Array): Uint8Array =>
 
 /** Sends a body as fast as the sandbox takes it. `signal` cancels the stream. */
 export async function writeBody(
-  socket: HostSocket,
+  socket: Pick<Wire, 'write'>,
   body: ReadableStream<Uint8Array>,
   chunked: boolean,
   signal: AbortSignal,

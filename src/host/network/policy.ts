@@ -1,4 +1,5 @@
 import * as is from '../../base/checks.ts';
+import type { Endpoint } from '../../kernel/sockets/routes.ts';
 import { AllowList, isHttp } from './allow-list.ts';
 import type { MessageHead } from './http-reader.ts';
 
@@ -77,6 +78,10 @@ export class Policy {
     if (!DOT_SEGMENT.test(written)) return undefined;
     if (this.#allowed?.allowsAllOf(url)) return written;
     throw new Refusal(403, `${shown(url)} is refused: a path with . or .. needs its whole origin in network.allow`);
+  }
+
+  get endpoints(): readonly Endpoint[] | undefined {
+    return this.#allowed?.endpoints;
   }
 
   /** The URL to fetch, which is the very one that was checked. */

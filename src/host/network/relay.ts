@@ -1,7 +1,7 @@
 import { concatBytes, fromByteString } from '../../base/bytes.ts';
 import type { HeaderPair, SentResponse } from '../../platform/types.ts';
 import { reconcile } from './coding.ts';
-import type { HostSocket } from './host-socket.ts';
+import type { Wire } from './host-socket.ts';
 import type { MessageHead } from './http-reader.ts';
 import { encodeHead, endToEnd, spelled, writeBody } from './http-writer.ts';
 import type { Refusal } from './policy.ts';
@@ -11,15 +11,22 @@ const REASONS = { 400: 'Bad Request', 403: 'Forbidden', 502: 'Bad Gateway' } as 
 
 /** A response as the program is to see it. */
 export interface Answer {
+  readonly status: number;
   readonly startLine: string;
   readonly headers: readonly HeaderPair[];
   readonly body: ReadableStream<Uint8Array> | null;
 }
 
-/** Clients look for the error in the first header, and for its code in the second. */
-export function encodeRefusal({ status, message, code }: Refusal): Uint8Array {
+const hasNoBody = ({ method }: MessageHead, status: number): boolean =>
+  method === 'HEAD' || status === 204 || status === 304;
+
+/**
+ * Clients of /dev/network look for the error in the first header, and for its code in the second. Ordinary clients show
+ * only the status line, so for them it is there too.
+ */
+export function encodeRefusal({ status, message, code }: Refusal, isOrdinary: boolean): Uint8Array {
   const line = message.replace(/[^ -~]/g, '?');
-  const head = encodeHead(`HTTP/1.1 ${status} ${REASONS[status]}`, [
+  const head = encodeHead(`HTTP/1.1 ${status} ${REASONS[status]}${isOrdinary ? ` (${line})` : ''}`, [
     [ERROR_HEADER, line],
     ...(code ? [['Hermitsh-Code', code] as const] : []),
     ['Content-Type', 'text/plain'],
@@ -37,28 +44,41 @@ export async function answerFrom(
   const { status, statusText, sent } = response;
   const startLine = `HTTP/1.1 ${status} ${statusText}`;
   const headers = endToEnd(response.headers, ERROR_HEADER.toLowerCase());
-  const bodiless = request.method === 'HEAD' || status === 204 || status === 304 || !response.body;
+  const bodiless = hasNoBody(request, status) || !response.body;
   if (sent) {
     const kept = sent.filter(([name]) => /^content-encoding$/i.test(name) || headers.has(name));
     const keepsCase = sent.some(([name]) => /[A-Z]/.test(name));
-    return { startLine, headers: keepsCase ? kept : spelled(kept), body: bodiless ? null : response.body };
+    return { status, startLine, headers: keepsCase ? kept : spelled(kept), body: bodiless ? null : response.body };
   }
   // These describe a packed body that the program did not ask for, and would not get.
   if (bodiless && negotiates && headers.has('content-encoding'))
-    return { startLine, headers: spelled(endToEnd(headers, 'content-encoding', 'content-length')), body: null };
+    return { status, startLine, headers: spelled(endToEnd(headers, 'content-encoding', 'content-length')), body: null };
   const accepted = request.headers.get('accept-encoding') ?? '';
   const body = bodiless ? null : await reconcile({ url, accepted, negotiates }, response, headers);
-  return { startLine, headers: spelled(headers), body };
+  return { status, startLine, headers: spelled(headers), body };
 }
 
+/** Returns whether the connection can carry another request, which it does only if `mayKeep` is set. */
 export async function relay(
-  socket: HostSocket,
+  wire: Wire,
   request: MessageHead,
-  { startLine, headers, body }: Answer,
+  { status, startLine, headers, body }: Answer,
   signal: AbortSignal,
-): Promise<void> {
-  const sized = headers.some(([name]) => /^content-length$/i.test(name));
-  const chunked = body !== null && !sized && request.minorVersion > 0;
-  await socket.write(encodeHead(startLine, chunked ? [...headers, ['Transfer-Encoding', 'chunked']] : headers), !body);
-  if (body) await writeBody(socket, body, chunked, signal);
+  mayKeep: boolean,
+): Promise<boolean> {
+  const length = headers.find(([name]) => /^content-length$/i.test(name))?.[1];
+  const chunked = body !== null && length === undefined && request.minorVersion > 0;
+  const isEmpty = hasNoBody(request, status);
+  const keeps = mayKeep && (isEmpty || chunked || length !== undefined);
+  const framed: readonly HeaderPair[] = chunked ? [...headers, ['Transfer-Encoding', 'chunked']] : headers;
+  await wire.write(encodeHead(startLine, framed, keeps ? 'keep-alive' : 'close'), !body && !keeps);
+  let sent = 0;
+  const write = (bytes: Uint8Array, last?: boolean): Promise<void> => {
+    sent += bytes.length;
+    return wire.write(bytes, last && !keeps);
+  };
+  if (body) await writeBody({ write }, body, chunked, signal);
+  // After a body of the wrong length, the client could not tell where the next response starts.
+  if (keeps && !isEmpty && !chunked && sent !== Number(length)) throw new Error('the body has another length');
+  return keeps;
 }

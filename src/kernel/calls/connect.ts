@@ -18,15 +18,19 @@ import { GATEWAY_DEVICE } from '../../fs/image/system-image.ts';
 import { S_IFSOCK, W_OK } from '../../fs/inode.ts';
 import { existing, type Location } from '../../fs/locate.ts';
 import { createNode } from '../../fs/names.ts';
+import { notify } from '../notices.ts';
 import type { Process } from '../process/process.ts';
 import {
   type Address,
   destination,
+  hostText,
   type InetAddress,
+  isLocal,
   loopbackLike,
   source,
   type UnixAddress,
 } from '../sockets/address.ts';
+import type { Dialed } from '../sockets/routes.ts';
 import type { Socket } from '../sockets/socket.ts';
 import { SocketStream } from '../sockets/stream.ts';
 import { waitFor } from './io.ts';
@@ -64,6 +68,14 @@ function join(process: Process, socket: Socket, listener: Socket | undefined, fr
   return 0;
 }
 
+function joinGateway({ kernel }: Process, socket: Socket, from: Address, to: Address, dialed?: Dialed): Errno | 0 {
+  const pair = SocketStream.pair(kernel.memory, from, to);
+  if (!pair) return ENOBUFS;
+  socket.attach(pair[0]);
+  kernel.host.sockets.gatewayOpened(pair[1], dialed);
+  return 0;
+}
+
 /** What has an AF_UNIX address, if anything has. */
 export function findUnix(process: Process, address: UnixAddress): Socket | 'gateway' | undefined | Errno {
   const { named } = process.kernel.network;
@@ -76,28 +88,34 @@ export function findUnix(process: Process, address: UnixAddress): Socket | 'gate
 }
 
 export function connectUnix(process: Process, socket: Socket, address: UnixAddress): Errno | 0 {
-  const { memory, host } = process.kernel;
   const from = socket.localAddress;
   const listener = findUnix(process, address);
   if (isErrno(listener)) return listener;
   if (listener !== 'gateway')
     return listener?.takesMessages ? EPROTOTYPE : join(process, socket, listener, from, listener?.address ?? address);
-  const pair = SocketStream.pair(memory, from, address);
-  if (!pair) return ENOBUFS;
-  socket.attach(pair[0]);
-  host.sockets.gatewayOpened(pair[1]);
-  return 0;
+  return joinGateway(process, socket, from, address);
+}
+
+/** An errno cannot name the option. */
+function refuseOutside(process: Process, { host, port }: InetAddress): Errno {
+  const name = process.kernel.host.sockets.routes.nameOf(host);
+  notify(process, `hermitsh: ${name ?? hostText(host)}:${port} is not under the option network.allow (--allow-net)`);
+  return name ? ECONNREFUSED : ENETUNREACH;
 }
 
 export function connectInet(process: Process, socket: Socket, address: InetAddress): Errno | 0 {
   const { ports } = process.kernel.network;
   const to = destination(address);
-  if (!socket.reaches(to.host)) return ENETUNREACH;
-  const listener = ports.listenerAt(to);
+  if (!socket.speaks(to.host)) return ENETUNREACH;
+  const listener = isLocal(to.host) ? ports.listenerAt(to) : undefined;
+  // A server in the sandbox comes before the host's.
+  const dialed = listener ? undefined : process.kernel.host.sockets.routes.find(to);
+  if (!dialed && !isLocal(to.host)) return refuseOutside(process, to);
   let outcome: Errno | 0 = ECONNREFUSED;
-  if (listener) {
+  if (listener || dialed) {
     if (!socket.address && ports.bind(socket, { ...to, host: loopbackLike(to.host), port: 0 })) return EADDRNOTAVAIL;
-    outcome = join(process, socket, listener, source(socket.address as InetAddress, to), to);
+    const from = source(socket.address as InetAddress, to);
+    outcome = dialed ? joinGateway(process, socket, from, to, dialed) : join(process, socket, listener, from, to);
   }
   if (!(socket.flags & O_NONBLOCK) || (outcome !== 0 && outcome !== ECONNREFUSED)) return outcome;
   // Linux says this even on loopback, where the answer is known at once.

@@ -2,6 +2,7 @@ import { HOSTNAME, type SystemImage } from '../../fs/image/system-image.ts';
 import { SYSTEM, systemCalls } from '../calls/system.ts';
 import { PID_MAX } from '../kernel.ts';
 import type { Process } from '../process/process.ts';
+import { gatewayFolder } from './gateway-folder.ts';
 import { folder, link, listing, type Members, memberOf, text } from './nodes.ts';
 import { clockTicks, processFolder } from './process-folder.ts';
 
@@ -42,6 +43,7 @@ function loadText({ kernel }: Process): string {
 
 const MEMBERS: Members = {
   cpuinfo: text(() => 'processor\t: 0\nmodel name\t: WebAssembly\ncpu cores\t: 1\n\n'),
+  gateway: gatewayFolder,
   loadavg: text(loadText),
   meminfo: text(memoryText),
   mounts: link(() => 'self/mounts'),

@@ -1,4 +1,5 @@
 import { type ByteString, fromByteString } from '../../base/bytes.ts';
+import { type Errno, isErrno } from '../../base/errno.ts';
 import { FileData } from '../../fs/file-data.ts';
 import { Inode, S_IFDIR, S_IFLNK, S_IFREG } from '../../fs/inode.ts';
 import type { KernelVirtual } from '../files/open-file.ts';
@@ -49,12 +50,14 @@ export const folder = (members: Members): Node =>
   );
 
 /** A file whose text is made when it is opened. */
-export function text(make: (viewer: Process) => ByteString): Node {
+export function text(make: (viewer: Process) => ByteString | Errno): Node {
   return (parent, name) =>
     newInode(parent, name, S_IFREG | 0o444, {
       open(flags, opener) {
+        const made = make(opener);
+        if (isErrno(made)) return made;
         const opened = newInode(parent, name, S_IFREG | 0o444, {});
-        opened.data = FileData.of(fromByteString(make(opener)));
+        opened.data = FileData.of(fromByteString(made));
         return new RegularFile(flags, opener.volume, opened);
       },
     });

@@ -36,6 +36,24 @@ export const isLocal = (host: bigint): boolean =>
   isAny(host) || host === V6_LOOPBACK || host >> 24n === V4_LOOPBACK >> 24n;
 export const loopbackLike = (host: bigint): bigint => (isV4(host) ? V4_LOOPBACK : V6_LOOPBACK);
 
+/** The address in a URL's host name, which has one spelling for each. */
+export function parseHost(hostname: string): bigint | undefined {
+  const joined = (parts: string[], bits: bigint, prefix: string): bigint =>
+    parts.reduce((whole, part) => (whole << bits) | BigInt(prefix + part), 0n);
+  if (/^\d+(\.\d+){3}$/.test(hostname)) return V4_ANY | joined(hostname.split('.'), 8n, '');
+  if (hostname[0] !== '[') return undefined;
+  const [head, tail = []] = hostname
+    .slice(1, -1)
+    .split('::')
+    .map((half) => half.split(':').filter(Boolean));
+  return (joined(head, 16n, '0x') << BigInt(16 * (8 - head.length))) | joined(tail, 16n, '0x');
+}
+
+export const hostText = (host: bigint): string =>
+  isV4(host)
+    ? [24n, 16n, 8n, 0n].map((shift) => (host >> shift) & 0xffn).join('.')
+    : `[${host.toString(16).padStart(32, '0').match(/..../g)?.join(':')}]`;
+
 /** Where a message to an address arrives. */
 export const destination = (to: InetAddress): InetAddress =>
   isAny(to.host) ? { ...to, host: loopbackLike(to.host) } : to;

@@ -22,6 +22,7 @@ import {
   destination,
   type Family,
   type InetAddress,
+  isLocal,
   isV4,
   shownTo,
   source,
@@ -183,7 +184,7 @@ export class DatagramSocket extends Socket {
   /** Checks that it may send there, and gives UDP's socket a port if it has none. */
   #prepareFor(receiver: Receiver): Errno | 0 {
     if (receiver instanceof Socket) return receiver.#peer && receiver.#peer !== this ? EPERM : 0;
-    if (!this.reaches(receiver.host)) return ENETUNREACH;
+    if (!isLocal(receiver.host) || !this.speaks(receiver.host)) return ENETUNREACH;
     return this.address ? 0 : this.ports.bind(this, unnamed(this.family) as InetAddress);
   }
 

@@ -4,14 +4,18 @@ import type { MemoryAccount } from '../limits.ts';
 import type { Fields, Saved } from '../state/saved.ts';
 import { type Address, AF_INET, destination, type InetAddress, loopbackLike, shownTo, V4_LOOPBACK } from './address.ts';
 import { type PortServices, Ports } from './ports.ts';
+import type { Dialed, Routes } from './routes.ts';
 import { Socket } from './socket.ts';
 import { SocketStream } from './stream.ts';
 
 /** The host's part in a sandbox's sockets. */
 export interface NetworkHost {
   portOpened(port: number): void;
-  /** A program has connected to /dev/network. This is the other end. */
-  gatewayOpened(stream: SocketStream): void;
+  /** A program has connected to /dev/network, or to one of the routes. This is the other end. */
+  gatewayOpened(stream: SocketStream, dialed?: Dialed): void;
+  /** Answers later with the certificate, in PEM, of the authority that vouches for the gateway. */
+  loadAuthority(done: (certificate: ByteString | Errno) => void): void;
+  readonly routes: Routes;
   /** A program may be waiting for bytes that the host has yet to send. */
   readonly owesBytes: boolean;
 }
@@ -22,6 +26,8 @@ export class Network {
   readonly datagramPorts: Ports;
   /** AF_UNIX sockets, by their inode's number or their abstract name. */
   readonly named = new Map<number | ByteString, Socket>();
+  /** What `loadAuthority` gave. It can be asked for again. */
+  authority: ByteString | undefined;
 
   constructor(readonly kernel: PortServices & { readonly memory: MemoryAccount }) {
     this.ports = new Ports(kernel);

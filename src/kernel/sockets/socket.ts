@@ -10,7 +10,6 @@ import {
   addressIn,
   type Family,
   type InetAddress,
-  isLocal,
   isV4,
   shownTo,
   unnamed,
@@ -67,11 +66,11 @@ export class Socket extends OpenFile {
     return stream && !stream.wasReset ? shownTo(this.family, stream.peer.address) : undefined;
   }
 
-  /** Whether its own address lets it send to a host. */
-  reaches(host: bigint): boolean {
+  /** Whether its own address lets it send to a host of that version of IP. */
+  speaks(host: bigint): boolean {
     const own = this.localAddress as InetAddress;
-    if (own.host !== V6_ANY) return isLocal(host) && isV4(own.host) === isV4(host);
-    return isLocal(host) && !(isV4(host) && this.options.isOn(Option.onlyV6));
+    if (own.host !== V6_ANY) return isV4(own.host) === isV4(host);
+    return !(isV4(host) && this.options.isOn(Option.onlyV6));
   }
 
   /** Those who waited for the socket go on to wait for its stream. */
