@@ -1,6 +1,6 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 
-export type { Checkpoint } from './api/checkpoint.ts';
+export type { Checkpoint, SinceOption } from './api/checkpoint.ts';
 export type { Dirent, Stats } from './api/files/file-types.ts';
 export type { SandboxFiles } from './api/files/files.ts';
 export type { FileContent, InitialFiles } from './api/files/initial-files.ts';

@@ -1,8 +1,9 @@
 import type { CallQueue } from '../base/call-queue.ts';
-import { invalid, restoredError, SandboxError } from '../base/errors.ts';
-import type { MountTable } from '../host/mounts/mount-table.ts';
-import type { Moment } from '../host/sandbox-link.ts';
+import * as is from '../base/checks.ts';
+import { invalid, SandboxError } from '../base/errors.ts';
+import type { Since } from '../host/rewind/index.ts';
 import type { Context } from './context.ts';
+import { type Kept, restore } from './restore.ts';
 
 /** A moment of one sandbox, kept in memory, to which `restore` goes back. */
 export interface Checkpoint extends Disposable, AsyncDisposable {
@@ -11,12 +12,12 @@ export interface Checkpoint extends Disposable, AsyncDisposable {
   dispose(): void;
 }
 
-/** What a checkpoint holds. */
-export interface Kept {
-  readonly moment: Moment;
-  /** They show the host's files as they were before the sandbox changed them. */
-  readonly mounts: MountTable | undefined;
+export interface SinceOption {
+  /** Compares all files with those of this checkpoint. */
+  since?: Checkpoint;
 }
+
+export const sinceRules: is.Rules<SinceOption> = { since: is.having('a checkpoint', 'dispose') };
 
 class Handle implements Checkpoint {
   readonly #owner: Checkpoints;
@@ -55,30 +56,27 @@ export class Checkpoints {
     readonly queue: CallQueue,
   ) {}
 
-  take(): Promise<Checkpoint> {
+  async take(): Promise<Checkpoint> {
     const { link, mounts } = this.context;
-    return link.checkpoint((moment) => {
+    const taken = await link.checkpoint((moment) => {
       const checkpoint = new Handle(this);
       this.#kept.set(checkpoint, { moment, mounts: mounts?.checkpoint(link.settings.limits.fsBytes), users: 1 });
       return checkpoint;
     });
+    await mounts?.awaitTick();
+    return taken;
   }
 
   restore(checkpoint: Checkpoint): Promise<void> {
-    const { link } = this.context;
-    return this.use('the checkpoint', checkpoint, async ({ moment }) => {
-      let resume: ReturnType<CallQueue['pause']> | undefined = this.queue.pause();
-      try {
-        await link.restore(moment, {
-          prepare: async () => {
-            resume?.(restoredError);
-            resume = undefined;
-          },
-          commit: async () => {},
-        });
-      } finally {
-        resume?.();
-      }
+    return this.use('the checkpoint', checkpoint, (kept) => restore(this.context, this.queue, kept));
+  }
+
+  /** Gives `work` what has changed since a checkpoint. */
+  since<T>(checkpoint: Checkpoint, work: (since: Since) => Promise<T>): Promise<T> {
+    const { link, mounts } = this.context;
+    return this.use('the checkpoint of the option since', checkpoint, async (kept) => {
+      const [files, { Since }] = await Promise.all([link.copyFiles(), import('../host/rewind/index.ts')]);
+      return work(new Since(link, { files: kept.moment.files, mounts: kept.mounts }, { files, mounts }));
     });
   }
 

@@ -46,6 +46,8 @@ export class Context {
   store: StoreWriter | undefined;
   /** Disposes of the sandbox, for a caller that is gone. */
   abandon!: () => void;
+  /** Each hears the paths that a restore has changed. */
+  readonly restoreListeners = new Set<(paths: string[]) => void>();
   readonly network: HostNetwork;
   readonly cwd: ByteString;
   readonly user: User;

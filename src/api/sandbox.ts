@@ -19,7 +19,7 @@ import { StoreWriter } from '../host/store.ts';
 import { Preview, type PreviewOptions } from '../preview/preview.ts';
 import type { HostServices } from '../protocol/slot.ts';
 import { type Blueprint, blueprintOf } from './blueprint.ts';
-import { type Checkpoint, Checkpoints } from './checkpoint.ts';
+import { type Checkpoint, Checkpoints, type SinceOption, sinceRules } from './checkpoint.ts';
 import { BASH_PROGRAM, Context, type PlaceOptions, placeRules } from './context.ts';
 import { introduce } from './describe.ts';
 import { SandboxFiles } from './files/files.ts';
@@ -216,18 +216,24 @@ export class Sandbox {
     return takeSnapshot(this.#context.link, this.#context.mounts, options);
   }
 
-  /** What has been added, modified and deleted in the mounts, sorted by path. */
-  async changes(options: Record<string, never> = {}): Promise<MountChange[]> {
+  /** What has been added, modified and deleted in the mounts, or anywhere `since` a checkpoint, sorted by path. */
+  async changes(options: SinceOption = {}): Promise<MountChange[]> {
     this.#checkAlive();
-    is.checkOptions('changes', options, {});
+    is.checkOptions('changes', options, sinceRules);
+    if (options.since) return this.#checkpoints.since(options.since, (since) => since.changes());
     return this.#context.mounts ? this.#review('changes', (review) => review.changes()) : [];
   }
 
-  /** Those changes as a patch that `git apply` takes. Names are relative to `path`, by default the only mount. */
-  async diff(options: { path?: string } = {}): Promise<string> {
-    is.checkOptions('diff', options, { path: is.name });
-    const path = options.path === undefined ? undefined : normalPath(this.#context.cwd, options.path);
-    return this.#review('diff', (review) => review.diff(path, gitLike(this.#blueprint.options)));
+  /** Those changes as a patch that `git apply` takes. Names are relative to `path`: by default the only mount, or `cwd`. */
+  async diff(options: SinceOption & { path?: string } = {}): Promise<string> {
+    this.#checkAlive();
+    is.checkOptions('diff', options, { path: is.name, ...sinceRules });
+    const { cwd } = this.#context;
+    const path = options.path === undefined ? undefined : normalPath(cwd, options.path);
+    const git = gitLike(this.#blueprint.options);
+    if (options.since)
+      return this.#checkpoints.since(options.since, (since) => since.diff(path, normalPath(cwd, '.'), git));
+    return this.#review('diff', (review) => review.diff(path, git));
   }
 
   /** Writes the ordinary mounts' changes to the host. With any conflict, it writes nothing. */
@@ -267,7 +273,7 @@ export class Sandbox {
   onChange(listener: ChangeListener): () => void {
     this.#checkAlive();
     is.check('the listener', listener, is.callback);
-    return followChanges(this.#context.link, this.#context.mounts, listener);
+    return followChanges(this.#context, listener);
   }
 
   /** Calls back each time that a program starts to listen on a TCP port. Returns how to stop. */

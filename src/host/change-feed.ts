@@ -41,8 +41,15 @@ function touchedPaths(volume: Volume, { changed }: Journal): string[] {
   return [...paths].sort();
 }
 
+/** Where changes are heard of. */
+interface Followed {
+  readonly link: SandboxLink;
+  readonly mounts: MountTable | undefined;
+  readonly restoreListeners: Set<ChangeListener>;
+}
+
 /** Returns the function that stops it. */
-export function followChanges(link: SandboxLink, mounts: MountTable | undefined, listener: ChangeListener): () => void {
+export function followChanges({ link, mounts, restoreListeners }: Followed, listener: ChangeListener): () => void {
   const tell = (paths: string[]): void => {
     // What a listener throws is the listener's own uncaught error, and not the sandbox's.
     if (paths.length > 0) queueMicrotask(() => link.journalListeners.has(hear) && listener([...paths]));
@@ -51,8 +58,10 @@ export function followChanges(link: SandboxLink, mounts: MountTable | undefined,
   link.keepCopy();
   link.journalListeners.add(hear);
   mounts?.server.listeners.add(tell);
+  restoreListeners.add(tell);
   return () => {
     link.journalListeners.delete(hear);
     mounts?.server.listeners.delete(tell);
+    restoreListeners.delete(tell);
   };
 }

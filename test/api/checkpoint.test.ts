@@ -89,6 +89,42 @@ inBothModes((create) => {
     expect(await stored()).toBe('==> a <==\n11/usr/bin/tac\n');
   });
 
+  test('onChange hears what a restore changes, and what follows', async () => {
+    const sandbox = await create({ files: { a: '1', 'd/b': '2', same: '' } });
+    const checkpoint = await sandbox.checkpoint();
+    await sandbox.exec('echo >> a; rm -r d; mkdir -p n/n');
+    const heard = [];
+    sandbox.onChange((paths) => heard.push(paths.join(' ').replaceAll('/home/user/', '')));
+    await sandbox.exec(':');
+    await Promise.all([sandbox.restore(checkpoint), sandbox.exec('touch later')]);
+    expect(heard).toEqual(['a d n n/n', 'later']);
+  });
+
+  test("changes since a checkpoint cover links, lazy files and the system's files, and leave out times", async () => {
+    const files = { read: () => 'r', edited: () => 'old\n', same: 's', linked: 'l' };
+    const sandbox = await create({ files, user: 'root', cwd: '/home/user' });
+    await sandbox.exec('mkdir /tmp/d; ln linked /tmp/d/twin; ln linked gone; rm gone');
+    const since = await sandbox.checkpoint();
+    await sandbox.exec(`cat read; echo new >> edited; printf s > same; echo >> linked; mkfifo pipe; chown user /opt
+      echo 1.2.3.4 host >> /etc/hosts; rm /usr/bin/tac; cd /usr/share/zoneinfo; rm Zulu; echo >> Europe/Paris`);
+    expect((await sandbox.changes({ since })).map(({ kind, path }) => `${kind} ${path}`)).toEqual([
+      'modified /etc/hosts',
+      'modified /home/user/edited',
+      'modified /home/user/linked',
+      'added /home/user/pipe',
+      'modified /opt',
+      'modified /tmp/d/twin',
+      'deleted /usr/bin/tac',
+      'modified /usr/share/zoneinfo/Europe/Paris',
+      'deleted /usr/share/zoneinfo/Zulu',
+    ]);
+    const patch = await sandbox.diff({ since });
+    expect(patch.match(/^diff .*/gm)).toEqual(['diff --git a/edited b/edited', 'diff --git a/linked b/linked']);
+    expect(patch).toContain('\n old\n+new\n');
+    expect(await sandbox.diff({ since, path: '/etc/hosts' })).toMatch(/^diff --git a\/hosts .*\n\+1.2.3.4 host\n$/s);
+    expect((await failureOf(sandbox.changes({ since: null }))).code).toBe('INVALID_ARGUMENT');
+  });
+
   test('a checkpoint that is disposed, foreign or none is refused', async () => {
     const [sandbox, other] = [await create(), await create()];
     const refusal = async (checkpoint) => {

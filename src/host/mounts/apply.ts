@@ -5,20 +5,26 @@ import { stampOf } from '../../fs/versions.ts';
 import type { Version } from '../../kernel/mounts/messages.ts';
 import { codeOf, failure, temporaryName, withFile } from './backend.ts';
 import type { Comparison, Difference, Shown } from './differences.ts';
-import { type HostRoot, isFile, isFolder } from './host-root.ts';
+import { type HostRoot, isFile, isFolder, type View } from './host-root.ts';
 import { PastView } from './past-view.ts';
 import { versionAt } from './reader.ts';
 import { permissionsFor } from './writer.ts';
 
 const MAX_PATHS_NAMED = 10;
 
-export function conflictError(paths: readonly string[]): SandboxError {
+export function conflictError(
+  paths: readonly string[],
+  reason = 'the host and the sandbox have both changed',
+): SandboxError {
   const more = paths.length > MAX_PATHS_NAMED ? `, and ${paths.length - MAX_PATHS_NAMED} more` : '';
-  return new SandboxError(
-    'CONFLICT',
-    `the host and the sandbox have both changed ${paths.slice(0, MAX_PATHS_NAMED).join(', ')}${more}`,
-  );
+  return new SandboxError('CONFLICT', `${reason} ${paths.slice(0, MAX_PATHS_NAMED).join(', ')}${more}`);
 }
+
+/** Adds to an error what `abandon` could not tidy up. */
+export const withLeftovers = (error: unknown, left: readonly string[]): unknown =>
+  left.length === 0
+    ? error
+    : new SandboxError('WRITE_FAILED', [messageOf(error), ...left].join('; '), { cause: error });
 
 /** The host's own file, with another mode or more at its end. */
 const isInPlace = ({ path, ours, theirs }: Difference): boolean =>
@@ -38,8 +44,10 @@ export class Application {
   isPlaced = false;
 
   constructor(
-    readonly comparison: Comparison,
+    readonly comparison: Pick<Comparison, 'mount' | 'contentsOf'>,
     readonly differences: readonly Difference[],
+    /** The view that has no need to keep what is written over. */
+    readonly author: View = comparison.mount.view,
   ) {
     this.#root = comparison.mount.root;
   }
@@ -73,12 +81,22 @@ export class Application {
     if (changed.length > 0) throw conflictError(changed);
   }
 
-  async commit(): Promise<void> {
-    const { differences } = this;
-    const root = this.#root;
-    const { view } = this.comparison.mount;
+  commit(): Promise<void> {
+    return this.comparison.mount.changing(() => this.#commit());
+  }
+
+  /** A file or link has its name, contents and mode. */
+  protected async placed({ path }: Difference): Promise<void> {
+    this.applied.set(path, { ...(await versionAt(this.#root, this.#root, path, 0)), bytes: undefined });
+  }
+
+  async #commit(): Promise<void> {
+    const { differences, author } = this;
+    const { mount } = this.comparison;
+    const { view } = mount;
     for (const { path, ours } of differences)
-      await root.beforeChange(path, isFolder(ours) && !this.#aside.has(path) ? 'attributes' : 'everything', view);
+      await mount.beforeChange(path, isFolder(ours) && !this.#aside.has(path) ? 'attributes' : 'everything', author);
+    for (const aside of this.#aside.values()) await mount.beforeChange(aside, 'everything', author);
     for (const [path, aside] of this.#aside) await this.#attempt(path, () => this.#rename(path, aside));
     // What is new comes first, so that a changed file never refers to one that is missing, as git's refs do to objects.
     const kept = differences.filter(({ ours }) => ours);
@@ -106,7 +124,11 @@ export class Application {
     };
     for (const [path, aside] of this.#aside)
       await tidy(aside, `the host's former ${mount.display(path)}`, async () => {
-        if (!this.isPlaced && !(await root.examine(path))) await this.#rename(aside, path);
+        if (this.isPlaced || (await root.examine(path))) return;
+        await mount.changing(async () => {
+          for (const end of [path, aside]) await mount.beforeChange(end, 'everything', this.author);
+          await this.#rename(aside, path);
+        });
       });
     for (const [path, staged] of this.#staged)
       await tidy(staged, `a copy of ${mount.display(path)}`, async () => {
@@ -180,7 +202,7 @@ export class Application {
     }
     const entry = await folder.stat(name);
     if (entry) root.remembered.set(path, entry, { mode: isFile(entry) ? ours.mode & ~0o7000 : entry.mode });
-    this.applied.set(path, { ...(await versionAt(root, root, path, 0)), bytes: undefined });
+    await this.placed(difference);
   }
 
   /** Members come before their folders, which may be about to close. */

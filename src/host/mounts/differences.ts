@@ -84,10 +84,10 @@ export class Comparison {
     path: ByteString = '',
     folder: Pick<Shown, 'inode' | 'from'> = { inode: this.top, from: '' },
   ): AsyncGenerator<[ByteString, Shown | undefined]> {
-    for (const name of new Set([...(folder.inode?.entries?.keys() ?? []), ...(await this.#namesIn(folder.from))])) {
+    for (const name of new Set([...(folder.inode?.entries?.keys() ?? []), ...(await this.namesIn(folder.from))])) {
       const own = this.#own(folder.inode, name);
       if (own && !belongsOnHost(own)) continue;
-      const shown = await this.#shownAt(folder, name);
+      const shown = await this.shownAt(folder, name);
       yield [joinPath(path, name), shown];
       if (shown && isFolder(shown)) yield* this.everything(joinPath(path, name), shown);
     }
@@ -131,18 +131,18 @@ export class Comparison {
     found: Difference[],
   ): Promise<void> {
     const folder = ours && isFolder(ours) ? ours : undefined;
-    const theirNames = async (): Promise<ByteString[]> => (hostHasFolder ? this.#namesIn(path) : []);
+    const theirNames = async (): Promise<ByteString[]> => (hostHasFolder ? this.namesIn(path) : []);
     const others =
       folder?.from === path
         ? (this.#based.get(path) ?? [])
-        : [...(await this.#namesIn(folder?.from)), ...(await theirNames())];
+        : [...(await this.namesIn(folder?.from)), ...(await theirNames())];
     const { root, view } = this.mount;
     for (const name of [...new Set([...(folder?.inode?.entries?.keys() ?? []), ...others])].sort()) {
       const member = joinPath(path, name);
       const own = this.#own(folder?.inode, name);
       if (own?.origin?.isTop || (own && root.exclusions?.hides(member, own.isDirectory))) continue;
       if (own?.origin?.movedFrom !== undefined) this.moves.push([own.origin.movedFrom, member]);
-      const shown = folder && (await this.#shownAt(folder, name));
+      const shown = folder && (await this.shownAt(folder, name));
       const any = hostHasFolder ? await view.entryAt(member).catch(this.naming(member)) : undefined;
       const theirs = any?.name === name ? any : undefined;
       const base = this.top.bases?.get(member);
@@ -222,7 +222,7 @@ export class Comparison {
   }
 
   /** What the kernel would find there. */
-  async #shownAt(folder: Pick<Shown, 'inode' | 'from'>, name: ByteString): Promise<Shown | undefined> {
+  async shownAt(folder: Pick<Shown, 'inode' | 'from'>, name: ByteString): Promise<Shown | undefined> {
     const any = this.#own(folder.inode, name);
     const inode = any && belongsOnHost(any) ? any : undefined;
     const source = inode?.origin?.movedFrom ?? (folder.from === undefined ? undefined : joinPath(folder.from, name));
@@ -263,7 +263,7 @@ export class Comparison {
     return ino === undefined ? undefined : this.volume.get(ino);
   }
 
-  async #namesIn(path: ByteString | undefined): Promise<ByteString[]> {
+  async namesIn(path: ByteString | undefined): Promise<ByteString[]> {
     return path === undefined ? [] : ((await this.mount.view.namesIn(path).catch(this.naming(path)))?.names ?? []);
   }
 

@@ -3,6 +3,7 @@ import { CallQueue } from '../../base/call-queue.ts';
 import * as is from '../../base/checks.ts';
 import { invalid, messageOf, SandboxError } from '../../base/errors.ts';
 import { normalPath } from '../../base/paths.ts';
+import { nextTask } from '../../base/slices.ts';
 import type { Timestamp } from '../../fs/inode.ts';
 import type { Volume } from '../../fs/volume.ts';
 import type { MountSpec } from '../../kernel/mounts/messages.ts';
@@ -14,11 +15,13 @@ import { HostRoot } from './host-root.ts';
 import { MountPoints } from './mount-points.ts';
 import { NodeBackend } from './node-backend.ts';
 import { machineFs } from './node-calls.ts';
+import { TICK_MS } from './reader.ts';
 import { Review } from './review.ts';
 import { ServedMount } from './served-mount.ts';
 import { MountServer } from './server.ts';
 import { Slicer } from './slicer.ts';
 import { bringInAll, digestBases } from './snapshotting.ts';
+import type { Trail } from './trail.ts';
 
 export interface MountOptions {
   /** `node:fs`, `node:fs/promises`, a memfs volume or a browser's FileSystemDirectoryHandle. */
@@ -79,6 +82,7 @@ export class MountTable {
   readonly server: MountServer;
   /** Two applications at once would each act on what the other is changing. */
   readonly #reviews = new CallQueue(1);
+  #review: Review | undefined;
 
   /** Also gives whether that has changed the volume. */
   static async open(
@@ -134,8 +138,14 @@ export class MountTable {
     );
   }
 
+  /** Waits until the disk's clock has moved on, so that another's change shows as later than a checkpoint just taken. */
+  async awaitTick(): Promise<void> {
+    if (this.mounts.some(({ writer }) => writer))
+      await new Promise<void>((resolve) => this.loop.after(TICK_MS, resolve, true));
+  }
+
   release({ mounts }: MountTable): void {
-    for (const [at, mount] of this.mounts.entries()) mount.release(mounts[at]);
+    for (const [at, mount] of this.mounts.entries()) mount.release(mounts[at].trail as Trail);
   }
 
   /** For a fork whose option `files` has been written at `time`. */
@@ -146,7 +156,18 @@ export class MountTable {
   }
 
   review<T>(link: SandboxLink, work: (review: Review) => Promise<T>): Promise<T> {
-    return this.#reviews.run(undefined, () => work(new Review(this.mounts, link)));
+    return this.#reviews.run(undefined, () => {
+      this.#review = new Review(this.mounts, link);
+      return work(this.#review);
+    });
+  }
+
+  /** For a restore, which holds back the kernel's answers: an `apply` that has had its own writes to the end first. */
+  async finishWriting(): Promise<void> {
+    if (this.#reviews.running === 0) return;
+    await nextTask(this.loop);
+    await this.#review?.writing?.catch(() => {});
+    await nextTask(this.loop);
   }
 
   /** `volume` is a copy of the sandbox's files. */

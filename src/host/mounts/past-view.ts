@@ -67,6 +67,17 @@ export class PastView implements View {
       if (isWithin(folder, path) && !isFolder(this.#at(folder)?.entry)) this.#past.delete(folder);
   }
 
+  /** Whether the host no longer has a file's contents, and they could not be kept. */
+  hasLost(path: ByteString): boolean {
+    const past = this.#at(path);
+    return past?.isGone === true && isFile(past.entry) && past.bytes?.length !== past.entry?.size;
+  }
+
+  /** Whether the host's file of that name is no longer the one that this shows, or has been written over. */
+  isGone(path: ByteString): boolean {
+    return this.#at(path)?.isGone === true;
+  }
+
   async entryAt(path: ByteString, isListed?: boolean): Promise<HostEntry | undefined> {
     const past = this.#at(path);
     if (past || this.#isCutOff(path)) return past?.entry;

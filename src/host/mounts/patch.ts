@@ -1,9 +1,10 @@
 import { type ByteString, concatBytes, fromByteString } from '../../base/bytes.ts';
 import { SandboxError } from '../../base/errors.ts';
 import { S_IFLNK, S_IFMT } from '../../fs/inode.ts';
+import { type Base, nameOf } from '../../fs/mounted.ts';
 import { conflictError } from './apply.ts';
 import type { Comparison, Difference, Shown } from './differences.ts';
-import { isFolder } from './host-root.ts';
+import { type HostRoot, isFolder } from './host-root.ts';
 
 /** Runs a script in a sandbox of its own that has git, and gives its output. */
 export type RunGit = (
@@ -19,7 +20,7 @@ git diff-tree -p --binary --no-renames old new`;
 /** `git apply` refuses a whole patch that touches a repository's own folder. */
 const IN_GIT_FOLDER = /(^|\/)\.git(\/|$)/i;
 
-interface Side {
+export interface Side {
   readonly mode: number;
   readonly bytes: Uint8Array;
 }
@@ -42,6 +43,18 @@ const quoted = (path: ByteString): string =>
 
 const gitMode = (mode: number): string => ((mode & S_IFMT) === S_IFLNK ? '120000' : mode & 0o100 ? '100755' : '100644');
 
+/** Both paths are absolute. A patch of one file has that file's own name. */
+export const nameInPatch = (path: ByteString, top: ByteString): ByteString =>
+  path === top ? nameOf(path) : path.slice(top === '/' ? 1 : top.length + 1);
+
+export const isPatchable = (name: ByteString): boolean => !IN_GIT_FOLDER.test(name);
+
+/** The host's file as it was when the sandbox changed it, if that is still known. */
+export function originalOf(root: HostRoot, path: ByteString, base: Base | undefined): Side | undefined {
+  const bytes = root.originals.get(`${path} ${base?.digest}`);
+  return bytes && { mode: Number.parseInt(base?.stamp as string, 10), bytes };
+}
+
 /** Has git itself make a patch, so that its quoting, modes and binary hunks are those that `git apply` expects. */
 export class Patch {
   readonly #sides: Record<'old' | 'new', [ByteString, Side][]> = { old: [], new: [] };
@@ -49,7 +62,7 @@ export class Patch {
   /** `name` is the difference's in the patch. */
   async add(comparison: Comparison, difference: Difference, name: ByteString): Promise<void> {
     const { path, ours, theirs, base, isConflict } = difference;
-    if (IN_GIT_FOLDER.test(name)) return;
+    if (!isPatchable(name)) return;
     const { mount } = comparison;
     const sideOf = async (
       shown: Pick<Shown, 'mode' | 'target' | 'inode' | 'from' | 'hostBytes'> | undefined,
@@ -62,12 +75,14 @@ export class Patch {
     let old: Side | undefined;
     if (isConflict && !isFolder(theirs)) {
       // A patch against the host's new version would silently undo that.
-      const bytes = mount.root.originals.get(`${path} ${base?.digest}`);
-      if (!bytes && (base?.stamp || !ours || ours.hostBytes > 0)) throw conflictError([mount.display(path)]);
-      old = bytes && { mode: Number.parseInt(base?.stamp as string, 10), bytes };
+      old = originalOf(mount.root, path, base);
+      if (!old && (base?.stamp || !ours || ours.hostBytes > 0)) throw conflictError([mount.display(path)]);
     } else
       old = await sideOf(theirs && { ...theirs, from: path, hostBytes: theirs.size }).catch(comparison.naming(path));
-    const fresh = await sideOf(ours).catch(comparison.naming(path));
+    this.put(name, old, await sideOf(ours).catch(comparison.naming(path)));
+  }
+
+  put(name: ByteString, old: Side | undefined, fresh: Side | undefined): void {
     if (old) this.#sides.old.push([name, old]);
     if (fresh) this.#sides.new.push([name, fresh]);
   }

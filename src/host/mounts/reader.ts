@@ -9,7 +9,7 @@ import type { OpenFiles } from './open-files.ts';
 
 const NAMES_PER_ANSWER = 512;
 /** A disk's clock ticks at least this often. */
-const TICK_MS = 12;
+export const TICK_MS = 12;
 
 export type Later<Operations> = {
   [Name in keyof Operations]: Operations[Name] extends (...args: infer Args) => infer Result

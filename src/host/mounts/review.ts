@@ -1,16 +1,16 @@
 import { type ByteString, byteStringToText } from '../../base/bytes.ts';
 import { describeErrno } from '../../base/errno.ts';
-import { invalid, messageOf, SandboxError } from '../../base/errors.ts';
+import { invalid, SandboxError } from '../../base/errors.ts';
 import { pathOf } from '../../fs/locate.ts';
 import { folderOf, isWithin, joinPath } from '../../fs/mounted.ts';
 import type { Volume } from '../../fs/volume.ts';
 import type { Applied } from '../../kernel/mounts/messages.ts';
 import type { SandboxLink } from '../sandbox-link.ts';
-import { Application, conflictError } from './apply.ts';
+import { Application, conflictError, withLeftovers } from './apply.ts';
 import type { ChangeKind } from './change-log.ts';
 import { Comparison, type Difference } from './differences.ts';
 import { isFolder } from './host-root.ts';
-import { Patch, type RunGit } from './patch.ts';
+import { nameInPatch, Patch, type RunGit } from './patch.ts';
 import type { ServedMount } from './served-mount.ts';
 
 export interface MountChange {
@@ -31,11 +31,14 @@ interface Scope {
 
 type Outcome = readonly [mount: ByteString, paths: readonly ByteString[], applied?: Applied];
 
-const isBelow = (path: ByteString, folder: ByteString): boolean => isWithin(path, folder === '/' ? '' : folder);
+export const isBelow = (path: ByteString, folder: ByteString): boolean => isWithin(path, folder === '/' ? '' : folder);
 const isChosen = ({ paths }: Scope, path: ByteString): boolean => paths.some((root) => isWithin(path, root));
 
 /** Looking at a sandbox's changes to its mounts, and keeping or dropping them. Paths are absolute and have no dots. */
 export class Review {
+  /** Settles when `apply` has done with the host. */
+  writing: Promise<void> | undefined;
+
   constructor(
     readonly mounts: readonly ServedMount[],
     readonly link: SandboxLink,
@@ -69,13 +72,13 @@ export class Review {
     for (const scope of scopes) {
       const { mount, at } = scope;
       if (mount.writer?.log.list().some(([changed]) => isChosen(scope, changed)))
-        throw invalid(`${mount.display('')} is a writable mount, so the host no longer has what its changes replaced`);
+        throw invalid(
+          `${mount.display('')} is a writable mount, so the host no longer has what its changes replaced; give the option since a checkpoint`,
+        );
       const comparison = new Comparison(mount, volume);
       await mount.root.exclusively(async () => {
         for (const difference of mount.writer ? [] : await comparison.differences()) {
-          const whole = joinPath(at, difference.path);
-          const name =
-            whole === top ? whole.slice(whole.lastIndexOf('/') + 1) : whole.slice(top === '/' ? 1 : top.length + 1);
+          const name = nameInPatch(joinPath(at, difference.path), top);
           if (isChosen(scope, difference.path)) await patch.add(comparison, difference, name);
         }
       });
@@ -85,7 +88,7 @@ export class Review {
 
   apply(paths: readonly ByteString[] | undefined): Promise<void> {
     return this.#reviewing(paths, async (scopes, volume, outcomes) => {
-      const applications: [Scope, Application][] = [];
+      const applications: [Scope, Application, Comparison][] = [];
       const conflicts: string[] = [];
       for (const scope of scopes) {
         const [comparison, differences] = await this.#compare(scope, volume, 'apply');
@@ -94,14 +97,14 @@ export class Review {
         );
         for (const { path, isConflict, isImplied } of chosen)
           if (isConflict && (!isImplied || scope.paths.includes(path))) conflicts.push(scope.mount.display(path));
-        applications.push([scope, new Application(comparison, chosen)]);
+        applications.push([scope, new Application(comparison, chosen), comparison]);
       }
       if (conflicts.length > 0) throw conflictError(conflicts);
       const exclusively = <T>({ mount }: Scope, work: () => Promise<T>): Promise<T> => mount.root.exclusively(work);
       try {
         for (const [scope, application] of applications) await exclusively(scope, () => application.prepare());
-        for (const [scope, application] of applications) {
-          const { applied, comparison } = application;
+        for (const [scope, application, comparison] of applications) {
+          const { applied } = application;
           const { mount } = scope.mount.spec;
           await exclusively(scope, () => application.commit()).catch((error) => {
             // What was moved can no longer be read from where it was. The removals that are left stay changes.
@@ -115,8 +118,7 @@ export class Review {
         const left: string[] = [];
         for (const [scope, application] of applications)
           left.push(...(await exclusively(scope, () => application.abandon())));
-        if (left.length === 0) throw error;
-        throw new SandboxError('WRITE_FAILED', [messageOf(error), ...left].join('; '), { cause: error });
+        throw withLeftovers(error, left);
       }
     });
   }
@@ -192,11 +194,12 @@ export class Review {
       const writable = paths && scopes.find(({ mount, at }) => mount.writer && paths.some((path) => isBelow(path, at)));
       if (writable)
         throw invalid(`${writable.mount.display('')} is a writable mount, whose changes are on the host already`);
-      await work(
+      this.writing = work(
         scopes.filter(({ mount }) => !mount.writer),
         volume,
         outcomes,
       );
+      await this.writing;
     } finally {
       await link.request('endReview', [outcomes]);
     }

@@ -3,8 +3,9 @@ import { joinPath } from '../../fs/mounted.ts';
 import type { MountSpec } from '../../kernel/mounts/messages.ts';
 import type { HostRoot, View } from './host-root.ts';
 import { OpenFiles } from './open-files.ts';
-import { PastView } from './past-view.ts';
+import { type Kept, PastView } from './past-view.ts';
 import { MountReader } from './reader.ts';
+import { Trail, Trails } from './trail.ts';
 import { MountWriter } from './writer.ts';
 
 /** The host's side of one mount of one sandbox. */
@@ -16,18 +17,19 @@ export class ServedMount {
   readonly touched = new Set<ByteString>();
   /** The changes that `apply` or `discard` was given. They may be gone, and a repeated call must still succeed. */
   readonly reviewed = new Set<ByteString>();
-  readonly #checkpoints = new Set<ServedMount>();
+  readonly #trails: Trails;
 
   constructor(
     readonly spec: MountSpec,
     readonly root: HostRoot,
     readonly view: View,
     deterministic: boolean,
+    /** For a checkpoint's. */
+    readonly trail?: Trail,
   ) {
+    this.#trails = new Trails(root);
     this.reader = new MountReader(root, view, this.files);
-    this.writer = spec.writable
-      ? new MountWriter(root, this.files, deterministic, (path) => this.touched.add(path))
-      : undefined;
+    this.writer = spec.writable ? new MountWriter(root, this.files, deterministic, this) : undefined;
   }
 
   /** A fork's changes stay its own, and it does not see those that its parent makes later. */
@@ -36,14 +38,33 @@ export class ServedMount {
     return new ServedMount({ ...this.spec, writable: false }, this.root, view, false);
   }
 
+  /** Like a fork, but it also follows what this sandbox writes to the host. */
   checkpoint(maxKeptBytes: number): ServedMount {
-    const past = this.fork(maxKeptBytes);
-    this.#checkpoints.add(past);
-    return past;
+    const trail = new Trail(new PastView(this.root, this.view, maxKeptBytes));
+    this.#trails.all.add(trail);
+    return new ServedMount({ ...this.spec, writable: false }, this.root, trail.view, false, trail);
   }
 
-  release(past: ServedMount): void {
-    if (this.#checkpoints.delete(past)) (past.view as PastView).close();
+  release(trail: Trail): void {
+    this.#trails.all.delete(trail);
+    trail.view.close();
+  }
+
+  /** Must come before each change to the host, inside `changing`. The view of its `author` keeps nothing. */
+  async beforeChange(path: ByteString, kept: Kept, author = this.view): Promise<void> {
+    if (this.#trails.all.size > 0) await this.#trails.before(path, kept);
+    if (this.root.pastViews.size > 0) await this.root.beforeChange(path, kept, author);
+  }
+
+  async changing<T>(work: () => Promise<T>): Promise<T> {
+    let succeeded = false;
+    try {
+      const result = await work();
+      succeeded = true;
+      return result;
+    } finally {
+      await this.#trails.after(succeeded);
+    }
   }
 
   /** A path in the mount, as a user knows it. */
@@ -53,6 +74,6 @@ export class ServedMount {
 
   close(): void {
     if (this.view instanceof PastView) this.view.close();
-    for (const past of this.#checkpoints) this.release(past);
+    for (const trail of this.#trails.all) this.release(trail);
   }
 }

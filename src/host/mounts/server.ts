@@ -129,7 +129,7 @@ export class MountServer implements MountService {
       try {
         if (operation === 'remove' && !mayRemove)
           throw new Error('the store has failed, and may lack what this was moved to');
-        return await (mount.writer as unknown as Operations)[operation](...args);
+        return await mount.changing(() => (mount.writer as unknown as Operations)[operation](...args));
       } catch (cause) {
         return isRefusal(operation, cause) ? this.#refuse(mount, path as ByteString, cause, fail) : errnoOf(cause);
       }

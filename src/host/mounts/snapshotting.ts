@@ -48,7 +48,8 @@ export async function bringInAll(mount: ServedMount, volume: Volume): Promise<vo
   await digestBases(mount, volume);
 }
 
-async function ownCopy(comparison: Comparison, volume: Volume, shown: Shown): Promise<Inode> {
+/** What a comparison shows, as an inode of `volume` that needs nothing of the host's. */
+export async function ownCopy(comparison: Comparison, volume: Volume, shown: Shown): Promise<Inode> {
   const { mode, mtime, ctime, target } = shown;
   const inode = shown.inode
     ? volume.edit(volume.get(shown.inode.ino))

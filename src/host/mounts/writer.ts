@@ -6,6 +6,7 @@ import { codeOf, failure, type HostFolder, STEP_BYTES } from './backend.ts';
 import { ChangeLog } from './change-log.ts';
 import { type HostRoot, hidden, isFile, isFolder } from './host-root.ts';
 import type { HeldFile, OpenFiles } from './open-files.ts';
+import type { Kept } from './past-view.ts';
 import type { Later } from './reader.ts';
 
 /** Set-user-ID and set-group-ID never reach the host, though a folder may keep the latter. */
@@ -18,16 +19,21 @@ function unlessNotOwner(error: unknown): void {
   if (codeOf(error) !== 'EPERM') throw error;
 }
 
+interface Witness {
+  beforeChange(path: ByteString, kept: Kept): Promise<void>;
+  /** Gets each path that has changed. */
+  readonly touched: Set<ByteString>;
+}
+
 /** Makes one sandbox's changes to a writable mount, each as the system call that it stands for. */
 export class MountWriter implements Later<Omit<MountChanges, 'contest'>> {
   readonly log = new ChangeLog();
 
-  /** `touched` hears each path that has changed. */
   constructor(
     readonly root: HostRoot,
     readonly files: OpenFiles,
     readonly deterministic: boolean,
-    readonly touched: (path: ByteString) => void,
+    readonly witness: Witness,
   ) {}
 
   async openToWrite(handle: Handle, given: ByteString, opening: Opening, time: Timestamp): Promise<Changed> {
@@ -165,13 +171,13 @@ export class MountWriter implements Later<Omit<MountChanges, 'contest'>> {
       mtime: mtime ?? present.mtime,
     };
     if (wanted.mode !== present.mode) this.log.modified(path);
-    this.touched(path);
+    this.witness.touched.add(path);
     return { entry: this.#remember(path, host, wanted, time), folders: [] };
   }
 
-  async #before(path: ByteString, kept: 'attributes' | 'everything'): Promise<void> {
+  async #before(path: ByteString, kept: Kept): Promise<void> {
     await this.files.checkLocked();
-    if (this.root.pastViews.size > 0) await this.root.beforeChange(path, kept, this.root);
+    await this.witness.beforeChange(path, kept);
   }
 
   async #free(path: ByteString, forFolder: boolean): Promise<[HostFolder, ByteString]> {
@@ -181,12 +187,7 @@ export class MountWriter implements Later<Omit<MountChanges, 'contest'>> {
   }
 
   /** The host's clock is coarser than the sandbox's, so a file gets the sandbox's time. */
-  async #edit(
-    opened: HeldFile,
-    kept: 'attributes' | 'everything',
-    time: Timestamp,
-    change: () => Promise<void>,
-  ): Promise<HostEntry> {
+  async #edit(opened: HeldFile, kept: Kept, time: Timestamp, change: () => Promise<void>): Promise<HostEntry> {
     const { file, path } = opened;
     if (path !== undefined) await this.#before(path, kept);
     const host = await this.files.changing(
@@ -200,7 +201,7 @@ export class MountWriter implements Later<Omit<MountChanges, 'contest'>> {
     );
     if (path === undefined) return host;
     this.log.modified(path);
-    this.touched(path);
+    this.witness.touched.add(path);
     return this.#remember(path, host, this.deterministic ? { mtime: time } : {}, time);
   }
 
@@ -227,7 +228,7 @@ export class MountWriter implements Later<Omit<MountChanges, 'contest'>> {
     const { spellings } = this.root;
     const given = nameOf(path);
     spellings.changed(folderOf(path), given, true);
-    this.touched(path);
+    this.witness.touched.add(path);
     const host = await this.#expect(folder, given);
     // Some disks store accents in another form.
     const name = /[\x80-\xff]/.test(given) ? ((await spellings.of(folder, folderOf(path), given)) ?? given) : given;
@@ -238,7 +239,7 @@ export class MountWriter implements Later<Omit<MountChanges, 'contest'>> {
     this.files.moved(path, undefined);
     this.root.remembered.removed(path);
     this.root.spellings.changed(folderOf(path), nameOf(path), false);
-    this.touched(path);
+    this.witness.touched.add(path);
   }
 
   async #folderChanged(member: ByteString, time: Timestamp): Promise<HostEntry> {

@@ -1,0 +1,2 @@
+export { Rewind } from './rewind.ts';
+export { Since } from './since.ts';
