@@ -3,6 +3,7 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import { appendFileSync, copyFileSync, readdirSync, readFileSync } from 'node:fs';
 import type { PortManifest } from '../src/programs/manifest.ts';
+import { withBuilds } from './builds.ts';
 import { EXTRAS } from './extras.ts';
 import { writeProgramModules } from './program-modules.ts';
 import { writeSbom } from './sbom.ts';
@@ -21,7 +22,7 @@ if (status !== 0) process.exit(status ?? 1);
 for (const name of names) {
   const root = `packages/${name}`;
   const folder = `${root}/dist`;
-  const port: PortManifest = JSON.parse(readFileSync(`${folder}/port.json`, 'utf8'));
+  const port = withBuilds(JSON.parse(readFileSync(`${folder}/port.json`, 'utf8')), folder);
   const notices = librariesNotices(folder, port);
   writeProgramModules(root, { owner: `@hermitsh/${name}`, folder: 'dist' }, port);
   writeSbom(root, [port], notices);

@@ -3,6 +3,7 @@ import { type BuildOptions, build, type Metafile, type Plugin } from 'esbuild';
 import type { Catalogue } from '../src/platform/types.ts';
 import type { PortManifest } from '../src/programs/manifest.ts';
 import { loadRecipe } from '../wasm/driver/recipes.ts';
+import { withBuilds } from './builds.ts';
 import { bundlePreview, previewLoader } from './bundle-preview.ts';
 import { characterWidths } from './character-widths.ts';
 import { completeEntryPoints, LIB } from './entry-points.ts';
@@ -81,7 +82,9 @@ const edgeLight: BuildOptions = {
 async function builtInPorts(): Promise<PortManifest[]> {
   const built: PortManifest[] = JSON.parse(readFileSync('dist/programs/manifest.json', 'utf8'));
   const recipes = await Promise.all(built.map(({ name }: PortManifest) => loadRecipe(name)));
-  return built.filter((_: PortManifest, index: number): boolean => !recipes[index].optional);
+  return built
+    .filter((_: PortManifest, index: number): boolean => !recipes[index].optional)
+    .map((port: PortManifest): PortManifest => withBuilds(port, `dist/programs/${port.name}`));
 }
 
 /** For the notices. An engine holds all that its worker does, since it can also run without one. */

@@ -14,6 +14,8 @@ type Commands = NonNullable<SandboxOptions['commands']>;
 export interface ForkOptions extends Pick<SandboxOptions, 'env' | 'files' | 'network' | 'limits' | 'deterministic'> {
   /** `undefined` removes one of the parent's. */
   commands?: Readonly<Record<string, Commands[string] | undefined>>;
+  /** The copy has the processes too, with the same pids. */
+  live?: boolean;
 }
 
 const given = <Value>(values: object | undefined): Record<string, Value> =>
@@ -21,8 +23,8 @@ const given = <Value>(values: object | undefined): Record<string, Value> =>
 
 export function forkBlueprint(parent: Blueprint, changes: ForkOptions): Blueprint {
   const { env, files, commands, network, limits, deterministic } = sandboxRules;
-  is.checkOptions('fork', changes, { env, files, commands, network, limits, deterministic });
-  if (Object.keys(given(changes)).length === 0) return parent;
+  is.checkOptions('fork', changes, { env, files, commands, network, limits, deterministic, live: is.flag });
+  if (Object.keys(given(changes)).every((key) => key === 'live')) return parent;
   const { options, core } = parent;
   const merged: SandboxOptions = {
     ...options,
@@ -70,14 +72,16 @@ export async function connectFork(
     ...link.settings,
     limits,
     endpoints: blueprint.policy.endpoints,
+    live: false,
     deterministic: determinismFor(inherited, blueprint, changes, lastChange),
     mounts: link.settings.mounts?.map((spec) => ({ ...spec, writable: false })),
   };
-  await link.fork(programs, settings, services, (copy) => context.connect(copy, mounts?.fork(limits.fsBytes)));
+  await link.fork(programs, settings, services, changes.live === true, (copy) =>
+    context.connect(copy, mounts?.fork(limits.fsBytes)),
+  );
   const before = link.settings.limits;
   if (changes.files || limits.fsBytes < before.fsBytes || limits.files < before.files)
     await changeFiles(context, blueprint, changes);
-  await context.checkAllowance();
 }
 
 async function changeFiles(

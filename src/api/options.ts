@@ -1,8 +1,10 @@
 import * as is from '../base/checks.ts';
+import { LAST_DATE } from '../base/constants.ts';
 import type { MountOptions } from '../host/mounts/mount-table.ts';
 import type { NetworkOptions } from '../host/network/policy.ts';
 import { type Store, storeRule } from '../host/store.ts';
 import type { Asset, Limits, ProgramPackage } from '../platform/types.ts';
+import type { SavedClock } from '../protocol/live.ts';
 import type { Determinism } from '../protocol/slot.ts';
 import { type PlaceOptions, placeRules } from './context.ts';
 import type { InitialFiles } from './files/initial-files.ts';
@@ -28,6 +30,8 @@ export interface SandboxOptions extends PlaceOptions {
   mounts?: Readonly<Record<string, MountOptions>>;
   /** Keeps the files: each change is stored before the call that made it resolves. What it holds wins over `files`. */
   store?: Store;
+  /** The store keeps the processes too, which go on when it is opened again. */
+  live?: boolean;
   /** The URLs that programs may fetch. Without it, none. */
   network?: NetworkOptions;
   /** Functions that run as programs, by name. */
@@ -52,6 +56,7 @@ export const sandboxRules: is.Rules<SandboxOptions> = {
   snapshot: ['bytes from sandbox.snapshot()', is.isBytes],
   mounts: is.object,
   store: storeRule,
+  live: is.flag,
   network: is.object,
   commands: is.object,
   programs: is.object,
@@ -68,10 +73,11 @@ const limitRules: is.Rules<Limits> = {
 };
 
 const DEFAULT_EPOCH = Date.parse('2025-01-01T00:00:00Z');
-const LAST_DATE = 8.64e15;
 
-export const checkSandboxOptions = (options: SandboxOptions): void =>
+export function checkSandboxOptions(options: SandboxOptions): void {
   is.checkOptions('Sandbox.create', options, sandboxRules);
+  if (options.live && !options.store) is.refuse('the option live needs a store; a live snapshot opens without it');
+}
 
 export function limitsOf({ limits = {} }: SandboxOptions, defaults: Limits): Limits {
   is.checkOptions('limits', limits, limitRules);
@@ -79,7 +85,11 @@ export function limitsOf({ limits = {} }: SandboxOptions, defaults: Limits): Lim
 }
 
 /** Unless it is set, the clock does not start before `lastChange`, so that new files are newer than a snapshot's. */
-export function determinismOf({ deterministic, network }: SandboxOptions, lastChange = 0): Determinism | undefined {
+export function determinismOf(
+  { deterministic, network }: SandboxOptions,
+  lastChange = 0,
+  saved?: SavedClock['determinism'],
+): Determinism | undefined {
   if (!deterministic) return undefined;
   const options = deterministic === true ? {} : deterministic;
   is.checkOptions('deterministic', options, {
@@ -87,8 +97,10 @@ export function determinismOf({ deterministic, network }: SandboxOptions, lastCh
     epoch: ['a Date, a date as text, or milliseconds since 1970', (value) => new Date(value as number).getTime() >= 0],
   });
   return {
-    seed: options.seed ?? 0,
+    seed: options.seed ?? saved?.seed ?? 0,
     fakesFetch: network?.fetch !== undefined,
-    epoch: new Date(options.epoch ?? Math.min(Math.max(DEFAULT_EPOCH, lastChange), LAST_DATE)).getTime(),
+    epoch: new Date(
+      options.epoch ?? saved?.epoch ?? Math.min(Math.max(DEFAULT_EPOCH, lastChange), LAST_DATE),
+    ).getTime(),
   };
 }

@@ -26,11 +26,13 @@ import { SandboxFiles } from './files/files.ts';
 import { firstFiles } from './first-files.ts';
 import { connectFork, type ForkOptions, forkBlueprint } from './fork.ts';
 import { checkSandboxOptions, type SandboxOptions } from './options.ts';
+import { type ProcessInfo, processInfo } from './processes.ts';
+import { Attachments } from './run/attachments.ts';
 import { runScript } from './run/exec.ts';
 import { Execution, type SpawnOptions } from './run/execution.ts';
 import { type ExecOptions, execRules, ScriptCall, scriptWithArguments } from './run/script-call.ts';
-import { Session } from './run/session.ts';
-import { Shell, type ShellOptions } from './run/shell.ts';
+import type { Session } from './run/session.ts';
+import type { AttachShellOptions, Shell, ShellOptions } from './run/shell.ts';
 import { coreOf } from './runtime.ts';
 import { hostServices } from './services.ts';
 
@@ -52,8 +54,7 @@ export class Sandbox {
   readonly #context: Context;
   readonly #queue: CallQueue;
   readonly #checkpoints: Checkpoints;
-  readonly #sessions = new Map<string, Session>();
-  #shells: Shell[] = [];
+  readonly #attachments: Attachments;
   /** Absent once it has been disposed. */
   #onDispose: (() => void)[] | undefined = [];
 
@@ -64,13 +65,13 @@ export class Sandbox {
     const { pool } = core;
     const { loop } = pool.platform;
 
-    return Sandbox.#open(blueprint, async (context, services) => {
+    return Sandbox.#open(blueprint, async (context, services, attachments) => {
       const volume = new Volume(programs.image.inodes);
       volume.limits = { bytes: limits.fsBytes, files: limits.files };
       volume.ownerId = USERS[context.user].user.real;
-      const store = given.store && new StoreWriter(given.store, volume, loop);
+      const store = given.store && new StoreWriter(given.store, volume, loop, given.live === true);
       context.store = store;
-      const { deterministic, mounts, isStored } = await firstFiles(given, volume, store, {
+      const { deterministic, mounts, isStored, saved } = await firstFiles(given, volume, store, {
         sources,
         cwd: context.cwd,
         loop,
@@ -82,6 +83,7 @@ export class Sandbox {
         startedAt: loop.preciseNow(),
         journaled,
         mounts: mounts?.specs,
+        live: given.live,
         user: context.user,
         machine: given.machine,
         endpoints: blueprint.policy.endpoints,
@@ -89,26 +91,30 @@ export class Sandbox {
       };
       const link = new SandboxLink(pool, programs, settings, services, volume);
       context.connect(link, mounts);
+      if (saved) link.openLive(saved.carried);
       const opened = link.request('ping', []);
       // bash loads while the worker starts. If that fails, the call that needs it will say why.
       programs.compile(BASH_PROGRAM).catch(() => {});
       await Promise.all([opened, given.cwd === undefined || context.checkCwd()]);
+      if (isStored) link.saves.store = store;
+      const carryOn = saved && (await attachments.resume(saved.patches, saved.how));
       await context.checkAllowance();
-      if (!isStored) await store?.save();
+      if (!isStored) await store?.save(undefined, saved?.patches);
       link.saves.store = store;
+      carryOn?.();
     });
   }
 
   /** `connect` must join the context to a kernel, which asks `services` for what it needs. */
   static async #open(
     blueprint: Blueprint,
-    connect: (context: Context, services: HostServices) => Promise<void>,
+    connect: (context: Context, services: HostServices, attachments: Attachments) => Promise<void>,
   ): Promise<Sandbox> {
     const { core, options, policy, programs, sources } = blueprint;
     const context = new Context(options, policy);
     const sandbox = new Sandbox(blueprint, context);
     try {
-      await connect(context, hostServices(context, programs, sources));
+      await connect(context, hostServices(context, programs, sources), sandbox.#attachments);
       if (core.disposed) throw disposedError();
     } catch (error) {
       await sandbox.dispose().catch(() => {});
@@ -125,6 +131,7 @@ export class Sandbox {
     this.#context = context;
     this.#queue = new CallQueue(options.concurrency ?? 1);
     this.#checkpoints = new Checkpoints(context, this.#queue);
+    this.#attachments = new Attachments(context);
     this.fs = new SandboxFiles(context);
     core.sandboxes.add(this);
     const release = core.pool.platform.holdRequest?.();
@@ -162,26 +169,43 @@ export class Sandbox {
     this.#checkAlive();
     is.check("a session's name", name, is.name);
     is.checkOptions('session', options, placeRules);
-    const freeName = (): unknown => this.#sessions.get(name) === session && this.#sessions.delete(name);
-    const session: Session = this.#sessions.get(name) ?? new Session(this.#context, name, options, freeName);
-    this.#sessions.set(name, session);
-    await session.ready;
-    return session;
+    return this.#attachments.session(name, options);
   }
 
   /** Starts interactive bash on a terminal. */
   async startShell(options: ShellOptions = {}): Promise<Shell> {
     this.#checkAlive();
-    const shell = await Shell.start(this.#context, options);
-    this.#shells = [...this.#shells.filter((earlier) => earlier.running), shell];
-    return shell;
+    return this.#attachments.startShell(options);
+  }
+
+  /** Joins a terminal to the interactive shell from before a live fork, a restore or a resume, and draws its screen. */
+  async attachShell(options: AttachShellOptions = {}): Promise<Shell> {
+    this.#checkAlive();
+    return this.#attachments.attachShell(options);
+  }
+
+  /** A program that `spawn` or `exec` started before a live fork, a restore or a resume, with its output since then. */
+  async attach(pid: number | string): Promise<Execution> {
+    this.#checkAlive();
+    return this.#attachments.attach(pid);
+  }
+
+  /** Its processes, oldest first. */
+  async processes(options: Record<string, never> = {}): Promise<ProcessInfo[]> {
+    is.checkOptions('processes', options, {});
+    return (await this.#context.link.request('processes', [])).map(processInfo);
+  }
+
+  /** The `argv` of each process that could not be resumed, because its program is missing or of another build. */
+  get lostProcesses(): readonly (readonly string[])[] {
+    return this.#attachments.lostProcesses;
   }
 
   /** Types a command and Enter into the shell that was started last. */
   shellExec(command: string): void {
     this.#checkAlive();
     is.check('the command', command, is.text);
-    const shell = this.#shells.findLast((candidate) => candidate.running);
+    const shell = this.#attachments.lastShell;
     if (!shell) throw new SandboxError('NO_SHELL', 'no shell is running; call startShell first');
     shell.write(`${command}\r`);
   }
@@ -191,9 +215,12 @@ export class Sandbox {
     const blueprint = forkBlueprint(this.#blueprint, options);
     this.#checkAlive();
     const changes = { ...options };
-    return Sandbox.#open(blueprint, (context, services) =>
-      connectFork(this.#context, context, services, blueprint, changes),
-    );
+    return Sandbox.#open(blueprint, async (context, services, attachments) => {
+      await connectFork(this.#context, context, services, blueprint, changes);
+      const carryOn = changes.live ? await attachments.resume(undefined, 'copy') : undefined;
+      await context.checkAllowance();
+      carryOn?.();
+    });
   }
 
   /** Keeps this moment in memory, for `restore` and the option `since`. */
@@ -205,13 +232,14 @@ export class Sandbox {
   /** Goes back to a checkpoint. Calls that are under way or in the queue fail with ABORTED, and later ones wait. */
   async restore(checkpoint: Checkpoint): Promise<void> {
     this.#checkAlive();
-    return this.#checkpoints.restore(checkpoint);
+    return this.#attachments.whileRestoring(() => this.#checkpoints.restore(checkpoint));
   }
 
-  /** The files as bytes, for the option `snapshot`. Equal files give equal bytes. */
+  /** The files as bytes, for the option `snapshot`. Equal files give equal bytes, unless `live` adds the processes. */
   async snapshot(options: SnapshotOptions = {}): Promise<Uint8Array> {
     is.checkOptions('snapshot', options, {
       mounts: ["'files' or 'changes'", (value) => value === 'files' || value === 'changes'],
+      live: is.flag,
     });
     return takeSnapshot(this.#context.link, this.#context.mounts, options);
   }

@@ -90,3 +90,9 @@ export const FIOCLEX = 0x5451;
 
 /** The host and each worker keep the toolsets that were used last, with their compiled programs. */
 export const KEPT_TOOLSETS = 16;
+
+export const PID_MAX = 4_194_304;
+/** The inodes that the kernel makes up are numbered from here. */
+export const FIRST_ANONYMOUS_INO = 2 ** 31;
+/** The latest that a Date can hold. */
+export const LAST_DATE = 8.64e15;

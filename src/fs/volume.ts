@@ -51,7 +51,7 @@ export class Volume {
   /** How many open files and working directories keep each inode alive. */
   readonly #holds = new Map<number, number>();
   /** In a volume that follows another: the inodes with no name that are held over there. */
-  readonly #orphans = new Set<number>();
+  #orphans = new Set<number>();
   /** The numbers of the copies of the image's inodes, for those who still have the originals. */
   readonly #successors = new Map<number, number>();
 
@@ -89,8 +89,8 @@ export class Volume {
     return (files <= 0 || usage.files + files <= limits.files) && (bytes <= 0 || usage.bytes + bytes <= limits.bytes);
   }
 
-  create(mode: number, uid: number, time: Timestamp, target: ByteString = ''): Inode {
-    const inode = this.#adopt(new Inode(this.#nextIno++, mode, uid, time));
+  create(mode: number, uid: number, time: Timestamp, target: ByteString = '', ino = this.#nextIno++): Inode {
+    const inode = this.#adopt(new Inode(ino, mode, uid, time));
     inode.target = target;
     this.usage.bytes += target.length;
     this.#changes?.set(inode.ino, new Changes(inode, true));
@@ -232,6 +232,13 @@ export class Volume {
    * it has only the sandbox's own inodes, which `layOver` joins up.
    */
   fork(system = this.system): Volume {
+    const copy = this.forkWithOrphans(system);
+    copy.dropOrphans();
+    return copy;
+  }
+
+  /** For a copy that has the processes too, and so the files with no name that those keep open. */
+  forkWithOrphans(system = this.system): Volume {
     this.#freeze();
     const copy = new Volume(system);
     const ownOf = (layer: Layer): Layer => new Map([...layer].filter(([ino]) => ino >= FIRST_USER_INO));
@@ -239,20 +246,20 @@ export class Volume {
     copy.#nextIno = this.#nextIno;
     copy.ownerId = this.ownerId;
     copy.usage = { ...this.usage };
-    for (const ino of [...this.#holds.keys(), ...this.#orphans]) if (!this.cached.has(ino)) copy.collect(this.get(ino));
+    for (const ino of [...this.#holds.keys(), ...this.#orphans])
+      if (copy.#find(ino)?.nlink === 0) copy.#orphans.add(ino);
     return copy;
   }
 
   /** Drops its files for those of another volume over the same image. It must follow one, and have nothing open. */
   become(other: Volume): void {
-    const copy = other.fork();
-    copy.#freeze();
+    const copy = other.forkWithOrphans();
     this.#own = new Map();
     this.#ownerToken = {};
     this.#shared = copy.#shared;
     this.#nextIno = copy.#nextIno;
     this.usage = copy.usage;
-    this.#orphans.clear();
+    this.#orphans = copy.#orphans;
   }
 
   /** The numbers at which two volumes over one image may differ. The layers that they share are not looked at. */
@@ -293,10 +300,10 @@ export class Volume {
 
   /**
    * The journals that take a new volume to this one's state as of the first. Returns the last, so that the caller knows
-   * it from the others. Files that only a process keeps alive are left out.
+   * it from the others.
    */
-  *wholeJournals(): Generator<Journal, Journal, void> {
-    const copy = this.fork();
+  *wholeJournals(withOrphans = false): Generator<Journal, Journal, void> {
+    const copy = withOrphans ? this.forkWithOrphans() : this.fork();
     const blank = (): Journal & { changed: InodeRecord[]; contents: Uint8Array[] } => ({
       removed: [],
       changed: [],
@@ -329,6 +336,17 @@ export class Volume {
   *inodes(): Generator<Inode, void, void> {
     for (const layer of [this.#own, ...this.#shared])
       for (const [ino, inode] of layer) if (inode && this.#find(ino) === inode) yield inode;
+  }
+
+  /** The files with no name that a copy has for the sake of its processes. */
+  get orphans(): Inode[] {
+    return [...this.#orphans].map((ino) => this.get(ino));
+  }
+
+  /** For a new inode that will have no name. */
+  orphan(inode: Inode): void {
+    inode.nlink = 0;
+    this.#orphans.add(inode.ino);
   }
 
   /** Frees the files that were kept alive by processes which are gone. */

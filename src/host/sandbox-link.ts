@@ -1,6 +1,14 @@
 import { byteStringToText } from '../base/bytes.ts';
+import { PID_MAX } from '../base/constants.ts';
 import { EIO } from '../base/errno.ts';
-import { disposedError, invalid, restoredError, SandboxError, type SandboxErrorCode } from '../base/errors.ts';
+import {
+  disposedError,
+  invalid,
+  messageOf,
+  restoredError,
+  SandboxError,
+  type SandboxErrorCode,
+} from '../base/errors.ts';
 import { nextTask } from '../base/slices.ts';
 import { flattenJournal, restoreJournal } from '../fs/formats/flat-journal.ts';
 import { layOver } from '../fs/image/lay-over.ts';
@@ -8,6 +16,8 @@ import type { Journal } from '../fs/journal.ts';
 import type { Volume } from '../fs/volume.ts';
 import type { MountAnswers } from '../kernel/mounts/messages.ts';
 import type { Programs } from '../programs/packages.ts';
+import type { Resumed, ResumedJob, Resuming } from '../protocol/live.ts';
+import { clockIn } from '../protocol/patches.ts';
 import type {
   Carried,
   HostEvent,
@@ -23,19 +33,27 @@ import type { ArgumentsOf, ResultOf, SlotCall } from '../worker/calls.ts';
 import { SaveGate } from './save-gate.ts';
 import type { SlotHandle, Tenant } from './slot-handle.ts';
 import type { SlotPool } from './slot-pool.ts';
+import { resumeError } from './snapshots.ts';
 
 /** A worker that answers nothing for this long, twice over, after being told to stop something, is ended. */
 const WATCHDOG_MS = 2500;
 const MOVE_MS_PER_BYTE = 1e-6;
 const MOVE_MS_PER_FILE = 0.004;
+const MAX_MOVED_BYTES = 64 * 1024 * 1024;
+/** A sandbox with processes tries to move no more often than this. */
+const STAY_MS = 250;
+
+const moveMsOf = ({ usage }: Volume): number => usage.bytes * MOVE_MS_PER_BYTE + usage.files * MOVE_MS_PER_FILE;
 
 /** These go on with something that is under way, and would mean nothing to a restored sandbox. */
-const CONTINUATION = /^(answer|failLoad|endReview|finish|commandRequests|moreRows|socket\w+)$/;
+const CONTINUATION = /^(answer|failLoad|endReview|finish|commandRequests|moreRows|resume|carryOn|socket\w+)$/;
 
 /** A sandbox as it was at one moment. Nothing changes it. */
 export interface Moment {
   readonly files: Volume;
   readonly carried: Carried;
+  /** The processes. */
+  readonly patches: Uint8Array;
 }
 
 /** What goes with a restore, outside the sandbox's own files. Both steps run while no change can reach a mount. */
@@ -75,6 +93,8 @@ export class SandboxLink implements Tenant {
   /** Each hears when the sandbox's processes are gone without a word from the slot. */
   readonly lossListeners = new Set<(loss: SandboxError) => void>();
   readonly saves = new SaveGate();
+  /** Called when a restore has opened the sandbox again, ahead of any other call. It must resume these. */
+  restored: ((patches: Uint8Array) => void) | undefined;
   #slot: SlotHandle | undefined;
   /** New for each stay in a slot, so that messages from an earlier one are dropped. */
   #placement = 0;
@@ -86,9 +106,10 @@ export class SandboxLink implements Tenant {
   #waiting = false;
   #disposed = false;
   #nextId = 1;
+  #staysUntil = 0;
   /** The calls that wait until the slot has all the files. */
   #backlog: Parameters<SlotHandle['post']>[] | undefined;
-  /** The calls that wait to see whether a restore goes ahead. */
+  /** The calls that wait to see whether a restore or a move goes ahead. */
   #held: (() => void)[] | undefined;
   /** By the number of the request whose answer calls each off. */
   readonly #watchdogs = new Map<number, () => void>();
@@ -103,6 +124,12 @@ export class SandboxLink implements Tenant {
     /** Kept only until the sandbox has opened, unless it is journaled. */
     private files: Volume | undefined,
   ) {}
+
+  /** Opens it for processes that were saved when it had `carried`. `resume` must follow. */
+  openLive(carried: Carried): void {
+    this.#carried = carried;
+    this.#openIn(this.pool.choose(), true);
+  }
 
   get slot(): SlotHandle | undefined {
     return this.#slot;
@@ -132,13 +159,29 @@ export class SandboxLink implements Tenant {
     await this.request('addFiles', [flattenJournal(journal)]);
   }
 
-  /** `taken` is called at the very moment. */
-  checkpoint<T>(taken: (moment: Moment) => T): Promise<T> {
+  /** `taken` is called at the very moment. With `outlasts`, another release may come to read it. */
+  checkpoint<T>(taken: (moment: Moment) => T, outlasts = false): Promise<T> {
     return new Promise((resolve, reject) => {
-      const answered = ({ carried, files }: ResultOf<'checkpoint'>): void =>
-        resolve(taken({ carried, files: files ?? (this.files as Volume).fork() }));
-      this.#request('checkpoint', [], answered, reject);
+      const answered = ({ files, ...rest }: ResultOf<'save'>): void =>
+        resolve(taken({ ...rest, files: files ?? (this.files as Volume).forkWithOrphans() }));
+      this.send('pause');
+      this.#request('save', [outlasts], answered, reject);
     });
+  }
+
+  /** Gives the sandbox its processes: those of `patches`, or of a live fork. They stand still until `carryOn` is sent. */
+  async resume(patches: Uint8Array | undefined, how: Resuming): Promise<Resumed> {
+    const firstJob = this.#nextId;
+    this.#nextId += PID_MAX;
+    const outcome = await this.request('resume', [patches, how, firstJob]);
+    if ('refusal' in outcome) throw resumeError(outcome, this.settings.limits);
+    return outcome;
+  }
+
+  /** Listens to a job that was resumed. Nobody waits for it yet. */
+  adoptJob({ id, kind }: ResumedJob, listener: JobListener): number {
+    this.#jobs.set(id, { listener, pendingEvents: kind === 'shell' ? 2 : 3, awaited: false });
+    return id;
   }
 
   /** Fails the calls under way, and opens the sandbox again as it was at `moment`. Later calls wait for that. */
@@ -154,7 +197,7 @@ export class SandboxLink implements Tenant {
       }
       // The store comes first, as in any other save.
       try {
-        await this.saves.store?.save();
+        await this.saves.store?.save(undefined, moment.patches);
       } finally {
         await steps.commit();
       }
@@ -205,8 +248,29 @@ export class SandboxLink implements Tenant {
       this.#post(['call', this.#placement, 0, 'start', [id, spec]], transfer);
       this.#account();
     };
+    this.leaveCrowdedSlot();
     this.#whenFree(start, listener.lost);
     return id;
+  }
+
+  /** Before work, a sandbox with processes moves rather than wait behind another. Calls are held meanwhile. */
+  leaveCrowdedSlot(): void {
+    const { files, pool, saves } = this;
+    const from = this.#slot;
+    if (!from || from.activeSandboxes <= Number(this.#active) || !this.#hasProcesses || !files) return;
+    const now = pool.platform.loop.preciseNow();
+    // The host's handles on mounted files could not go along.
+    if (this.#held || this.#requests.size > 0 || saves.busy || this.settings.mounts || now < this.#staysUntil) return;
+    const to = pool.betterThan(from, moveMsOf(files));
+    if (!to) return;
+    this.#staysUntil = now + STAY_MS;
+    const leaving = this.request('leave', [MAX_MOVED_BYTES]);
+    const held: (() => void)[] = [];
+    this.#held = held;
+    void this.#move(leaving, to).finally(() => {
+      this.#held = undefined;
+      for (const call of held) call();
+    });
   }
 
   /** A job that nobody waits for, such as an idle session, does not keep Node running. */
@@ -252,11 +316,11 @@ export class SandboxLink implements Tenant {
     programs: Programs,
     settings: SandboxSettings,
     services: HostServices,
+    isLive: boolean,
     opened: (copy: SandboxLink) => void,
   ): Promise<void> {
     const placement = nextPlacement++;
-    const { key, installation, moduleKeys } = programs;
-    const toolset = programs === this.programs ? undefined : { key, installation, moduleKeys };
+    const toolset = programs === this.programs ? undefined : programs.toolset;
     const start = (resolve: () => void, reject: (error: SandboxError) => void): void => {
       const forked = (carried: ResultOf<'fork'>): void => {
         if (typeof carried === 'string') {
@@ -264,13 +328,15 @@ export class SandboxLink implements Tenant {
           return;
         }
         const files = settings.journaled ? (layOver(this.files as Volume, programs.image.inodes) as Volume) : undefined;
+        if (!isLive) files?.dropOrphans();
         const copy = new SandboxLink(this.pool, programs, settings, services, files);
         copy.#carried = carried;
         copy.#settle(this.#slot as SlotHandle, placement);
         opened(copy);
         resolve();
       };
-      this.#request('fork', [placement, settings, toolset], forked, (loss) => {
+      if (isLive) this.send('pause');
+      this.#request('fork', [placement, settings, toolset, isLive], forked, (loss) => {
         slot.post(['close', placement]);
         reject(loss);
       });
@@ -302,7 +368,7 @@ export class SandboxLink implements Tenant {
   }
 
   update(update: Update): void {
-    const [placement, events, flat, , batch] = update;
+    const [placement, events, flat, , batch, patch] = update;
     // The worker is alive, however long a store keeps its answer waiting.
     if (this.#watchdogs.size > 0) for (const [kind, id] of events) if (kind === 'reply') this.#watchdogs.get(id)?.();
     this.saves.pass(() => {
@@ -313,9 +379,10 @@ export class SandboxLink implements Tenant {
         files.apply(journal);
         for (const listener of this.journalListeners) listener(journal, files);
       }
-      if (journal || batch)
+      if (journal || batch || patch)
         this.saves.save(
-          journal,
+          journal ?? (patch && files && { removed: [], changed: [], contents: [], nextIno: files.nextIno }),
+          patch,
           batch,
           (answers) => this.#answerMounts(placement, answers),
           () => this.#deliver(update),
@@ -410,15 +477,17 @@ export class SandboxLink implements Tenant {
     else call();
   }
 
-  #reopen({ files, carried }: Moment): void {
+  #reopen({ files, carried, patches }: Moment): void {
     this.#failAll(restoredError, true);
     // The store reads this very volume.
     if (this.settings.journaled) this.files?.become(files);
-    else this.files = files.fork();
+    else this.files = files.forkWithOrphans();
     this.#carried = carried;
-    this.#place(false);
+    this.#untoldLoss = undefined;
+    this.#openIn(this.pool.choose(), true);
     // Ahead of the calls that are held, so that the listeners hear what those change.
     if (this.journalListeners.size > 0) this.#held?.unshift(() => this.keepCopy());
+    this.#held?.unshift(() => this.restored?.(patches));
   }
 
   /** Makes sure that the sandbox is open in a slot. Before work, an idle one moves rather than wait behind another. */
@@ -428,17 +497,20 @@ export class SandboxLink implements Tenant {
     const idle = !this.#hasProcesses && this.#jobs.size + this.#requests.size === 0;
     if (forWork && idle && this.files && !this.saves.busy) {
       this.#account();
-      const { bytes, files } = this.files.usage;
-      slot = this.pool.betterThan(slot, this.#slot ? bytes * MOVE_MS_PER_BYTE + files * MOVE_MS_PER_FILE : 0) ?? slot;
+      slot = this.pool.betterThan(slot, this.#slot ? moveMsOf(this.files) : 0) ?? slot;
     }
-    if (slot === this.#slot) return;
+    if (slot !== this.#slot) this.#openIn(slot, false);
+  }
+
+  /** The processes that are to be resumed may have files open that have no name. */
+  #openIn(slot: SlotHandle, withOrphans: boolean): void {
     this.#leaveSlot();
     this.#settle(slot, nextPlacement++);
     const { settings } = this;
     const files = this.files as Volume;
     // A store may be reading them.
-    if (!this.saves.busy) files.dropOrphans();
-    const journals = files.wholeJournals();
+    if (!this.saves.busy && !withOrphans) files.dropOrphans();
+    const journals = files.wholeJournals(withOrphans);
     const first = journals.next();
     const opening = {
       settings,
@@ -450,6 +522,18 @@ export class SandboxLink implements Tenant {
     slot.post(['open', this.#placement, opening]);
     if (!settings.journaled) this.files = undefined;
     if (!first.done) void this.#sendRest(slot, journals);
+  }
+
+  async #move(leaving: Promise<Uint8Array | undefined>, to: SlotHandle): Promise<void> {
+    const patches = await leaving.catch(() => undefined);
+    if (!patches || !this.#slot) return;
+    if (!to.alive) return this.send('carryOn');
+    this.#carried = clockIn(patches).carried;
+    this.#openIn(to, true);
+    await this.resume(patches, 'move').then(
+      () => this.send('carryOn'),
+      (error) => this.#slot === to && this.workerLost(`it could not take the processes: ${messageOf(error)}`),
+    );
   }
 
   /** Many files go in parts, so that neither thread is held for long. Calls wait behind them. */
@@ -476,7 +560,7 @@ export class SandboxLink implements Tenant {
 
   #leaveSlot(): void {
     this.#hasProcesses = false;
-    this.#account();
+    this.#report(false, false);
     if (this.#slot) this.saves.kernelLeft();
     this.#backlog = undefined;
     this.#slot?.post(['close', this.#placement]);
@@ -501,9 +585,11 @@ export class SandboxLink implements Tenant {
   #account(): void {
     let working = false;
     for (const job of this.#jobs.values()) working ||= job.awaited;
-    const waiting = working || this.#requests.size > 0;
+    this.#report(working || this.#requests.size > 0, working || (this.#hasProcesses && this.#jobs.size === 0));
+  }
+
+  #report(waiting: boolean, active: boolean): void {
     if (waiting !== this.#waiting) this.#slot?.addWaiters(waiting ? 1 : -1);
-    const active = working || (this.#hasProcesses && this.#jobs.size === 0);
     if (active !== this.#active) this.#slot?.addActive(active ? 1 : -1);
     this.#waiting = waiting;
     this.#active = active;

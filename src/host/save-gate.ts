@@ -10,8 +10,8 @@ const HOLDING = ['reopen', 'close'];
 export interface JournalSaver {
   /** It has failed, and not caught up since. */
   readonly isBehind: boolean;
-  /** Without a journal, it saves everything. */
-  save(journal?: Journal): Promise<void>;
+  /** Without a journal, it saves everything. A patch has the processes at the same moment. */
+  save(journal?: Journal, patch?: Uint8Array): Promise<void>;
 }
 
 export interface MountService {
@@ -47,6 +47,7 @@ export class SaveGate {
    */
   save(
     journal: Journal | undefined,
+    patch: Uint8Array | undefined,
     batch: MountBatch | undefined,
     answer: (answers: MountAnswers) => void,
     next: () => void,
@@ -56,7 +57,7 @@ export class SaveGate {
       const served = batch && mounts?.serve(batch, !store?.isBehind, this.#failed).then(answer);
       return batch?.some(([, operation]) => CHANGES.has(operation) || HOLDING.includes(operation)) ? served : undefined;
     };
-    const saved = journal && store ? store.save(journal).catch(this.#failed).then(serve) : serve();
+    const saved = journal && store ? store.save(journal, patch).catch(this.#failed).then(serve) : serve();
     if (saved) this.#closeUntil(saved.catch(this.#failed), next);
     else next();
   }

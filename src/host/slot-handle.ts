@@ -63,10 +63,11 @@ export class SlotHandle {
   }
 
   /** A toolset as this slot needs it. A worker keeps just those that this does, and knows them by their keys. */
-  describe({ key, installation, moduleKeys }: Programs): Opening['toolset'] {
+  describe(programs: Programs): Opening['toolset'] {
+    const { key } = programs;
     const known = this.inWorker && this.#toolsets.entries.has(key);
     this.#toolsets.use(key, () => true);
-    return known ? key : { key, installation, moduleKeys };
+    return known ? key : programs.toolset;
   }
 
   /** The worker keeps Node running only while somebody waits for it. */

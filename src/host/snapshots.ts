@@ -1,35 +1,42 @@
 import { byteStringToText } from '../base/bytes.ts';
 import { viewBytes } from '../base/data.ts';
 import { describeErrno, ENOSPC } from '../base/errno.ts';
-import { invalid, limitError, SandboxError } from '../base/errors.ts';
+import { invalid, limitError, limitMessage, SandboxError } from '../base/errors.ts';
 import { inSlices } from '../base/slices.ts';
 import { SnapshotRefusal } from '../fs/formats/snapshot-format.ts';
-import { readSnapshot } from '../fs/formats/snapshot-reader.ts';
+import { readSnapshot, type SnapshotFacts } from '../fs/formats/snapshot-reader.ts';
 import { pathOfVisit, survey, writeSnapshot } from '../fs/formats/snapshot-writer.ts';
 import type { Volume } from '../fs/volume.ts';
-import type { EventLoop } from '../platform/types.ts';
+import type { EventLoop, Limits } from '../platform/types.ts';
+import type { ResumeRefusal } from '../protocol/live.ts';
 import type { MountTable } from './mounts/mount-table.ts';
 import type { SandboxLink } from './sandbox-link.ts';
 
 export interface SnapshotOptions {
   /** With `changes`, it holds only how the mounts differ from the host, and needs the same mounts to open. */
   mounts?: 'files' | 'changes';
+  /** It holds the processes too, which go on when it is opened. */
+  live?: boolean;
 }
 
-/** Gives when the last of its files was changed, in milliseconds since 1970, rounded up to a second. */
 export async function openSnapshot(
   volume: Volume,
   snapshot: ArrayBufferView | ArrayBuffer,
   loop: EventLoop,
-): Promise<number> {
+): Promise<SnapshotFacts> {
   try {
-    return Math.ceil(await inSlices(loop, readSnapshot(volume, viewBytes(snapshot)))) * 1000;
+    return await inSlices(loop, readSnapshot(volume, viewBytes(snapshot)));
   } catch (error) {
     if (!(error instanceof SnapshotRefusal)) throw error;
     if (!error.limit) throw invalid(error.message);
     const { message } = limitError(error.limit, error.limit === 'files' ? volume.limits.files : volume.limits.bytes);
     throw new SandboxError('LIMIT', `${error.message}: ${message}`);
   }
+}
+
+export function resumeError({ refusal, limit }: ResumeRefusal, limits: Limits): SandboxError {
+  const message = `the saved processes cannot be resumed: ${refusal}`;
+  return limit ? new SandboxError('LIMIT', `${message}: ${limitMessage(limit, limits[limit])}`) : invalid(message);
 }
 
 /** Loads whatever is lazy, and then takes all the files at one instant. */
@@ -41,11 +48,12 @@ export async function takeSnapshot(
   const { loop } = link.pool.platform;
   const { fsBytes, files } = link.settings.limits;
   for (;;) {
-    const volume = await link.copyFiles();
+    const moment = options.live ? await link.checkpoint((taken) => taken, true) : undefined;
+    const volume = moment?.files ?? (await link.copyFiles());
     volume.limits = { bytes: fsBytes, files };
     await mounts?.prepareSnapshot(volume, options.mounts === 'changes');
     const { visits, unloaded } = await inSlices(loop, survey(volume));
-    if (unloaded.length === 0) return inSlices(loop, writeSnapshot(volume, visits));
+    if (unloaded.length === 0) return inSlices(loop, writeSnapshot(volume, visits, moment?.patches));
     const [at, errno] = (await link.request('loadFiles', [unloaded.map(({ ino }) => ino)])) ?? [];
     if (at === undefined || errno === undefined) continue;
     const failed = `cannot load ${byteStringToText(pathOfVisit(unloaded[at]))} for the snapshot`;

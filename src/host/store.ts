@@ -1,3 +1,4 @@
+import { concatBytes, NO_BYTES } from '../base/bytes.ts';
 import * as is from '../base/checks.ts';
 import { invalid, messageOf, SandboxError } from '../base/errors.ts';
 import { inSlices } from '../base/slices.ts';
@@ -5,6 +6,7 @@ import { applyStored, checkRecord, encodeJournals, linkOf } from '../fs/formats/
 import type { Journal } from '../fs/journal.ts';
 import type { Volume } from '../fs/volume.ts';
 import type { EventLoop } from '../platform/types.ts';
+import { isFirstPatch } from '../protocol/patches.ts';
 import type { JournalSaver } from './save-gate.ts';
 
 /** Where a sandbox keeps its files: a list of opaque records. Calls never overlap. Each must happen whole or not at all. */
@@ -59,6 +61,8 @@ export class StoreWriter implements JournalSaver {
   #loadedEnd: End | undefined;
   #writeCount = 0;
   #isOpen = false;
+  /** All since the last that needs none before it. */
+  #patches: Uint8Array[] = [];
   readonly #writer = crypto.getRandomValues(new Uint32Array(1))[0];
 
   /** `volume` is the host's copy of the files. */
@@ -66,7 +70,14 @@ export class StoreWriter implements JournalSaver {
     readonly store: Store,
     readonly volume: Volume,
     readonly loop: EventLoop,
+    /** Whether it keeps the processes too. */
+    readonly isLive: boolean,
   ) {}
+
+  /** The processes that it holds, if any. */
+  get patches(): Uint8Array | undefined {
+    return this.#patches.length > 0 ? concatBytes(this.#patches) : undefined;
+  }
 
   /** Returns whether there was anything to restore. */
   async restore(): Promise<boolean> {
@@ -81,7 +92,9 @@ export class StoreWriter implements JournalSaver {
         await inSlices(loop, checkRecord(record));
         const fault = breakIn(links, linkOf(record));
         if (fault) throw fault;
-        await inSlices(loop, applyStored(volume, record));
+        const patch = await inSlices(loop, applyStored(volume, record));
+        if (patch && this.isLive) this.#keep(patch);
+        else this.#patches = [];
       } catch (error) {
         const message = `cannot open record ${links.length + 1} of the store: ${messageOf(error)}`;
         throw error instanceof SandboxError ? new SandboxError(error.code, message) : invalid(message);
@@ -89,7 +102,7 @@ export class StoreWriter implements JournalSaver {
       links.push(linkOf(record));
       bytes += record.length;
     }
-    volume.dropOrphans();
+    if (this.#patches.length === 0) volume.dropOrphans();
     this.#end = this.#loadedEnd = links.at(-1);
     // Records of the first version are replaced with the first change.
     if (this.#end) this.#storedBytes = bytes;
@@ -97,18 +110,21 @@ export class StoreWriter implements JournalSaver {
   }
 
   /** Without a journal, it stores everything. */
-  async save(journal?: Journal): Promise<void> {
-    const { store, volume } = this;
-    const liveBytes = volume.usage.bytes + volume.usage.files * BYTES_PER_FILE;
+  async save(journal?: Journal, patch?: Uint8Array): Promise<void> {
+    const { store, volume, isLive } = this;
+    if (patch && isLive) this.#keep(patch);
+    const patchBytes = this.#patches.reduce((total, { length }) => total + length, 0);
+    const neededBytes = volume.usage.bytes + volume.usage.files * BYTES_PER_FILE + patchBytes;
     const stored = this.#storedBytes;
-    const end = journal && stored <= 2 * liveBytes + SLACK_BYTES ? this.#end : undefined;
+    const end = journal && stored <= 2 * neededBytes + SLACK_BYTES ? this.#end : undefined;
     const link = { position: end ? end.position + 1 : 0, previous: end?.checksum ?? 0, writer: this.#writer };
     this.#storedBytes = Infinity;
     this.isBehind = true;
     try {
       const journals =
-        journal && end ? { next: () => ({ done: true as const, value: journal }) } : volume.wholeJournals();
-      const record = await inSlices(this.loop, encodeJournals(volume, journals, link));
+        journal && end ? { next: () => ({ done: true as const, value: journal }) } : volume.wholeJournals(isLive);
+      const patches = end ? [patch ?? NO_BYTES] : this.#patches;
+      const record = await inSlices(this.loop, encodeJournals(volume, journals, link, isLive ? patches : undefined));
       if (!end) await this.#checkEnd();
       if ((writeCounts.get(store) ?? 0) !== this.#writeCount) throw secondWriter();
       writeCounts.set(store, ++this.#writeCount);
@@ -127,6 +143,11 @@ export class StoreWriter implements JournalSaver {
   async close(): Promise<void> {
     if (this.#isOpen) await this.store.close?.();
     this.#isOpen = false;
+  }
+
+  #keep(patch: Uint8Array): void {
+    if (isFirstPatch(patch)) this.#patches = [];
+    if (patch.length > 0) this.#patches.push(patch);
   }
 
   /** Another process's records would show when the store is next opened, but not once they had been replaced. */

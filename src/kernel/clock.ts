@@ -52,7 +52,7 @@ export class HostClock implements Clock {
 
   constructor(
     readonly preciseNow: () => number,
-    readonly startedAt: number,
+    public startedAt: number,
   ) {}
 
   monotonic(): number {

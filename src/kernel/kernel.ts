@@ -1,4 +1,4 @@
-import { SIGKILL } from '../base/constants.ts';
+import { FIRST_ANONYMOUS_INO, PID_MAX, SIGKILL } from '../base/constants.ts';
 import { type Credentials, USERS, type User } from '../fs/credentials.ts';
 import type { SystemImage } from '../fs/image/system-image.ts';
 import { Inode, type Source, timestampAt } from '../fs/inode.ts';
@@ -6,7 +6,7 @@ import type { Volume } from '../fs/volume.ts';
 import type { Clock } from './clock.ts';
 import type { Watches } from './events/watches.ts';
 import type { CreateHash } from './files/digest.ts';
-import { FIRST_ANONYMOUS_INO, type KernelVirtual } from './files/open-file.ts';
+import type { KernelVirtual } from './files/open-file.ts';
 import type { Pipe } from './files/pipe.ts';
 import { initialResourceLimits, type KernelLimits, MemoryAccount, type ResourceLimit } from './limits.ts';
 import { Locks } from './locks.ts';
@@ -53,7 +53,6 @@ export interface KernelOptions {
 /** Pid 1 stands for the host. */
 export const INIT_PID = 1;
 const FIRST_PID = 100;
-export const PID_MAX = 4_194_304;
 
 /** One sandbox's processes, open files, terminals and timers. */
 export class Kernel {

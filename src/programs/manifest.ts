@@ -5,6 +5,8 @@ export interface PortManifest {
   readonly sources: Readonly<Record<string, string>>;
   /** Executables, each naming a wasm asset. Several paths may name one asset. */
   readonly programs: Readonly<Record<string, string>>;
+  /** For each of those assets, a hash. Without it, a saved process can go on only where it was saved. */
+  readonly builds?: Readonly<Record<string, string>>;
   /** For an asset that holds many commands: the first argument that selects each, should it be run by another name. */
   readonly selectors?: Readonly<Record<string, string>>;
   /** Symbolic links and their targets. */

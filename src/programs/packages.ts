@@ -15,6 +15,7 @@ const GZIP_FIRST_BYTE = 0x1f;
 
 const packageIds = new WeakMap<ProgramPackage, number>();
 let nextPackageId = 1;
+const LOADED_AT = Date.now();
 /** On edge runtimes modules are imported, so these settle within the request that asked, and no other waits for it. */
 const compiled = new WeakMap<ProgramPackage, Map<string, Promise<WebAssembly.Module>>>();
 /** Data that was loaded ahead of use, as it came. */
@@ -49,10 +50,11 @@ function inStandardOrder({ importable = {} }: Platform, packages: readonly Progr
 }
 
 /** A set of program packages, as the host holds it. Later packages replace the files of earlier ones. */
-export class Programs implements Toolset {
+export class Programs {
   readonly key = nextToolsetKey++;
   readonly installation: Installation;
   readonly moduleKeys = new Map<ByteString, string>();
+  readonly builds = new Map<ByteString, string>();
   /** By the name of a command that is missing. */
   readonly hints: ReadonlyMap<string, string>;
   readonly #assets = new Map<string, readonly [ProgramPackage, asset: string]>();
@@ -77,6 +79,7 @@ export class Programs implements Toolset {
       for (const [path, asset] of Object.entries(manifest.programs)) {
         programs.push([path, withSelector(nameOf(asset), path, manifest.selectors?.[path])]);
         this.moduleKeys.set(nameOf(asset), `${idOf(pack)}/${asset}`);
+        this.builds.set(nameOf(asset), manifest.builds?.[asset] ?? `${LOADED_AT} ${idOf(pack)}`);
       }
       links.push(...Object.entries(manifest.links));
       for (const [path, { asset, mode, size }] of Object.entries(manifest.files)) {
@@ -91,6 +94,12 @@ export class Programs implements Toolset {
   static of(platform: Platform, packages: readonly ProgramPackage[], added: Installation['programs'] = []): Programs {
     const identity = [...packages.map(idOf), ...added.flat()].join('\0');
     return kept.use(identity, () => new Programs(platform, packages, added));
+  }
+
+  /** Plain data, for a worker. */
+  get toolset(): Toolset {
+    const { key, installation, moduleKeys, builds } = this;
+    return { key, installation, moduleKeys, builds };
   }
 
   /** The host's own image, under its copies of sandboxes' files. */

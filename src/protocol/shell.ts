@@ -1,4 +1,5 @@
-import type { RemoteResult } from './remote-calls.ts';
+import type { PortedState } from '../abi/ported/guest.ts';
+import type { RemoteCall, RemoteResult } from './remote-calls.ts';
 
 /** What a sandbox's kernel sends to an interactive bash in the shell worker, which sends it remote calls. */
 
@@ -6,7 +7,11 @@ export type ToShell =
   | readonly [kind: 'start', key: string, memoryLimit: number]
   | readonly [kind: 'result', result: RemoteResult, handlerDue: boolean]
   | readonly [kind: 'signal']
+  | readonly [kind: 'save']
   | readonly [kind: 'end'];
+
+/** The answer to `save` comes after every call that the shell has made so far. */
+export type FromShell = RemoteCall | readonly [kind: 'saved', state: PortedState];
 
 /** The calls that the shell does not wait for. */
 export const UNANSWERED: readonly string[] = ['useMemory', 'crash'];

@@ -29,6 +29,8 @@ export interface Toolset {
   readonly installation: Installation;
   /** For each ported program's name, the key under which a worker may keep its module for all sandboxes. */
   readonly moduleKeys: ReadonlyMap<ByteString, string>;
+  /** For each, what tells its build from others. A saved process goes on only in the same. */
+  readonly builds: ReadonlyMap<ByteString, string>;
 }
 
 export interface Determinism {
@@ -59,6 +61,8 @@ export interface SandboxSettings {
   /** Whether the host keeps a copy of the files, and so wants journals. */
   readonly journaled: boolean;
   readonly mounts: readonly MountSpec[] | undefined;
+  /** Whether the host's store keeps the processes, and so wants patches. */
+  readonly live?: boolean;
 }
 
 export interface Opening {
@@ -82,8 +86,8 @@ export interface JobSpec extends Invocation {
   readonly script?: boolean;
   /** Soon after the first process has ended, the output does too. What the others write from then on is dropped. */
   readonly detachJobs?: boolean;
-  /** The first process is a session's bash, which asks for one script after another. */
-  readonly session?: boolean;
+  /** The name of a session, whose bash asks for one script after another. */
+  readonly session?: string;
   /** The first process runs in the shell worker, at the other end of this. */
   readonly shellPort?: MessagePort;
 }
@@ -159,6 +163,8 @@ export type Update = readonly [
   journal?: FlatJournal,
   quiet?: Carried,
   mounts?: MountBatch,
+  /** For a live store: the processes at the same moment as the files. */
+  patch?: Uint8Array,
 ];
 
 /** To a worker. A request number of zero asks for no reply. */

@@ -6,9 +6,11 @@ import { copyCalls } from './copy-calls.ts';
 import { fileCalls } from './file-calls.ts';
 import { forkCalls } from './fork-calls.ts';
 import { socketCalls } from './host-sockets.ts';
-import { HostedJob } from './hosted-job.ts';
+import type { HostedJob } from './hosted-job.ts';
 import type { HostedSandbox } from './hosted-sandbox.ts';
-import { HostedSession } from './hosted-session.ts';
+import type { HostedSession } from './hosted-session.ts';
+import { jobFor } from './job-for.ts';
+import { liveCalls } from './live/calls.ts';
 import type { Moving } from './outbox.ts';
 import { RepeatableJob, repeatableCalls } from './repeatable-job.ts';
 
@@ -25,12 +27,11 @@ function inputFor({ jobs, repeatable }: HostedSandbox, id: number): HostedJob | 
 const jobCalls = {
   start(sandbox: HostedSandbox, id: number, spec: JobSpec): void {
     const { threadCount, limits } = sandbox.kernel;
-    const isRepeatable = sandbox.repeatable && spec.output === 'streamed' && !spec.terminal;
     sandbox.repeatable?.overlap();
     if (threadCount >= limits.processes) {
       spec.shellPort?.close();
       sandbox.acknowledge(['job', id, 'refused']);
-    } else new (spec.session ? HostedSession : isRepeatable ? RepeatableJob : HostedJob)(sandbox, id, spec).start();
+    } else jobFor(sandbox, id, spec).start();
   },
 
   /** Resolves when there is room for more. */
@@ -103,6 +104,7 @@ export const slotCalls = {
   ...socketCalls,
   ...copyCalls,
   ...forkCalls,
+  ...liveCalls,
   ...commandCalls,
   ...repeatableCalls,
 };

@@ -23,7 +23,7 @@ export const commandLaunch = (sandbox: HostedSandbox, name: ByteString): Launch 
 });
 
 /** The process of a command that runs on the host. It makes the command's system calls. */
-class CommandTask implements Task, Holder {
+export class CommandTask implements Task, Holder {
   #pending: Pending[] = [];
   #results: CommandResult[] = [];
   #state: 'new' | 'running' | 'over' = 'new';

@@ -44,6 +44,9 @@ export const copyCalls = {
   endReview: ({ kernel }: HostedSandbox, outcomes: Parameters<Mounts['endReview']>[0]): void =>
     kernel.mounts?.endReview(outcomes),
 
-  /** The reply brings the last of what the processes have written. */
-  finish: (sandbox: HostedSandbox): void => sandbox.endEverything(),
+  /** The reply brings the last of what the processes have written. A live store gets them as they are. */
+  finish(sandbox: HostedSandbox): void {
+    if (sandbox.settings.live) sandbox.standStill();
+    else sandbox.endEverything();
+  },
 };

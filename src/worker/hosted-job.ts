@@ -1,15 +1,26 @@
 import { O_RDONLY, O_RDWR, O_WRONLY } from '../base/constants.ts';
+import { EIO } from '../base/errno.ts';
 import { USERS } from '../fs/credentials.ts';
 import { MemoryDevice } from '../kernel/files/devices.ts';
-import { HostInput, HostOutput } from '../kernel/files/host-streams.ts';
+import { HostInput, HostOutput, NO_RECEIVER } from '../kernel/files/host-streams.ts';
 import type { OpenFile } from '../kernel/files/open-file.ts';
 import { Job, type JobObserver } from '../kernel/process/job.ts';
 import { launch } from '../kernel/process/launch.ts';
-import { type Process, RATION } from '../kernel/process/process.ts';
+import { Process, RATION } from '../kernel/process/process.ts';
+import { RoutineTask } from '../kernel/process/routines.ts';
+import type { Fields, Saved } from '../kernel/state/saved.ts';
 import { Terminal } from '../kernel/terminal/terminal.ts';
 import type { Timer } from '../kernel/timers.ts';
 import type { Limits } from '../platform/types.ts';
-import { type JobEvents, type JobSpec, OUTPUT_WINDOW, type OutputFd, STDERR, STDOUT } from '../protocol/slot.ts';
+import {
+  type HostEvent,
+  type JobEvents,
+  type JobSpec,
+  OUTPUT_WINDOW,
+  type OutputFd,
+  STDERR,
+  STDOUT,
+} from '../protocol/slot.ts';
 import type { HostedSandbox } from './hosted-sandbox.ts';
 
 /** With `detachJobs`, how long the output stays open. That lets the `tee` of `exec > >(tee log)` finish. */
@@ -18,13 +29,14 @@ const DETACH_MS = 100;
 /** A job in its slot: the processes, and the streams that join them to the host. */
 export class HostedJob implements JobObserver {
   readonly job: Job;
-  readonly leader: Process;
+  leader!: Process;
   input: HostInput | undefined;
   terminal: Terminal | undefined;
   readonly outputs = new Map<OutputFd, HostOutput>();
   protected outputLeft: number;
   #awaited = false;
-  #leaderAlive = true;
+  /** The first process's, once that has ended. */
+  #status: number | undefined;
   #exceeded = false;
   #abandoned = false;
   #detaching: Timer | undefined;
@@ -38,17 +50,73 @@ export class HostedJob implements JobObserver {
     // What a person does at a keyboard has no end that fuel could measure.
     this.job = new Job(this, spec.terminal?.keyboard ? Infinity : limits.fuel);
     this.outputLeft = spec.output === 'captured' ? limits.outputBytes : Infinity;
-    this.leader = this.job.leader = sandbox.kernel.createProcess(this.job);
-    if (spec.user) this.leader.credentials = USERS[spec.user];
   }
 
   start(): void {
-    const { sandbox, spec, leader } = this;
+    const { sandbox, spec } = this;
+    const leader = sandbox.kernel.createProcess(this.job);
+    this.leader = this.job.leader = leader;
+    if (spec.user) leader.credentials = USERS[spec.user];
     sandbox.jobs.set(this.id, this);
     this.awaited = true;
     for (const [fd, file] of this.openStreams().entries()) leader.descriptors.put(fd, file, false);
-    sandbox.loader.starting.set(leader, spec);
-    launch(leader, spec, (failure) => this.tell('started', leader.pid, failure));
+    this.#launch();
+  }
+
+  save(): Fields {
+    const { id, spec, leader, input, terminal, outputLeft } = this;
+    const { file, argv, env, cwd, script, session, output, detachJobs } = spec;
+    const isStarting = leader.task instanceof RoutineTask;
+    return {
+      spec: {
+        ...(isStarting && { file, argv, env, cwd, script }),
+        session,
+        output,
+        detachJobs,
+        terminal: spec.terminal,
+      },
+      ...{ id, leader, isStarting, input, terminal, outputLeft, fuelLeft: this.job.fuelLeft, status: this.#status },
+      outputs: [...this.outputs].map(([fd, output]) => ({ fd, output })),
+      isOpen: this.sandbox.jobs.get(id) === this,
+      awaited: this.#awaited,
+      exceeded: this.#exceeded,
+    };
+  }
+
+  revive(saved: Saved): void {
+    const { job, sandbox } = this;
+    this.leader = job.leader = saved.object('leader', Process);
+    this.input = saved.objectIfAny('input', HostInput);
+    this.terminal = saved.objectIfAny('terminal', Terminal);
+    this.#status = saved.numberIfAny('status');
+    this.#abandoned = !saved.flag('isOpen');
+    job.fuelLeft = Math.min(job.fuelLeft, saved.number('fuelLeft', -Infinity));
+    for (const entry of saved.records('outputs'))
+      this.#connect(entry.int('fd', STDOUT, STDERR) as OutputFd, entry.object('output', HostOutput));
+    if (saved.flag('isOpen')) sandbox.jobs.set(this.id, this);
+    if (saved.flag('isStarting')) saved.later('asleep', () => this.#launch());
+    saved.later('running', () => {
+      if (saved.flag('exceeded')) this.stopForLimit();
+      if (this.spec.detachJobs && this.#status !== undefined && this.outputs.size > 0) this.#detachSoon();
+    });
+  }
+
+  /** In another slot, it goes on as it was. */
+  moved(saved: Saved): void {
+    this.outputLeft = saved.number('outputLeft');
+    this.awaited = saved.flag('awaited');
+  }
+
+  /** In a copy, the host has a new listener for it, and no longer feeds it from the caller's stream. */
+  copied(saved: Saved): void {
+    const events: HostEvent[] = [];
+    const { id, leader, outputs } = this;
+    if (!(leader.task instanceof RoutineTask)) events.push(['job', id, 'started', leader.pid]);
+    if (this.#status !== undefined) events.push(['job', id, 'exited', this.#status, leader.fault]);
+    for (const fd of [STDOUT, STDERR] as const) if (!outputs.has(fd)) events.push(['job', id, 'outputEnded', fd]);
+    for (const event of events) this.sandbox.outbox.add(event);
+    if (saved.record('spec').text('output') === 'captured') this.input?.end(EIO);
+    this.allowOutput(Infinity, OUTPUT_WINDOW);
   }
 
   /** Kills every process and lets go of the streams, which a process of another job could be holding. */
@@ -71,7 +139,7 @@ export class HostedJob implements JobObserver {
   }
 
   leaderExited(status: number): void {
-    this.#leaderAlive = false;
+    this.#status = status;
     if (this.sandbox.loader.starting.delete(this.leader)) this.spec.shellPort?.close();
     this.acknowledge('exited', status, this.leader.fault);
     if (this.spec.detachJobs && this.outputs.size > 0) this.#detachSoon();
@@ -80,6 +148,11 @@ export class HostedJob implements JobObserver {
 
   outOfFuel(): void {
     this.exceed('fuel');
+  }
+
+  protected allowOutput(limit: number, credit: number): void {
+    this.outputLeft = limit;
+    for (const output of this.outputs.values()) output.setCredit(credit);
   }
 
   protected closeOutputs(): void {
@@ -162,19 +235,26 @@ export class HostedJob implements JobObserver {
     return this.input.open(O_RDONLY);
   }
 
+  #launch(): void {
+    const { leader, spec } = this;
+    this.sandbox.loader.starting.set(leader, spec);
+    launch(leader, spec, (failure) => this.tell('started', leader.pid, failure));
+  }
+
   #newOutput(stream: OutputFd): HostOutput {
-    const receiver = {
-      receive: (source: Uint8Array, at: number, count: number): void => this.receive(stream, source, at, count),
+    const credit = this.spec.output === 'captured' ? Infinity : OUTPUT_WINDOW;
+    const output = new HostOutput(this.sandbox.kernel, NO_RECEIVER, credit);
+    output.owner = this.leader.credentials;
+    this.#connect(stream, output);
+    return output;
+  }
+
+  #connect(stream: OutputFd, output: HostOutput): void {
+    output.receiver = {
+      receive: (source, at, count): void => this.receive(stream, source, at, count),
       ended: (): void => this.#outputEnded(stream),
     };
-    const output = new HostOutput(
-      this.sandbox.kernel,
-      receiver,
-      this.spec.output === 'captured' ? Infinity : OUTPUT_WINDOW,
-    );
-    output.owner = this.leader.credentials;
     this.outputs.set(stream, output);
-    return output;
   }
 
   #detachSoon(): void {
@@ -195,7 +275,7 @@ export class HostedJob implements JobObserver {
   }
 
   #finishIfDone(): void {
-    if (this.#leaderAlive || this.outputs.size > 0) return;
+    if (this.#status === undefined || this.outputs.size > 0) return;
     this.sandbox.kernel.timers.cancel(this.#detaching);
     this.awaited = false;
     this.input?.end();

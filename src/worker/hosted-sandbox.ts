@@ -1,4 +1,3 @@
-import type { ByteString } from '../base/bytes.ts';
 import { EIO } from '../base/errno.ts';
 import { flattenJournal } from '../fs/formats/flat-journal.ts';
 import type { SystemImage } from '../fs/image/system-image.ts';
@@ -14,10 +13,11 @@ import { cryptoRandom, SeededRandom } from '../kernel/random.ts';
 import type { Loaded } from '../kernel/sources.ts';
 import type { Sleeper, WaitQueue } from '../kernel/wait-queue.ts';
 import type { Post } from '../platform/types.ts';
-import type { Carried, HostEvent, HostServices, SandboxSettings, Update } from '../protocol/slot.ts';
+import type { Carried, HostEvent, HostServices, SandboxSettings, Toolset, Update } from '../protocol/slot.ts';
 import { HostSockets } from './host-sockets.ts';
 import type { HostedJob } from './hosted-job.ts';
 import { JournalPace } from './journal-pace.ts';
+import { LiveState } from './live/live-state.ts';
 import { Outbox } from './outbox.ts';
 import { Pace } from './pace.ts';
 import { ProgramLoader } from './program-loader.ts';
@@ -35,7 +35,8 @@ const MAX_TIMER_MS = 2 ** 31 - 1;
 
 export interface Installed {
   readonly image: SystemImage;
-  readonly moduleKeys: ReadonlyMap<ByteString, string>;
+  readonly moduleKeys: Toolset['moduleKeys'];
+  readonly builds: Toolset['builds'];
 }
 
 /**
@@ -48,6 +49,7 @@ export class HostedSandbox implements KernelHost {
   readonly outbox = new Outbox();
   readonly rest = new Rest();
   readonly sockets = new HostSockets(this);
+  readonly live = new LiveState(this);
   readonly jobs = new Map<number, HostedJob>();
   /** The host's calls on files that are under way. */
   readonly agents = new Set<HostAgent>();
@@ -102,7 +104,8 @@ export class HostedSandbox implements KernelHost {
         ? new VirtualClock(deterministic.epoch, carried?.elapsed ?? headStart(deterministic.seed))
         : new HostClock(slot.loop.preciseNow, settings.startedAt),
       random: deterministic ? new SeededRandom(deterministic.seed, carried?.drawn) : cryptoRandom,
-      createHash: slot.createHash,
+      // The platform's hashes cannot be saved.
+      createHash: settings.live ? undefined : slot.createHash,
     });
     this.#pace = new Pace(this.kernel.runQueue);
     if (carried) this.kernel.counters = { ...carried.counters };
@@ -116,6 +119,14 @@ export class HostedSandbox implements KernelHost {
       elapsed: clock.monotonic(),
       drawn: random instanceof SeededRandom ? random.drawn : 0,
     };
+  }
+
+  get paused(): boolean {
+    return this.live.pause !== undefined;
+  }
+
+  get waitsForHost(): boolean {
+    return this.#asked.size + this.agents.size > 0;
   }
 
   get waitedFor(): boolean {
@@ -268,6 +279,12 @@ export class HostedSandbox implements KernelHost {
     this.kernel.killEverything();
   }
 
+  /** For good. The reply that ends this turn brings the processes. */
+  standStill(): void {
+    this.#postponed.length = 0;
+    if (this.live.pause !== 'resuming') this.live.pause = 'ending';
+  }
+
   close(): void {
     this.#state = 'closed';
     this.#timer?.cancel();
@@ -293,7 +310,7 @@ export class HostedSandbox implements KernelHost {
   }
 
   get #mayServe(): boolean {
-    return this.#postponed.length > 0 && !this.#agentAtWork && !this.repeatable?.postponesCalls;
+    return this.#postponed.length > 0 && !this.#agentAtWork && !this.repeatable?.postponesCalls && this.live.takesCalls;
   }
 
   /** Returns whether there is more to run. */
@@ -306,8 +323,10 @@ export class HostedSandbox implements KernelHost {
         for (const callback of this.#deferred.splice(0)) callback();
         kernel.readClock();
       }
-      const mayRun = !this.#waitingForHost && !this.#agentAtWork && (this.repeatable?.mayStep() ?? true);
-      if (!(mayRun && kernel.step()) && this.#deferred.length === 0) return false;
+      const mayRun =
+        !this.#waitingForHost && !this.#agentAtWork && !this.paused && (this.repeatable?.mayStep() ?? true);
+      if (mayRun && kernel.step()) this.live.hasChanges = true;
+      else if (this.#deferred.length === 0) return false;
     }
     return true;
   }
@@ -318,18 +337,28 @@ export class HostedSandbox implements KernelHost {
     const quiet =
       kernel.processes.size + this.sockets.ends.size + this.unfetched.size === 0 && (this.#journalDue || !stillBusy);
     const isNeeded = this.#journalDue || quiet;
-    const isDue = isNeeded || this.#journalPace.isDue(atRest);
+    const isStored = this.settings.live === true && this.live.pause !== 'resuming';
+    const isDue = isNeeded || this.#journalPace.isDue(atRest, isStored && this.live.hasChanges);
     const batch = kernel.mounts?.channel.takeBatch(isDue || atRest || !outbox.empty);
     // What is moved out of a mount must be safe in the host's copy before it is removed there.
     const journal =
       isDue || batch?.some(([, operation]) => operation === 'remove') ? kernel.volume.takeJournal() : undefined;
-    if (journal) this.#journalPace.sent(!isNeeded);
+    const patch = isStored && (journal || (isDue && this.live.hasChanges)) ? this.live.takePatch() : undefined;
+    if (journal || patch) this.#journalPace.sent(!isNeeded);
     this.#journalDue = false;
-    if (outbox.empty && !journal && !batch && (!quiet || this.#reportedQuiet)) return;
+    if (outbox.empty && !journal && !patch && !batch && (!quiet || this.#reportedQuiet)) return;
     this.#reportedQuiet = quiet;
+    if (patch) outbox.handOver(patch);
     const [events, transfer] = outbox.take(journal);
     this.post(
-      [this.id, events, journal && flattenJournal(journal), quiet ? this.carried : undefined, batch] satisfies Update,
+      [
+        this.id,
+        events,
+        journal && flattenJournal(journal),
+        quiet ? this.carried : undefined,
+        batch,
+        patch,
+      ] satisfies Update,
       transfer,
     );
   }
@@ -349,7 +378,7 @@ export class HostedSandbox implements KernelHost {
   /** A sandbox that is busy needs no timer, since each turn looks at the clock. */
   #armTimer(busy: boolean): void {
     const { kernel } = this;
-    const rests = !busy && !this.waitedFor && this.#asked.size === 0 && this.rest.begin(kernel);
+    const rests = this.paused || (!busy && !this.waitedFor && this.#asked.size === 0 && this.rest.begin(kernel));
     const next = busy || rests || kernel.deterministic || this.#waitingForHost ? Infinity : kernel.timers.nextDeadline;
     // On the caller's thread, only a timer keeps Node running while a call waits for something else.
     const deadline = !busy && this.waitedFor && !this.slot.inWorker ? Math.min(next, Number.MAX_VALUE) : next;

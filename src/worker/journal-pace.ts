@@ -18,8 +18,9 @@ export class JournalPace {
     readonly look: () => void,
   ) {}
 
-  isDue(atRest: boolean): boolean {
-    if (!this.volume.hasChanges) return false;
+  /** With a live store, the processes may have changed though the files have not. */
+  isDue(atRest: boolean, processesChanged: boolean): boolean {
+    if (!this.volume.hasChanges && !processesChanged) return false;
     const now = this.loop.preciseNow();
     this.#changedAt ??= now;
     const at = atRest ? this.#sentAt + RESTING_MS : this.#changedAt + BUSY_MS;

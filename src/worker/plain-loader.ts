@@ -9,6 +9,7 @@ import { TRANSFER_STEP } from '../kernel/limits.ts';
 import { notify } from '../kernel/notices.ts';
 import type { Process } from '../kernel/process/process.ts';
 import type { Launch, Task } from '../kernel/process/task.ts';
+import type { Saved } from '../kernel/state/saved.ts';
 import { MAX_PLAIN_BYTES, type PlainOutcome, TOO_LARGE } from '../protocol/slot.ts';
 import type { HostedSandbox } from './hosted-sandbox.ts';
 
@@ -18,19 +19,28 @@ const CANNOT_EXECUTE = 126;
 type Ask = (source: ByteString | Uint8Array) => void;
 
 /** An errno could not say what is wrong with the file, so the process starts and says it. */
-function refuse(process: Process, cause: string): Task {
-  const run = (fuel: number): number => {
+export class RefusedTask implements Task {
+  constructor(
+    readonly process: Process,
+    readonly cause: string,
+  ) {}
+
+  run(fuel: number): number {
+    const { process, cause } = this;
     notify(process, `${process.argv[0]}: cannot execute: ${textToByteString(cause)}`);
     calls.exit(process, CANNOT_EXECUTE);
     return fuel;
-  };
-  return { run, dispose(): void {} };
+  }
+
+  dispose(): void {}
 }
 
 function launchOf(outcome: PlainProgram | string): Launch {
-  return typeof outcome === 'string'
-    ? { bytes: 0, createTask: (process) => refuse(process, outcome) }
-    : { bytes: startingBytes(outcome), createTask: (process) => new PlainGuest(process, outcome, plainImports) };
+  if (typeof outcome === 'string') return { bytes: 0, createTask: (process) => new RefusedTask(process, outcome) };
+  const createTask = (process: Process): PlainGuest => new PlainGuest(process, outcome, plainImports);
+  const reviveTask = (process: Process, saved: Saved): Task | undefined =>
+    saved.text('build') === outcome.build ? createTask(process).revive(saved) : undefined;
+  return { bytes: startingBytes(outcome), createTask, reviveTask };
 }
 
 /** Has the host prepare and compile a sandbox's plain WASI programs, once each. */

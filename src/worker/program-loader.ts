@@ -52,7 +52,12 @@ export class ProgramLoader implements Loader, PortedContext {
     const key = sandbox.installed.moduleKeys.get(name);
     if (key === undefined) return ENOEXEC;
     const program = sandbox.slot.modules.get(key);
-    if (program) return { bytes: PROCESS_BASE_BYTES, createTask: () => this.#createTask(process, program) };
+    if (program)
+      return {
+        bytes: PROCESS_BASE_BYTES,
+        createTask: () => this.#createTask(process, program),
+        reviveTask: (owner, saved) => new PortedGuest(owner, this, program).revive(saved),
+      };
     return process.needs(`program ${name}`, (finish) =>
       sandbox.ask('loadProgram', [name], (module) => {
         if (!isErrno(module)) sandbox.slot.addModule(key, module);

@@ -1,3 +1,4 @@
+import type { Saved } from '../kernel/state/saved.ts';
 import { WaitQueue } from '../kernel/wait-queue.ts';
 import { type JobEvents, type OutputFd, STDERR, STDOUT } from '../protocol/slot.ts';
 import { HostedJob } from './hosted-job.ts';
@@ -28,8 +29,17 @@ export class RepeatableJob extends HostedJob implements Holder {
 
   override start(): void {
     super.start();
-    this.#run.holders.add(this);
     this.#run.portOpened = false;
+    this.#hold();
+  }
+
+  override revive(saved: Saved): void {
+    super.revive(saved);
+    if (this.outputs.size > 0) this.#hold();
+  }
+
+  #hold(): void {
+    this.#run.holders.add(this);
     // Other calls must not have to wait for a reader that may never read on.
     for (const [stream, output] of this.outputs)
       output.overdraws = (): boolean =>

@@ -27,6 +27,7 @@ const URGENT: ReadonlySet<string> = new Set([
   'failLoad',
   'grant',
   'ping',
+  'carryOn',
   'commandRequests',
 ]);
 
@@ -39,9 +40,10 @@ function beginCall({ kernel, jobs, agents }: HostedSandbox, typedInto: number): 
   );
 }
 
-const install = ({ installation, moduleKeys }: Toolset): Installed => ({
+const install = ({ installation, moduleKeys, builds }: Toolset): Installed => ({
   image: new SystemImage(installation),
   moduleKeys,
+  builds,
 });
 
 /** One thread's side of the runtime: its sandboxes, and the modules and instances that they share. */

@@ -116,7 +116,7 @@ describe('opening refuses', () => {
   test('what is empty, foreign, newer or too long', async () => {
     expect(await refusalOf(new Uint8Array())).toBe('INVALID_ARGUMENT: the snapshot is empty');
     expect(await refusalOf(Buffer.from('PK\x03\x04'))).toMatch('not a hermitsh snapshot');
-    expect(await refusalOf(storedV1().fill(3, 12, 13))).toMatch('version 3, which is newer');
+    expect(await refusalOf(storedV1().fill(4, 12, 13))).toMatch('version 4, which is newer');
     expect(await refusalOf(Buffer.concat([storedV1(), Buffer.of(0)]))).toMatch('corrupt');
   });
 

@@ -4,9 +4,10 @@ import { LAST_SIGNAL, SIGNAL_NAMES } from '../../base/constants.ts';
 import { type Data, ownBytes } from '../../base/data.ts';
 import { abortedError, invalid, SandboxError } from '../../base/errors.ts';
 import { exitCodeOf, fatalSignal } from '../../base/wait-status.ts';
+import type { ResumedJob } from '../../protocol/live.ts';
 import { type JobSpec, type OutputFd, STDERR, STDOUT } from '../../protocol/slot.ts';
 import { type Context, type PlaceOptions, placeRules } from '../context.ts';
-import { type JobOwner, startJob } from './job.ts';
+import { type JobOwner, RESUME, startJob } from './job.ts';
 import { OutputBuffer, type OutputReader } from './output-reader.ts';
 import { runLimits, type StopOptions, stopRules } from './run-limits.ts';
 
@@ -67,9 +68,20 @@ export class Execution {
     return new Promise<Execution>((resolve, reject) => void new Execution(context, spec, options, resolve, reject));
   }
 
+  /** Not for users. Its output is kept from now on, as that of any program which has no reader. */
+  static [RESUME](context: Context, job: ResumedJob): () => Execution {
+    const ignore = (): void => {};
+    const execution = new Execution(context, job, {}, ignore, ignore);
+    execution.#pid = job.pid;
+    return () => {
+      context.link.setAwaited(job.id, true);
+      return execution;
+    };
+  }
+
   private constructor(
     context: Context,
-    spec: JobSpec,
+    spec: JobSpec | ResumedJob,
     options: StopOptions,
     started: (self: Execution) => void,
     notStarted: (error: unknown) => void,

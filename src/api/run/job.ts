@@ -1,5 +1,6 @@
 import { limitError, type SandboxError } from '../../base/errors.ts';
 import type { JobListener } from '../../host/sandbox-link.ts';
+import type { ResumedJob } from '../../protocol/live.ts';
 import type { JobEvents, JobSpec } from '../../protocol/slot.ts';
 import { type Context, launchError } from '../context.ts';
 
@@ -18,11 +19,20 @@ export interface JobOwner
   finished(status: number | undefined): void;
 }
 
-/** Starts a job, and turns each way in which it can go wrong into an error for its owner. Returns its number. */
-export function startJob({ link }: Context, spec: JobSpec, owner: JobOwner, transfer?: Transferable[]): number {
+/**
+ * Starts a job or takes over one that was resumed, and turns each way in which it can go wrong into an error for its
+ * owner. Returns its number.
+ */
+export function startJob(
+  { link }: Context,
+  job: JobSpec | ResumedJob,
+  owner: JobOwner,
+  transfer?: Transferable[],
+): number {
   const { limits } = link.settings;
   let status: number | undefined;
   let running = false;
+  const spec = 'id' in job ? { file: 'the program', cwd: 'its folder' } : job;
   const listener: JobListener = {
     output: owner.output,
     outputEnded: owner.outputEnded,
@@ -46,5 +56,8 @@ export function startJob({ link }: Context, spec: JobSpec, owner: JobOwner, tran
       owner.finished(status);
     },
   };
-  return link.startJob(spec, listener, transfer);
+  return 'id' in job ? link.adoptJob(job, listener) : link.startJob(job, listener, transfer);
 }
+
+/** The key of the methods that take over a resumed job, which are not for users. */
+export const RESUME = Symbol('resume');

@@ -4,10 +4,12 @@ import * as is from '../../base/checks.ts';
 import { type Data, ownBytes } from '../../base/data.ts';
 import { type ExecResult, invalid, SandboxError } from '../../base/errors.ts';
 import { exitCodeOf } from '../../base/wait-status.ts';
+import type { ResumedJob, SessionRemains } from '../../protocol/live.ts';
 import { type JobSpec, type OutputFd, STDERR, STDOUT } from '../../protocol/slot.ts';
 import { BASH, type Context, launchError, type PlaceOptions, toEnv } from '../context.ts';
 import { ChunkList } from './chunk-list.ts';
-import { type JobOwner, startJob } from './job.ts';
+import { type JobOwner, RESUME, startJob } from './job.ts';
+import { quote } from './quote.ts';
 import { type ExecOptions, execRules, ScriptCall, scriptWithArguments } from './script-call.ts';
 
 export interface SessionResult<Output extends string | Uint8Array = string> extends ExecResult<Output> {
@@ -33,16 +35,17 @@ const scriptRules: is.Rules<SessionExecOptions & Pick<ExecOptions, 'user' | 'det
   keepShell: is.flag,
 };
 
+export const PAUSE = Symbol('pause');
+
 const SHELL_NAME = /^[A-Za-z_]\w*$/;
 
 /** A bash that keeps its variables, functions, aliases, options, traps, history and directory between commands. */
 export class Session {
-  /** Resolves once the shell is waiting for its first command. */
-  readonly ready: Promise<void>;
+  #ready!: Promise<void>;
   readonly #context: Context;
-  readonly #job: number;
+  #job = 0;
   readonly #queue = new CallQueue(1);
-  readonly #ended: Promise<void>;
+  #ended!: Promise<void>;
   #running: RunningScript | undefined;
   /** What background jobs have written since the last command. It goes to the next, as on a terminal. */
   readonly #unclaimed: Record<OutputFd, ChunkList> = { [STDOUT]: new ChunkList(), [STDERR]: new ChunkList() };
@@ -50,32 +53,59 @@ export class Session {
   #starting = true;
   /** What later calls are told, once the shell has gone. */
   #farewell: SandboxError | undefined;
+  /** What the next command is told in place of running, if the shell is not the one that was saved. */
+  #notice: string | undefined;
   readonly #freeName: () => void;
 
   constructor(
     context: Context,
     readonly name: string,
-    options: PlaceOptions,
     /** Lets the name start a new shell. Until then it leads to this one, so that a loss cannot go unnoticed. */
     freeName: () => void,
   ) {
     this.#context = context;
     this.#freeName = freeName;
-    const spec: JobSpec = {
-      ...context.invocation(BASH, ['bash', '-c', ''], options),
+  }
+
+  /** Resolves once the shell is waiting for its first command. */
+  get ready(): Promise<void> {
+    return this.#ready;
+  }
+
+  /** Gives it a shell: a new one, one that was resumed, or a new one in place of one that could not be. */
+  [RESUME](origin: { place: PlaceOptions } | { job: ResumedJob } | { remains: SessionRemains }): this {
+    const context = this.#context;
+    const place = 'place' in origin ? origin.place : { user: 'remains' in origin ? origin.remains.user : undefined };
+    const spec = (): JobSpec => ({
+      ...context.invocation(BASH, ['bash', '-c', ''], place),
       output: 'captured',
-      session: true,
-    };
+      session: this.name,
+    });
     let onReady!: () => void;
     let onEnd!: () => void;
+    this.#starting = true;
+    this.#farewell = this.#notice = undefined;
+    for (const output of Object.values(this.#unclaimed)) output.takeAll();
     this.#ended = new Promise((resolve) => {
       onEnd = resolve;
     });
-    this.ready = new Promise((resolve, reject) => {
+    this.#ready = new Promise((resolve, reject) => {
       onReady = resolve;
       void this.#ended.then(() => reject(this.#farewell));
     });
-    this.#job = startJob(context, spec, this.#owner(onReady, onEnd));
+    const owner = this.#owner(onReady, onEnd);
+    this.#job = startJob(context, 'job' in origin ? origin.job : spec(), owner);
+    if ('job' in origin && origin.job.cwd !== undefined) owner.scriptDone?.(0, origin.job.cwd);
+    else context.link.setAwaited(this.#job, true);
+    if ('remains' in origin) this.#ready = this.#ready.then(() => this.#recover(origin.remains));
+    // Nobody need ask for one that was resumed.
+    this.#ready.catch(() => {});
+    return this;
+  }
+
+  /** Holds its next commands back during a restore. See `CallQueue.pause`. */
+  [PAUSE](): ReturnType<CallQueue['pause']> {
+    return this.#queue.pause();
   }
 
   /** Whether a command is running. */
@@ -135,8 +165,12 @@ export class Session {
   }
 
   #run(call: ScriptCall, script: ByteString, keepShell: boolean): Promise<SessionResult<never>> {
+    const notice = this.#notice;
+    this.#notice = undefined;
     if (this.#farewell) return Promise.reject(this.#refuseScript(this.#farewell));
+    if (notice) return Promise.reject(new SandboxError('NO_SHELL', notice));
     const { link } = this.#context;
+    link.leaveCrowdedSlot();
     const { cwd, env = {} } = call.options;
     return new Promise((resolve, reject) => {
       this.#running = {
@@ -161,6 +195,14 @@ export class Session {
         if (this.#unclaimed[stream].bytes > 0) call.capture.add(stream, this.#unclaimed[stream].takeAll());
       }
     });
+  }
+
+  async #recover({ cwd, script }: SessionRemains): Promise<void> {
+    const run = (text: ByteString): Promise<SessionResult> => this.#run(new ScriptCall(this.#context, {}), text, true);
+    const { exitCode } = await run(`cd -- ${quote(cwd)}`);
+    if (script !== undefined) await run(script);
+    const kept = script === undefined ? 'Its variables and functions are gone' : 'It has its variables and functions';
+    this.#notice = `the command did not run: the session ${JSON.stringify(this.name)} has a new shell, since its own was saved by another build. ${kept}, but no jobs, traps or options. It is ${exitCode ? 'now' : 'still'} in ${this.#cwd}`;
   }
 
   #owner(onReady: () => void, onEnd: () => void): JobOwner {

@@ -6,11 +6,12 @@ import { callbackError, SandboxError } from '../../base/errors.ts';
 import { nextTask } from '../../base/slices.ts';
 import { exitCodeOf } from '../../base/wait-status.ts';
 import { MAX_TYPED_AHEAD, type WindowSize } from '../../kernel/terminal/terminal.ts';
+import type { ResumedJob } from '../../protocol/live.ts';
 import { type JobSpec, STDOUT } from '../../protocol/slot.ts';
 import { BASH, type Context, type PlaceOptions, placeRules } from '../context.ts';
 import { ChunkList } from './chunk-list.ts';
 import { DEFAULT_WINDOW, TERMINAL_VARIABLES } from './exec.ts';
-import { type JobOwner, startJob } from './job.ts';
+import { type JobOwner, RESUME, startJob } from './job.ts';
 
 interface Subscription {
   dispose(): void;
@@ -27,7 +28,7 @@ export interface ShellTerminal {
   onResize?(listener: (size: WindowSize) => void): Subscription;
 }
 
-export interface ShellOptions extends PlaceOptions {
+export interface AttachShellOptions {
   /** Its keys, size and screen are joined to the shell. */
   terminal?: ShellTerminal;
   /** All that the terminal would be sent. */
@@ -36,14 +37,15 @@ export interface ShellOptions extends PlaceOptions {
   rows?: number;
 }
 
+export interface ShellOptions extends PlaceOptions, AttachShellOptions {}
+
 export interface ShellExit {
   exitCode: number;
   /** Set if something other than bash ended the shell, such as a lost worker. */
   error?: SandboxError;
 }
 
-const shellRules: is.Rules<ShellOptions> = {
-  ...placeRules,
+export const attachShellRules: is.Rules<AttachShellOptions> = {
   terminal: is.having('an xterm.js Terminal', 'write'),
   onOutput: is.callback,
   cols: is.dimension,
@@ -68,8 +70,23 @@ export class Shell {
   #failure: SandboxError | undefined;
 
   static async start(context: Context, options: ShellOptions): Promise<Shell> {
-    is.checkOptions('startShell', options, shellRules);
+    is.checkOptions('startShell', options, { ...placeRules, ...attachShellRules });
     return new Promise<Shell>((resolve, reject) => void new Shell(context, options, resolve, reject));
+  }
+
+  /** Not for users. Gives nothing if the shell has ended. */
+  static [RESUME](context: Context, options: AttachShellOptions, job: ResumedJob): Promise<Shell | undefined> {
+    const { link } = context;
+    const size = { cols: options.cols ?? options.terminal?.cols, rows: options.rows ?? options.terminal?.rows };
+    return new Promise((resolve, reject) => {
+      void new Shell(context, options, resolve, reject, job);
+      link.setAwaited(job.id, true);
+      const ended = (): void => {
+        resolve(undefined);
+        link.stopJob(job.id);
+      };
+      link.request('attachShell', [job.id, size]).then((isThere) => isThere || ended(), reject);
+    });
   }
 
   private constructor(
@@ -77,6 +94,7 @@ export class Shell {
     options: ShellOptions,
     started: (self: Shell) => void,
     notStarted: (error: unknown) => void,
+    resumed?: ResumedJob,
   ) {
     this.#context = context;
     const { link } = context;
@@ -86,7 +104,7 @@ export class Shell {
       rows: options.rows ?? terminal?.rows ?? DEFAULT_WINDOW.rows,
     };
     const remote =
-      link.pool.inWorkers && !link.settings.deterministic
+      link.pool.inWorkers && !link.settings.deterministic && !link.settings.live && !resumed
         ? link.pool.connectShell((reason) =>
             this.#fail(new SandboxError('CRASHED', `the shell worker was lost: ${reason}`)),
           )
@@ -130,7 +148,7 @@ export class Shell {
         close(this.#failure ? { exitCode, error: this.#failure } : { exitCode });
       },
     };
-    this.#job = startJob(context, spec, owner, remote && [remote.port]);
+    this.#job = startJob(context, resumed ?? spec, owner, remote && [remote.port]);
   }
 
   get running(): boolean {

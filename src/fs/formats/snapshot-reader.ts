@@ -14,12 +14,13 @@ import {
 } from '../inode.ts';
 import { applyAttributes, type InodeRecord } from '../journal.ts';
 import { NAME_MAX, PATH_MAX } from '../locate.ts';
-import type { Volume } from '../volume.ts';
+import { FIRST_USER_INO, type Volume } from '../volume.ts';
 import { decodeRecords, Undecodable } from './inode-codec.ts';
-import { corrupt, SnapshotRefusal, unframe } from './snapshot-format.ts';
+import { corrupt, type LivePart, SnapshotRefusal, unframe } from './snapshot-format.ts';
 
 const TYPES = [S_IFREG, S_IFDIR, S_IFLNK, S_IFIFO, S_IFSOCK, S_IFCHR];
 const BYTES_PER_STEP = 1024 * 1024;
+const MAX_NEXT_INO = 2 ** 48;
 const MAX_ID = 2 ** 32 - 1;
 
 const isTime = ({ sec, nsec }: Timestamp): boolean => Number.isInteger(sec) && Math.abs(sec) <= 2 ** 63 && nsec < 1e9;
@@ -62,6 +63,7 @@ const ORIGIN: Record<string, (value: unknown) => boolean> = {
   mount: isText,
   isTop: isFlag,
   isWhole: isFlag,
+  number: isCount,
   mode: isCount,
   hostBytes: isCount,
   stamp: isText,
@@ -98,12 +100,14 @@ class Restorer {
   constructor(
     readonly volume: Volume,
     readonly contents: Uint8Array,
+    readonly live: LivePart | undefined,
   ) {}
 
   *add(entry: InodeRecord): Steps<void> {
     const { parent, name, sameAs } = entry;
     const node = entry.mode ? entry : undefined;
-    if (entry.ino || entry.nlink || entry.keep || entry.formerIno || entry.entries || entry.source !== undefined)
+    const hasNumbers = entry.ino || entry.formerIno || entry.origin?.number !== undefined;
+    if ((hasNumbers && !this.live) || entry.nlink || entry.keep || entry.entries || entry.source !== undefined)
       throw this.#corrupt('has an unexpected field');
     const previous = this.#previous;
     this.#previous = entry;
@@ -122,6 +126,7 @@ class Restorer {
       this.#inodes.push(this.#describe(this.volume.root, node));
       return;
     }
+    if (this.live && node && !parent && !name) return yield* this.#addOrphan(node);
     const directory = this.#inodes[parent];
     if (!directory?.isDirectory) throw this.#corrupt('is not in a folder');
     if (!isName(name)) throw this.#corrupt('has a name that is not valid');
@@ -162,6 +167,13 @@ class Restorer {
     return inode && Object.assign(inode, { parent: directory.ino, name });
   }
 
+  /** A file with no name, which a process has open. */
+  *#addOrphan(node: InodeRecord): Steps<void> {
+    if (node.origin !== undefined || node.bases !== undefined) throw this.#corrupt('has an unexpected field');
+    this.volume.orphan(yield* this.#create(node));
+    this.#inodes.push(undefined);
+  }
+
   #link(sameAs: number): Inode {
     const inode = this.#inodes[sameAs];
     if (!inode || inode.isDirectory || inode.isElsewhere)
@@ -174,8 +186,14 @@ class Restorer {
     const { volume, contents } = this;
     const { extents } = node;
     let hasRoom = volume.hasRoomFor(0, node.target.length);
-    const inode = volume.create(node.mode, node.uid, node.mtime, node.target);
-    inode.rdev = node.rdev;
+    const { ino, formerIno } = node;
+    if (
+      (ino && (ino < FIRST_USER_INO || ino >= (this.live?.nextIno ?? 0) || volume.get(ino))) ||
+      formerIno >= FIRST_USER_INO
+    )
+      throw this.#corrupt('has a number that is not valid');
+    const inode = volume.create(node.mode, node.uid, node.mtime, node.target, ino || undefined);
+    Object.assign(inode, { rdev: node.rdev, formerIno });
     for (let at = 0; hasRoom && at < extents.length; at += 2) {
       const length = extents[at + 1];
       if (length > contents.length - this.#contentsUsed) throw this.#corrupt('has contents that are missing');
@@ -202,13 +220,20 @@ class Restorer {
   }
 }
 
-/**
- * Copies a snapshot into a new volume, within its limits, or throws SnapshotRefusal. Returns when the last of its files
- * was changed, in seconds since 1970.
- */
-export function* readSnapshot(volume: Volume, snapshot: Uint8Array): Steps<number> {
-  const { index, contents } = yield* unframe(snapshot, volume.limits.bytes);
-  const restorer = new Restorer(volume, contents);
+export interface SnapshotFacts {
+  /** When the last of its files was changed, in seconds since 1970. */
+  readonly lastChange: number;
+  /** Its processes, if it is live. They have not been checked. */
+  readonly patches: Uint8Array | undefined;
+}
+
+/** Copies a snapshot into a new volume, within its limits, or throws SnapshotRefusal. */
+export function* readSnapshot(volume: Volume, snapshot: Uint8Array): Steps<SnapshotFacts> {
+  const { index, contents, live } = yield* unframe(snapshot, volume.limits.bytes);
+  if (live && !(live.nextIno >= FIRST_USER_INO && live.nextIno <= MAX_NEXT_INO))
+    throw corrupt('its next inode number is not valid');
+  if (live) volume.apply({ removed: [], changed: [], contents: [], nextIno: live.nextIno });
+  const restorer = new Restorer(volume, contents, live);
   try {
     for (const entry of decodeRecords(index)) {
       yield* restorer.add(entry);
@@ -218,5 +243,5 @@ export function* readSnapshot(volume: Volume, snapshot: Uint8Array): Steps<numbe
     throw error instanceof Undecodable ? corrupt(error.message) : error;
   }
   restorer.finish();
-  return restorer.lastChange;
+  return { lastChange: restorer.lastChange, patches: live?.patches };
 }

@@ -93,8 +93,8 @@ function hidesImages({ parent, name, original }: Visit): boolean {
   return !original && (parent?.original?.nlink === 1 || parent?.original?.entries?.has(name) === true);
 }
 
-/** A snapshot has no inode numbers. Its records say where they belong by the position of their folder's. */
-function recordFor(inode: Inode, parent: number, visit: Visit): InodeRecord {
+/** A record says where it belongs by the position of its folder's. Only processes have a use for the inode's numbers. */
+function recordFor(inode: Inode, parent: number, visit: Visit, isLive: boolean): InodeRecord {
   const { data, bases, origin } = inode;
   const sorted = bases?.size ? [...bases].sort(([a], [b]) => (a < b ? -1 : 1)) : undefined;
   const record = recordOf(inode, 0, data ? extentsOf(data) : NO_EXTENTS, undefined, sorted);
@@ -104,16 +104,19 @@ function recordFor(inode: Inode, parent: number, visit: Visit): InodeRecord {
     name: visit.name,
     rdev: visit.original ? 0 : inode.rdev,
     isOpaque: inode.isDirectory && hidesImages(visit),
-    formerIno: 0,
-    ino: 0,
+    formerIno: isLive ? inode.formerIno : 0,
+    ino: isLive && inode.ino >= FIRST_USER_INO ? inode.ino : 0,
     nlink: 0,
     source: undefined,
-    origin: origin && { ...origin, number: undefined },
+    origin: origin && visit.name ? { ...origin, number: isLive ? origin.number : undefined } : undefined,
   };
 }
 
 /** `visits` comes from a survey that left nothing to load. */
-export function* writeSnapshot(volume: Volume, visits: readonly Visit[]): Steps<Uint8Array> {
+export function* writeSnapshot(volume: Volume, named: readonly Visit[], patches?: Uint8Array): Steps<Uint8Array> {
+  const orphans = patches ? volume.orphans.filter(({ ino, isElsewhere }) => ino >= FIRST_USER_INO && !isElsewhere) : [];
+  const nameless = { parent: undefined, name: '', original: undefined, needed: true, number: 0 };
+  const visits = named.concat(orphans.map(({ ino }) => ({ ...nameless, ino })));
   const index: Uint8Array[] = [];
   const firstNames = new Map<number, number>();
   const stretches: [data: FileData, offset: number, length: number][] = [];
@@ -125,7 +128,7 @@ export function* writeSnapshot(volume: Volume, visits: readonly Visit[]): Steps<
     const parent = visit.parent?.number ?? 0;
     const sameAs = firstNames.get(ino) ?? 0;
     const inode = ino && !sameAs ? volume.get(ino) : undefined;
-    const record = inode ? recordFor(inode, parent, visit) : { ...BLANK, parent, name, sameAs };
+    const record = inode ? recordFor(inode, parent, visit, patches !== undefined) : { ...BLANK, parent, name, sameAs };
     if (inode) firstNames.set(ino, number);
     needsVersion2 ||= Boolean(record.origin || record.rdev || record.isOpaque);
     for (let at = 0; at < record.extents.length; at += 2)
@@ -136,12 +139,13 @@ export function* writeSnapshot(volume: Volume, visits: readonly Visit[]): Steps<
     yield;
   }
   const contentBytes = stretches.reduce((total, [, , length]) => total + length, 0);
-  return yield* frame(index, needsVersion2, contentBytes, function* (contents) {
+  function* fill(contents: Uint8Array): Steps<void> {
     let at = 0;
     for (const [data, offset, length] of stretches)
       for (let done = 0; done < length; done += BYTES_PER_STEP) {
         at += data.read(offset + done, contents, at, Math.min(BYTES_PER_STEP, length - done));
         yield;
       }
-  });
+  }
+  return yield* frame(index, needsVersion2, contentBytes, fill, patches && { patches, nextIno: volume.nextIno });
 }

@@ -11,7 +11,8 @@ import { readVersion1 } from './stored-journal-1.ts';
 
 /** A store's record, as docs/storage.md gives it. A change to any of it needs a new version. */
 const MAGIC = 'HSHJ';
-const VERSION = 2;
+/** The third version adds processes. A store that keeps none has the second. */
+const VERSION = 3;
 const At = {
   version: 4,
   length: 8,
@@ -39,6 +40,8 @@ export interface Summary {
   readonly nextIno: number;
   /** The system image numbers its folders differently in each release, so each that is mentioned is named here. */
   readonly system: Readonly<Record<number, ByteString>>;
+  /** So many bytes before the checksum say how the processes have changed. */
+  readonly patchBytes?: number;
 }
 
 const isUsers = (ino: number): boolean => ino >= FIRST_USER_INO;
@@ -47,7 +50,12 @@ const isImagesFolder = ({ system }: Volume, ino: number): boolean =>
   system.has(ino) && isFixedFolder(system.get(ino) as Inode);
 
 /** Makes one record of journals that follow each other and remove nothing that they add. `volume` has had them applied. */
-export function* encodeJournals(volume: Volume, journals: Iterator<Journal, Journal>, link: Link): Steps<Uint8Array> {
+export function* encodeJournals(
+  volume: Volume,
+  journals: Iterator<Journal, Journal>,
+  link: Link,
+  patches?: readonly Uint8Array[],
+): Steps<Uint8Array> {
   const summary = { removed: [] as number[], nextIno: 0, system: {} as Record<number, ByteString> };
   const index: Uint8Array[] = [];
   const contents: Uint8Array[] = [];
@@ -72,16 +80,17 @@ export function* encodeJournals(volume: Volume, journals: Iterator<Journal, Jour
     summary.nextIno = journal.nextIno;
     yield;
   }
-  const text = encodeText(JSON.stringify(summary satisfies Summary));
   const sizeOf = (parts: readonly Uint8Array[]): number => parts.reduce((total, { length }) => total + length, 0);
-  const record = new Uint8Array(HEAD_BYTES + text.length + sizeOf(index) + sizeOf(contents) + CHECKSUM_BYTES);
+  const text = encodeText(JSON.stringify({ ...summary, patchBytes: patches && sizeOf(patches) } satisfies Summary));
+  const parts = [text, ...index, ...contents, ...(patches ?? [])];
+  const record = new Uint8Array(HEAD_BYTES + sizeOf(parts) + CHECKSUM_BYTES);
   const view = viewOf(record);
   record.set(encodeText(MAGIC));
   view.setBigUint64(At.length, BigInt(record.length), true);
-  const fields = { ...link, version: VERSION, summaryLength: text.length, indexLength: sizeOf(index) };
+  const fields = { ...link, version: patches ? VERSION : 2, summaryLength: text.length, indexLength: sizeOf(index) };
   for (const [field, value] of Object.entries(fields)) view.setUint32(At[field as keyof typeof At], value, true);
   let at = HEAD_BYTES;
-  for (const part of [text, ...index, ...contents]) {
+  for (const part of parts) {
     record.set(part, at);
     at += part.length;
     yield;
@@ -127,11 +136,14 @@ function readVersion2(record: Uint8Array): [Summary, Iterable<InodeRecord>, cont
   return [summary, decodeRecords(record.subarray(indexAt, contentsAt)), record.subarray(contentsAt, -CHECKSUM_BYTES)];
 }
 
-/** Applies a record that has been checked to a volume over this release's image. The volume shares nothing with it. */
-export function* applyStored(volume: Volume, record: Uint8Array): Steps<void> {
-  const [{ removed, nextIno, system }, records, bytes] = (versionOf(record) === 1 ? readVersion1 : readVersion2)(
-    record,
-  );
+/**
+ * Applies a record that has been checked to a volume over this release's image. The volume shares nothing with it.
+ * Returns the record's patches, if its store keeps processes.
+ */
+export function* applyStored(volume: Volume, record: Uint8Array): Steps<Uint8Array | undefined> {
+  const [{ removed, nextIno, system, patchBytes }, records, bytes] = (
+    versionOf(record) === 1 ? readVersion1 : readVersion2
+  )(record);
   const here = (ino: number): number => (ino in system ? imagesFolder(volume, system[ino]) : ino);
   const needed = (ino: number): number => {
     if (ino === 0 || here(ino)) return here(ino);
@@ -156,4 +168,5 @@ export function* applyStored(volume: Volume, record: Uint8Array): Steps<void> {
     });
     if (++count % RECORDS_PER_STEP === 0) yield;
   }
+  return patchBytes === undefined ? undefined : new Uint8Array(bytes.subarray(at, at + patchBytes));
 }

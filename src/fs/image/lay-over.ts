@@ -9,18 +9,19 @@ import { FIRST_LAZY_INO } from './system-image.ts';
 /**
  * A fork of a volume over an image that has other programs and the same lazy folders. The sandbox's own inodes keep their
  * numbers and share their contents. If it has changed a folder that the other image lacks, this gives that one's path.
+ * The fork has the orphans too.
  */
 export function layOver(volume: Volume, system: Map<number, Inode>): Volume | ByteString {
   const before = volume.system;
-  if (system === before) return volume.fork();
+  if (system === before) return volume.forkWithOrphans();
   const numbers = new Map<number, number>();
   const here = (ino: number): number => {
     if (ino === 0 || ino >= FIRST_LAZY_INO) return ino;
     if (!numbers.has(ino)) numbers.set(ino, inodeInImage(system, pathInImage(before, ino))?.ino ?? 0);
     return numbers.get(ino) as number;
   };
-  const source = volume.fork();
-  const copy = source.fork(system);
+  const source = volume.forkWithOrphans();
+  const copy = source.forkWithOrphans(system);
   const changed: InodeRecord[] = [];
   for (const inode of source.inodes()) {
     const [parent, formerIno] = [here(inode.parent), here(inode.formerIno)];

@@ -1,4 +1,5 @@
 import {
+  FIRST_ANONYMOUS_INO,
   O_ACCMODE,
   O_PATH,
   O_RDONLY,
@@ -197,8 +198,6 @@ export function eventsOf(file: OpenFile, wanted: number): number {
 
 export const withSynonyms = (events: number): number =>
   events | (events & POLLIN ? POLLRDNORM : 0) | (events & POLLOUT ? POLLWRNORM : 0);
-
-export const FIRST_ANONYMOUS_INO = 2 ** 31;
 
 /** The inode of something that has no name. Its owner may change it, so it must not be one that sandboxes share. */
 export function anonymousIn(saved: Saved): Inode {

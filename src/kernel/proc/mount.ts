@@ -1,6 +1,6 @@
+import { PID_MAX } from '../../base/constants.ts';
 import { HOSTNAME, type SystemImage } from '../../fs/image/system-image.ts';
 import { SYSTEM, systemCalls } from '../calls/system.ts';
-import { PID_MAX } from '../kernel.ts';
 import type { Process } from '../process/process.ts';
 import { gatewayFolder } from './gateway-folder.ts';
 import { folder, link, listing, type Members, memberOf, text } from './nodes.ts';

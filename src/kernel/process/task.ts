@@ -21,7 +21,7 @@ export interface Launch {
   /** The memory that the task starts with. */
   readonly bytes: number;
   createTask(process: Process): Task;
-  /** Makes a task that goes on from where one was saved, unless that ran another build of the program. */
+  /** Makes a task that goes on from where one was saved, if this is the program that it ran. */
   reviveTask?(process: Process, saved: Saved): Task | undefined;
 }
 

@@ -1,13 +1,14 @@
 import type { ByteString } from '../../base/bytes.ts';
-import { O_ACCMODE, O_APPEND, O_NONBLOCK } from '../../base/constants.ts';
+import { FIRST_ANONYMOUS_INO, O_ACCMODE, O_APPEND, O_NONBLOCK } from '../../base/constants.ts';
 import { EIO, type Errno, isErrno } from '../../base/errno.ts';
 import { USERS } from '../../fs/credentials.ts';
 import { FileData } from '../../fs/file-data.ts';
+import { pathInImage } from '../../fs/image/numbering.ts';
 import { Inode, S_IFMT, S_IFREG, type Timestamp } from '../../fs/inode.ts';
 import { existing, locate, pathOf } from '../../fs/locate.ts';
 import { FIRST_USER_INO, ROOT_INO, type Volume } from '../../fs/volume.ts';
 import { openLocation } from '../calls/open.ts';
-import { FIRST_ANONYMOUS_INO, type OpenFile } from '../files/open-file.ts';
+import type { OpenFile } from '../files/open-file.ts';
 import { StaleFile } from '../files/stale-file.ts';
 import { VolumeFile } from '../files/volume-file.ts';
 import type { Kernel } from '../kernel.ts';
@@ -23,13 +24,6 @@ import { type Class, check, type Fields, type Saved } from './saved.ts';
  * the folders of /proc. The others that the kernel made up are saved whole.
  */
 
-function imagePathOf({ system }: Volume, ino: number): ByteString {
-  let path = '';
-  for (let at = system.get(ino) as Inode; at.ino !== ROOT_INO; at = system.get(at.parent) as Inode)
-    path = `/${at.name}${path}`;
-  return path;
-}
-
 function mountedPathOf(volume: Volume, inode: Inode): ByteString | undefined {
   let path = '';
   for (let at: Inode | undefined = inode; at?.ino !== ROOT_INO; at = volume.get(at.parent)) {
@@ -43,7 +37,7 @@ function saveInode(found: Inode, { volume }: Kernel): Fields {
   const inode: Inode | undefined = volume.current(found);
   const { ino, mode, uid, gid, nlink, rdev, mtime, target, data, virtual } = inode ?? found;
   if (!inode) return { mode };
-  if (ino < FIRST_USER_INO) return { mode, imagePath: imagePathOf(volume, ino) };
+  if (ino < FIRST_USER_INO) return { mode, imagePath: pathInImage(volume.system, ino) };
   if (!virtual) return volume.isCached(inode) ? { mode, mountedPath: mountedPathOf(volume, inode) } : { mode, ino };
   if (virtual.parent) return { mode, madeUpPath: pathOf(volume, inode) };
   return { mode, whole: { ino, uid, gid, nlink, rdev, mtime, target, data: data?.toBytes() } };
@@ -53,7 +47,7 @@ function saveInode(found: Inode, { volume }: Kernel): Fields {
 function* inImage(agent: Process, path: ByteString): Routine<Inode | undefined> {
   const { volume } = agent;
   let original = volume.system.get(ROOT_INO);
-  const names = path.split('/').slice(1);
+  const names = path.split('/').filter(Boolean);
   for (let depth = 0; original; depth++) {
     const { ino } = original;
     const load = (): Errno | 0 => (volume.get(ino)?.source ? agent.load(volume.get(ino)) : 0);

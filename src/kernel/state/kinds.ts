@@ -1,4 +1,4 @@
-import { O_ACCMODE } from '../../base/constants.ts';
+import { O_ACCMODE, PID_MAX } from '../../base/constants.ts';
 import { type Errno, isErrno } from '../../base/errno.ts';
 import { Inode, S_IFIFO } from '../../fs/inode.ts';
 import { lendHash } from '../calls/digests.ts';
@@ -13,7 +13,7 @@ import { anonymousIn, OpenFile } from '../files/open-file.ts';
 import { Conduit, ConduitEnd, Pipe } from '../files/pipe.ts';
 import { StaleFile } from '../files/stale-file.ts';
 import { DirectoryFile, RegularFile, VolumeFile } from '../files/volume-file.ts';
-import { type Kernel, PID_MAX } from '../kernel.ts';
+import type { Kernel } from '../kernel.ts';
 import { HostLookout } from '../mounts/host-lookout.ts';
 import { MountedFile } from '../mounts/mounted-file.ts';
 import { OrdinaryMount } from '../mounts/ordinary-mount.ts';

@@ -1,6 +1,7 @@
+import { PID_MAX } from '../../base/constants.ts';
 import { Inode } from '../../fs/inode.ts';
 import { OpenFile } from '../files/open-file.ts';
-import { type Kernel, PID_MAX } from '../kernel.ts';
+import type { Kernel } from '../kernel.ts';
 import type { ResourceLimit } from '../limits.ts';
 import { Descriptors } from '../process/descriptors.ts';
 import { Job } from '../process/job.ts';

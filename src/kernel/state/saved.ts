@@ -38,6 +38,9 @@ export interface Revival {
   later(stage: Stage, work: () => void): void;
 }
 
+/** For values that refer to nothing else. */
+const NO_REVIVAL: Revival = { objectAt: () => ({}), blob: () => undefined, later(): void {} };
+
 export interface Class<T> {
   readonly prototype: T;
 }
@@ -52,7 +55,7 @@ export class Saved {
 
   constructor(
     values: unknown,
-    readonly revival: Revival,
+    readonly revival: Revival = NO_REVIVAL,
   ) {
     check(typeof values === 'object' && values !== null, 'a record is missing');
     this.#values = values as Record<Key, unknown>;

@@ -1,11 +1,10 @@
-import { ForkLaunch } from '../../abi/ported/guest.ts';
+import { ForkLaunch, type PortedState } from '../../abi/ported/guest.ts';
 import type { PortedModule, ProcessImage } from '../../abi/ported/instance.ts';
 import { SIGKILL } from '../../base/constants.ts';
 import { calls } from '../../kernel/calls/index.ts';
 import type { Process } from '../../kernel/process/process.ts';
 import type { Task } from '../../kernel/process/task.ts';
-import type { RemoteCall } from '../../protocol/remote-calls.ts';
-import { type ToShell, UNANSWERED } from '../../protocol/shell.ts';
+import { type FromShell, type ToShell, UNANSWERED } from '../../protocol/shell.ts';
 import type { HostedSandbox } from '../hosted-sandbox.ts';
 import { PendingCall } from '../pending-call.ts';
 
@@ -13,6 +12,8 @@ import { PendingCall } from '../pending-call.ts';
 export class RemoteShellTask implements Task {
   readonly #waiting: PendingCall[] = [];
   #disposed = false;
+  /** The shell as it was when `save` reached it. While the sandbox is paused, none of its calls is made. */
+  state: PortedState | undefined;
 
   constructor(
     readonly sandbox: HostedSandbox,
@@ -21,16 +22,20 @@ export class RemoteShellTask implements Task {
     readonly messagePort: MessagePort,
   ) {
     sandbox.remoteShells++;
-    messagePort.onmessage = ({ data: [name, args] }: MessageEvent<RemoteCall>): void =>
+    messagePort.onmessage = ({ data: [name, args] }: MessageEvent<FromShell>): void =>
       sandbox.turn(() => {
         if (this.#disposed) return;
+        if (name === 'saved') {
+          this.state = args;
+          return;
+        }
         const copy =
           name === 'fork' && new ForkLaunch(sandbox.loader, program, args[0] as ProcessImage, args[1] as number);
         this.#waiting.push(new PendingCall([name, copy ? [copy] : args]));
         // A key press should not wait behind a busy process's turn.
         if (process.stopped) return;
         process.wake();
-        this.run(0);
+        if (!sandbox.paused) this.run(0);
       });
     this.#send(['start', program.name, sandbox.kernel.limits.memoryBytes]);
   }
@@ -46,6 +51,11 @@ export class RemoteShellTask implements Task {
     process.attention = false;
     if (!process.stopped) process.sleep();
     return fuel;
+  }
+
+  askForState(): void {
+    this.state = undefined;
+    this.#send(['save']);
   }
 
   dispose(): void {

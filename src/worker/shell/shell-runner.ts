@@ -4,7 +4,7 @@ import { BLOCKED, ENOMEM } from '../../base/errno.ts';
 import { type Calls, calls } from '../../kernel/calls/index.ts';
 import { type Process, RATION } from '../../kernel/process/process.ts';
 import { READS, type RemoteCall, type RemoteResult, WRITES } from '../../protocol/remote-calls.ts';
-import { type ToShell, UNANSWERED } from '../../protocol/shell.ts';
+import { type FromShell, type ToShell, UNANSWERED } from '../../protocol/shell.ts';
 import type { Slot } from '../slot.ts';
 
 const RATIONS_PER_TURN = 32;
@@ -54,6 +54,9 @@ class ShellRunner implements StandIn {
         break;
       case 'signal':
         this.attention = this.handlerDue = true;
+        break;
+      case 'save':
+        if (this.#guest) this.messagePort.postMessage(['saved', this.#guest.state] satisfies FromShell);
         break;
       case 'end':
         this.#guest?.dispose();

@@ -1,0 +1,53 @@
+import { encodeText, fromByteString } from '../../base/bytes.ts';
+import { isRoot } from '../../fs/credentials.ts';
+import { type Graph, type Kinds, saveGraph } from '../../kernel/state/graph.ts';
+import { KERNEL_KINDS, saveKernel } from '../../kernel/state/kinds.ts';
+import type { SavedClock } from '../../protocol/live.ts';
+import type { Blobs } from '../../protocol/patches.ts';
+import type { HostedSandbox } from '../hosted-sandbox.ts';
+import { HostedSession } from '../hosted-session.ts';
+import { jobKinds } from './job-kinds.ts';
+import { sessionScript } from './session-script.ts';
+import { taskKinds } from './task-kinds.ts';
+
+/**
+ * Raise it when a graph that was saved earlier would be misread. Its processes are then lost, as with another build of
+ * their programs. A new field that may be missing needs no new version.
+ */
+export const GRAPH_VERSION = 1;
+
+/** The blobs that every release reads. Each is JSON. */
+export const OUTLINE = 'outline';
+export const OBJECTS = 'objects';
+export const scriptBlob = (session: string): string => `script ${session}`;
+
+export const kindsOf = (sandbox: HostedSandbox, jobs: Kinds = jobKinds(sandbox)): Kinds => ({
+  ...KERNEL_KINDS,
+  ...jobs,
+  ...taskKinds(sandbox),
+});
+
+export function clockOf({ carried, slot, settings: { deterministic } }: HostedSandbox): SavedClock {
+  const determinism = deterministic && { seed: deterministic.seed, epoch: deterministic.epoch };
+  return { carried, savedAt: slot.loop.preciseNow(), determinism };
+}
+
+export function graphOf(sandbox: HostedSandbox): Graph {
+  const { kernel, jobs, sockets } = sandbox;
+  const hostEnds = [...sockets.ends.values()].map(({ stream }) => stream);
+  return saveGraph({ ...saveKernel(kernel), jobs: [...jobs.values()], hostEnds }, kindsOf(sandbox), kernel);
+}
+
+/** With `outlasts`, they may be read by another release, which needs each session as a script. */
+export function blobsOf(sandbox: HostedSandbox, { objects, blobs }: Graph, outlasts: boolean): Blobs {
+  const json = (value: unknown): Uint8Array => encodeText(JSON.stringify(value));
+  const sessions = [...sandbox.jobs.values()].flatMap((job) => {
+    if (!(job instanceof HostedSession) || job.cwd === undefined || job.leader.exited) return [];
+    const { spec, leader, cwd, isRunning } = job;
+    const script = outlasts ? sessionScript(sandbox, leader, isRunning) : undefined;
+    if (script !== undefined) blobs.set(scriptBlob(spec.session as string), fromByteString(script));
+    return [{ name: spec.session, user: isRoot(leader.credentials) ? 'root' : 'user', cwd }];
+  });
+  const processes = [...sandbox.kernel.processes.values()].flatMap(({ exited, argv }) => (exited ? [] : [argv]));
+  return blobs.set(OUTLINE, json({ version: GRAPH_VERSION, processes, sessions })).set(OBJECTS, json(objects));
+}
