@@ -19,6 +19,7 @@ import {
   noRoom,
   output,
   script,
+  step,
   watched,
 } from './support.ts';
 
@@ -106,6 +107,29 @@ describe.each(Object.entries(PLACES))('random changes to %s', (place, open) => {
     });
     await fc.assert(property, fuzzSettings(8));
   });
+});
+
+test("a restore among another writer's random changes keeps them all", { timeout: FUZZ_TIMEOUT }, async () => {
+  const property = fc.asyncProperty(step, step, step, async (first, theirs, last) => {
+    const root = folder(FILES);
+    await using sandbox = await mounted(root, true);
+    const [original, checkpoint] = [treeOf(root), await sandbox.checkpoint()];
+    await sandbox.exec(first);
+    const before = treeOf(root);
+    native(root, `${theirs.replace('more', 'theirs')}\nrm -rf "$ELSEWHERE"`);
+    const after = treeOf(root);
+    await sandbox.exec(last);
+    const present = treeOf(root);
+    const expected = new Map();
+    for (const path of [...original.keys(), ...after.keys()]) {
+      const line = (before.get(path) === after.get(path) ? original : after).get(path);
+      if (line) expected.set(path, line);
+    }
+    const failure = await sandbox.restore(checkpoint).catch((error) => error);
+    expect(failure?.code ?? 'CONFLICT').toBe('CONFLICT');
+    expect(treeOf(root)).toEqual(failure ? present : expected);
+  });
+  await fc.assert(property, fuzzSettings(15));
 });
 
 describe('restore on a writable mount', () => {
