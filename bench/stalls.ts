@@ -15,6 +15,7 @@ const repeated = (line: string, size: string): string => `yes $'${line}' | head 
 const BIG_FILE = `${repeated('é text', '200M')} > f`;
 const BIG_FOLDER = 'mkdir d; cd d; seq 120000 | shuf | xargs touch';
 const BIG_HEAP = 'BEGIN { for (i = 0; i < 200; i++) a[i] = sprintf("%1000000s", i)';
+const PASTE = Buffer.alloc(15_000_000, 'a line of text\n').toString();
 const INPUT = Buffer.alloc(64_000_000, 'é text\n').toString();
 
 async function readLines(sandbox: Sandbox): Promise<void> {
@@ -27,7 +28,8 @@ async function paste(sandbox: Sandbox): Promise<void> {
   const shell = await sandbox.startShell();
   shell.write('exec wc -c\r');
   await sandbox.exec('sleep .3');
-  shell.write(`${'a line of text\n'.repeat(1_000_000)}\x04`);
+  shell.write(PASTE);
+  shell.write('\x04');
   await shell.closed;
 }
 
@@ -106,6 +108,9 @@ async function longestStall({ before = 'true', run }: Job, workers: boolean): Pr
   tick();
   return Math.round(longest);
 }
+
+// The first stack trace would otherwise parse the source map of this benchmark's own assembler.
+process.setSourceMapsEnabled(false);
 
 const both = (job: Job) => async (): Promise<string> =>
   `host ${await longestStall(job, true)} ms, slot ${await longestStall(job, false)} ms`;

@@ -17,12 +17,17 @@ export const STEP_BYTES = 192 * 1024;
 
 /** Does the work, and lets timers and messages in between slices of it. If one slice is enough, it answers at once. */
 export function inSlices<T>(loop: Loop, steps: Steps<T>): T | Promise<T> {
-  let step = steps.next();
-  if (step.done) return step.value;
+  const first = steps.next();
+  return first.done ? first.value : slice(loop, steps);
+}
+
+function slice<T>(loop: Loop, steps: Steps<T>): T | Promise<T> {
   const endsAt = loop.preciseNow() + SLICE_MS;
-  for (let count = 0; !step.done && count < MAX_STEPS_PER_SLICE && loop.preciseNow() < endsAt; count++)
-    step = steps.next();
-  return step.done ? step.value : nextTask(loop).then(() => inSlices(loop, steps));
+  for (let count = 0; count < MAX_STEPS_PER_SLICE && (count === 0 || loop.preciseNow() < endsAt); count++) {
+    const step = steps.next();
+    if (step.done) return step.value;
+  }
+  return nextTask(loop).then(() => slice(loop, steps));
 }
 
 export const nextTask = (loop: Loop): Promise<void> => new Promise((resolve) => loop.soon(resolve, true));

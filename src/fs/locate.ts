@@ -50,13 +50,14 @@ export function childOf(actor: Actor, directory: Inode, name: ByteString, rest =
   return ino === undefined ? undefined : actor.volume.get(ino);
 }
 
-/** A folder's names, sorted, so that equal trees list alike whatever their history. */
+/** A folder's names. Those of a mounted or virtual one are in order. */
 export function namesIn(actor: Actor, directory: Inode): ByteString[] | Errno {
   const unavailable = directory.source ? actor.load(directory) : 0;
   if (unavailable) return unavailable;
   if (directory.origin && actor.mounts) return actor.mounts.namesIn(actor, directory);
   const virtual = directory.virtual as Virtual<Actor> | undefined;
-  return virtual?.names?.(actor) ?? [...(directory.entries?.keys() ?? [])].sort();
+  const names = [...(directory.entries?.keys() ?? [])];
+  return virtual?.names?.(actor) ?? (virtual || directory.origin ? names.sort() : names);
 }
 
 /** How much of a path the last walk has read, with the targets of its links. */

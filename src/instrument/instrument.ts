@@ -45,7 +45,7 @@ function atOnce<T>(steps: Steps<T>): T {
   for (let step = steps.next(); ; step = steps.next()) if (step.done) return step.value;
 }
 
-/** Yields after each function, and after each pass over them all. */
+/** Each pass yields after each function. */
 export function* instrumentInSteps(
   module: Module,
   { ported, hasTwin }: InstrumentOptions,
@@ -55,29 +55,26 @@ export function* instrumentInSteps(
     from && !NEVER_SUSPENDS.has(`${from.module}.${from.name}`) ? [index] : [],
   );
   const entry = addEntry(module, ported ? [] : yield* hookLibcPaths(module));
-  if (!ported) checkShape(module);
-  yield;
-  lowerExceptions(module, entry);
-  yield;
+  if (!ported) yield* checkShape(module);
+  yield* lowerExceptions(module, entry);
   const longBlocks = new LongBlocks(module, ported !== undefined);
   const ownFunctions = module.functions.length;
   const { support, jumps } = ported
     ? preparePort(module, ported.framesShare)
-    : { support: preparePlain(module), jumps: undefined };
+    : { support: yield* preparePlain(module), jumps: undefined };
   yield;
   const leaves = new Set([...blocking, support.yield]);
 
   const returning = module.functions.flatMap(({ from }, index) => (from || leaves.has(index) ? [index] : []));
-  const suspension = new Suspension(module, ported ? findDeadEnds(module, returning) : []);
+  const suspension = yield* Suspension.of(module, ported ? findDeadEnds(module, returning) : []);
   suspension.add(leaves);
   const metered: ReturnType<typeof loopsToMeter>[] = [];
   for (const index of module.functions.keys()) {
     yield;
     metered.push(loopsToMeter(index, suspension, ported !== undefined && !longBlocks.isLoop(index)));
   }
-  const meteredAtEntry = suspension.cycleBreakers(!ported);
-  yield;
-  if (!ported) for (const func of costlyFunctions(module, meteredAtEntry)) meteredAtEntry.add(func);
+  const meteredAtEntry = yield* suspension.cycleBreakers(!ported);
+  if (!ported) for (const func of yield* costlyFunctions(module, meteredAtEntry)) meteredAtEntry.add(func);
   const yielding = [...meteredAtEntry, ...metered.flatMap((loops, index) => (loops.length > 0 ? [index] : []))];
   suspension.add(yielding);
   const copying = new Set<number>();
@@ -87,7 +84,7 @@ export function* instrumentInSteps(
     if ((!ported || suspension.has(index)) && longBlocks.mayBeIn(index)) copying.add(index);
   }
   suspension.add(copying);
-  const unwinding = ported ? new Suspension(module) : suspension;
+  const unwinding = ported ? yield* Suspension.of(module) : suspension;
   unwinding.add([...leaves, ...yielding, ...copying]);
 
   const originalSize = module.functions.reduce((total, { code }) => total + code.length, 0);

@@ -23,6 +23,9 @@ import {
 } from '../protocol/slot.ts';
 import type { HostedSandbox } from './hosted-sandbox.ts';
 
+/** The host has so much more to do for each byte that it shows on a terminal. */
+const TERMINAL_WEIGHT = 7;
+
 /** With `detachJobs`, how long the output stays open. That lets the `tee` of `exec > >(tee log)` finish. */
 const DETACH_MS = 100;
 
@@ -197,6 +200,7 @@ export class HostedJob implements JobObserver {
     if (!this.outputs.has(stream)) return;
     const kept = Math.min(count, this.outputLeft);
     if (kept > 0) this.sandbox.outbox.addOutput(this.id, stream, source, at, kept);
+    if (this.terminal) this.sandbox.outbox.sentBytes += TERMINAL_WEIGHT * kept;
     this.outputLeft -= kept;
     if (kept === count) return;
     this.exceed('outputBytes');

@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import { decodeText } from '../../src/base/bytes.ts';
 import { escapeStripper, stripEscapes } from '../../src/base/escapes.ts';
 import { UTF8_STEP_BYTES, utf8PiecesOf } from '../../src/base/slices.ts';
+import { Listing } from '../../src/kernel/files/listing.ts';
 import { fuzzSettings } from '../support/fuzz.ts';
 import { expectSameAsLinux } from '../support/oracle.ts';
 import { inBothModes } from '../support/runtimes.ts';
@@ -41,6 +42,17 @@ test('text is stripped alike, wherever it is cut', () => {
     },
   );
   fc.assert(property, fuzzSettings(20_000));
+});
+
+test('a large folder is listed in order, from any position', () => {
+  const property = fc.property(fc.nat(20_000), fc.constantFrom(1, 7919, 20_010), fc.nat(), (count, stride, jump) => {
+    const names = Array.from({ length: count }, (_, at) => String((at * stride) % 20_011));
+    const expected = ['z', ...names.toSorted()];
+    const listing = new Listing(['z', ...names], 1);
+    expect(listing.at(jump % expected.length)).toBe(expected[jump % expected.length]);
+    expect(expected.map((_, at) => listing.at(at)).join()).toBe(expected.join());
+  });
+  fc.assert(property, fuzzSettings(30));
 });
 
 test('bytes are decoded alike, whatever lies at the cut', () => {

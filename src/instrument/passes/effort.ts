@@ -1,3 +1,4 @@
+import type { Steps } from '../../base/slices.ts';
 import { UnsupportedModuleError } from '../binary/binary.ts';
 import type { Func, Module } from '../binary/module.ts';
 import { Op } from '../binary/opcodes.ts';
@@ -28,8 +29,8 @@ function loopDepth(code: Func['code']): number {
   return deepest;
 }
 
-export function checkShape({ functions, tags, types }: Module): void {
-  refuseUnless(functions.every(({ code }) => loopDepth(code) <= MAX_LOOP_DEPTH));
+export function* checkShape({ functions, tags, types }: Module): Steps<void> {
+  for (const { code } of functions) yield refuseUnless(loopDepth(code) <= MAX_LOOP_DEPTH);
   refuseUnless(tags.every((type) => types[type].params.length <= MAX_EXCEPTION_VALUES));
 }
 

@@ -1,3 +1,4 @@
+import type { Steps } from '../../base/slices.ts';
 import {
   binary,
   br,
@@ -35,19 +36,24 @@ interface Try {
  * Turns exception handling into plain branches, since a stack that is resumed frame by frame has no handlers on it.
  * An exception in flight is a global that names its tag, and every call that may throw is followed by a test of that.
  */
-export function lowerExceptions(module: Module, entry: number): void {
-  const throws = ({ code }: Func): boolean => code.some(({ op }) => op === Op.throw || op === Op.rethrow);
-  const throwers = module.functions.flatMap((func, index) => (throws(func) ? [index] : []));
-  const hasTry = ({ code }: Func): boolean => code.some(({ op }) => op === Op.try);
-  if (throwers.length === 0 && !module.functions.some(hasTry)) return;
+export function* lowerExceptions(module: Module, entry: number): Steps<void> {
+  const throwers: number[] = [];
+  const trying = new Set<number>();
+  for (const [index, { code }] of module.functions.entries()) {
+    yield;
+    if (code.some(({ op }) => op === Op.throw || op === Op.rethrow)) throwers.push(index);
+    if (code.some(({ op }) => op === Op.try)) trying.add(index);
+  }
+  if (throwers.length + trying.size === 0) return;
 
-  const throwing = new Suspension(module);
+  const throwing = yield* Suspension.of(module);
   throwing.add(throwers);
   const thrown = module.addGlobal(I32);
   const cells = new FrameCells(module);
   const payloads = module.tags.map((type) => cells.forValues(module.types[type].params));
   for (const [index, func] of module.functions.entries()) {
-    if (throwing.has(index) || hasTry(func)) func.code = new Rewrite(func, throwing, thrown, payloads).code();
+    yield;
+    if (throwing.has(index) || trying.has(index)) func.code = new Rewrite(func, throwing, thrown, payloads).code();
   }
   // An exception that nothing catches ends the program as `abort` does.
   if (throwing.has(entry)) module.functions[entry].code.push(op(Op.unreachable));

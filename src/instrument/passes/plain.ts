@@ -1,3 +1,4 @@
+import type { Steps } from '../../base/slices.ts';
 import { UnsupportedModuleError } from '../binary/binary.ts';
 import { isCall, op } from '../binary/code.ts';
 import { ExportKind, type Module, signature, signatureKey } from '../binary/module.ts';
@@ -13,7 +14,7 @@ const MAX_TABLE_ENTRIES = 1_000_000;
 /** A function that may run more instructions than this without a loop burns fuel when it is called. */
 const MAX_UNMETERED_INSTRUCTIONS = 5000;
 
-export function preparePlain(module: Module): Support {
+export function* preparePlain(module: Module): Steps<Support> {
   if (module.tables.reduce((total, table) => total + table.size, 0) > MAX_TABLE_ENTRIES) {
     throw new UnsupportedModuleError(`its tables have more than ${MAX_TABLE_ENTRIES} entries`);
   }
@@ -23,6 +24,7 @@ export function preparePlain(module: Module): Support {
   for (const [index, { mutable }] of module.globals.entries())
     if (mutable) module.exports.set(GLOBAL_PREFIX + index, { kind: ExportKind.global, index });
   for (const func of module.functions) {
+    yield;
     func.code = func.code.map((instruction) => (instruction.op === Op.memoryGrow ? op(Op.call, grow) : instruction));
   }
   return new Support(module, hostFrameStore(module), (yieldNow) => yieldNow);
@@ -32,7 +34,7 @@ export function preparePlain(module: Module): Support {
  * Functions that call functions that call functions can run for years with no loop and no recursion. These are the
  * ones that must burn fuel to stop that, besides `metered`, which breaks every cycle of calls.
  */
-export function costlyFunctions(module: Module, metered: ReadonlySet<number>): number[] {
+export function* costlyFunctions(module: Module, metered: ReadonlySet<number>): Steps<number[]> {
   const keys = module.types.map(signatureKey);
   const inTables = new Map<string, number[]>(keys.map((key) => [key, []]));
   for (const func of new Set(module.elements.flatMap((element) => element.functions)))
@@ -51,6 +53,7 @@ export function costlyFunctions(module: Module, metered: ReadonlySet<number>): n
   while (pending.length > 0) {
     const next = pending.pop() as Callee;
     if (costs.has(next)) continue;
+    yield;
     const callees = calleesOf(next);
     const unknown = callees.filter((callee) => !costs.has(callee));
     if (unknown.length > 0) {

@@ -1,3 +1,4 @@
+import type { Steps } from '../../base/slices.ts';
 import { type Instruction, isCall } from '../binary/code.ts';
 import { type Func, type Module, signatureKey } from '../binary/module.ts';
 import { Op } from '../binary/opcodes.ts';
@@ -14,18 +15,24 @@ export class Suspension {
   /** Calls that are sites, or are not, whatever they call. */
   readonly #decided = new Map<Instruction, boolean>();
 
-  constructor(
+  static *of(module: Module, ignoredCalls: Iterable<Instruction> = []): Steps<Suspension> {
+    const suspension = new Suspension(module, ignoredCalls);
+    const callers = suspension.#callers;
+    for (const [caller, func] of module.functions.entries()) {
+      yield;
+      for (const callee of suspension.#callees(func))
+        callers.set(callee, (callers.get(callee) ?? new Set()).add(caller));
+    }
+    return suspension;
+  }
+
+  private constructor(
     readonly module: Module,
-    ignoredCalls: Iterable<Instruction> = [],
+    ignoredCalls: Iterable<Instruction>,
   ) {
     for (const call of ignoredCalls) this.#decided.set(call, false);
     this.#keys = module.types.map(signatureKey);
     this.#inTables = new Set(module.elements.flatMap((element) => element.functions));
-    module.functions.forEach((func, caller) => {
-      for (const callee of this.#callees(func)) {
-        this.#callers.set(callee, (this.#callers.get(callee) ?? new Set()).add(caller));
-      }
-    });
   }
 
   has(func: number): boolean {
@@ -60,7 +67,7 @@ export class Suspension {
    * Functions of which every cycle of calls contains at least one: an end of each back edge of a depth-first search.
    * `inLinearTime` passes through each signature once, and not once for each function that has it, but finds more.
    */
-  cycleBreakers(inLinearTime: boolean): Set<number> {
+  *cycleBreakers(inLinearTime: boolean): Steps<Set<number>> {
     type Node = number | string;
     const breakers = new Set<number>();
     const seen = new Set<Node>();
@@ -82,6 +89,7 @@ export class Suspension {
         if (next.done) {
           onPath.delete(node);
           path.pop();
+          yield;
         } else if (onPath.has(next.value)) breakers.add(typeof next.value === 'number' ? next.value : (node as number));
         else if (!seen.has(next.value)) enter(next.value);
       }

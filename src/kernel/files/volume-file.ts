@@ -8,6 +8,7 @@ import { childOf, namesIn } from '../../fs/locate.ts';
 import type { Volume } from '../../fs/volume.ts';
 import type { MemoryAccount } from '../limits.ts';
 import type { Fields, Saved } from '../state/saved.ts';
+import { Listing } from './listing.ts';
 import { type Caller, type FileServices, OpenFile } from './open-file.ts';
 
 /** Keeps an inode alive. As it is, it serves O_PATH. */
@@ -129,9 +130,10 @@ const NAME_BYTES = 32;
 const FUEL_PER_NAME = 20;
 /** Far fewer than a mount's cache holds. */
 const MAX_MOUNTED_ENTRIES = 512;
+const DOTS: readonly ByteString[] = ['.', '..'];
 
 export class DirectoryFile extends VolumeFile {
-  #names: ByteString[] | undefined;
+  #names: Listing | undefined;
   #mostNames = 0;
   #position = 0;
 
@@ -154,16 +156,16 @@ export class DirectoryFile extends VolumeFile {
     if (!this.#names) {
       const members = namesIn(reader, directory);
       if (isErrno(members)) return members;
-      const names = ['.', '..'].concat(members);
+      const names = DOTS.concat(members);
       if (!this.holdMemory(memory, NAME_BYTES * Math.max(0, names.length - this.#mostNames))) return ENOMEM;
       this.#mostNames = Math.max(this.#mostNames, names.length);
-      this.#names = names;
+      this.#names = new Listing(names, directory.origin || directory.virtual ? names.length : DOTS.length);
       reader.charge(FUEL_PER_NAME * names.length);
     }
     const entries: DirectoryEntry[] = [];
     const start = this.#position;
     for (let left = room; this.#position < this.#names.length; this.#position++) {
-      const name = this.#names[this.#position];
+      const name = this.#names.at(this.#position);
       left -= overhead + name.length;
       if (left < 0) return entries.length > 0 ? entries : EINVAL;
       const inode = childOf(reader, directory, name);
@@ -186,12 +188,12 @@ export class DirectoryFile extends VolumeFile {
   }
 
   override save(): Fields {
-    return { ...super.save(), names: this.#names, position: this.#position };
+    return { ...super.save(), names: this.#names?.all, position: this.#position };
   }
 
   override revive(saved: Saved, kernel: FileServices): void {
     super.revive(saved, kernel);
-    if (saved.has('names')) this.#names = saved.texts('names');
+    if (saved.has('names')) this.#names = new Listing(saved.texts('names'), Infinity);
     this.#mostNames = Math.floor(this.heldBytes / NAME_BYTES);
     this.#position = saved.int('position');
   }
