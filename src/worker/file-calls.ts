@@ -1,7 +1,7 @@
 import type { ByteString } from '../base/bytes.ts';
 import { AT_FDCWD } from '../base/constants.ts';
 import { calls } from '../kernel/calls/index.ts';
-import { retry } from '../kernel/process/routines.ts';
+import { type HostAgent, retry } from '../kernel/process/routines.ts';
 import type { Routine } from '../kernel/process/task.ts';
 import { FileFailure, FileOperations } from './file-operations.ts';
 import type { HostedSandbox } from './hosted-sandbox.ts';
@@ -20,14 +20,39 @@ function* batchesOf(rows: unknown[]): Generator<unknown[]> {
 }
 
 function success(value: unknown, more?: number): Moving<Success> {
-  const bytes = [value].flat(2).filter((item) => item instanceof Uint8Array);
-  return new Moving({ value, more }, bytes);
+  const items = Array.isArray(value) ? value.flat() : [value];
+  return new Moving(
+    { value, more },
+    items.filter((item) => item instanceof Uint8Array),
+  );
 }
 
 function nextBatch({ unfetched }: HostedSandbox, list: number): Moving<Success> {
   const { value = [], done } = (unfetched.get(list) as Iterator<unknown[]>).next();
   if (done) unfetched.delete(list);
   return success(value, done ? undefined : list);
+}
+
+/** Not a closure, since V8 gives each new generator function a prototype, and its generators a shape, of their own. */
+function* operate(
+  sandbox: HostedSandbox,
+  agent: HostAgent,
+  cwd: ByteString | undefined,
+  name: FileOperation,
+  args: unknown[],
+): Routine<FileOutcome> {
+  const errno = cwd === undefined ? 0 : yield* retry(agent, () => calls.chdirat(agent, AT_FDCWD, cwd, 0));
+  if (errno) return { failure: new FileFailure(errno, 'chdir', cwd as ByteString) };
+  try {
+    const operations = new FileOperations(agent);
+    const value = yield* (operations[name] as (...args: unknown[]) => Routine<unknown>)(...args);
+    if (!Array.isArray(value) || value.length <= BATCH_ROWS) return success(value);
+    sandbox.unfetched.set(nextList, batchesOf(value));
+    return nextBatch(sandbox, nextList++);
+  } catch (failure) {
+    if (failure instanceof FileFailure) return { failure };
+    throw failure;
+  }
 }
 
 export const fileCalls = {
@@ -38,20 +63,7 @@ export const fileCalls = {
     name: FileOperation,
     args: unknown[],
   ): Promise<FileOutcome> {
-    return sandbox.perform(function* (agent): Routine<FileOutcome> {
-      const errno = cwd === undefined ? 0 : yield* retry(agent, () => calls.chdirat(agent, AT_FDCWD, cwd, 0));
-      if (errno) return { failure: new FileFailure(errno, 'chdir', cwd as ByteString) };
-      try {
-        const operations = new FileOperations(agent);
-        const value = yield* (operations[name] as (...args: unknown[]) => Routine<unknown>)(...args);
-        if (!Array.isArray(value) || value.length <= BATCH_ROWS) return success(value);
-        sandbox.unfetched.set(nextList, batchesOf(value));
-        return nextBatch(sandbox, nextList++);
-      } catch (failure) {
-        if (failure instanceof FileFailure) return { failure };
-        throw failure;
-      }
-    });
+    return sandbox.perform((agent) => operate(sandbox, agent, cwd, name, args));
   },
 
   moreRows: (sandbox: HostedSandbox, list: number): Moving<Success> | undefined =>
