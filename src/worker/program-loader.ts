@@ -77,9 +77,9 @@ export class ProgramLoader implements Loader, PortedContext {
     const guest = new PortedGuest(process, this, program);
     const runsScript =
       spec?.script && !spec.terminal && program.name.endsWith('/bash.wasm') && process.argv === spec.argv;
-    const checkpoint = runsScript ? sandbox.slot.checkpoints.find(program, this, process) : undefined;
-    if (!checkpoint || !process.useMemory(checkpoint.bytes)) return guest;
-    process.signals.inherit(checkpoint.signals);
-    return guest.continueFrom(checkpoint.image);
+    const startUp = runsScript ? sandbox.slot.startUpImages.find(program, this, process) : undefined;
+    if (!startUp || !process.useMemory(startUp.bytes)) return guest;
+    process.signals.inherit(startUp.signals);
+    return guest.continueFrom(startUp.image);
   }
 }

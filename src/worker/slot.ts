@@ -10,10 +10,10 @@ import { Allowance } from '../kernel/allowance.ts';
 import type { CreateHash } from '../kernel/files/digest.ts';
 import type { EventLoop, Post } from '../platform/types.ts';
 import type { Opening, Order, Toolset } from '../protocol/slot.ts';
-import { BashCheckpoints } from './bash-checkpoints.ts';
 import { slotCalls } from './calls.ts';
 import { HostedSandbox, type Installed } from './hosted-sandbox.ts';
 import { runShell } from './shell/shell-runner.ts';
+import { StartUpImages } from './start-up-images.ts';
 
 /** Any other call may begin new work, which must see what the host has changed in its mounts. */
 const CONTINUATIONS: ReadonlySet<string> = new Set(['answer', 'mountAnswers', 'feed', 'grant']);
@@ -50,7 +50,7 @@ const install = ({ installation, moduleKeys, builds }: Toolset): Installed => ({
 export class Slot {
   readonly sandboxes = new Map<number, HostedSandbox>();
   readonly modules = new Map<string, PortedModule>();
-  readonly checkpoints = new BashCheckpoints();
+  readonly startUpImages = new StartUpImages();
   pool!: InstancePool;
   /** Runtimes without workers share a slot, so there may be several. */
   readonly #allowances = new Map<number, Allowance>();
@@ -115,7 +115,7 @@ export class Slot {
     this.sandboxes.delete(id);
     sandbox.close();
     if (sandbox.allowance?.sharers === 0) this.#allowances.delete(sandbox.allowance.spec.key);
-    this.checkpoints.forget(sandbox.loader.tenant);
+    this.startUpImages.forget(sandbox.loader.tenant);
   }
 
   /** For a fork that has other programs than its parent. */

@@ -2,7 +2,7 @@ import { expect, test, vi } from 'vitest';
 import { InstancePool } from '../../src/abi/instance-pool.ts';
 import { KEPT_TOOLSETS } from '../../src/base/constants.ts';
 import { Runtime } from '../../src/index.ts';
-import { BashCheckpoints } from '../../src/worker/bash-checkpoints.ts';
+import { StartUpImages } from '../../src/worker/start-up-images.ts';
 import { builtPackage, world } from '../simulation/world.ts';
 
 vi.mock('#platform', async () => ({ platform: (await import('../simulation/world.ts')).world.platform }));
@@ -30,13 +30,13 @@ test('a worker lets go of the compiled programs of packages that are no longer u
 
 test('no start-up image and no idle instance keeps the variables of a sandbox that has gone', () =>
   simulate(async (runtime) => {
-    const [find, acquire] = [vi.spyOn(BashCheckpoints.prototype, 'find'), vi.spyOn(InstancePool.prototype, 'acquire')];
+    const [find, acquire] = [vi.spyOn(StartUpImages.prototype, 'find'), vi.spyOn(InstancePool.prototype, 'acquire')];
     const imageFor = async (env: Record<string, string>) => {
       await using sandbox = await runtime.create({ env });
       await sandbox.exec('true');
       return find.mock.results.at(-1)?.value.image;
     };
-    const env = { TOKEN: 'a-secret-value' };
+    const env = { HOME: '/a-secret-value', TOKEN: 'a-secret-value' };
     const keeper = await runtime.create({ env });
     await keeper.exec('true');
     const shared = await imageFor(env);
@@ -46,7 +46,9 @@ test('no start-up image and no idle instance keeps the variables of a sandbox th
     await world.sleep(100);
     const memories = acquire.mock.results.flatMap(({ value }) => (value ? [Buffer.from(value.memory.bytes)] : []));
     expect(new Set(memories.map((memory) => memory.includes(env.TOKEN)))).toEqual(new Set([false]));
-    expect(new Set([await imageFor({}), await imageFor({})]).size).toBe(1);
+    const plain = [await imageFor({}), await imageFor({ N: '1' }), await imageFor({ N: '2', TOKEN: env.TOKEN })];
+    expect(new Set(plain).size).toBe(1);
+    expect(plain[0].parts.some((part: Uint8Array) => Buffer.from(part).includes(env.TOKEN))).toBe(false);
   }));
 
 test('memory that a process has freed is either given back or still counted', () =>

@@ -28,7 +28,7 @@ export interface PortedContext {
   /** Not so in the shell worker, whose children run in a slot. */
   readonly sharesPoolWithChildren?: boolean;
   /** Given only where a program is run in order to be copied. */
-  checkpoint?(image: ProcessImage): void;
+  takeImage?(image: ProcessImage): void;
 }
 
 /** All of a ported program's task, as plain data. One that has not started has no image. */
@@ -137,8 +137,8 @@ export class PortedGuest extends Guest implements Borrower {
   }
 
   /** Copies of the image go on as if this had returned zero. */
-  checkpoint(): Errno {
-    this.context.checkpoint?.((this.#instance as PortedInstance).image());
+  offerImage(): Errno {
+    this.context.takeImage?.((this.#instance as PortedInstance).image());
     return EPERM;
   }
 

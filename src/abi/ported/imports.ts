@@ -27,7 +27,7 @@ export const posixBindings: Readonly<Record<string, Binding>> = {
 /** Only a suspended process can be copied, so these always wait. */
 const copying: Readonly<Record<string, Binding<PortedGuest>>> = {
   fork: (guest) => guest.fork(),
-  checkpoint: (guest) => guest.checkpoint(),
+  offer_image: (guest) => guest.offerImage(),
 };
 
 const importsOf = (bindings: typeof copying, encode: ResultCoder): Import<PortedGuest>[] =>
@@ -54,7 +54,7 @@ export const portedImports: WebAssembly.Imports = {
   [WASI_MODULE]: toImports(wasi, toWasiErrno),
   [EXTENSION_MODULE]: toImports(posix, toNumber, {
     fork: (): number => runningGuest().answerLater('fork', []),
-    checkpoint: (): number => runningGuest().answerLater('checkpoint', []),
+    offer_image: (): number => runningGuest().answerLater('offer_image', []),
     brk: (end: number): number => toNumber(runningGuest<PortedGuest>().setHeapEnd(end >>> 0)),
   }),
 };

@@ -30,7 +30,7 @@ export default {
   patches: [
     '0001-run-sessions.patch',
     '0002-hint-at-missing-programs.patch',
-    '0003-start-from-a-checkpoint.patch',
+    '0003-start-from-an-image.patch',
     '0004-read-by-the-line.patch',
     '0005-search-special-variables-by-halves.patch',
     '0006-spare-repeated-work.patch',
