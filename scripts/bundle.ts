@@ -1,15 +1,24 @@
-import { copyFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { appendFileSync, copyFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { type BuildOptions, build, type Metafile, type Plugin } from 'esbuild';
 import type { Catalogue } from '../src/platform/types.ts';
 import type { PortManifest } from '../src/programs/manifest.ts';
 import { loadRecipe } from '../wasm/driver/recipes.ts';
 import { withBuilds } from './builds.ts';
 import { bundlePreview, previewLoader } from './bundle-preview.ts';
+import { bytecodeFile, describeBytecode, writeBytecode } from './bytecode.ts';
 import { characterWidths } from './character-widths.ts';
 import { completeEntryPoints, LIB } from './entry-points.ts';
 import { exporting, generated } from './generated.ts';
 import { bundledNotices } from './notices.ts';
-import { builtInModule, type Linkage, linkedCore, linkedEngine, writeProgramModules } from './program-modules.ts';
+import { oneFirstChunk } from './one-first-chunk.ts';
+import {
+  builtInModule,
+  type Linkage,
+  linkedCore,
+  linkedEngine,
+  locatorOf,
+  writeProgramModules,
+} from './program-modules.ts';
 import { writeSbom } from './sbom.ts';
 
 /** The ports of `hermitsh/core`, which are all that an edge function has. Without tzdata, every zone would silently be UTC. */
@@ -17,6 +26,7 @@ const CORE_PORTS = ['bash', 'coreutils', 'tzdata'];
 /** The engine is all of the library but its list of programs. */
 const ENGINE_ENTRY = `export * from './src/index.ts';
 export { default as _builtIn } from 'hermitsh:programs';
+export { default as _bytecode } from 'hermitsh:bytecode';
 export { withOnly as _withOnly } from './src/api/core.ts';`;
 
 const entryPoints = completeEntryPoints('package.json');
@@ -95,25 +105,19 @@ async function bundle(options: BuildOptions): Promise<void> {
 }
 
 function bundleEngine(name: string, target: BuildOptions, own: Record<string, string>): Promise<void> {
-  const modules = { ...own, 'hermitsh:preview': previewLoader(name) };
+  const modules = { 'hermitsh:bytecode': exporting({}), ...own, 'hermitsh:preview': previewLoader(name) };
   return bundle({
     ...target,
     stdin: { contents: ENGINE_ENTRY, resolveDir: '.' },
     outdir: 'dist',
     entryNames: name,
     chunkNames: 'node/[name]-[hash]',
-    plugins: [generated(modules)],
+    plugins: [generated(modules), ...(target.splitting ? [oneFirstChunk('./src/index.ts')] : [])],
   });
 }
 
 async function workerSource(target: BuildOptions): Promise<string> {
-  const { outputFiles } = await build({
-    ...target,
-    entryPoints: ['src/worker/main.ts'],
-    format: target.platform === 'node' ? 'cjs' : 'iife',
-    minify: true,
-    write: false,
-  });
+  const { outputFiles } = await build({ ...target, entryPoints: ['src/worker/main.ts'], minify: true, write: false });
   return outputFiles[0].text;
 }
 
@@ -141,7 +145,11 @@ function writeLinked(engine: string, ports: readonly PortManifest[], linked: Rec
 }
 
 async function bundleNode(ports: readonly PortManifest[]): Promise<void> {
-  const worker = { 'hermitsh:worker': exporting(await workerSource(node)) };
+  // The brackets tell V8 to compile the function at once, and so to parse it only once.
+  const wrapped = { banner: { js: '(function (require) { "use strict";' }, footer: { js: '})' } };
+  const source = await workerSource({ ...node, ...wrapped, format: 'cjs' });
+  const worker = { 'hermitsh:worker': exporting(source) };
+  const file = bytecodeFile(source);
   // Split, so that a new process does not parse a kernel that only its worker will run.
   await bundleEngine('node/engine', { ...node, splitting: true }, { ...worker, 'hermitsh:programs': exporting([]) });
   writeLinked('./node/engine.js', ports, {
@@ -149,16 +157,24 @@ async function bundleNode(ports: readonly PortManifest[]): Promise<void> {
     'node-inline.js': 'inline.js',
     'node-webpack.js': 'webpack.js',
   });
+  const linking = `import { _bytecode } from './node/engine.js';
+Object.assign(_bytecode, ${describeBytecode(locatorOf(file, 'index.js'))});\n`;
+  for (const name of ['dist/node.js', 'dist/core-node.js']) appendFileSync(name, linking);
+  writeBytecode(file);
   await bundleEngine(
     'node',
     { ...node, ...commonJs },
-    { ...worker, 'hermitsh:programs': builtInModule(ports, 'index.cjs') },
+    {
+      ...worker,
+      'hermitsh:programs': builtInModule(ports, 'index.cjs'),
+      'hermitsh:bytecode': `export default ${describeBytecode(locatorOf(file, 'index.cjs'))};`,
+    },
   );
   writeCore('node.cjs', './node.cjs', ports, 'index.cjs');
 }
 
 async function bundleBrowser(ports: readonly PortManifest[]): Promise<void> {
-  const worker = await workerSource(web);
+  const worker = await workerSource({ ...web, format: 'iife' });
   writeFileSync('dist/worker.js', worker);
   await bundleEngine('browser-engine', web, {
     'hermitsh:worker': exporting(worker),

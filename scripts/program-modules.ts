@@ -46,6 +46,9 @@ export type Linkage = keyof typeof LINKAGES;
 
 const CORE: Place = { owner: 'hermitsh', folder: 'dist' };
 
+/** The source of a function that gives the URL of a file in dist. */
+export const locatorOf = (file: string, linkage: 'index.js' | 'index.cjs'): string => LINKAGES[linkage](file);
+
 function assetsOf({ programs, files, trees }: PortManifest): string[] {
   const data = Object.values(files).map(({ asset }): string => asset);
   return [...new Set([...Object.values(programs), ...data, ...Object.values(trees)])];

@@ -60,10 +60,14 @@ export class Sandbox {
 
   static async create(given: SandboxOptions = {}): Promise<Sandbox> {
     checkSandboxOptions(given);
-    const blueprint = blueprintOf(coreOf(given.runtime), given);
-    const { core, limits, programs, sources } = blueprint;
+    const core = coreOf(given.runtime);
     const { pool } = core;
     const { loop } = pool.platform;
+    // The worker starts, and bash loads, while all else is made. If bash cannot, the call that needs it will say why.
+    pool.choose();
+    const blueprint = blueprintOf(core, given);
+    const { limits, programs, sources } = blueprint;
+    programs.compile(BASH_PROGRAM).catch(() => {});
 
     return Sandbox.#open(blueprint, async (context, services, attachments) => {
       const volume = new Volume(programs.image.inodes);
@@ -93,8 +97,6 @@ export class Sandbox {
       context.connect(link, mounts);
       if (saved) link.openLive(saved.carried);
       const opened = link.request('ping', []);
-      // bash loads while the worker starts. If that fails, the call that needs it will say why.
-      programs.compile(BASH_PROGRAM).catch(() => {});
       await Promise.all([opened, given.cwd === undefined || context.checkCwd()]);
       if (isStored) link.saves.store = store;
       const carryOn = saved && (await attachments.resume(saved.patches, saved.how));

@@ -6,6 +6,12 @@ declare module 'hermitsh:worker' {
   export default source;
 }
 
+declare module 'hermitsh:bytecode' {
+  /** V8's code cache for that source, in Node. It is empty where a bundler could not bring the file. */
+  const bytecode: { readonly engine: string; locate(): URL };
+  export default bytecode;
+}
+
 declare module 'hermitsh:programs' {
   const packages: readonly import('./types.ts').ProgramPackage[];
   export default packages;

@@ -23,15 +23,15 @@ function howToAdd(name: string, specifier: string): string {
   return `import ${local} from '${specifier}' and give Sandbox.create the option programs: { ${local} }`;
 }
 
-const provides = ({ programs, links, files }: PortManifest, command: string): boolean =>
-  [`/usr/bin/${command}`, `/usr/sbin/${command}`].some((path) => path in programs || path in links || path in files);
+const pathsOf = ({ programs, links, files }: PortManifest): string[] => [programs, links, files].flatMap(Object.keys);
 
 /** What to do about each command that these packages lack and another has. */
 export function hintsFor(packages: readonly ProgramPackage[], importable: Catalogue = {}): Map<string, string> {
   const hints = new Map<string, string>();
+  const paths = new Set(packages.flatMap(({ manifest }) => pathsOf(manifest)));
   const add = (commands: readonly string[], advice: string): void => {
     for (const command of commands) {
-      if (!packages.some(({ manifest }) => provides(manifest, command)))
+      if (!paths.has(`/usr/bin/${command}`) && !paths.has(`/usr/sbin/${command}`))
         hints.set(command, `to add ${command}, ${advice}`);
     }
   };

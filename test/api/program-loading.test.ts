@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { pathToFileURL } from 'node:url';
 import { Runtime, Sandbox } from 'hermitsh';
@@ -59,4 +60,14 @@ test('in a shell, where no call can fail, the terminal says which program could 
   shell.write('sed 1d; exit\r');
   expect(await shell.closed).toEqual({ exitCode: 126 });
   expect(shown).toContain('hermitsh: could not load sed/sed.wasm; check the connection');
+});
+
+test("V8 accepts the worker's bytecode, in the Node that built it", () => {
+  const probe = `const threads = require('node:worker_threads');
+    threads.Worker = function (_, { workerData }) {
+      console.log(new (require('node:vm').Script)(...workerData).cachedDataRejected);
+      process.exit();
+    };
+    import('hermitsh').then(({ Sandbox }) => Sandbox.create());`;
+  expect(execFileSync(process.execPath, ['-e', probe], { env: {}, encoding: 'utf8' })).toBe('false\n');
 });

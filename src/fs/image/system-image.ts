@@ -126,6 +126,7 @@ export class SystemImage {
   readonly #firstInoOfTree = new Map<number, number>();
   #nextIno = ROOT_INO;
   #inoStep = 1;
+  #lastFolder: { readonly base: Inode; readonly path: ByteString; readonly inode: Inode } | undefined;
   #inoLimit = FIRST_LAZY_INO;
 
   constructor({ programs, links, assets }: Installation) {
@@ -193,18 +194,33 @@ export class SystemImage {
 
   /** Makes the folders on the way. A folder that is there already stays; anything else is replaced. */
   #add(base: Inode, { path, mode, bytes, target = '', source }: LoadedEntry): Inode {
-    const names = path.split('/').filter((name) => name !== '' && name !== '.');
-    const inode = names.reduce((directory, name, depth) => {
-      const known = this.inodes.get(directory.entries?.get(name) ?? 0);
-      if (known?.isDirectory) return known;
-      const child = this.#newInode(depth === names.length - 1 ? mode : S_IFDIR | 0o755);
-      directory.entries?.set(name, child.ino);
-      directory.countSubfolders(Number(child.isDirectory));
-      return Object.assign(child, { parent: directory.ino, name });
-    }, base);
+    // An archive ends a folder's name with a slash.
+    const end = path.endsWith('/') ? path.length - 1 : path.length;
+    const start = path.lastIndexOf('/', end - 1) + 1;
+    const inode = this.#member(this.#folder(base, path.slice(0, start)), path.slice(start, end), mode);
     if (bytes) inode.data = FileData.of(bytes);
     inode.target = target;
     inode.source ??= source;
     return inode;
+  }
+
+  /** Files come folder by folder, and every new process makes an image. */
+  #folder(base: Inode, path: ByteString): Inode {
+    if (this.#lastFolder?.base !== base || this.#lastFolder.path !== path) {
+      const inode = path.split('/').reduce((parent, name) => this.#member(parent, name, S_IFDIR | 0o755), base);
+      this.#lastFolder = { base, path, inode };
+    }
+    return this.#lastFolder.inode;
+  }
+
+  #member(directory: Inode, name: ByteString, mode: number): Inode {
+    const known = name === '' || name === '.' ? directory : this.inodes.get(directory.entries?.get(name) ?? 0);
+    if (known?.isDirectory) return known;
+    const child = this.#newInode(mode);
+    directory.entries?.set(name, child.ino);
+    directory.countSubfolders(Number(child.isDirectory));
+    child.parent = directory.ino;
+    child.name = name;
+    return child;
   }
 }

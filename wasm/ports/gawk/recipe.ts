@@ -35,6 +35,8 @@ export default {
   ],
   stackBytes: 4 << 20,
   twinned: ['r_interpret'],
+  // They run once, and an engine optimises a large function after a few turns of its loop.
+  keptSmall: ['yyparse', 'yylex'],
   training: [
     ['gawk', '{ print $2, $NF }'],
     [
