@@ -1,15 +1,20 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 
 export type { Checkpoint, SinceOption } from './api/checkpoint.ts';
+export type { Clock } from './api/clock.ts';
+export type { Coverage, FileCoverage } from './api/coverage.ts';
+export type { FaultOptions } from './api/faults.ts';
+export { type FileAttributes, type FileEntry, file, symlink } from './api/files/file-entries.ts';
 export type { Dirent, Stats } from './api/files/file-types.ts';
 export type { SandboxFiles } from './api/files/files.ts';
 export type { FileContent, InitialFiles } from './api/files/initial-files.ts';
+export type { Tree, TreeEntry } from './api/files/tree.ts';
 export type { ForkOptions } from './api/fork.ts';
 export type { ExecEvent, OnExec } from './api/on-exec.ts';
 export type { SandboxOptions } from './api/options.ts';
 export type { ProcessInfo } from './api/processes.ts';
 export type { OutputTerminal } from './api/run/capture.ts';
-export type { Command, CommandContext } from './api/run/command-run.ts';
+export type { Command, CommandContext, CommandResult } from './api/run/command-run.ts';
 export type { Execution, ExitStatus, InputWriter, SpawnOptions } from './api/run/execution.ts';
 export type { OutputReader } from './api/run/output-reader.ts';
 export type { ExecOptions } from './api/run/script-call.ts';
@@ -23,7 +28,7 @@ export type { ChangeListener } from './host/change-feed.ts';
 export type { MountOptions } from './host/mounts/mount-table.ts';
 export type { MountChange } from './host/mounts/review.ts';
 export type { Connection } from './host/network/connection.ts';
-export type { NetworkOptions, NetworkRequestInit } from './host/network/policy.ts';
+export type { FetchContext, NetworkOptions, NetworkRequestInit } from './host/network/policy.ts';
 export type { WebSocketConnection, WebSocketEnd, WebSocketOptions } from './host/network/websocket.ts';
 export type { SnapshotOptions } from './host/snapshots.ts';
 export type { Store } from './host/store.ts';

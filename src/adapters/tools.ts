@@ -174,7 +174,7 @@ export function bashTool(sandbox: Sandbox, options: BashToolOptions = {}): Tool<
       if (!(error instanceof SandboxError && error.result && ['TIMEOUT', 'LIMIT'].includes(error.code))) throw error;
       const isAtMost = error.code === 'TIMEOUT' && given.timeoutMs === maxTimeoutMs;
       const advice = isAtMost ? '; no call may take longer, so run it in the background' : '';
-      return { ...(error.result as ExecResult), error: error.message + advice };
+      return { ...(error.result as ExecResult), error: error.message.split('\n\n')[0] + advice };
     }
   });
 }

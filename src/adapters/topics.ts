@@ -47,7 +47,7 @@ async function replyTo(run: (options: ExecOptions) => Promise<ExecResult>, cwd: 
     return {
       ok: false,
       code: error.code,
-      text: `${error.result ? report(error.result.exitCode) : ''}${error.message}\n`,
+      text: `${error.result ? report(error.result.exitCode) : ''}${error.message.split('\n\n')[0]}\n`,
     };
   }
 }

@@ -12,6 +12,8 @@ import type { SandboxLink } from '../host/sandbox-link.ts';
 import type { StoreWriter } from '../host/store.ts';
 import type { Invocation, LaunchFailure } from '../kernel/process/launch.ts';
 import { BASE_VARIABLES } from '../protocol/variables.ts';
+import { Clock } from './clock.ts';
+import { CoverageCounts } from './coverage.ts';
 import type { OnExec } from './on-exec.ts';
 
 export type Variables = Readonly<Record<string, string | undefined>>;
@@ -28,7 +30,7 @@ export interface PlaceOptions {
 export const placeRules: is.Rules<PlaceOptions> = {
   env: is.variables,
   cwd: is.name,
-  user: ["'user' or 'root'", (value) => value === 'user' || value === 'root'],
+  user: is.user,
 };
 
 export const BASH = '/usr/bin/bash';
@@ -49,6 +51,12 @@ export class Context {
   /** Each hears the paths that a restore has changed. */
   readonly restoreListeners = new Set<(paths: string[]) => void>();
   readonly network: HostNetwork;
+  readonly clock = new Clock(this);
+  readonly coverage = new CoverageCounts();
+  /** How to fail each call that is running. */
+  readonly runningCalls = new Set<(error: SandboxError) => void>();
+  /** What `failCall` was given, until a script's call has rejected with it. */
+  unreported: SandboxError | undefined;
   readonly cwd: ByteString;
   readonly user: User;
   readonly #env: readonly ByteString[];
@@ -63,6 +71,13 @@ export class Context {
     this.cwd = defaults.cwd === undefined ? variables.HOME : resolvePath(variables.HOME, defaults.cwd);
     this.#env = toEnv({ ...variables, ...defaults.env });
   }
+
+  /** The owner's own error passes for one of ours, so that a test runner shows its assertion as usual. */
+  readonly failCall = (error: Error): void => {
+    is.check('the error', error, is.object);
+    this.unreported ??= error as SandboxError;
+    for (const fail of [...this.runningCalls]) fail(this.unreported);
+  };
 
   /** Joins it to its kernel. */
   connect(link: SandboxLink, mounts: MountTable | undefined): void {
@@ -81,8 +96,8 @@ export class Context {
     if (store?.isBehind && link.saves.store) await store.save().catch(() => {});
     link.saves.store = undefined;
     await store?.close();
-    const unsaved = link.saves.failureSince(link.saves.mark);
-    if (unsaved) throw unsaved;
+    const failure = link.saves.failureSince(link.saves.mark) ?? this.unreported;
+    if (failure) throw failure;
   }
 
   async checkCwd(): Promise<void> {

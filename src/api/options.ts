@@ -34,8 +34,10 @@ export interface SandboxOptions extends PlaceOptions {
   live?: boolean;
   /** The URLs that programs may fetch. Without it, none. */
   network?: NetworkOptions;
-  /** Functions that run as programs, by name. */
-  commands?: Readonly<Record<string, Command>>;
+  /** Functions that run as programs, by name or absolute path. `null` hides a program. */
+  commands?: Readonly<Record<string, Command | null>>;
+  /** Counts the commands and functions that bash scripts run, for `sandbox.coverage()`. */
+  coverage?: boolean;
   /** Program packages, and WASI preview 1 commands by name. */
   programs?: Readonly<Record<string, ProgramPackage | Asset>>;
   /** Called before each program starts, which it may refuse. A builtin of bash starts no program. */
@@ -59,6 +61,7 @@ export const sandboxRules: is.Rules<SandboxOptions> = {
   live: is.flag,
   network: is.object,
   commands: is.object,
+  coverage: is.flag,
   programs: is.object,
   onExec: is.callback,
 };
@@ -94,7 +97,7 @@ export function determinismOf(
   const options = deterministic === true ? {} : deterministic;
   is.checkOptions('deterministic', options, {
     seed: ['a whole number', Number.isSafeInteger],
-    epoch: ['a Date, a date as text, or milliseconds since 1970', (value) => new Date(value as number).getTime() >= 0],
+    epoch: is.date,
   });
   return {
     seed: options.seed ?? saved?.seed ?? 0,

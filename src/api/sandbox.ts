@@ -20,8 +20,11 @@ import { Preview, type PreviewOptions } from '../preview/preview.ts';
 import type { HostServices } from '../protocol/slot.ts';
 import { type Blueprint, blueprintOf } from './blueprint.ts';
 import { type Checkpoint, Checkpoints, type SinceOption, sinceRules } from './checkpoint.ts';
+import type { Clock } from './clock.ts';
 import { BASH_PROGRAM, Context, type PlaceOptions, placeRules } from './context.ts';
+import type { Coverage } from './coverage.ts';
 import { introduce } from './describe.ts';
+import { addFault, type FaultOptions } from './faults.ts';
 import { SandboxFiles } from './files/files.ts';
 import { firstFiles } from './first-files.ts';
 import { connectFork, type ForkOptions, forkBlueprint } from './fork.ts';
@@ -50,6 +53,8 @@ const pathsRules: is.Rules<PathsOption> = {
 /** A small Linux machine in memory, with real bash and GNU tools. */
 export class Sandbox {
   readonly fs: SandboxFiles;
+  /** Only a deterministic sandbox's can be used. */
+  readonly clock: Clock;
   readonly #blueprint: Blueprint;
   readonly #context: Context;
   readonly #queue: CallQueue;
@@ -91,6 +96,7 @@ export class Sandbox {
         user: context.user,
         machine: given.machine,
         endpoints: blueprint.policy.endpoints,
+        coverage: given.coverage,
         supervised: given.onExec !== undefined,
       };
       const link = new SandboxLink(pool, programs, settings, services, volume);
@@ -117,6 +123,7 @@ export class Sandbox {
     const sandbox = new Sandbox(blueprint, context);
     try {
       await connect(context, hostServices(context, programs, sources), sandbox.#attachments);
+      if (programs.image.standIns.length > 0) await context.link.request('placeStandIns', []);
       if (core.disposed) throw disposedError();
     } catch (error) {
       await sandbox.dispose().catch(() => {});
@@ -135,6 +142,7 @@ export class Sandbox {
     this.#checkpoints = new Checkpoints(context, this.#queue);
     this.#attachments = new Attachments(context);
     this.fs = new SandboxFiles(context);
+    this.clock = context.clock;
     core.sandboxes.add(this);
     const release = core.pool.platform.holdRequest?.();
     if (release) this.onDispose(release);
@@ -297,6 +305,25 @@ export class Sandbox {
   /** Not for users. */
   [INTRODUCTION](cwd?: string): Introduction {
     return introduce(this.#context, this.#blueprint.options, cwd);
+  }
+
+  /** Makes programs' system calls on the paths that match a glob fail. Resolves to a function that ends that. */
+  async fail(options: FaultOptions): Promise<() => Promise<void>> {
+    this.#checkAlive();
+    return addFault(this.#context, options);
+  }
+
+  /** How often each command and function of the scripts has run, in Istanbul's form. */
+  async coverage(): Promise<Coverage> {
+    this.#checkAlive();
+    const { runtime, programs, coverage } = this.#blueprint.options;
+    if (!coverage) throw invalid('coverage() needs the option coverage: true');
+    await this.#context.link.request('settle', [false]);
+    return this.#context.coverage.report(async (script) => {
+      await using scratch = await Sandbox.create({ runtime, programs, coverage, files: { script } });
+      await scratch.exec('bash -O extglob -n script &>/dev/null');
+      return [...scratch.#context.coverage.scripts.values()][0]?.commands.values() ?? [];
+    });
   }
 
   /** Calls back with the paths that have changed, with each result and when the sandbox falls idle. Returns how to stop. */

@@ -4,6 +4,7 @@ import { messageOf } from '../base/errors.ts';
 import { nextTask } from '../base/slices.ts';
 import type { Source } from '../fs/inode.ts';
 import { LoadFailure } from '../host/sandbox-link.ts';
+import type { ScriptReport } from '../kernel/coverage.ts';
 import type { Loaded } from '../kernel/sources.ts';
 import type { Programs } from '../programs/packages.ts';
 import { loadPlainAsset, loadPlainFile } from '../programs/plain-programs.ts';
@@ -24,6 +25,7 @@ export function hostServices(context: Context, programs: Programs, sources: Host
     ...context.network.services,
     catchUp: (): Promise<void> => nextTask(context.link.pool.platform.loop),
     onExec: (request) => decide(context.defaults.onExec as OnExec, request),
+    addCoverage: async (scripts: readonly ScriptReport[]): Promise<void> => context.coverage.add(scripts),
     tellCommand: commandService(context, sources.added.commands),
     loadPlain(source: ByteString | Uint8Array): Promise<PlainOutcome> {
       const wanted = (): boolean => context.link.slot !== undefined;

@@ -33,10 +33,16 @@ export const count: Rule = [
   (value) => value === Infinity || (Number.isInteger(value) && (value as number) > 0),
 ];
 export const duration: Rule = ['a number above zero', (value) => typeof value === 'number' && value > 0];
+export const milliseconds: Rule = ['a number of milliseconds', (value) => typeof value === 'number' && value >= 0];
 export const dimension: Rule = [
   'a whole number from 1 to 65535',
   (value) => count[1](value) && (value as number) < 65536,
 ];
+export const date: Rule = [
+  'a Date, a date as text, or milliseconds since 1970',
+  (value) => value !== null && new Date(value as number).getTime() >= 0,
+];
+export const user: Rule = ["'user' or 'root'", (value) => value === 'user' || value === 'root'];
 export const having = (description: string, method: string): Rule => [
   description,
   (value) => isObject(value) && typeof value[method] === 'function',
@@ -50,6 +56,8 @@ export const variables: Rule = [
       ([key, entry]) => name[1](key) && !key.includes('=') && (entry === undefined || isCString(entry)),
     ),
 ];
+
+export const commandResult = { stdout: data, stderr: data, exitCode: ['a whole number', Number.isInteger] as Rule };
 
 /** For the properties of a JSON Schema. Each rule's description is the name of its type. */
 export function rulesOfTypes(properties: Readonly<Record<string, { readonly type: string }>>): Record<string, Rule> {

@@ -96,3 +96,11 @@ export const PID_MAX = 4_194_304;
 export const FIRST_ANONYMOUS_INO = 2 ** 31;
 /** The latest that a Date can hold. */
 export const LAST_DATE = 8.64e15;
+
+/** The calls that `sandbox.fail` can make fail. `create` is an `open` that makes a file. */
+export const FAULTY_CALLS = [
+  ...(['open', 'create', 'read', 'write', 'truncate', 'fsync', 'stat', 'access', 'readdir', 'readlink'] as const),
+  ...(['mkdir', 'mknod', 'symlink', 'link', 'rename', 'unlink', 'rmdir', 'chmod', 'chown', 'utimes'] as const),
+  ...(['chdir', 'exec'] as const),
+];
+export type FaultyCall = (typeof FAULTY_CALLS)[number];

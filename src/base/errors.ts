@@ -33,6 +33,13 @@ export class SandboxError extends Error {
   }
 }
 
+/** Adds a paragraph to the message, at its end or after its first. */
+export function addDetail(error: Error, detail: string, where: 'first' | 'last'): void {
+  const { message } = error;
+  error.message = message.replace(where === 'first' ? /(?=\n\n)|$/ : /$/, () => `\n\n${detail}`);
+  error.stack = error.stack?.replace(message, () => error.message);
+}
+
 export const invalid = (message: string): SandboxError => new SandboxError('INVALID_ARGUMENT', message);
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));

@@ -16,7 +16,9 @@ async function main(args: string[]): Promise<number> {
     return await (subcommand ? subcommand.default(args.slice(1)) : runCommandLine(args));
   } catch (error) {
     if (!(error instanceof UsageError || error instanceof SandboxError)) throw error;
-    console.error(`hermitsh: ${error.message}`);
+    console.error(
+      `hermitsh: ${error instanceof SandboxError && error.result ? error.message.split('\n\n')[0] : error.message}`,
+    );
     return exitCodeFor(error);
   }
 }

@@ -57,7 +57,12 @@ async function report(execution: Execution): Promise<number> {
   const [stdout, stderr] = await Promise.all([execution.stdout().then(readAll), execution.stderr().then(readAll)]);
   const exitCode = error ? exitCodeFor(error) : (status?.exitCode as number);
   console.log(
-    JSON.stringify({ stdout, stderr, exitCode, error: error && { code: error.code, message: error.message } }),
+    JSON.stringify({
+      stdout,
+      stderr,
+      exitCode,
+      error: error && { code: error.code, message: error.message.split('\n\n')[0] },
+    }),
   );
   return exitCode;
 }

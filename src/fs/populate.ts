@@ -1,5 +1,6 @@
 import type { ByteString } from '../base/bytes.ts';
 import { EEXIST, EISDIR, ENOENT, ENOTDIR, type Errno, isErrno } from '../base/errno.ts';
+import { copyUp } from './copy-up.ts';
 import { USERS } from './credentials.ts';
 import { FileData } from './file-data.ts';
 import type { LoadedEntry } from './image/system-image.ts';
@@ -7,6 +8,12 @@ import { type Inode, S_IFDIR, S_IFMT, type Timestamp } from './inode.ts';
 import { type Actor, type Location, locate } from './locate.ts';
 import { createNode, removeNode } from './names.ts';
 import { FIRST_USER_INO, type Volume } from './volume.ts';
+
+export interface Changes {
+  readonly permissions: number | undefined;
+  readonly time: Timestamp | undefined;
+  readonly ownerId: number | undefined;
+}
 
 /** Acts for the sandbox's owner, whom permissions do not bind. It does not wait for sources: it writes over them. */
 export class Populator implements Actor {
@@ -46,6 +53,16 @@ export class Populator implements Actor {
     inode.source = source;
     if (mtime) inode.atime = inode.mtime = mtime;
     return failure || inode;
+  }
+
+  change(found: Inode, { permissions, time, ownerId }: Changes): Errno | 0 {
+    const refusal = copyUp(this, found);
+    if (refusal) return refusal;
+    const inode = this.volume.edit(this.volume.current(found));
+    if (permissions !== undefined) inode.mode = inode.type | permissions;
+    if (time) inode.atime = inode.mtime = time;
+    if (ownerId !== undefined) inode.uid = inode.gid = ownerId;
+    return 0;
   }
 
   #create(location: Location, mode: number, target?: ByteString): Inode | Errno {

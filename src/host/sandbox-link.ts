@@ -95,6 +95,8 @@ export class SandboxLink implements Tenant {
   readonly saves = new SaveGate();
   /** Called when a restore has opened the sandbox again, ahead of any other call. It must resume these. */
   restored: ((patches: Uint8Array) => void) | undefined;
+  /** A deterministic sandbox's clock, as of its last message. */
+  elapsed = 0;
   #slot: SlotHandle | undefined;
   /** New for each stay in a slot, so that messages from an earlier one are dropped. */
   #placement = 0;
@@ -331,6 +333,7 @@ export class SandboxLink implements Tenant {
         if (!isLive) files?.dropOrphans();
         const copy = new SandboxLink(this.pool, programs, settings, services, files);
         copy.#carried = carried;
+        copy.elapsed = carried.elapsed;
         copy.#settle(this.#slot as SlotHandle, placement);
         opened(copy);
         resolve();
@@ -404,8 +407,9 @@ export class SandboxLink implements Tenant {
     else this.#slot?.post(order, transfer);
   }
 
-  #deliver([placement, events, , quiet]: Update): void {
+  #deliver([placement, events, , quiet, , , elapsed = 0]: Update): void {
     if (placement !== this.#placement) return;
+    this.elapsed = elapsed;
     this.#hasProcesses = !quiet;
     this.#carried = quiet ?? this.#carried;
     for (const event of events) if (this.#placement === placement) this.#handle(event);
@@ -427,7 +431,7 @@ export class SandboxLink implements Tenant {
         const [, request, service, args] = event;
         const placement = this.#placement;
         const answer = (value: unknown): unknown =>
-          this.#placement === placement && this.send('answer', request, value);
+          request && this.#placement === placement && this.send('answer', request, value);
         (this.services[service] as (...args: unknown[]) => Promise<unknown>)(...args).then(answer, (error) =>
           error instanceof LoadFailure && this.#placement === placement ? this.#failLoad(request, error) : answer(EIO),
         );
@@ -483,6 +487,7 @@ export class SandboxLink implements Tenant {
     if (this.settings.journaled) this.files?.become(files);
     else this.files = files.forkWithOrphans();
     this.#carried = carried;
+    this.elapsed = carried.elapsed;
     this.#untoldLoss = undefined;
     this.#openIn(this.pool.choose(), true);
     // Ahead of the calls that are held, so that the listeners hear what those change.
@@ -528,7 +533,7 @@ export class SandboxLink implements Tenant {
     const patches = await leaving.catch(() => undefined);
     if (!patches || !this.#slot) return;
     if (!to.alive) return this.send('carryOn');
-    this.#carried = clockIn(patches).carried;
+    this.#carried = { ...clockIn(patches).carried, faults: this.#carried?.faults };
     this.#openIn(to, true);
     await this.resume(patches, 'move').then(
       () => this.send('carryOn'),

@@ -4,6 +4,7 @@ import type { SystemImage } from '../fs/image/system-image.ts';
 import { Inode, type Source, timestampAt } from '../fs/inode.ts';
 import type { Volume } from '../fs/volume.ts';
 import type { Clock } from './clock.ts';
+import type { ScriptCounts } from './coverage.ts';
 import type { Watches } from './events/watches.ts';
 import type { CreateHash } from './files/digest.ts';
 import type { KernelVirtual } from './files/open-file.ts';
@@ -12,6 +13,7 @@ import { initialResourceLimits, type KernelLimits, MemoryAccount, type ResourceL
 import { Locks } from './locks.ts';
 import type { MountSpec } from './mounts/messages.ts';
 import { Mounts } from './mounts/mounts.ts';
+import type { FaultRule } from './process/faults.ts';
 import type { Job } from './process/job.ts';
 import { Process } from './process/process.ts';
 import { RunQueue } from './process/run-queue.ts';
@@ -84,6 +86,9 @@ export class Kernel {
   readonly semaphorePosted = new WaitQueue();
   /** Absent until a program uses inotify. */
   watches: Watches | undefined;
+  faults: FaultRule[] = [];
+  /** Absent unless the sandbox measures it. */
+  coverage: ScriptCounts[] | undefined;
   readonly network = new Network(this);
   /** All that a kernel with no process needs to carry on elsewhere, besides its files, clock and random source. */
   counters = {

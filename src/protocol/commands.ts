@@ -6,9 +6,11 @@ import type { RemoteCall, RemoteResult } from './remote-calls.ts';
 /** A program's name starts with this if it is one of the option `commands`. */
 export const COMMAND_PREFIX = 'command:';
 
+export type CommandCall = RemoteCall | readonly [name: 'peekInput' | 'startReal', args: unknown[]];
+
 /** Several may be under way, so each has a number. Zero asks for no result. */
-export type CommandRequest = readonly [id: number, call: RemoteCall];
-export type CommandResult = readonly [id: number, result: RemoteResult];
+export type CommandRequest = readonly [id: number, call: CommandCall];
+export type CommandReply = readonly [id: number, result: RemoteResult];
 
 export interface CommandStart {
   readonly kind: 'started';
@@ -20,5 +22,5 @@ export interface CommandStart {
 
 export type CommandEvent =
   | CommandStart
-  | { readonly kind: 'results'; readonly results: readonly CommandResult[] }
+  | { readonly kind: 'results'; readonly results: readonly CommandReply[] }
   | { readonly kind: 'killed'; readonly signal: number };

@@ -7,6 +7,7 @@ import type { FlatJournal } from '../fs/formats/flat-journal.ts';
 import type { Installation } from '../fs/image/system-image.ts';
 import type { Source } from '../fs/inode.ts';
 import type { AllowanceSpec } from '../kernel/allowance.ts';
+import type { ScriptReport } from '../kernel/coverage.ts';
 import type { Kernel } from '../kernel/kernel.ts';
 import type { MountBatch, MountSpec } from '../kernel/mounts/messages.ts';
 import type { ExecRequest, Verdict } from '../kernel/process/consent.ts';
@@ -46,6 +47,8 @@ export interface Carried {
   readonly counters: Kernel['counters'];
   readonly elapsed: number;
   readonly drawn: number;
+  /** Snapshots and stores leave them out. */
+  readonly faults?: Kernel['faults'];
 }
 
 export interface SandboxSettings {
@@ -54,6 +57,7 @@ export interface SandboxSettings {
   readonly startedAt: number;
   readonly user?: User;
   readonly machine?: string;
+  readonly coverage?: boolean;
   /** Whether the host has an `onExec`. */
   readonly supervised?: boolean;
   /** Where `network.allow` leads. */
@@ -117,6 +121,8 @@ export interface JobEvents {
   exited(status: number, fault?: string): void;
   /** The job has been stopped for passing a limit. */
   exceeded(limit: keyof Limits): void;
+  /** Nothing in the sandbox can ever run again. The job is left for the host to stop. */
+  stuck(waits: string): void;
   /** A session's script has ended. */
   scriptDone(exitCode: number, cwd: ByteString): void;
   /** It never began: its directory cannot be entered or, with zero, it was stopped. */
@@ -136,6 +142,8 @@ export interface HostServices {
   /** Answers once the host has dealt with all that came before. */
   catchUp(): Promise<void>;
   onExec(request: ExecRequest): Promise<Verdict | Errno>;
+  /** Takes what has been counted since the last time. */
+  addCoverage(scripts: readonly ScriptReport[]): Promise<void>;
   portOpened(port: number): Promise<void>;
   /** Answers the requests on a connection, which is closed afterwards. One to /dev/network has dialed nothing. */
   serveGateway(socket: number, authoritySeed: ByteString, dialed: Dialed | undefined): Promise<void>;
@@ -152,6 +160,7 @@ export interface HostServices {
 export type HostEvent =
   | readonly [kind: 'job', job: number, name: keyof JobEvents, ...args: unknown[]]
   | readonly [kind: 'reply', request: number, value: unknown]
+  /** A request number of zero asks for no answer. */
   | readonly [kind: 'ask', request: number, service: keyof HostServices, args: unknown[]]
   /** The kernel threw. Its processes are gone and its requests will not be answered. */
   | readonly [kind: 'broke', reason: string];
@@ -165,6 +174,8 @@ export type Update = readonly [
   mounts?: MountBatch,
   /** For a live store: the processes at the same moment as the files. */
   patch?: Uint8Array,
+  /** The sandbox's clock, if that is virtual. */
+  elapsed?: number,
 ];
 
 /** To a worker. A request number of zero asks for no reply. */

@@ -13,6 +13,7 @@ import { jobFor } from './job-for.ts';
 import { liveCalls } from './live/calls.ts';
 import type { Moving } from './outbox.ts';
 import { RepeatableJob, repeatableCalls } from './repeatable-job.ts';
+import { testCalls } from './test-calls.ts';
 
 /** The job that gets input. In a deterministic sandbox it then runs until it has dealt with that. */
 function inputFor({ jobs, repeatable }: HostedSandbox, id: number): HostedJob | undefined {
@@ -107,6 +108,7 @@ export const slotCalls = {
   ...liveCalls,
   ...commandCalls,
   ...repeatableCalls,
+  ...testCalls,
 };
 
 type SlotCalls = typeof slotCalls;

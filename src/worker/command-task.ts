@@ -3,7 +3,8 @@ import { SIGKILL } from '../base/constants.ts';
 import { pathOf } from '../fs/locate.ts';
 import type { Process } from '../kernel/process/process.ts';
 import type { Launch, Task } from '../kernel/process/task.ts';
-import type { CommandEvent, CommandRequest, CommandResult } from '../protocol/commands.ts';
+import type { CommandEvent, CommandReply, CommandRequest } from '../protocol/commands.ts';
+import { commandOnlyCalls } from './command-only-calls.ts';
 import type { HostedSandbox } from './hosted-sandbox.ts';
 import { PendingCall } from './pending-call.ts';
 import type { Holder } from './repeatable-run.ts';
@@ -25,12 +26,11 @@ export const commandLaunch = (sandbox: HostedSandbox, name: ByteString): Launch 
 /** The process of a command that runs on the host. It makes the command's system calls. */
 export class CommandTask implements Task, Holder {
   #pending: Pending[] = [];
-  #results: CommandResult[] = [];
+  #results: CommandReply[] = [];
   #state: 'new' | 'running' | 'over' = 'new';
   /** How many events the host has yet to react to. */
   #unanswered = 0;
-  /** A deterministic sandbox stands still while the command works. */
-  readonly holds = true;
+  readonly isFake = true;
   /** A long write has more to do, though nothing stands in its way. */
   #gaveWay = false;
 
@@ -39,6 +39,17 @@ export class CommandTask implements Task, Holder {
     readonly process: Process,
     readonly name: ByteString,
   ) {}
+
+  /** A deterministic sandbox stands still while the command works. */
+  get holds(): boolean {
+    return !this.sandbox.repeatable?.sleeps.has(this);
+  }
+
+  get activity(): string | undefined {
+    const { deadline, queues } = this.process.thread.awaited;
+    const isForEver = deadline === undefined && queues.length === 0;
+    return this.#pending.length === 0 || isForEver ? 'waits for its function in the option commands' : undefined;
+  }
 
   run(fuel: number): number {
     const { process, name } = this;
@@ -66,7 +77,8 @@ export class CommandTask implements Task, Holder {
   /** Takes the host's requests. */
   receive(requests: readonly CommandRequest[]): void {
     if (this.#state !== 'running') return;
-    this.#pending.push(...requests.map(([id, call]) => ({ id, call: new PendingCall(call) })));
+    if (requests.length > 0) this.sandbox.repeatable?.sleeps.acted(this);
+    this.#pending.push(...requests.map(([id, call]) => ({ id, call: new PendingCall(call, commandOnlyCalls) })));
     if (this.#unanswered > 0 || this.#pending.length === 0) return;
     this.letGo();
     this.process.wake();
@@ -81,9 +93,12 @@ export class CommandTask implements Task, Holder {
     if (this.#state === 'running') {
       const signal = process.signals.next('terminate')?.signal ?? SIGKILL;
       sandbox.ask('tellCommand', [process.pid, { kind: 'killed', signal }], () => {});
+      // To whoever sent the signal, the program that `real` runs is this process.
+      for (const child of process.children) sandbox.defer(() => child.signal(signal));
     }
     this.#state = 'over';
     this.letGo();
+    sandbox.repeatable?.sleeps.ended(this);
   }
 
   /** Tells the host, and waits until the command wants something. */

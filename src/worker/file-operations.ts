@@ -53,6 +53,16 @@ export interface Listed {
   readonly type: number;
 }
 
+/** Only a regular file has content, and an empty folder has null. */
+export type Member = [
+  path: ByteString,
+  content: Uint8Array | null | undefined,
+  mode: number,
+  uid: number,
+  gid: number,
+  target: ByteString,
+];
+
 type IfExists = 'replace' | 'keep' | 'fail';
 
 const isDirectory = ({ mode }: Stat): boolean => (mode & S_IFMT) === S_IFDIR;
@@ -274,21 +284,21 @@ export class FileOperations {
     else yield* this.copyFile(from, to, false);
   }
 
-  /** The regular files and empty folders at or below a path, by absolute path. At the root it leaves out the system's. */
-  *contents(path: ByteString): Routine<[path: ByteString, bytes: Uint8Array | null][]> {
-    const found: [ByteString, Uint8Array | null][] = [];
+  /** What is at or below a path, by absolute path. At the root it leaves out the system's own. */
+  *contents(path: ByteString): Routine<Member[]> {
+    const found: Member[] = [];
     const top = yield* this.realpath(path);
     const paths = [top];
     for (const at of paths) {
       const inode = yield* this.#must('lstat', at, () => existing(locateAt(this.agent, AT_FDCWD, at, 'never')));
-      const { mode } = inode;
+      const { mode, uid, gid, target, type } = inode;
       const isSystem = top === '/' && inode.ino < FIRST_USER_INO;
       if (inode.virtual || (isSystem && (inode.source || !inode.allows(this.agent.credentials, R_OK)))) continue;
-      if ((mode & S_IFMT) === S_IFREG && !isSystem) found.push([at, yield* this.readFile(at)]);
-      if ((mode & S_IFMT) !== S_IFDIR) continue;
-      const members = yield* this.readdir(at, false);
-      if (members.length === 0 && !isSystem) found.push([at, null]);
-      for (const member of members) paths.push(join(at, member.path));
+      const members = type === S_IFDIR ? yield* this.readdir(at, false) : undefined;
+      for (const member of members ?? []) paths.push(join(at, member.path));
+      if (isSystem) continue;
+      const content = type === S_IFREG ? yield* this.readFile(at) : members?.length === 0 ? null : undefined;
+      found.push([at, content, mode, uid, gid, target]);
     }
     return found;
   }

@@ -29,8 +29,6 @@ interface HostEnd {
   fake?: { readonly steps: (() => void)[]; dueAtFuel?: number };
 }
 
-const owesAnswer = ({ stream, reading, writing }: HostEnd): boolean => !stream.peer.closed && !reading && !writing;
-
 /** The host's ends of a sandbox's connections. */
 export class HostSockets implements NetworkHost {
   readonly ends = new Map<number, HostEnd>();
@@ -47,9 +45,20 @@ export class HostSockets implements NetworkHost {
   get owesBytes(): boolean {
     return [...this.ends.values()].some((end) =>
       end.serving
-        ? owesAnswer(end)
+        ? this.#owesAnswer(end)
         : end.cancelGrace !== undefined && (!end.reading || (end.moreToWrite && !end.writing)),
     );
+  }
+
+  /** The requests to a faked fetch that a program is waiting for. */
+  get fakes(): HostEnd[] {
+    if (!this.sandbox.settings.deterministic?.fakesFetch) return [];
+    return [...this.ends.values()].filter(({ serving, stream }) => serving && !stream.peer.closed);
+  }
+
+  /** Those whose next step has yet to come. */
+  get silentFakes(): HostEnd[] {
+    return this.fakes.filter((end) => this.#owesAnswer(end) && !end.fake?.steps.length);
   }
 
   portOpened(port: number): void {
@@ -73,7 +82,8 @@ export class HostSockets implements NetworkHost {
   /** Takes one of the host's steps: at once, unless it is a fake's, whose moment must not depend on when it arrives. */
   inTurn<T>(id: number, step: () => T | Promise<T>): T | Promise<T> {
     const end = this.ends.get(id);
-    if (!end?.fake || !owesAnswer(end)) return step();
+    if (end) this.sandbox.repeatable?.sleeps.acted(end);
+    if (!end?.fake || !this.#owesAnswer(end)) return step();
     const { steps } = end.fake;
     return new Promise((resolve) => steps.push(() => resolve(step())));
   }
@@ -164,6 +174,11 @@ export class HostSockets implements NetworkHost {
     end?.cancelGrace?.();
     end?.stream.close();
     this.ends.delete(id);
+    if (end?.serving) this.sandbox.repeatable?.sleeps.ended(end);
+  }
+
+  #owesAnswer(end: HostEnd): boolean {
+    return !end.stream.peer.closed && !end.reading && !end.writing && !this.sandbox.repeatable?.sleeps.has(end);
   }
 
   /** Requests are taken before any is answered, since a fake may wait to have them all. */
@@ -175,8 +190,8 @@ export class HostSockets implements NetworkHost {
       if (!fake) continue;
       // The buffers' memory must come back now, and not whenever the host has finished.
       if (stream.peer.closed && stream.inbox.length === 0) stream.close();
-      while (!owesAnswer(end) && fake.steps.length > 0) fake.steps.shift()?.();
-      if (!owesAnswer(end)) continue;
+      while (!this.#owesAnswer(end) && fake.steps.length > 0) fake.steps.shift()?.();
+      if (!this.#owesAnswer(end)) continue;
       fake.dueAtFuel ??= fuelUsed + FUEL_PER_FAKE_STEP;
       if (hasWork && fuelUsed < fake.dueAtFuel) continue;
       if (!due || (due.stream.inbox.length === 0 && stream.inbox.length > 0)) due = end;

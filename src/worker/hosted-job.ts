@@ -149,6 +149,10 @@ export class HostedJob implements JobObserver {
     this.#finishIfDone();
   }
 
+  stuck(waits: string): void {
+    this.tell('stuck', waits);
+  }
+
   outOfFuel(): void {
     this.exceed('fuel');
   }

@@ -5,6 +5,7 @@ import type { Source } from '../fs/inode.ts';
 import type { Volume } from '../fs/volume.ts';
 import { type Allowance, Share } from '../kernel/allowance.ts';
 import { HostClock, headStart, VirtualClock } from '../kernel/clock.ts';
+import { takeCounts } from '../kernel/coverage.ts';
 import { Kernel, type KernelHost } from '../kernel/kernel.ts';
 import { mountVirtualFolders } from '../kernel/proc/mount.ts';
 import { HostAgent } from '../kernel/process/routines.ts';
@@ -109,6 +110,8 @@ export class HostedSandbox implements KernelHost {
     });
     this.#pace = new Pace(this.kernel.runQueue);
     if (carried) this.kernel.counters = { ...carried.counters };
+    if (carried?.faults) this.kernel.faults = carried.faults.map((rule) => ({ ...rule }));
+    if (settings.coverage) this.kernel.coverage = [];
     this.kernel.memory.share = allowance && new Share(allowance, this.kernel);
   }
 
@@ -118,6 +121,7 @@ export class HostedSandbox implements KernelHost {
       counters: { ...counters },
       elapsed: clock.monotonic(),
       drawn: random instanceof SeededRandom ? random.drawn : 0,
+      faults: this.kernel.faults.map((rule) => ({ ...rule })),
     };
   }
 
@@ -270,6 +274,7 @@ export class HostedSandbox implements KernelHost {
     this.#state = before;
     if (more) this.workArrived();
     this.#armTimer(more);
+    this.repeatable?.deadlocks.check(more);
   }
 
   /** The host will hear of none of it. */
@@ -289,6 +294,7 @@ export class HostedSandbox implements KernelHost {
     this.#state = 'closed';
     this.#timer?.cancel();
     this.#journalPace.close();
+    this.repeatable?.deadlocks.close();
     this.endEverything();
     this.kernel.memory.share?.close();
     this.outbox.take();
@@ -337,6 +343,10 @@ export class HostedSandbox implements KernelHost {
     const quiet =
       kernel.processes.size + this.sockets.ends.size + this.unfetched.size === 0 && (this.#journalDue || !stillBusy);
     const isNeeded = this.#journalDue || quiet;
+    if (isNeeded && kernel.coverage) {
+      const scripts = takeCounts(quiet ? kernel.coverage.splice(0) : kernel.coverage);
+      if (scripts.length > 0) outbox.add(['ask', 0, 'addCoverage', [scripts]]);
+    }
     const isStored = this.settings.live === true && this.live.pause !== 'resuming';
     const isDue = isNeeded || this.#journalPace.isDue(atRest, isStored && this.live.hasChanges);
     const batch = kernel.mounts?.channel.takeBatch(isDue || atRest || !outbox.empty);
@@ -350,15 +360,10 @@ export class HostedSandbox implements KernelHost {
     this.#reportedQuiet = quiet;
     if (patch) outbox.handOver(patch);
     const [events, transfer] = outbox.take(journal);
+    const carried = quiet ? this.carried : undefined;
+    const elapsed = this.repeatable && kernel.clock.monotonic();
     this.post(
-      [
-        this.id,
-        events,
-        journal && flattenJournal(journal),
-        quiet ? this.carried : undefined,
-        batch,
-        patch,
-      ] satisfies Update,
+      [this.id, events, journal && flattenJournal(journal), carried, batch, patch, elapsed] satisfies Update,
       transfer,
     );
   }

@@ -1,7 +1,8 @@
 import { type PortedContext, PortedGuest, PROCESS_BASE_BYTES } from '../abi/ported/guest.ts';
 import type { PortedModule } from '../abi/ported/instance.ts';
 import type { ByteString } from '../base/bytes.ts';
-import { ENOEXEC, type Errno, isErrno } from '../base/errno.ts';
+import { BLOCKED, ENOEXEC, type Errno, isErrno } from '../base/errno.ts';
+import { type Location, locate } from '../fs/locate.ts';
 import { type Calls, calls } from '../kernel/calls/index.ts';
 import { notify } from '../kernel/notices.ts';
 import type { Supervisor } from '../kernel/process/consent.ts';
@@ -9,7 +10,7 @@ import type { Process } from '../kernel/process/process.ts';
 import type { Executable, Launch, Loader } from '../kernel/process/task.ts';
 import { COMMAND_PREFIX } from '../protocol/commands.ts';
 import { type JobSpec, PLAIN_PREFIX } from '../protocol/slot.ts';
-import { commandLaunch } from './command-task.ts';
+import { CommandTask, commandLaunch } from './command-task.ts';
 import type { HostedSandbox } from './hosted-sandbox.ts';
 import { PlainLoader } from './plain-loader.ts';
 import { RemoteShellTask } from './shell/remote-shell-task.ts';
@@ -37,6 +38,17 @@ export class ProgramLoader implements Loader, PortedContext {
 
   get repeatable(): boolean {
     return this.sandbox.kernel.deterministic;
+  }
+
+  standInFor(process: Process, { directory, name }: Location): Executable | Errno | undefined {
+    // What `real` starts is the file itself.
+    if (!process.hasExecuted && process.parent?.task instanceof CommandTask) return undefined;
+    for (const [path, program] of process.kernel.image.standIns) {
+      const location = locate(process, process.cwd, path, 'always');
+      if (location === BLOCKED) return BLOCKED;
+      if (!isErrno(location) && location.directory.ino === directory.ino && location.name === name) return { program };
+    }
+    return undefined;
   }
 
   prepare(process: Process, executable: Executable): Launch | Errno {

@@ -1,5 +1,7 @@
 import type { HostAgent } from '../kernel/process/routines.ts';
 import { OUTPUT_WINDOW } from '../protocol/slot.ts';
+import { DeadlockWatch } from './deadlock-watch.ts';
+import { FakeSleeps } from './fake-sleeps.ts';
 import type { HostedSandbox } from './hosted-sandbox.ts';
 
 /** About half a second of work. */
@@ -10,6 +12,8 @@ export const START_UP_MS = 10_000;
 /** Something on the host for which the whole sandbox may have to wait. */
 export interface Holder {
   readonly holds: boolean;
+  /** It is a function of the owner's, which may sleep. */
+  readonly isFake?: boolean;
   /** The host has made a call that overlaps it, and that it may be waiting for. */
   letGo(): void;
 }
@@ -28,7 +32,18 @@ export class RepeatableRun {
   #settling: { readonly untilFuel: number; outputLeft: number; readonly portDeadline?: number } | undefined;
   #waitsForFake = false;
 
-  constructor(readonly sandbox: HostedSandbox) {}
+  readonly sleeps: FakeSleeps;
+  readonly deadlocks: DeadlockWatch;
+
+  constructor(readonly sandbox: HostedSandbox) {
+    this.sleeps = new FakeSleeps(sandbox);
+    this.deadlocks = new DeadlockWatch(sandbox);
+  }
+
+  /** Whether a command is at work, or a program waits for a faked fetch. */
+  get hasFakes(): boolean {
+    return [...this.holders].some(({ isFake }) => isFake) || this.sandbox.sockets.fakes.length > 0;
+  }
 
   get settling(): boolean {
     return this.#settling !== undefined;
@@ -75,6 +90,13 @@ export class RepeatableRun {
   }
 
   mayStep(): boolean {
+    if (this.#mayGoOn()) return true;
+    if (!this.#waitsForFake && !this.holder?.isFake) return false;
+    const commands = [...this.holders].filter(({ isFake, holds }) => isFake && holds);
+    return this.sleeps.dealTo([...this.sandbox.sockets.silentFakes, ...commands]) && this.mayStep();
+  }
+
+  #mayGoOn(): boolean {
     const { kernel, sockets, waitedFor } = this.sandbox;
     this.#waitsForFake = false;
     if (kernel.paused) return false;

@@ -29,6 +29,7 @@ const URGENT: ReadonlySet<string> = new Set([
   'ping',
   'carryOn',
   'commandRequests',
+  'describeWaits',
 ]);
 
 /** A job that a mount has stopped stays so until its call ends or, in a shell, until the next key is `typedInto` it. */

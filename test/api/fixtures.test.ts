@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { Runtime, type Sandbox } from 'hermitsh';
-import { test as withSandbox } from 'hermitsh/vitest';
+import { prepare, stub, test as withSandbox } from 'hermitsh/vitest';
 import { Volume } from 'memfs';
 import { afterAll, describe, expect, test } from 'vitest';
 import { FUZZ_TIMEOUT, fuzzSettings } from '../support/fuzz.ts';
@@ -16,6 +16,31 @@ describe('hermitsh/vitest', () => {
     for (const old of earlier) await expect(old.exec(':')).rejects.toMatchObject({ code: 'DISPOSED' });
     earlier.push(sandbox);
   });
+});
+
+describe('prepare', () => {
+  let setUps = 0;
+  const files = { 'serve.sh': 'while read -r line < in; do\n  n=$((n + 1))\n  notify $n $line\ndone\n' };
+  const prepared = prepare({ files, coverage: true, commands: { notify: () => 0 } }, async (sandbox) => {
+    setUps++;
+    await sandbox.exec('mkfifo in; bash serve.sh &>/dev/null & echo first > in; sleep 1');
+    await (await sandbox.session('s')).exec('word=kept');
+  }).extend({
+    // biome-ignore lint/correctness/noEmptyPattern: vitest reads a fixture's needs from this pattern.
+    notify: ({}, use) => use(stub()),
+    sandboxOptions: ({ notify }, use) => use({ commands: { notify } }),
+  });
+
+  prepared.for(['a', 'b'])(
+    'gives test %s the same processes, and a stub of its own',
+    async (word, { sandbox, notify }) => {
+      await sandbox.exec(`echo ${word} > in; sleep 1`);
+      expect(notify.calls.map(({ args }) => args)).toEqual([['2', word]]);
+      expect((await (await sandbox.session('s')).exec('echo $word')).stdout).toBe('kept\n');
+      expect(Object.values(await sandbox.coverage()).map(({ s }) => s)).toEqual([{ 0: 1, 1: 1, 2: 1 }]);
+      expect(setUps).toBe(1);
+    },
+  );
 });
 
 describe('fork', () => {

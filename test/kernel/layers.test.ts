@@ -7,7 +7,7 @@ const KERNEL = new URL('../../src/kernel/', import.meta.url);
 
 /** From the bottom up. A file may import from its own layer and those below, and types count too. */
 const LAYERS = [
-  /^(allowance|clock|limits|random|state\/(credentials|saved)|timers|wait-queue)\.ts$/,
+  /^(allowance|clock|coverage|limits|random|state\/(credentials|saved)|timers|wait-queue)\.ts$/,
   /^files\//,
   /^events\//,
   /^locks\.ts$/,

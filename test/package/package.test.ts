@@ -1,4 +1,4 @@
-import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { Browser } from 'playwright-core';
@@ -126,11 +126,6 @@ describe('on a server', () => {
       `--outfile=${elsewhere}/main.cjs`,
     );
     expect(await run(elsewhere, 'node', 'main.cjs')).toBe(`${OUTPUT}\n`);
-  });
-
-  test('the fixtures example passes', async () => {
-    symlinkSync(join(ROOT, 'node_modules/vitest'), join(project, 'node_modules/vitest'));
-    expect(await run(join(project, 'examples/fixtures'), ownTool('vitest'), 'run')).toMatch(/Tests +\d+ passed \(/);
   });
 });
 

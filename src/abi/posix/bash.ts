@@ -23,4 +23,42 @@ export const posixBash = {
     if (script.length <= size) memory.setString(buffer, script);
     return script.length;
   },
+
+  cover_script: ({ calls, process }: Guest, fd: number): number | Errno => calls.coverScript(process, fd),
+
+  cover_node: (
+    { calls, process, memory }: Guest,
+    script: number,
+    start: number,
+    type: number,
+    name: Pointer,
+    body: number,
+  ): number => calls.coverCommand(process, script, start, type, body ? memory.cString(name, Infinity) : '', body),
+
+  cover_hit: ({ calls, process }: Guest, script: number, command: number, isCall: number): 0 =>
+    calls.coverRun(process, script, command, isCall !== 0),
+
+  cover_keep_substitution: (
+    { calls, process, memory }: Guest,
+    script: number,
+    commandStart: number,
+    start: number,
+    end: number,
+    text: Pointer,
+  ): 0 => calls.keepSubstitution(process, script, commandStart, start, end, memory.cString(text, Infinity)),
+
+  cover_find_substitution: (
+    { calls, process, memory }: Guest,
+    script: number,
+    command: number,
+    text: Pointer,
+  ): number => calls.findSubstitution(process, script, command, memory.cString(text, Infinity)),
+
+  cover_node_again: (
+    { calls, process }: Guest,
+    script: number,
+    substitution: number,
+    next: number,
+    type: number,
+  ): number => calls.commandAgain(process, script, substitution, next, type),
 };

@@ -6,6 +6,7 @@ import { type Data, ownBytes } from '../../base/data.ts';
 import { describeErrno } from '../../base/errno.ts';
 import { invalid, SandboxError } from '../../base/errors.ts';
 import { encodeInSteps, inSlices, isLongText, mapInSteps, type Steps } from '../../base/slices.ts';
+import { USERS } from '../../fs/credentials.ts';
 import { type Timestamp, timestampAt } from '../../fs/inode.ts';
 import type { Routine } from '../../kernel/process/task.ts';
 import type { FileOperation } from '../../worker/file-calls.ts';
@@ -14,6 +15,7 @@ import type { Context } from '../context.ts';
 import { codecFor, type Encoding, textIfExact } from './encodings.ts';
 import { fileOptions } from './file-options.ts';
 import { Dirent, Stats } from './file-types.ts';
+import { asTree, keyFor, type Tree } from './tree.ts';
 
 /** Bytes name a file whose name is not UTF-8. */
 export type Path = string | Uint8Array;
@@ -62,9 +64,7 @@ function nodeError({ errno, syscall, path: bytes }: FileFailure, destination: By
 function* asJson(contents: Result<'contents'>): Steps<Contents> {
   const json: Contents = {};
   for (const [at, bytes] of contents) {
-    const key = yield* textIfExact(fromByteString(at));
-    json[key ?? is.refuse(`the name ${byteStringToText(at)} is not UTF-8, so it cannot be a key`)] =
-      bytes && ((yield* textIfExact(bytes)) ?? bytes);
+    if (bytes !== undefined) json[yield* keyFor(at)] = bytes && ((yield* textIfExact(bytes)) ?? bytes);
   }
   return json;
 }
@@ -249,6 +249,13 @@ export class SandboxFiles {
     // JSON.stringify calls this too, as when a logger or React meets a sandbox, and drops the promise.
     json.catch(() => {});
     return json;
+  }
+
+  /** A plain object for assertions, with every difference that matters: text, a hash for bytes, modes, owners and links. */
+  async tree(path: Path = '.'): Promise<Tree> {
+    const top = await this.#call('realpath', toPath(path));
+    const ownerId = USERS[this.#context.link.settings.user ?? 'user'].user.real;
+    return asTree(await this.#call('contents', top), top, ownerId, (steps) => this.#inSlices(steps));
   }
 
   async #asJson(path: Path): Promise<Contents> {

@@ -1,21 +1,25 @@
-import type { ByteString } from '../../base/bytes.ts';
+import { type ByteString, textToByteString } from '../../base/bytes.ts';
 import * as is from '../../base/checks.ts';
 import { type Data, ownBytes } from '../../base/data.ts';
-import { describeErrno, ENOSPC, isErrno } from '../../base/errno.ts';
+import { describeErrno, ENOSPC, type Errno, isErrno } from '../../base/errno.ts';
 import { invalid, limitError } from '../../base/errors.ts';
 import { normalPath, resolvePath } from '../../base/paths.ts';
+import { USERS } from '../../fs/credentials.ts';
 import type { LoadedEntry } from '../../fs/image/system-image.ts';
-import { S_IFDIR, S_IFREG, type Timestamp } from '../../fs/inode.ts';
-import { Populator } from '../../fs/populate.ts';
+import { S_IFDIR, S_IFLNK, S_IFREG, type Source, type Timestamp, timestampAt } from '../../fs/inode.ts';
+import { type Changes, Populator } from '../../fs/populate.ts';
 import type { Volume } from '../../fs/volume.ts';
 import type { HostSources } from '../host-sources.ts';
+import { type FileAttributes, type FileEntry, isEntry } from './file-entries.ts';
 
-/** Text, bytes, null for a folder, a function that is called on first read, or the members of a folder. */
-export type FileContent = Data | null | (() => Data | Promise<Data>) | InitialFiles;
+/** Text, bytes, null for a folder, a function that is called on first read, the members of a folder, or `file` or `symlink`. */
+export type FileContent = Data | null | (() => Data | Promise<Data>) | InitialFiles | FileEntry;
 
 export interface InitialFiles {
   readonly [path: string]: FileContent;
 }
+
+const FOLDER = S_IFDIR | 0o755;
 
 /** Writes the `files` option into a new volume. A relative path starts at `base`. With none, it only notes the lazy files. */
 export function addInitialFiles(
@@ -26,29 +30,53 @@ export function addInitialFiles(
   files: InitialFiles,
 ): void {
   const populator = volume && new Populator(volume, time);
-  for (const [name, content] of Object.entries(files)) {
+  for (const [name, given] of Object.entries(files)) {
     is.check('each path in the option files', name, is.name);
     const path = resolvePath(base, name);
-    const isFolder = content === null || Object.prototype.toString.call(content) === '[object Object]';
-    if (!isFolder && typeof content !== 'function')
-      is.check(`the content of ${name} in the option files`, content, is.data);
-    const entry: LoadedEntry = isFolder
-      ? { path, mode: S_IFDIR | 0o755 }
-      : typeof content === 'function'
-        ? {
-            path,
-            mode: S_IFREG | 0o644,
-            source: sources.add(normalPath(base, name), async () => lazyBytes(name, await content())),
-          }
-        : { path, mode: S_IFREG | 0o644, bytes: ownBytes(content as Data) };
-    const result = populator?.put(populator.volume.root, entry);
-    if (volume && result === ENOSPC)
-      throw volume.hasRoomFor(1, 0)
-        ? limitError('fsBytes', volume.limits.bytes)
-        : limitError('files', volume.limits.files);
-    if (isErrno(result)) throw invalid(`cannot make ${name} of the option files: ${describeErrno(result).message}`);
-    if (isFolder && content) addInitialFiles(volume, time, sources, path, content as InitialFiles);
+    const described = isEntry(given) && 'content' in given ? given : undefined;
+    const content = described ? described.content : given;
+    const entry = entryFor(name, content, (load) => sources.add(normalPath(base, name), load));
+    const inode = populator && made(populator.volume, name, populator.put(populator.volume.root, { ...entry, path }));
+    if (content && entry.mode === FOLDER) addInitialFiles(volume, time, sources, path, content as InitialFiles);
+    // After its members, which would change a folder's time.
+    if (inode && described) made(populator.volume, name, populator.change(inode, changesFor(described.attributes)));
   }
+}
+
+function entryFor(
+  name: string,
+  content: FileContent,
+  addSource: (load: () => Promise<Uint8Array>) => Source,
+): Omit<LoadedEntry, 'path'> {
+  if (isEntry(content) && 'target' in content)
+    return { mode: S_IFLNK | 0o777, target: textToByteString(content.target) };
+  if (typeof content === 'function')
+    return { mode: S_IFREG | 0o644, source: addSource(async () => lazyBytes(name, await content())) };
+  if (content === null) return { mode: FOLDER };
+  if (Object.prototype.toString.call(content) !== '[object Object]') {
+    is.check(`the content of ${name} in the option files`, content, is.data);
+    return { mode: S_IFREG | 0o644, bytes: ownBytes(content as Data) };
+  }
+  if (Object.hasOwn(content as object, 'content') && Object.hasOwn(content as object, 'mode'))
+    is.refuse(`${name} in the option files would be a folder; write file(content, { mode }) for a file with a mode`);
+  return { mode: FOLDER };
+}
+
+function changesFor({ mode, mtime, owner }: FileAttributes): Changes {
+  return {
+    permissions: typeof mode === 'string' ? Number.parseInt(mode, 8) : mode,
+    time: mtime === undefined ? undefined : timestampAt(new Date(mtime).getTime()),
+    ownerId: owner && USERS[owner].user.real,
+  };
+}
+
+function made<Result>(volume: Volume, name: string, result: Result | Errno): Result {
+  if (result === ENOSPC)
+    throw volume.hasRoomFor(1, 0)
+      ? limitError('fsBytes', volume.limits.bytes)
+      : limitError('files', volume.limits.files);
+  if (isErrno(result)) throw invalid(`cannot make ${name} of the option files: ${describeErrno(result).message}`);
+  return result;
 }
 
 function lazyBytes(name: string, data: Data): Uint8Array {

@@ -2,11 +2,13 @@ import { type ByteString, byteStringToText, encodeText, fromByteString, textToBy
 import * as is from '../../base/checks.ts';
 import { POLLIN, POLLOUT, SIGNAL_NAMES } from '../../base/constants.ts';
 import { type Data, ownBytes } from '../../base/data.ts';
-import { describeErrno, EAGAIN, EPIPE, isErrno } from '../../base/errno.ts';
+import { describeErrno, EAGAIN, ENOENT, EPIPE, isErrno } from '../../base/errno.ts';
 import { messageOf, SandboxError } from '../../base/errors.ts';
 import { nextTask } from '../../base/slices.ts';
-import type { CommandRequest, CommandResult, CommandStart } from '../../protocol/commands.ts';
-import type { RemoteCall, RemoteResult } from '../../protocol/remote-calls.ts';
+import { exitCodeOf } from '../../base/wait-status.ts';
+import type { ChildReport } from '../../kernel/calls/processes.ts';
+import type { CommandCall, CommandReply, CommandRequest, CommandStart } from '../../protocol/commands.ts';
+import type { RemoteResult } from '../../protocol/remote-calls.ts';
 import { STDERR, STDOUT } from '../../protocol/slot.ts';
 import type { Context } from '../context.ts';
 import { SandboxFiles } from '../files/files.ts';
@@ -30,14 +32,29 @@ export interface CommandContext {
   readonly signal: AbortSignal;
   /** Waits on the sandbox's clock, which is how a command takes time in a deterministic one. It rejects if killed. */
   sleep(milliseconds: number): Promise<void>;
+  /** Waits for the end of the input and gives it all, up to 8 MiB. It is still there for `stdin` and `real`. */
+  peek(): Promise<Uint8Array>;
+  /** Runs the program that this replaced, on the same streams, and gives its exit code. By default it gets `args`. */
+  real(args?: readonly string[]): Promise<number>;
+  /** Stops the calls that are running and makes them reject with `error`, which no script can catch. */
+  failCall(error: Error): void;
 }
 
-/** Returns the exit code. Nothing means zero. */
+export interface CommandResult {
+  stdout?: Data;
+  stderr?: Data;
+  exitCode?: number;
+}
+
 // biome-ignore lint/suspicious/noConfusingVoidType: a function with no return statement must fit.
-export type Command = (context: CommandContext) => number | void | Promise<number | void>;
+type Returned = number | CommandResult | void;
+
+/** Returns the exit code, or that and output. Nothing means zero. */
+export type Command = (context: CommandContext) => Returned | Promise<Returned>;
 
 const STDIN = 0;
 const FAILURE = 1;
+const NOT_FOUND = 127;
 const READ_BYTES = 64 * 1024;
 
 interface Waiter {
@@ -93,10 +110,13 @@ export class CommandRun {
   async start(name: string, command: Command): Promise<void> {
     let code = FAILURE;
     let complaint: string | undefined;
+    let result: CommandResult = {};
     try {
-      const returned = (await command(this.#commandContext())) ?? 0;
-      is.check('what the command returns', returned, ['a whole number or nothing', Number.isInteger]);
-      code = returned & 0xff;
+      const returned = (await command(this.#commandContext(name))) ?? 0;
+      if (is.object[1](returned)) is.checkOptions("the command's result", returned as CommandResult, is.commandResult);
+      else is.check('what the command returns', returned, ['a whole number, an object or nothing', Number.isInteger]);
+      result = typeof returned === 'number' ? { exitCode: returned } : returned;
+      code = (result.exitCode ?? 0) & 0xff;
     } catch (error) {
       complaint = `${name}: ${messageOf(error)}\n`;
     }
@@ -105,12 +125,18 @@ export class CommandRun {
       await Promise.allSettled(this.#writes);
       await this.#nextTask();
     } while (this.#writes.size > 0);
+    const complain = (error: unknown): void => {
+      code = FAILURE;
+      complaint = `${name}: ${messageOf(error)}\n`;
+    };
+    if (result.stdout) await this.#write(STDOUT, ownBytes(result.stdout)).catch(complain);
+    if (result.stderr) await this.#write(STDERR, ownBytes(result.stderr)).catch(complain);
     if (complaint) await Promise.allSettled([this.#write(STDERR, encodeText(complaint))]);
     this.#request([0, ['exit', [code]]]);
     this.#end();
   }
 
-  settle(results: readonly CommandResult[]): void {
+  settle(results: readonly CommandReply[]): void {
     for (const [id, result] of results) {
       this.#waiters.get(id)?.resolve(result);
       this.#waiters.delete(id);
@@ -136,7 +162,7 @@ export class CommandRun {
     this.onEnd();
   }
 
-  #commandContext(): CommandContext {
+  #commandContext(name: string): CommandContext {
     const { pid, event } = this;
     const given = event.argv.slice(1);
     let args: string[] | undefined;
@@ -157,13 +183,29 @@ export class CommandRun {
       fs: new SandboxFiles({ link: this.context.link, cwd: event.cwd, pid }),
       signal: this.#abort.signal,
       sleep: async (milliseconds: number): Promise<void> => {
-        is.check('the time to sleep', milliseconds, [
-          'a number of milliseconds',
-          (value) => typeof value === 'number' && value >= 0,
-        ]);
+        is.check('the time to sleep', milliseconds, is.milliseconds);
         await this.#call(['poll', [[], milliseconds]]);
       },
+      peek: async (): Promise<Uint8Array> => {
+        const [input] = await this.#call(['peekInput', []]);
+        if (isErrno(input)) throw new Error(`read error: ${describeErrno(input).message}`);
+        return input as Uint8Array;
+      },
+      real: (args?: readonly string[]): Promise<number> => this.#real(name, args),
+      failCall: this.context.failCall,
     };
+  }
+
+  async #real(name: string, args: readonly string[] | undefined): Promise<number> {
+    if (args !== undefined) is.check('the arguments of real', args, is.texts);
+    const [pid] = await this.#call(['startReal', [this.event.name, args?.map(textToByteString)]]);
+    if (pid === ENOENT) {
+      await this.#write(STDERR, encodeText(`${name}: there is no real program of that name\n`));
+      return NOT_FOUND;
+    }
+    const [report] = isErrno(pid) ? [pid] : await this.#call(['wait', [pid, 0]]);
+    if (isErrno(report)) throw new Error(`cannot run the real program: ${describeErrno(report).message}`);
+    return exitCodeOf((report as ChildReport).status);
   }
 
   #input(): ReadableStream<Uint8Array> {
@@ -219,7 +261,7 @@ export class CommandRun {
     }
   }
 
-  #call(call: RemoteCall): Promise<RemoteResult> {
+  #call(call: CommandCall): Promise<RemoteResult> {
     if (this.#over) throw this.#abort.signal.reason ?? new SandboxError('ABORTED', 'the command has ended');
     return new Promise((resolve, reject) => {
       this.#waiters.set(++this.#lastId, { resolve, reject });

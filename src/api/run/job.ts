@@ -1,4 +1,4 @@
-import { limitError, type SandboxError } from '../../base/errors.ts';
+import { limitError, SandboxError } from '../../base/errors.ts';
 import type { JobListener } from '../../host/sandbox-link.ts';
 import type { ResumedJob } from '../../protocol/live.ts';
 import type { JobEvents, JobSpec } from '../../protocol/slot.ts';
@@ -6,9 +6,11 @@ import { type Context, launchError } from '../context.ts';
 
 /**
  * Why a job has failed. After `start` and `limit` the slot ends what was running by itself, and after `loss` that is gone.
- * After `load`, a program or file could not be fetched, and the job goes on unless it is stopped.
+ * After `load`, a program or file could not be fetched, and the job goes on unless it is stopped. So it does after `stuck`.
  */
-export type FailureCause = 'start' | 'limit' | 'load' | 'loss';
+export type FailureCause = 'start' | 'limit' | 'load' | 'stuck' | 'loss';
+
+const DEADLOCK = 'deadlock: every process is waiting, and nothing can ever run again';
 
 /** What `exec`, `spawn`, a session and the shell each do with their job. */
 export interface JobOwner
@@ -45,6 +47,7 @@ export function startJob(
       else owner.running?.(pid);
     },
     exceeded: (limit) => owner.failed(limitError(limit, limits[limit]), 'limit'),
+    stuck: (waits) => owner.failed(new SandboxError('TIMEOUT', `${DEADLOCK}\n\n${waits}`), 'stuck'),
     loadFailed: (error) => owner.failed(error, running ? 'load' : 'start'),
     exited: (ended, fault) => {
       status = ended;

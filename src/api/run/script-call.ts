@@ -1,8 +1,8 @@
-import { type ByteString, textToByteString } from '../../base/bytes.ts';
+import { type ByteString, decodeText, textToByteString } from '../../base/bytes.ts';
 import * as is from '../../base/checks.ts';
 import { SIGKILL } from '../../base/constants.ts';
 import { type ChunkSource, chunksOf, type Data, type DataStream, ownBytes } from '../../base/data.ts';
-import { abortedError, callbackError, type ExecResult, type SandboxError } from '../../base/errors.ts';
+import { abortedError, addDetail, callbackError, type ExecResult, type SandboxError } from '../../base/errors.ts';
 import { encodeInSteps, inSlices, isLongText } from '../../base/slices.ts';
 import { exitCodeOf } from '../../base/wait-status.ts';
 import type { JobSpec } from '../../protocol/slot.ts';
@@ -52,6 +52,18 @@ export function scriptWithArguments(script: string, args: readonly string[] | un
     addToLastCommand(textToByteString(script.trimEnd()), words) ??
     is.refuse('with the option args, the script must end in a command that can take them')
   );
+}
+
+const SHOWN_OUTPUT = 1000;
+
+/** Test runners print a message, and not the `result` beside it. */
+function addOutput(error: SandboxError, result: ExecResult<string | Uint8Array>): void {
+  for (const name of ['stdout', 'stderr'] as const) {
+    const end = result[name].slice(-SHOWN_OUTPUT);
+    const text = typeof end === 'string' ? end : decodeText(end);
+    const title = result[name].length > SHOWN_OUTPUT ? `The end of ${name}` : name;
+    if (text) addDetail(error, `${title} so far:\n${text.trimEnd().replace(/^/gm, '  ')}`, 'last');
+  }
 }
 
 /** What `exec` and a session's `exec` share: input, captured output, and the ways in which a run is cut short. */
@@ -117,7 +129,7 @@ export class ScriptCall {
   };
 
   readonly failed = (error: SandboxError, cause: FailureCause): void => {
-    if (cause === 'load') this.fail(error);
+    if (cause === 'load' || cause === 'stuck') this.fail(error);
     this.failure ??= error;
     this.#hold(false);
   };
@@ -134,9 +146,11 @@ export class ScriptCall {
     this.#releaseRequest?.();
     this.#source?.cancel();
     this.#source = undefined;
-    this.failure ??= this.context.link.saves.failureSince(this.#saveMark);
+    this.failure ??= this.context.link.saves.failureSince(this.#saveMark) ?? this.context.unreported;
+    if (this.failure === this.context.unreported) this.context.unreported = undefined;
     const deliver = (output: ExecResult<string | Uint8Array>): void => {
       const result = Object.assign(output, extra);
+      if (this.failure?.code === 'TIMEOUT') addOutput(this.failure, output);
       if (this.failure) reject(Object.assign(this.failure, { result }));
       else resolve(result as ExecResult<never> & Extra);
     };

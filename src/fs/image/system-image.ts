@@ -22,9 +22,15 @@ export const Device = {
 /** Marks the socket through which programs reach the host's fetch, wherever root moves it. */
 export const GATEWAY_DEVICE = 0xaf0;
 
+/** What a stand-in replaces is kept at its own path below this. */
+export const REPLACED_FOLDER = '/usr/lib/replaced';
+
+export const isInSystemBin = (path: ByteString): boolean => /^\/usr(\/local)?\/s?bin\/[^/]+$/.test(path);
+
 /** What programs add to the image, by absolute path. Plain data. */
 export interface Installation {
-  readonly programs: readonly (readonly [path: ByteString, program: ByteString])[];
+  /** A stand-in leaves what it replaces within reach. With no name, it hides that. */
+  readonly programs: readonly (readonly [path: ByteString, program: ByteString, kind?: 'standIn'])[];
   readonly links: readonly (readonly [path: ByteString, target: ByteString])[];
   /** Files and folders that are loaded on first use. */
   readonly assets: readonly (readonly [path: ByteString, mode: number, source: Source])[];
@@ -123,6 +129,8 @@ unset i
 export class SystemImage {
   readonly inodes = new Map<number, Inode>();
   readonly nullDevice: Inode;
+  /** Those among the sandbox's own files. They have no file here, and run in place of whatever is at their path. */
+  readonly standIns: (readonly [path: ByteString, program: ByteString])[] = [];
   readonly #firstInoOfTree = new Map<number, number>();
   #nextIno = ROOT_INO;
   #inoStep = 1;
@@ -150,8 +158,15 @@ export class SystemImage {
       // One means that its folders are not counted, as on btrfs. A count would change when it is loaded.
       inode.nlink = 1;
     }
-    for (const [path, program] of programs)
-      this.#add(root, { path, mode: S_IFREG | (program === SUDO ? 0o4755 : 0o755), bytes: programFile(program) });
+    for (const [path, program, kind] of programs) {
+      if (kind && !isInSystemBin(path)) {
+        this.standIns.push([path, program]);
+        continue;
+      }
+      if (kind) this.#setAside(root, path, program !== '');
+      if (program)
+        this.#add(root, { path, mode: S_IFREG | (program === SUDO ? 0o4755 : 0o755), bytes: programFile(program) });
+    }
     this.#inoStep = this.#firstInoOfTree.size;
     this.#inoLimit = FIRST_USER_INO;
     this.nullDevice = this.at('/dev/null');
@@ -182,6 +197,18 @@ export class SystemImage {
     const shown = [...(original.entries ?? [])].filter(([name]) => !inode.hidden?.has(name));
     inode.entries &&= new Map([...shown, ...inode.entries]);
     inode.hidden = undefined;
+  }
+
+  #setAside(root: Inode, path: ByteString, isKept: boolean): void {
+    const folder = path.slice(0, path.lastIndexOf('/'));
+    const inode: Inode | undefined = this.at(path);
+    if (!inode) return;
+    this.at(folder).entries?.delete(inode.name);
+    if (!isKept) return;
+    const home = this.#add(root, { path: REPLACED_FOLDER + folder, mode: S_IFDIR | 0o755 });
+    home.entries?.set(inode.name, inode.ino);
+    inode.parent = home.ino;
+    if (inode.type === S_IFLNK && !inode.target.startsWith('/')) inode.target = `${folder}/${inode.target}`;
   }
 
   #newInode(mode: number): Inode {

@@ -7,7 +7,7 @@ import { acceptDialed, type DialedConnection } from './dialed.ts';
 import type { HostSocket, Wire } from './host-socket.ts';
 import { HttpReader, type MessageHead } from './http-reader.ts';
 import { endToEnd } from './http-writer.ts';
-import { type NetworkRequestInit, type Policy, Refusal, shown } from './policy.ts';
+import { type FetchContext, type NetworkRequestInit, type Policy, Refusal, shown } from './policy.ts';
 import { answerFrom, encodeRefusal, relay } from './relay.ts';
 import { isOwnAuthority } from './tls/authority.ts';
 import { Upload, type UploadAccount } from './upload.ts';
@@ -42,6 +42,7 @@ export class Gateway {
     readonly policy: Policy,
     uploadLimit: number,
     readonly traits: FetchTraits,
+    readonly context: FetchContext,
   ) {
     this.#uploads = { limit: uploadLimit, used: 0 };
   }
@@ -158,8 +159,12 @@ export class Gateway {
     let response: SentResponse;
     try {
       response = await (fetch
-        ? fetch(url.href, init, (to, given) =>
-            send(to, { ...given, redirect: 'manual' }, { isPublic: extras.isPublic && String(to) === url.href }),
+        ? fetch(
+            url.href,
+            init,
+            (to, given) =>
+              send(to, { ...given, redirect: 'manual' }, { isPublic: extras.isPublic && String(to) === url.href }),
+            this.context,
           )
         : send(url.href, init, extras));
       if (!(response?.status >= 0)) throw new TypeError('fetch gave no Response');

@@ -6,7 +6,7 @@ import type { HostServices } from '../../protocol/slot.ts';
 import type { SandboxLink } from '../sandbox-link.ts';
 import { Gateway } from './gateway.ts';
 import { HostSocket } from './host-socket.ts';
-import type { Policy } from './policy.ts';
+import type { FetchContext, Policy } from './policy.ts';
 
 export type PortListener = (port: number) => unknown;
 
@@ -16,7 +16,7 @@ export class HostNetwork {
   #gateway: Gateway | undefined;
 
   constructor(
-    readonly owner: { readonly link: SandboxLink },
+    readonly owner: { readonly link: SandboxLink } & FetchContext,
     readonly policy: Policy,
   ) {}
 
@@ -27,8 +27,11 @@ export class HostNetwork {
         await Promise.all(calls.map((call) => call.catch(console.error)));
       },
       serveGateway: (id: number, seed: ByteString, dialed: Dialed | undefined): Promise<void> => {
-        const { link } = this.owner;
-        this.#gateway ??= new Gateway(this.policy, link.settings.limits.memoryBytes, link.pool.platform.fetchTraits);
+        const { link, clock, failCall } = this.owner;
+        this.#gateway ??= new Gateway(this.policy, link.settings.limits.memoryBytes, link.pool.platform.fetchTraits, {
+          clock,
+          failCall,
+        });
         return this.#gateway.serve(new HostSocket(link, id), seed, dialed);
       },
       // A page that is not a secure context has no Web Crypto.

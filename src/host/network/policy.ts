@@ -10,6 +10,14 @@ export interface NetworkRequestInit extends RequestInit {
   signal: AbortSignal;
 }
 
+/** For a `fetch` that fakes a server in a test. */
+export interface FetchContext {
+  /** The sandbox's, with which the fake takes virtual time. */
+  readonly clock: { now(): number; sleep(milliseconds: number): Promise<void> };
+  /** Stops the calls that are running and makes them reject with `error`, which no script can catch. */
+  failCall(error: Error): void;
+}
+
 export interface NetworkOptions {
   /** URL prefixes, such as `https://example.com/api`. */
   allow: readonly string[];
@@ -23,6 +31,7 @@ export interface NetworkOptions {
     url: string,
     init: NetworkRequestInit,
     send: (url: string, init: RequestInit) => Promise<Response>,
+    context: FetchContext,
   ) => Response | Promise<Response>;
 }
 

@@ -1,3 +1,4 @@
+import { coverageCalls } from './coverage.ts';
 import { descriptorCalls } from './descriptors.ts';
 import { digestCalls } from './digests.ts';
 import { eventCalls } from './events.ts';
@@ -29,6 +30,7 @@ export const calls = {
   ...signalCalls,
   ...processCalls,
   ...sessionCalls,
+  ...coverageCalls,
   ...socketCalls,
   ...systemCalls,
   ...threadCalls,

@@ -17,6 +17,7 @@ import { ConduitEnd } from '../files/pipe.ts';
 import { type DirectoryEntry, DirectoryFile, RegularFile } from '../files/volume-file.ts';
 import { TRANSFER_STEP } from '../limits.ts';
 import { noteNoSpace } from '../notices.ts';
+import { atFile } from '../process/file-points.ts';
 import { readOnce, resize, writeOnce } from '../process/file-use.ts';
 import type { Process } from '../process/process.ts';
 
@@ -183,14 +184,16 @@ export const ioCalls = {
   /** Only a writable mount has anything to flush. */
   fsync(process: Process, fd: number): Errno | 0 {
     const file = process.descriptors.get(fd);
-    return !file ? EBADF : file instanceof RegularFile || file instanceof DirectoryFile ? file.sync(process) : EINVAL;
+    if (!(file instanceof RegularFile || file instanceof DirectoryFile)) return file ? EINVAL : EBADF;
+    return atFile(process, 'fsync', file) || file.sync(process);
   },
 
   /** As many entries as fit in `room` bytes, at `overhead` each besides the name. */
   getdents(process: Process, fd: number, room: number, overhead: number): DirectoryEntry[] | Errno {
     const file = process.descriptors.get(fd);
     if (!file?.readable) return EBADF;
-    const entries = file instanceof DirectoryFile ? file.list(process, process.kernel.memory, room, overhead) : ENOTDIR;
+    if (!(file instanceof DirectoryFile)) return ENOTDIR;
+    const entries = atFile(process, 'readdir', file) || file.list(process, process.kernel.memory, room, overhead);
     if (!isErrno(entries)) process.charge(FUEL_PER_TRANSFER * entries.length);
     if (!isErrno(entries)) process.kernel.watches?.used(file, WatchEvent.access);
     return entries;

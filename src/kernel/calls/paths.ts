@@ -5,6 +5,7 @@ import {
   AT_REMOVEDIR,
   AT_SYMLINK_FOLLOW,
   AT_SYMLINK_NOFOLLOW,
+  type FaultyCall,
   O_CLOEXEC,
   O_CREAT,
   O_EXCL,
@@ -54,6 +55,7 @@ import type { Watches } from '../events/watches.ts';
 import type { OpenFile } from '../files/open-file.ts';
 import type { Attributes } from '../mounts/messages.ts';
 import { noteNoMemory, noteNoSpace } from '../notices.ts';
+import { atFile, atPath } from '../process/file-points.ts';
 import type { Process } from '../process/process.ts';
 import { KEEP_ID } from './identity.ts';
 import { openLocation } from './open.ts';
@@ -79,19 +81,28 @@ function startOf(process: Process, dirfd: number): Inode | Errno {
   return dirfd === AT_FDCWD ? process.cwd : (process.descriptors.get(dirfd)?.inode ?? EBADF);
 }
 
-export function locateAt(process: Process, dirfd: number, path: ByteString, follow: Follow): Location | Errno {
+/** With `call`, a test can step in here. */
+export function locateAt(
+  process: Process,
+  dirfd: number,
+  path: ByteString,
+  follow: Follow,
+  call?: FaultyCall,
+): Location | Errno {
   const start = path.startsWith('/') ? process.cwd : startOf(process, dirfd);
-  return isErrno(start) ? start : locate(process, start, path, follow);
+  const location = isErrno(start) ? start : locate(process, start, path, follow);
+  return (call && atPath(process, call, location)) || location;
 }
 
-function inodeAt(process: Process, dirfd: number, path: ByteString, flags: number): Inode | Errno {
-  if (path === '' && flags & AT_EMPTY_PATH) return startOf(process, dirfd);
-  return existing(locateAt(process, dirfd, path, flags & AT_SYMLINK_NOFOLLOW ? 'beforeSlash' : 'always'));
+function inodeAt(process: Process, dirfd: number, path: ByteString, flags: number, call?: FaultyCall): Inode | Errno {
+  if (path === '' && flags & AT_EMPTY_PATH)
+    return (call && atFile(process, call, process.descriptors.get(dirfd))) || startOf(process, dirfd);
+  return existing(locateAt(process, dirfd, path, flags & AT_SYMLINK_NOFOLLOW ? 'beforeSlash' : 'always', call));
 }
 
 /** A folder that the process may enter. */
 export function directoryAt(process: Process, dirfd: number, path: ByteString, flags: number): Inode | Errno {
-  const inode = inodeAt(process, dirfd, path, flags);
+  const inode = inodeAt(process, dirfd, path, flags, 'chdir');
   if (isErrno(inode)) return inode;
   return !inode.isDirectory ? ENOTDIR : inode.allows(process.credentials, X_OK) ? inode : EACCES;
 }
@@ -113,6 +124,7 @@ function announcing(process: Process, result: Errno | 0, announce: (watches: Wat
 
 function create(
   process: Process,
+  call: FaultyCall,
   dirfd: number,
   path: ByteString,
   mode: number,
@@ -121,7 +133,7 @@ function create(
 ): Errno | 0 {
   const outcome = outcomeOf(process);
   if (outcome !== undefined) return outcome;
-  const location = locateAt(process, dirfd, path, 'never');
+  const location = locateAt(process, dirfd, path, 'never', call);
   if (isErrno(location)) return location;
   const created = createNode(process, location, mode, target);
   if (!isErrno(created)) created.rdev = device;
@@ -202,8 +214,11 @@ export const pathCalls = {
       dirfd,
       path,
       keepsLink ? 'never' : flags & O_NOFOLLOW ? 'beforeSlash' : 'always',
+      'open',
     );
     if (isErrno(location)) return location;
+    const fault = flags & O_CREAT && !location.inode ? atPath(process, 'create', location) : 0;
+    if (fault) return fault;
     const file = openLocation(process, location, flags, mode);
     const { watches } = process.kernel;
     if (watches && file === BLOCKED && !location.inode)
@@ -225,7 +240,7 @@ export const pathCalls = {
   },
 
   fstatat(process: Process, dirfd: number, path: ByteString, flags: number): Stat | Errno {
-    const inode = inodeAt(process, dirfd, path, flags);
+    const inode = inodeAt(process, dirfd, path, flags, 'stat');
     if (isErrno(inode)) return inode;
     const { mounts } = process;
     // `tail -f` watches a file through fstat alone.
@@ -240,14 +255,14 @@ export const pathCalls = {
     const { credentials } = process;
     if (!(flags & AT_EACCESS))
       process.credentials = actingAs(credentials, credentials.user.real, credentials.group.real);
-    const inode = inodeAt(process, dirfd, path, flags);
+    const inode = inodeAt(process, dirfd, path, flags, 'access');
     const answer = isErrno(inode) ? inode : inode.allows(process.credentials, access) ? 0 : EACCES;
     process.credentials = credentials;
     return answer;
   },
 
   mkdirat(process: Process, dirfd: number, path: ByteString, mode: number): Errno | 0 {
-    return create(process, dirfd, path, S_IFDIR | (mode & 0o1777 & ~process.umask));
+    return create(process, 'mkdir', dirfd, path, S_IFDIR | (mode & 0o1777 & ~process.umask));
   },
 
   /** Root can make a character device. It can open only those that /dev has. */
@@ -256,23 +271,31 @@ export const pathCalls = {
     const isDevice = type === S_IFCHR;
     if (type === S_IFBLK || type === S_IFDIR || (isDevice && !(device && isRoot(process.credentials)))) return EPERM;
     if (type !== S_IFREG && type !== S_IFIFO && type !== S_IFSOCK && !isDevice) return EINVAL;
-    return create(process, dirfd, path, type | (mode & PERMISSION_BITS & ~process.umask), '', isDevice ? device : 0);
+    return create(
+      process,
+      'mknod',
+      dirfd,
+      path,
+      type | (mode & PERMISSION_BITS & ~process.umask),
+      '',
+      isDevice ? device : 0,
+    );
   },
 
   symlinkat(process: Process, target: ByteString, dirfd: number, path: ByteString): Errno | 0 {
     if (target === '') return ENOENT;
-    return target.length >= PATH_MAX ? ENAMETOOLONG : create(process, dirfd, path, S_IFLNK | 0o777, target);
+    return target.length >= PATH_MAX ? ENAMETOOLONG : create(process, 'symlink', dirfd, path, S_IFLNK | 0o777, target);
   },
 
   readlinkat(process: Process, dirfd: number, path: ByteString): ByteString | Errno {
-    const inode = inodeAt(process, dirfd, path, AT_SYMLINK_NOFOLLOW);
+    const inode = inodeAt(process, dirfd, path, AT_SYMLINK_NOFOLLOW, 'readlink');
     return isErrno(inode) ? inode : inode.type === S_IFLNK ? inode.target : EINVAL;
   },
 
   linkat(process: Process, fromFd: number, from: ByteString, toFd: number, to: ByteString, flags: number): Errno | 0 {
     const inode = inodeAt(process, fromFd, from, flags & AT_SYMLINK_FOLLOW ? 0 : AT_SYMLINK_NOFOLLOW);
     if (isErrno(inode)) return inode;
-    const location = locateAt(process, toFd, to, 'never');
+    const location = locateAt(process, toFd, to, 'never', 'link');
     if (isErrno(location)) return location;
     const result = noteNoSpace(process, linkNode(process, inode, location), true);
     return announcing(process, result, (watches) => watches.linked(inode, location));
@@ -281,7 +304,7 @@ export const pathCalls = {
   unlinkat(process: Process, dirfd: number, path: ByteString, flags: number): Errno | 0 {
     const outcome = outcomeOf(process);
     if (outcome !== undefined) return outcome;
-    const location = locateAt(process, dirfd, path, 'never');
+    const location = locateAt(process, dirfd, path, 'never', flags & AT_REMOVEDIR ? 'rmdir' : 'unlink');
     if (isErrno(location)) return location;
     const result = removeNode(process, location, (flags & AT_REMOVEDIR) !== 0);
     return announcing(process, result, (watches) => watches.removed(location));
@@ -291,9 +314,9 @@ export const pathCalls = {
     if (flags & ~RENAME_NOREPLACE) return EINVAL;
     const outcome = outcomeOf(process);
     if (outcome !== undefined) return outcome;
-    const source = locateAt(process, fromFd, from, 'never');
+    const source = locateAt(process, fromFd, from, 'never', 'rename');
     if (isErrno(source)) return source;
-    const destination = locateAt(process, toFd, to, 'never');
+    const destination = locateAt(process, toFd, to, 'never', 'rename');
     if (isErrno(destination)) return destination;
     const result = renameNode(process, source, destination, flags === 0);
     return announcing(process, result, (watches) => watches.renamed(source, destination));
@@ -302,7 +325,7 @@ export const pathCalls = {
   fchmodat(process: Process, dirfd: number, path: ByteString, mode: number, flags: number): Errno | 0 {
     return changeAt(
       process,
-      () => inodeAt(process, dirfd, path, flags),
+      () => inodeAt(process, dirfd, path, flags, 'chmod'),
       ({ type, uid }) => (type === S_IFLNK ? ENOTSUP : isOrIsRoot(process.credentials, uid) ? 0 : EPERM),
       ({ type, gid }) => ({
         mode: type | (mode & PERMISSION_BITS & ~(speaksFor(process.credentials, gid) ? 0 : S_ISGID)),
@@ -314,7 +337,7 @@ export const pathCalls = {
     const [newUid, newGid] = [uid, gid].map((id) => (id === KEEP_ID ? undefined : id));
     return changeAt(
       process,
-      () => inodeAt(process, dirfd, path, flags),
+      () => inodeAt(process, dirfd, path, flags, 'chown'),
       (inode) => (mayGiveAway(process, inode, newUid, newGid) ? 0 : EPERM),
       (inode) => {
         const mode = inode.modeWithoutSetIds(process.credentials);
@@ -335,7 +358,7 @@ export const pathCalls = {
     const onlyTouches = atime === 'now' && mtime === 'now';
     return changeAt(
       process,
-      () => inodeAt(process, dirfd, path, flags),
+      () => inodeAt(process, dirfd, path, flags, 'utimes'),
       (inode) =>
         isOrIsRoot(process.credentials, inode.uid)
           ? 0

@@ -1,4 +1,4 @@
-import { copyBytes } from '../../base/bytes.ts';
+import { concatBytes, copyBytes } from '../../base/bytes.ts';
 import { EAGAIN, EPIPE, type Errno } from '../../base/errno.ts';
 import type { Fields, Saved } from '../state/saved.ts';
 import { RING_BYTES } from './byte-ring.ts';
@@ -59,6 +59,10 @@ export class HostInput extends Conduit {
     }
     this.#count(-done);
     return done;
+  }
+
+  override peek(): Uint8Array {
+    return concatBytes(this.#chunks).slice(this.#consumed);
   }
 
   override lineLength(delimiter: number, limit: number): number {

@@ -1,3 +1,4 @@
+import { NO_BYTES } from '../../base/bytes.ts';
 import { O_RDONLY, O_WRONLY, POLLERR, POLLHUP, POLLIN, POLLOUT } from '../../base/constants.ts';
 import { countIn, EAGAIN, ENFILE, EPIPE, type Errno } from '../../base/errno.ts';
 import type { Credentials } from '../../fs/credentials.ts';
@@ -46,6 +47,11 @@ export abstract class Conduit {
   abstract get hasRoom(): boolean;
   abstract take(target: Uint8Array, at: number, count: number): number;
   abstract put(source: Uint8Array, at: number, count: number): number | Errno;
+
+  /** A copy of all that is buffered. */
+  peek(): Uint8Array {
+    return NO_BYTES;
+  }
 
   /** How many of the next `limit` bytes can be taken without passing `delimiter`. One always can. */
   lineLength(_delimiter: number, _limit: number): number {
@@ -194,6 +200,12 @@ export class Pipe extends Conduit {
 
   put(source: Uint8Array, at: number, count: number): number | Errno {
     return this.#ring.free < Math.min(count, PIPE_BUF) ? EAGAIN : this.#ring.push(source, at, count);
+  }
+
+  override peek(): Uint8Array {
+    const bytes = new Uint8Array(this.#ring.length);
+    this.#ring.peek(bytes, 0, bytes.length);
+    return bytes;
   }
 
   override lineLength(delimiter: number, limit: number): number {

@@ -87,7 +87,7 @@ function statusText(process: Process): ByteString {
     .join('');
 }
 
-function describe(process: Process, file: OpenFile): ByteString {
+export function describeFile(process: Process, file: OpenFile): ByteString {
   const { volume } = process;
   const { inode, openedAs } = file;
   if (file instanceof TerminalFile) return `/dev/pts/${file.terminal.number}`;
@@ -108,7 +108,7 @@ function descriptorFolder(process: Process): Node {
       return (
         file &&
         link(
-          () => describe(process, file),
+          () => describeFile(process, file),
           () => file.inode,
         )
       );

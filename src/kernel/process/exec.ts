@@ -8,6 +8,7 @@ import { existing, type Location, locate, pathOf } from '../../fs/locate.ts';
 import { MAX_ARGUMENT_BYTES, MAX_ARGUMENT_LENGTH } from '../limits.ts';
 import { endNotices, noteNoMemory } from '../notices.ts';
 import { seekConsent } from './consent.ts';
+import { atPath } from './file-points.ts';
 import type { Process } from './process.ts';
 import { actOnSignals } from './signal-delivery.ts';
 import type { Executable, Launch } from './task.ts';
@@ -81,18 +82,25 @@ export function withContents(process: Process, file: Inode): Inode | Errno {
   return file.isElsewhere ? (process.mounts?.around(file)?.executable(process, file) ?? EACCES) : file;
 }
 
+function executableAt(process: Process, location: Location): Inode | Errno {
+  const found = existing(location);
+  return isErrno(found) || (found.data && found.allows(process.credentials, X_OK)) ? found : EACCES;
+}
+
 /** Follows `#!` lines to a program. */
 function resolve(process: Process, path: ByteString, argv: readonly ByteString[], depth: number): Resolved | Errno {
   const location = locate(process, process.cwd, path, 'always');
-  const found = existing(location);
+  if (isErrno(location)) return location;
+  const standIn = atPath(process, 'exec', location) || process.kernel.loader.standInFor?.(process, location);
+  if (isErrno(standIn)) return standIn;
+  const found = standIn ? undefined : executableAt(process, location);
   if (isErrno(found)) return found;
-  if (!found.data || !found.allows(process.credentials, X_OK)) return EACCES;
-  const file = withContents(process, found);
+  const file = found && withContents(process, found);
   if (isErrno(file)) return file;
 
-  const format = formatOf(file);
+  const format = file ? formatOf(file) : { executable: standIn as Executable };
   if (isErrno(format)) return format;
-  const refusal = checkConsent(process, format, location as Location, argv);
+  const refusal = checkConsent(process, format, location, argv);
   if (refusal) return refusal;
   if ('interpreter' in format) {
     const { interpreter } = format;
@@ -108,8 +116,8 @@ function resolve(process: Process, path: ByteString, argv: readonly ByteString[]
     executable,
     argv,
     selection: isRenamed ? format.selection : undefined,
-    location: location as Location,
-    credentials: credentialsFor(process, found),
+    location,
+    credentials: found ? credentialsFor(process, found) : process.credentials,
   };
 }
 

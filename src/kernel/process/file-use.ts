@@ -6,6 +6,7 @@ import { RegularFile } from '../files/volume-file.ts';
 import type { Terminal } from '../terminal/terminal.ts';
 import type { TerminalFile } from '../terminal/terminal-file.ts';
 import { Local } from '../terminal/termios.ts';
+import { atFile } from './file-points.ts';
 import { isOrphanedGroup } from './groups.ts';
 import type { Process } from './process.ts';
 import { SIG_IGN } from './signal-state.ts';
@@ -37,7 +38,7 @@ export function readOnce(
   count: number,
 ): number | Errno {
   const terminal = terminalOf(file);
-  if (!terminal?.hasKeyboard) return file.read(process, target, at, count);
+  if (!terminal?.hasKeyboard) return atFile(process, 'read', file) || file.read(process, target, at, count);
   const read = checkForeground(process, terminal, SIGTTIN) || file.read(process, target, at, count);
   const timeoutMs = read === EAGAIN ? terminal.readTimeoutMs : undefined;
   if (timeoutMs === undefined) return read;
@@ -52,6 +53,8 @@ export function writeOnce(
   at: number,
   count: number,
 ): number | Errno {
+  const fault = atFile(process, 'write', file);
+  if (fault) return fault;
   const maxSize = process.limits[RLIMIT_FSIZE].soft;
   if (maxSize < Infinity && file instanceof RegularFile) {
     const room = maxSize - file.startWrite();
@@ -64,7 +67,7 @@ export function writeOnce(
 
 export function resize(process: Process, file: RegularFile, size: number): Errno | 0 {
   if (size > file.length && size > process.limits[RLIMIT_FSIZE].soft) return tooLarge(process);
-  const failure = file.resize(process, size);
+  const failure = atFile(process, 'truncate', file) || file.resize(process, size);
   if (!failure) process.kernel.watches?.used(file, WatchEvent.modify);
   return failure;
 }

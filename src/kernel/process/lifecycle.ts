@@ -7,6 +7,7 @@ import { Descriptors } from './descriptors.ts';
 import { isOrphanedGroup } from './groups.ts';
 import type { Process } from './process.ts';
 import { SA_NOCLDSTOP, SA_NOCLDWAIT, SIG_IGN } from './signal-state.ts';
+import { passPoint, rankAt } from './switch-points.ts';
 import type { Launch } from './task.ts';
 
 const ChildCode = { exited: 1, killed: 2, stopped: 5, continued: 6 } as const;
@@ -41,6 +42,11 @@ export function forkProcess(parent: Process, launch: Launch): Process | Errno {
   child.task = launch.createTask(child);
   parent.charge(FUEL_PER_FORK + (launch.bytes >> 10));
   child.wake();
+  if (kernel.runQueue.seed !== 0) {
+    const rank = rankAt(child, 'start');
+    if (rank === undefined) passPoint(parent, 'fork');
+    else kernel.runQueue.holdBack(child, rank);
+  }
   return child;
 }
 

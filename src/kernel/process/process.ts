@@ -206,6 +206,8 @@ export class Process implements Caller {
 
   /** Whoever makes a call says this once it has answered anything but BLOCKED. */
   endCall(): void {
+    const rank = this.thread.call?.holdRank;
+    if (rank !== undefined) this.kernel.runQueue.holdBack(this, rank);
     this.debtBeforeCall = this.debt;
     this.thread.endCall();
   }

@@ -10,11 +10,15 @@ const FUEL_PER_SWITCH = 50;
 /** A seeded turn has between these powers of two of fuel: from less than lies between two system calls, to a plain turn. */
 const SHORTEST_SEEDED_TURN = 4;
 const LONGEST_SEEDED_TURN = 17;
+/** Some tens of milliseconds, so that a loop which polls cannot starve what it waits for. */
+const HOLD_FUEL = 8_000_000;
 
 /** Runs a sandbox's processes in turn. With a seed other than zero, that chooses who is next and for how long. */
 export class RunQueue {
   /** The process whose turn it is comes first. */
   readonly #queue: Process[] = [];
+  /** Until so much fuel has been used, each of these runs only if nothing else can. */
+  readonly #held = new Map<Process, { readonly untilFuel: number; readonly rank: number }>();
   #rationsThisTurn = 0;
   #seededFuelLeft = Infinity;
   #lastRun: Process | undefined;
@@ -46,6 +50,16 @@ export class RunQueue {
 
   endTurn(): void {
     this.#rationsThisTurn = RATIONS_PER_TURN;
+  }
+
+  /** Lets all the others run first. */
+  holdBack(process: Process, rank: number): void {
+    if (this.#queue.length < 2 || !process.queued) return;
+    this.#held.set(process, { untilFuel: this.fuelUsed + HOLD_FUEL, rank });
+    if (process !== this.#lastRun) return;
+    // A program is suspended once its ration is spent.
+    process.charge(RATION);
+    this.endTurn();
   }
 
   /** Runs one process for at most one ration. */
@@ -81,16 +95,27 @@ export class RunQueue {
     this.#lastRun = undefined;
     process.queued = false;
     if (process.runnable) this.add(process);
+    else if (this.seed !== 0) this.#held.delete(process);
   }
 
   save(): Fields {
     const turn = { rations: this.#rationsThisTurn, seededFuelLeft: this.#seededFuelLeft };
-    return { queue: this.#queue, turn: this.#lastRun && turn };
+    const held = [...this.#held].map(([process, { untilFuel, rank }]) => ({
+      process,
+      rank,
+      fuel: Math.max(0, untilFuel - this.fuelUsed),
+    }));
+    return { queue: this.#queue, turn: this.#lastRun && turn, held };
   }
 
   revive(saved: Saved): void {
     const turn = saved.recordIfAny('turn');
     for (const process of saved.objects('queue', Process)) this.add(process);
+    for (const hold of this.seed === 0 ? [] : saved.records('held')) {
+      const process = hold.object('process', Process);
+      const untilFuel = this.fuelUsed + hold.number('fuel', 0, HOLD_FUEL);
+      if (process.queued) this.#held.set(process, { untilFuel, rank: hold.number('rank') });
+    }
     if (!turn) return;
     this.#lastRun = this.#queue.at(0);
     this.#rationsThisTurn = turn.int('rations');
@@ -101,13 +126,22 @@ export class RunQueue {
     const queue = this.#queue;
     this.#rationsThisTurn = 0;
     if (this.seed !== 0) {
-      queue.unshift(...queue.splice(Math.floor(this.#draw() * queue.length), 1));
+      const chosen = this.#choose();
+      this.#held.delete(chosen);
+      queue.unshift(...queue.splice(queue.indexOf(chosen), 1));
       const least =
         1 << (SHORTEST_SEEDED_TURN + Math.floor(this.#draw() * (LONGEST_SEEDED_TURN - SHORTEST_SEEDED_TURN)));
       this.#seededFuelLeft = least + Math.floor(this.#draw() * least);
     }
     this.#lastRun = queue[0];
     return queue[0];
+  }
+
+  /** Among equal ranks the last to stall goes on, so that the first stays stalled. */
+  #choose(): Process {
+    const free = this.#queue.filter((process) => (this.#held.get(process)?.untilFuel ?? 0) <= this.fuelUsed);
+    if (free.length > 0) return free[Math.floor(this.#draw() * free.length)];
+    return [...this.#held].reduce((best, next) => (next[1].rank >= best[1].rank ? next : best))[0];
   }
 
   #draw(): number {

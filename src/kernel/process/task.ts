@@ -1,7 +1,9 @@
 import type { ByteString } from '../../base/bytes.ts';
 import type { Errno } from '../../base/errno.ts';
 import type { Inode } from '../../fs/inode.ts';
+import type { Location } from '../../fs/locate.ts';
 import type { Saved } from '../state/saved.ts';
+
 import type { Supervisor } from './consent.ts';
 import type { Process } from './process.ts';
 
@@ -11,6 +13,8 @@ export interface Task {
   run(fuel: number): number;
   /** It will not run again. May be called from inside `run`. */
   dispose(): void;
+  /** What it is doing, where the process does not show that. */
+  readonly activity?: string;
 }
 
 /** What a file that is being executed holds: the name of an installed program, or a wasm module of its own. */
@@ -26,6 +30,8 @@ export interface Launch {
 }
 
 export interface Loader {
+  /** The program to run in place of whatever is at a location, if there is one. It may return BLOCKED too. */
+  standInFor?(process: Process, location: Location): Executable | Errno | undefined;
   /** Without one, every program may start. */
   readonly supervisor?: Supervisor;
   /** May put the process to sleep and return BLOCKED. */

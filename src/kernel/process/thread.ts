@@ -23,12 +23,19 @@ export interface ThreadCallState extends CallState {
   futex?: { readonly address: number; readonly ticket: number; woken: boolean };
   /** No other thread of the process may run between its steps. */
   exclusive?: boolean;
+  /** The rules of `kernel.faults` that have counted it. */
+  passedFaults?: readonly number[];
+  /** It has passed a point that the seed picks. */
+  holdRank?: number;
+  /** The buffer of a read that leaves the file's offset alone. */
+  peeked?: Uint8Array;
 }
 
 /** An answer that the host still owes is left out, so the copy asks for itself. */
-function saveCall({ progress, opening, taken, deadline, awaitedLock, futex, mountOutcome }: ThreadCallState): Fields {
+function saveCall(call: ThreadCallState): Fields {
+  const { progress, opening, taken, deadline, awaitedLock, futex, mountOutcome, passedFaults, holdRank } = call;
   const outcome = typeof mountOutcome === 'string' ? undefined : mountOutcome;
-  return { progress, opening, taken, deadline, awaitedLock, futex, outcome };
+  return { progress, opening, taken, deadline, awaitedLock, futex, outcome, passedFaults, holdRank };
 }
 
 function callIn(saved: Saved): ThreadCallState {
@@ -40,6 +47,8 @@ function callIn(saved: Saved): ThreadCallState {
     deadline: saved.numberIfAny('deadline', -Infinity),
     awaitedLock: awaited && { ino: awaited.int('ino'), lock: lockIn(awaited.record('lock')) },
     futex: futex && { address: futex.word('address'), ticket: futex.int('ticket'), woken: futex.flag('woken') },
+    passedFaults: saved.words('passedFaults'),
+    holdRank: saved.numberIfAny('holdRank'),
     mountOutcome: saved.has('outcome') ? saved.errno('outcome') : undefined,
   };
 }
@@ -62,6 +71,11 @@ export class Thread implements Sleeper {
 
   get tid(): number {
     return this.masks.tid;
+  }
+
+  /** What would wake it, besides a signal. */
+  get awaited(): { readonly queues: readonly WaitQueue[]; readonly deadline: number | undefined } {
+    return { queues: this.#queues, deadline: this.#wakeUp?.deadline };
   }
 
   sleep(queue: WaitQueue | undefined, deadline = Infinity): void {

@@ -11,6 +11,7 @@ import { DigestFile } from '../files/digest.ts';
 import { HostInput, HostOutput, NO_RECEIVER } from '../files/host-streams.ts';
 import { anonymousIn, OpenFile } from '../files/open-file.ts';
 import { Conduit, ConduitEnd, Pipe } from '../files/pipe.ts';
+import { ReadAhead } from '../files/read-ahead.ts';
 import { StaleFile } from '../files/stale-file.ts';
 import { DirectoryFile, RegularFile, VolumeFile } from '../files/volume-file.ts';
 import type { Kernel } from '../kernel.ts';
@@ -28,6 +29,7 @@ import { SocketStream } from '../sockets/stream.ts';
 import { MasterFile } from '../terminal/master-file.ts';
 import { PosixSession, Terminal, type WindowSize } from '../terminal/terminal.ts';
 import { TerminalFile } from '../terminal/terminal-file.ts';
+import { saveScript, scriptIn } from './coverage.ts';
 import type { Kind, Kinds } from './graph.ts';
 import { inodeKind, mountedFileKind } from './inodes.ts';
 import { processKind } from './processes.ts';
@@ -100,6 +102,7 @@ export const KERNEL_KINDS: Kinds = {
   input: madeBy(HostInput, (_, kernel) => new HostInput(kernel)),
   output: madeBy(HostOutput, (saved, kernel) => new HostOutput(kernel, NO_RECEIVER, saved.number('credit', -Infinity))),
   end: madeBy(ConduitEnd, (saved) => saved.object('conduit', Conduit).open(flagsIn(saved))),
+  readAhead: madeBy(ReadAhead, (saved) => new ReadAhead(flagsIn(saved), saved.object('rest', ConduitEnd))),
 
   terminal: madeBy(Terminal, terminal),
   terminalFile: madeBy(TerminalFile, (saved) => saved.object('terminal', Terminal).newFile(flagsIn(saved))),
@@ -136,6 +139,7 @@ export function saveKernel(kernel: Kernel): Fields {
     locks: kernel.locks.save(),
     network: kernel.network.save(),
     watches: kernel.watches?.save(),
+    scripts: kernel.coverage?.map(saveScript),
     awaitingSemaphores: kernel.semaphorePosted.save(),
   };
 }
@@ -151,5 +155,6 @@ export function reviveKernel(saved: Saved, kernel: Kernel): void {
   kernel.locks.revive(saved.record('locks'));
   kernel.network.revive(saved.record('network'));
   kernel.semaphorePosted.revive(saved, 'awaitingSemaphores');
+  kernel.coverage &&= saved.records('scripts').map(scriptIn);
   if (saved.has('watches')) watchesOf(kernel).revive(saved.record('watches'), lookOut);
 }

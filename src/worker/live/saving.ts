@@ -29,7 +29,7 @@ export const kindsOf = (sandbox: HostedSandbox, jobs: Kinds = jobKinds(sandbox))
 
 export function clockOf({ carried, slot, settings: { deterministic } }: HostedSandbox): SavedClock {
   const determinism = deterministic && { seed: deterministic.seed, epoch: deterministic.epoch };
-  return { carried, savedAt: slot.loop.preciseNow(), determinism };
+  return { carried: { ...carried, faults: undefined }, savedAt: slot.loop.preciseNow(), determinism };
 }
 
 export function graphOf(sandbox: HostedSandbox): Graph {

@@ -37,6 +37,7 @@ export default {
     '0007-take-ascii-by-the-byte.patch',
     '0008-spare-mostly-empty-tables.patch',
     '0009-ask-for-the-machines-name.patch',
+    '0010-report-coverage.patch',
   ],
   build: ['make bash'],
   stackBytes: 5 << 20,
