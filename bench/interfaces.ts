@@ -118,6 +118,10 @@ await report({
     const type = await openShell(sandbox);
     return ms(() => type('echo hi\r', 'ready2'));
   }),
+  'the shell, a loop of 1,000 appends': inSandbox(async (sandbox) => {
+    const type = await openShell(sandbox);
+    return ms(() => type('for i in {1..1000}; do echo $i >> log; done\r', 'ready2'));
+  }),
   'the shell, echo of a key': inSandbox(keyEcho),
   'the same while an `exec` spins': inSandbox((sandbox) => {
     sandbox.exec(SPIN).catch(() => {});

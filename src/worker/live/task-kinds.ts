@@ -15,6 +15,7 @@ import { CommandTask } from '../command-task.ts';
 import type { HostedSandbox } from '../hosted-sandbox.ts';
 import { RefusedTask } from '../plain-loader.ts';
 import { RemoteShellTask } from '../shell/remote-shell-task.ts';
+import { VisitingShell } from '../shell/visiting-shell.ts';
 
 /** A task gives itself to its process. One that cannot go on gives nothing, and the process is lost. */
 
@@ -69,7 +70,8 @@ export function taskKinds({ installed: { builds } }: HostedSandbox): Kinds {
   const isBuilt = (saved: Saved): boolean => builds.get(saved.text('program')) === saved.text('build');
   return {
     ported: programKind(PortedGuest, ported, isBuilt),
-    /** In a copy it is an ordinary process. */
+    /** In a copy these two are ordinary processes. */
+    visitingShell: programKind(VisitingShell, ported, isBuilt),
     remoteShell: programKind(RemoteShellTask, ported, isBuilt),
     plain: programKind(
       PlainGuest,

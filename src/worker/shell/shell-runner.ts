@@ -36,13 +36,15 @@ class ShellRunner implements StandIn {
   receive(message: ToShell): void {
     switch (message[0]) {
       case 'start': {
-        const [, key, memoryLimit] = message;
+        const [, key, memoryLimit, state] = message;
         this.#memoryLimit = memoryLimit;
         this.#guest = new PortedGuest(
           this as StandIn as Process,
           { pool: this.slot.pool, tenant: this.#tenant, calls: remoteCalls },
           this.slot.addModule(key, this.module),
         );
+        if (state) this.#guest.state = state;
+        this.runnable = true;
         this.#run();
         break;
       }
@@ -57,6 +59,11 @@ class ShellRunner implements StandIn {
         break;
       case 'save':
         if (this.#guest) this.messagePort.postMessage(['saved', this.#guest.state] satisfies FromShell);
+        break;
+      case 'leave':
+        if (this.#guest) this.messagePort.postMessage(['left', this.#guest.state] satisfies FromShell);
+        this.#guest = undefined;
+        this.attention = this.handlerDue = false;
         break;
       case 'end':
         this.#guest?.dispose();
