@@ -32,6 +32,7 @@ export async function expectSameAsLinux(given: string | Compared, options?: Sand
   if (slips.length > 0)
     throw new Error(`natively, the script does what it did not mean to; mend it, or give errors:\n${slips.join('\n')}`);
   expect(await onOurKernel(script, options), script.script).toEqual(native);
+  if (process.env.STOPS) await (await import('../live/stopping.ts')).expectResumable(script, options);
 }
 
 export interface RecordedCase extends Script {
