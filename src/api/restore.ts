@@ -16,7 +16,7 @@ export interface Kept {
 /** Takes a sandbox back to a checkpoint, with its queue, its mounts and those who follow its files. */
 export async function restore(context: Context, queue: CallQueue, { moment, mounts: past }: Kept): Promise<void> {
   const { link, mounts, restoreListeners } = context;
-  const files = moment.files.fork();
+  const files = moment.files.forkWithOrphans();
   let resume: ReturnType<CallQueue['pause']> | undefined = queue.pause();
   let rewind: Rewind | undefined;
   let paths: string[] = [];

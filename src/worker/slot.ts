@@ -28,6 +28,7 @@ const URGENT: ReadonlySet<string> = new Set([
   'grant',
   'ping',
   'carryOn',
+  'fitsAllowance',
   'commandRequests',
   'describeWaits',
 ]);

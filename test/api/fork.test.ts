@@ -42,6 +42,18 @@ inBothModes((create) => {
     expect(await output(parent, script)).toBe('1\n2\nfake\n');
   });
 
+  test('a fork may hide a program, wrap one, and stand in for a file of its own', async () => {
+    const parent = await create({ files: { '/app/tool': '#!/bin/sh\necho real' } });
+    await parent.exec('chmod +x /app/tool');
+    const fork = await forkOf(parent, {
+      commands: { tac: null, rev: ({ real }) => real(), '/app/tool': saying('fake') },
+    });
+    const script = 'type -p tac; echo ab | rev; /app/tool';
+    expect(await output(fork, script)).toBe('ba\nfake\n');
+    const back = await forkOf(fork, { commands: { tac: undefined, rev: undefined, '/app/tool': undefined } });
+    expect(await output(back, script)).toBe('/usr/bin/tac\nba\nreal\n');
+  });
+
   test("with other commands, changes to the system's files and the numbers of its own stay", async () => {
     const parent = await create({ user: 'root', commands: { a: saying('a') } });
     await parent.exec(`echo x >> /etc/hosts; rm /usr/bin/tac; rmdir /srv; chmod 700 /opt; mkdir /usr/bin/d /tmp/e

@@ -241,6 +241,17 @@ describe('restore on a writable mount', () => {
     );
   });
 
+  test("a session's open files and folder go back with it", async () => {
+    await using sandbox = await mounted(folder(FILES), true);
+    const session = await sandbox.session('s');
+    await session.exec('cd d; exec 3>>b 4<e/c 5<>/tmp/gone; rm /tmp/gone; echo kept >&5');
+    const checkpoint = await sandbox.checkpoint();
+    await session.exec('echo late >&3; cat <&4; cd; mv /m/d /m/n; exec 5>&-');
+    await sandbox.restore(checkpoint);
+    const { stdout, stderr } = await session.exec('echo again >&3; cat b - /dev/fd/5 <&4; pwd -P');
+    expect(stdout + stderr).toBe('two\nagain\nthree\nkept\n/m/d\n');
+  });
+
   test('tells the store and onChange', async () => {
     const store = memoryStore();
     await using sandbox = await changed('mv a /tmp; chmod 700 d; touch n', { store });
