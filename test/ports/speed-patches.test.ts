@@ -72,6 +72,36 @@ describe('the patches for speed change no result', () => {
     });
   });
 
+  test("the text that grep -P's pattern needs", { timeout: FUZZ_TIMEOUT }, () => {
+    const odd = String.raw`\. \\ \) \| . \d \w \b \K ^ $ ] } [ab] [^a] []a] [\]ab] [[:alpha:])|] \x61 \141 \pL \Qa|b\E (?i) (?x) (?#ab) (*ACCEPT) a{x} a{,2}`;
+    const plain = fc.constantFrom(...'aabbAksé. ', 'ab', 'ab', 'ba', 'ks');
+    const repeat = fc.constantFrom('', '', '', '', '', '', ...'? * + +? ++ ?? {0} {2} {0,1} {1,}'.split(' '));
+    const { sequence } = fc.letrec<{ sequence: string; group: string }>((tie) => ({
+      sequence: fc
+        .array(
+          fc.oneof(
+            { maxDepth: 2, depthIdentifier: 'pattern' },
+            { weight: 12, arbitrary: fc.tuple(plain, repeat).map((parts) => parts.join('')) },
+            { weight: 3, arbitrary: fc.constantFrom('|', '(?<=ab)', '(?<!ab)', ...odd.split(' ')) },
+            { weight: 3, arbitrary: tie('group') },
+          ),
+          { minLength: 1, maxLength: 4 },
+        )
+        .map((parts) => parts.join('')),
+      group: fc
+        .tuple(fc.constantFrom('(', '(?:', '(?=', '(?!', '(?>', '(?i:'), tie('sequence'), fc.constant(')'), repeat)
+        .map((parts) => parts.join('')),
+    }));
+    const patterns = fc.sample(sequence, fuzzSettings(120));
+    const lines = sample(joined([...'aaabbbABkKsé.É 1\\)|]}\u212a\u017f', 'ab', 'ks', 'a{x}', 'a{,2}'], 8), 600);
+    return expectSameAsLinux({
+      files: { lines: lines.join('\n') },
+      stdin: `${patterns.join('\n')}\n`,
+      script: sh`while IFS= read -r pattern; do for flags in -n -ni -vc -o -wc -xc -zc; do grep -P $flags -e "$pattern" lines; done | cksum
+        { grep -cP -e "(?i)$pattern" lines; LC_ALL=C grep -cP -e "$pattern" lines; } | xargs; done`,
+    });
+  });
+
   test('groups, anchors and runs in regular expressions', { timeout: FUZZ_TIMEOUT }, () => {
     const atoms = [
       '.*',

@@ -8,7 +8,7 @@ export default {
   libraries: [pcre2],
   answersFrom: coreutils,
   configure: ['PCRE_CFLAGS=-DPCRE2_STATIC', 'PCRE_LIBS=-lpcre2-8'],
-  patches: ['0001-count-in-64-bits.patch'],
+  patches: ['0001-count-in-64-bits.patch', '0002-skip-lines-that-lack-a-literal.patch'],
   // gnulib's stack overflow handler takes any Linux for one on a processor that it knows.
   cflags: ['-U__linux__'],
   build: ['make -C lib', 'make -C src'],
