@@ -190,6 +190,34 @@ describe.each(BROWSERS)('an app in a preview in %s', (browser) => {
         new Promise((resolve) => { new Worker('/worker.js').onmessage = ({ data }) => resolve(data); })])`;
       expect(await a.run(read)).toEqual([['c'], true, [['notes'], true]]);
       expect(await b.run(read)).toEqual([[], false, [[], true]]);
+
+      const list = 'indexedDB.databases().then((all) => all.map(({ name }) => name))';
+      const inBlob = (type: string) => `new Promise((resolve) => {
+        const url = URL.createObjectURL(new Blob([${JSON.stringify(`${list}.then(postMessage)`)}], { type: 'text/javascript' }));
+        new Worker(url, { type: '${type}' }).onmessage = ({ data }) => resolve(data);
+        URL.revokeObjectURL(url);
+      })`;
+      const markup = JSON.stringify(
+        `<script>${list}.then((names) => parent.tell([names, localStorage.mine ?? null]))</script>`,
+      );
+      const inFrame = (properties: string) => `new Promise((resolve) => {
+        window.tell = resolve;
+        document.body.append(Object.assign(document.createElement('iframe'), ${properties}));
+      })`;
+      await a.run(`localStorage.mine = 'a'`);
+      for (const [frame, names, mine] of [
+        [a, ['notes'], 'a'],
+        [b, [], null],
+      ] as const) {
+        for (const type of ['classic', 'module']) expect(await frame.run(inBlob(type)), type).toEqual(names);
+        const blank = `document.body.appendChild(document.createElement('iframe')).contentWindow.${list}`;
+        expect(await frame.run(blank)).toEqual(names);
+        for (const properties of [
+          `{ srcdoc: ${markup} }`,
+          `{ src: URL.createObjectURL(new Blob([${markup}], { type: 'text/html' })) }`,
+        ])
+          expect(await frame.run(inFrame(properties)), properties).toEqual([names, mine]);
+      }
     });
   });
 

@@ -3,9 +3,12 @@ import { partitionTime } from './names.ts';
 
 const DAY_MS = 24 * 60 * 60 * 1000;
 
-/** Workers get this function as text, so it may use nothing outside itself. */
-export function usePartition(partition: string): void {
+/** Workers and frames get this function as text, which is `ownSource`, so it may use nothing outside itself. */
+export function usePartition(partition: string, ownSource: string): void {
   type Call = (...args: unknown[]) => never;
+  const MARK = Symbol.for('hermitsh.partition');
+  if (MARK in globalThis) return;
+  Object.defineProperty(globalThis, MARK, { value: partition });
   const prefix = `${partition}/`;
   const own = (names: string[]): string[] =>
     names.filter((name) => name.startsWith(prefix)).map((name) => name.slice(prefix.length));
@@ -50,13 +53,46 @@ export function usePartition(partition: string): void {
   globalThis.BroadcastChannel = new Proxy(BroadcastChannel, {
     construct: (type, [name], subclass): object => Reflect.construct(type, [prefix + name], subclass),
   });
-  if (typeof SharedWorker === 'undefined') return;
-  globalThis.SharedWorker = new Proxy(SharedWorker, {
-    construct: (type, [url, given], subclass): object => {
-      const options = typeof given === 'string' ? { name: given } : given;
-      return Reflect.construct(type, [url, { ...options, name: prefix + (options?.name ?? '') }], subclass);
-    },
-  });
+
+  // A worker that is made from a blob comes through no service worker, so it starts from a blob that runs this first.
+  const { createObjectURL, revokeObjectURL } = URL;
+  const blobs = new Map<string, Blob>();
+  const starters = new Map<string, string>();
+  const scriptUrl = (text: string): string => createObjectURL(new Blob([text], { type: 'text/javascript' }));
+  const starterFor = (url: string, isModule: boolean): string => {
+    if (!url.startsWith('blob:')) return url;
+    // The page may revoke its own URL at once.
+    const script = JSON.stringify(blobs.has(url) ? createObjectURL(blobs.get(url) as Blob) : url);
+    const first = `(${ownSource})(...${JSON.stringify([partition, ownSource])});`;
+    return scriptUrl(
+      isModule ? `import '${scriptUrl(first)}'; import ${script};` : `${first} importScripts(${script});`,
+    );
+  };
+  URL.createObjectURL = (object): string => {
+    const url = createObjectURL(object);
+    if (object instanceof Blob) blobs.set(url, object);
+    return url;
+  };
+  URL.revokeObjectURL = (url): void => {
+    for (const known of [blobs, starters]) known.delete(url);
+    revokeObjectURL(url);
+  };
+  for (const name of ['Worker', 'SharedWorker'].filter((one) => one in globalThis)) {
+    const construct = (type: Call, [given, more]: unknown[], subclass: object): object => {
+      const url = String(given);
+      const options: WorkerOptions = typeof more === 'string' ? { name: more } : { ...(more as object) };
+      if (name === 'SharedWorker') options.name = prefix + (options.name ?? '');
+      if (!starters.has(url)) starters.set(url, starterFor(url, options.type === 'module'));
+      return Reflect.construct(type, [starters.get(url), options], subclass as Call);
+    };
+    Reflect.set(globalThis, name, new Proxy(Reflect.get(globalThis, name), { construct }));
+  }
+}
+
+/** The code that does `usePartition` in another global scope. */
+export function partitionScript(partition: string): string {
+  const source = String(usePartition);
+  return `;(${source})(...${JSON.stringify([partition, source])});`;
 }
 
 /** A sandbox ends without a word when its tab does. So what is over a day old, and shown nowhere, is taken to be left over. */

@@ -9,7 +9,7 @@ import { statusMarkup } from '../status.ts';
 import { toServer } from './addresses.ts';
 import { afterDirective, afterDoctype, inserting } from './insert.ts';
 import { PAGE_SCRIPT_PATH } from './names.ts';
-import { usePartition } from './partition.ts';
+import { partitionScript } from './partition.ts';
 
 /** They would keep the page out of a frame, keep our script out of the page, or reach other sandboxes' data. */
 const DROPPED_HEADERS = /^(content-security-policy.*|x-frame-options|clear-site-data|link|report(-to|ing-endpoints))$/;
@@ -47,7 +47,7 @@ function prelude(link: Link, destination: RequestDestination, headers: Headers):
   if (/frame$/.test(destination) && /^text\/html/i.test(headers.get('content-type') ?? 'text/html'))
     return inserting(encodeText(`<script src="${PAGE_SCRIPT_PATH}"></script>`), afterDoctype);
   if (/worker$/.test(destination) && partition)
-    return inserting(encodeText(`;(${usePartition})(${JSON.stringify(partition)});`), afterDirective);
+    return inserting(encodeText(partitionScript(partition)), afterDirective);
   return undefined;
 }
 
