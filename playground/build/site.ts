@@ -20,7 +20,11 @@ async function bundle(entry: string, constants: Record<string, unknown> = {}, pl
     bundle: true,
     minify: true,
     write: false,
-    format: entry === 'main.ts' ? 'esm' : 'iife',
+    // Chromium keeps the compiled code of what a service worker has stored, but not for a module.
+    format: 'iife',
+    banner: {
+      js: entry === 'main.ts' ? `'use strict'; const SCRIPT_URL = document.currentScript.src || location.href;` : '',
+    },
     target: 'es2022',
     // The page brings its own copies of the programs, so it wants the build that embeds none.
     alias: {
@@ -30,7 +34,10 @@ async function bundle(entry: string, constants: Record<string, unknown> = {}, pl
     },
     tsconfigRaw: {},
     plugins,
-    define: Object.fromEntries(Object.entries(constants).map(([name, value]) => [name, JSON.stringify(value)])),
+    define: {
+      'import.meta.url': 'SCRIPT_URL',
+      ...Object.fromEntries(Object.entries(constants).map(([name, value]) => [name, JSON.stringify(value)])),
+    },
   });
   return outputFiles[0].text;
 }
@@ -131,13 +138,13 @@ export async function buildSite(site: string, { sourcesUrl, previewOrigin }: Sit
 
   const style = `<style>${css}</style>`;
   const script = await assets.add('page', '.js', siteScript);
-  const index = page(style, sources, `<script type="module" src="${script.name}"></script>`);
+  const index = page(style, sources, `<script defer src="${script.name}"></script>`);
   const worker = await bundle('service-worker.ts', { SITE_FILES: [...assets.files.values()] });
   writeFileSync(join(site, 'index.html'), index);
   // A browser stores the site again only if the worker's text has changed.
   writeFileSync(join(site, 'service-worker.js'), `${worker}// ${createHash('sha256').update(index).digest('hex')}\n`);
   // Inside a script element, `<!--` would change where the HTML parser thinks that it ends.
-  const inline = `<script type="module">${inlineScript.replaceAll('<!--', '\\x3c!--')}</script>`;
+  const inline = `<script>${inlineScript.replaceAll('<!--', '\\x3c!--')}</script>`;
   writeFileSync(join(site, SINGLE_FILE_NAME), page(style, sources, embedded.join('') + inline));
   assets.removeOthers();
 }

@@ -1,5 +1,5 @@
 import { Runtime, type Sandbox } from 'hermitsh';
-import { byId, complain, messageOf } from './dom.ts';
+import { byId, complain, messageOf, notify } from './dom.ts';
 import { offerExec } from './exec-panel.ts';
 import { keepForOffline } from './offline.ts';
 import { arrangePanes, showPane, showTool } from './panes.ts';
@@ -52,23 +52,34 @@ function followFiles(sandbox: Sandbox): void {
   refresh();
 }
 
+/** What Exec or a download was running has nobody to listen to it now, or to stop it. */
+async function tidyResumed(sandbox: Sandbox): Promise<void> {
+  const lost = new Set(sandbox.lostProcesses.map(([name]) => name));
+  if (lost.size > 0) notify(`These have changed with the site, so they could not go on: ${[...lost].join(', ')}.`);
+  for (const { pid } of await sandbox.processes()) await (await sandbox.attach(pid).catch(() => undefined))?.kill();
+}
+
 async function main(): Promise<void> {
   const runtime = new Runtime();
   // bash loads while the rest starts. If that fails, the shell says so.
-  runtime.preload(['bash'], { programs }).catch(() => {});
-  const opening = Workspace.open().catch((error): undefined => {
+  runtime.preload(['bash', '/usr/share/terminfo'], { programs }).catch(() => {});
+  offerThemes();
+  const workspace = await Workspace.open().catch((error): undefined => {
     complain(`Files will not survive a reload: ${messageOf(error)}`);
   });
+  const creating = runtime.create({
+    programs,
+    files: SAMPLE_FILES,
+    ...(workspace && { store: workspace, live: true }),
+  });
   arrangePanes();
-  offerThemes();
   const shell = openShellView();
   showStatus(runtime);
-
-  const workspace = await opening;
   workspace?.offerOthers().catch(complain);
   offerErasing(runtime, workspace);
 
-  const sandbox = await runtime.create({ programs, files: SAMPLE_FILES, store: workspace });
+  const sandbox = await creating;
+  tidyResumed(sandbox).catch(complain);
   await runShell(sandbox, shell, new PreviewPanel(sandbox));
   followFiles(sandbox);
   offerExec(sandbox);

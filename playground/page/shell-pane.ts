@@ -49,6 +49,7 @@ export async function runShell(sandbox: Sandbox, view: ShellView, preview: Previ
   // A .bashrc may hang before bash has written anything.
   terminal.textarea?.addEventListener('keydown', uncover);
   await view.start(sandbox);
+  byId('restart').onclick = (): void => void view.restart().then(() => terminal.focus(), complain);
   for (const { label, command, port } of EXAMPLES.filter(({ needs }) => hasCommand(needs))) {
     const start = (): Promise<boolean> => runExample(command);
     const onclick = (): void => void (port ? preview.showServer(port, start) : start()).catch(complain);

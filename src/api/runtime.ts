@@ -74,9 +74,11 @@ export class Runtime {
     });
   }
 
-  /** Fetches and compiles programs ahead of use: those that `commands` names, or all. */
+  /** Starts a worker, and fetches and compiles programs ahead of use: those that `commands` names, or all. */
   async preload(commands?: readonly string[], options: PreloadOptions = {}): Promise<void> {
-    await preload(coreOf(this).pool.platform, commands, options);
+    const { pool } = coreOf(this);
+    pool.choose();
+    await preload(pool.platform, commands, options);
   }
 
   /** Throws NOT_FOUND for an unknown name. */

@@ -29,7 +29,7 @@ export class ShellView {
     addEventListener('beforeunload', (event) => this.#mayLoseWork && event.preventDefault(), { signal });
   }
 
-  /** If bash cannot start, the terminal says why. */
+  /** Takes up a shell that the sandbox has resumed, or starts one. If bash cannot start, the terminal says why. */
   async start(sandbox: Sandbox, command: string = ''): Promise<void> {
     this.#sandbox = sandbox;
     this.terminal.onData(() => {
@@ -53,6 +53,16 @@ export class ShellView {
     shell.write(`${CLEAR_LINE}${command}\r`);
     this.terminal.scrollToBottom();
     return true;
+  }
+
+  /** Ends the shell and its jobs, whatever they ignore, and starts another. */
+  async restart(): Promise<void> {
+    await this.#starting;
+    const shell = this.#shell;
+    this.#shell = undefined;
+    await shell?.close();
+    this.terminal.reset();
+    await this.#ensureRunning();
   }
 
   dispose(): void {
@@ -84,7 +94,7 @@ export class ShellView {
     await this.#starting;
   }
 
-  async #startShell(): Promise<void> {
+  async #newShell(): Promise<Shell> {
     const { terminal } = this;
     // As login does, so that a home which cannot be entered can be repaired.
     const shell = await this.#sandbox.startShell({ terminal }).catch(async (error: SandboxError) => {
@@ -92,12 +102,20 @@ export class ShellView {
       this.#remark(`${error.message}. Starting in / instead.`);
       return this.#sandbox.startShell({ terminal, cwd: '/' });
     });
-    this.#shell = shell;
     this.#startsUpUntil = performance.now() + START_UP_MS;
+    return shell;
+  }
+
+  async #startShell(): Promise<void> {
+    const shell = await this.#sandbox.attachShell({ terminal: this.terminal }).catch((error: SandboxError) => {
+      if (error.code !== 'NO_SHELL') throw error;
+      return this.#newShell();
+    });
+    this.#shell = shell;
     if (this.#life.signal.aborted) return shell.close();
-    void shell.closed.then(({ exitCode, error }) =>
-      this.#showEnd(error?.message ?? `bash exited with status ${exitCode}`),
-    );
+    void shell.closed.then(({ exitCode, error }) => {
+      if (shell === this.#shell) this.#showEnd(error?.message ?? `bash exited with status ${exitCode}`);
+    });
   }
 
   #showEnd(reason: string): void {

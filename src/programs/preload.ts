@@ -39,7 +39,9 @@ function needsOf({ name, programs, files, trees }: PortManifest, paths: readonly
 
 /** Later packages replace the files of earlier ones. */
 function needsAt(manifests: readonly PortManifest[], path: string): Need[] | undefined {
-  const owner = manifests.findLast(({ programs, links, files }) => path in programs || path in links || path in files);
+  const owner = manifests.findLast(({ programs, links, files, trees }) =>
+    [programs, links, files, trees].some((paths) => path in paths),
+  );
   const target = owner?.links[path];
   if (target !== undefined) return needsAt(manifests, new URL(target, `file://${path}`).pathname);
   return owner && needsOf(owner, [path]);

@@ -3,6 +3,7 @@ import { createRequire } from 'node:module';
 import * as whole from 'hermitsh';
 import * as core from 'hermitsh/core';
 import jq from 'hermitsh/programs/jq';
+import ncurses from 'hermitsh/programs/ncurses';
 import tzdata from 'hermitsh/programs/tzdata';
 import { describe, expect, test } from 'vitest';
 
@@ -56,6 +57,14 @@ describe('preload', () => {
     const sandbox = await runtime.create({ programs });
     expect((await sandbox.exec('jq -n 1; TZ=Asia/Tokyo date -d @0 +%H')).stdout).toBe('1\n09\n');
     expect(asked).toHaveLength(2);
+  });
+
+  test("starts a worker, and loads a tree's data without its package's programs", async () => {
+    const asked: string[] = [];
+    await using runtime = new core.Runtime();
+    await runtime.preload(['/usr/share/terminfo'], { programs: { ncurses: watched(ncurses, asked) } });
+    expect(asked).toEqual([expect.stringContaining('terminfo')]);
+    expect(runtime.status().slots).toHaveLength(1);
   });
 
   test('with no commands it loads all, and after a failure it can be tried again', async () => {

@@ -87,6 +87,43 @@ describe.each(BROWSERS)("the playground's panes in %s", { timeout: 300_000 }, (n
     expect(await warnsOnClose(tab)).toBe(false);
   });
 
+  test('a reload comes back to the same prompt and unsaved text, and stops what Exec ran', async () => {
+    const tab = await visit();
+    // A result waits for the store, and so for all that came before.
+    const reload = () => run(tab, 'true').then(() => tab.reload());
+    await enter(tab, 'kept=yes; sleep 999 &');
+    await eventually(() => screen(tab)).toMatch(/^\[1\] \d+\n~ \$$/m);
+    await tab.keyboard.type('echo $kept');
+    await eventually(() => lastLine(tab)).toBe('~ $ echo $kept');
+    await reload();
+    await eventually(() => lastLine(tab)).toBe('~ $ echo $kept');
+    await enter(tab, '; jobs');
+    await eventually(() => screen(tab)).toMatch(/^yes\n.*Running +sleep 999/m);
+
+    await enter(tab, 'nano notes');
+    await eventually(() => screen(tab)).toContain('GNU nano');
+    await tab.keyboard.type('not saved');
+    await eventually(() => screen(tab)).toContain('not saved');
+    await submit(tab, 'touch started; sleep 888');
+    await eventually(() => names(tab)).toContain('started');
+    (tab as unknown as { once(type: string, listener: unknown): void }).once('dialog', (dialog: { accept(): void }) =>
+      dialog.accept(),
+    );
+    await tab.reload();
+    await eventually(() => screen(tab)).toMatch(/GNU nano.*not saved/s);
+    await tab.keyboard.type(' yet');
+    await press(tab, 'Control+s', 'Control+x');
+    await ready(tab);
+    expect((await run(tab, 'cat notes; ps -o args= -C sleep')).stdout).toBe('not saved yet\nsleep 999\n');
+
+    await tab.click('#terminal');
+    await enter(tab, `trap '' HUP INT; echo stuck; while :; do :; done`);
+    await eventually(() => lastLine(tab)).toBe('stuck');
+    await tab.click('#restart');
+    await ready(tab);
+    expect((await run(tab, 'pgrep -c sleep')).stdout).toBe('0\n');
+  });
+
   test('inverse text can be read in both themes, and the chosen theme lasts', async () => {
     const tab = await visit();
     const colours = ['0', '1', '30', '31', '33', '37', '90', '97', '40', '47', '38\\;5\\;231', '38\\;5\\;16'];
@@ -110,6 +147,8 @@ describe.each(BROWSERS)("the playground's panes in %s", { timeout: 300_000 }, (n
     const tab = await visit();
     await run(tab, 'chmod -R 644 ~');
     await tab.reload();
+    await ready(tab);
+    await tab.click('#restart');
     await eventually(() => screen(tab)).toMatch(/Permission denied.*Starting in \/ instead.*\$$/s);
     await eventually(() => names(tab)).toEqual([expect.stringMatching(/^~.*: permission denied\.$/)]);
     await enter(tab, 'chmod -R u+X ~; cd; . .bashrc');
