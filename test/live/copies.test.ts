@@ -162,7 +162,10 @@ inBothModes((create) => {
       ask() { echo "$1; select 'done';" >&\${COPROC[1]}; while read -ru \${COPROC[0]} line && [ "$line" != done ]; do echo $line; done; }
       ask 'create table t(x); begin; insert into t values (1)'
       until curl -s localhost:8000/page; do sleep 0.1; done`);
-    for (const copy of [await COPIES.fork(sandbox), await COPIES.snapshot(sandbox, create, { programs: { python, sqlite } })]) {
+    for (const copy of [
+      await COPIES.fork(sandbox),
+      await COPIES.snapshot(sandbox, create, { programs: { python, sqlite } }),
+    ]) {
       await copy.fs.writeFile('page', 'second');
       expect(await (await copy.fetch(8000, '/page')).text()).toBe('second');
       expect(await output(copy, 'sqlite3 db "insert into t values (9)"')).toMatch('database is locked');
@@ -221,9 +224,14 @@ inBothModes((create) => {
       create({ live: true }),
     ].map(async (call) => (await failureOf(call)).message);
     expect(await Promise.all(messages)).toEqual(
-      ['100 is no process', 'the pid must be', 'no option cwd', 'live of fork', 'live of snapshot', 'needs a store'].map(
-        (part) => expect.stringContaining(part),
-      ),
+      [
+        '100 is no process',
+        'the pid must be',
+        'no option cwd',
+        'live of fork',
+        'live of snapshot',
+        'needs a store',
+      ].map((part) => expect.stringContaining(part)),
     );
   });
 });

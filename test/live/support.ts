@@ -23,7 +23,8 @@ export const COPIES = {
   },
 };
 
-export const until = (condition: () => unknown) => expect.poll(condition, { timeout: 30_000, interval: 10 }).toBeTruthy();
+export const until = (condition: () => unknown) =>
+  expect.poll(condition, { timeout: 30_000, interval: 10 }).toBeTruthy();
 
 export const untilAsleep = (sandbox: Sandbox, command: string) =>
   until(async () => (await sandbox.processes()).some(({ argv, state }) => argv[0] === command && state === 'sleeping'));
@@ -41,3 +42,5 @@ export function screen(cols = 80, rows = 24) {
   const shows = (pattern: RegExp) => expect.poll(text, { timeout: 30_000, interval: 10 }).toMatch(pattern);
   return { terminal, text, shows };
 }
+
+export const say = async (sandbox: Sandbox, script: string) => (await (await sandbox.session('a')).exec(script)).stdout;

@@ -11,11 +11,16 @@ int afalg_stream(FILE *stream, const char *algorithm, void *digest, ssize_t dige
   if (fd == fileno(stream)) return close(fd), -EAFNOSUPPORT; /* standard input was closed */
   char block[32768]; /* as much as gnulib reads at once */
   _Bool sent = 1;
+  off_t start = ftello(stream);
   while (sent && !feof(stream) && !ferror(stream)) {
     size_t size = fread(block, 1, sizeof block, stream);
     sent = write(fd, block, size) == size;
   }
   _Bool done = sent && !ferror(stream) && read(fd, digest, digest_size) == digest_size;
   close(fd);
-  return done ? 0 : -EIO;
+  if (done) return 0;
+  /* A copy of this process may have lost the hash, and then starts again by itself. */
+  if (!ferror(stream) && start >= 0 && fseeko(stream, start, SEEK_SET) == 0) return -EAFNOSUPPORT;
+  if (!ferror(stream)) errno = EIO;
+  return -EIO;
 }
