@@ -30,6 +30,10 @@ function slice<T>(loop: Loop, steps: Steps<T>): T | Promise<T> {
   return nextTask(loop).then(() => slice(loop, steps));
 }
 
+export function atOnce<T>(steps: Steps<T>): T {
+  for (let step = steps.next(); ; step = steps.next()) if (step.done) return step.value;
+}
+
 export const nextTask = (loop: Loop): Promise<void> => new Promise((resolve) => loop.soon(resolve, true));
 
 export function* piecesOf(bytes: Uint8Array): Generator<Uint8Array> {

@@ -39,7 +39,8 @@ import { resumeError } from './snapshots.ts';
 const WATCHDOG_MS = 2500;
 const MOVE_MS_PER_BYTE = 1e-6;
 const MOVE_MS_PER_FILE = 0.004;
-const MAX_MOVED_BYTES = 64 * 1024 * 1024;
+/** More would hold both slots for too long. */
+const MAX_MOVED_BYTES = 32 * 1024 * 1024;
 /** A sandbox with processes tries to move no more often than this. */
 const STAY_MS = 250;
 
@@ -164,8 +165,10 @@ export class SandboxLink implements Tenant {
   /** `taken` is called at the very moment. With `outlasts`, another release may come to read it. */
   checkpoint<T>(taken: (moment: Moment) => T, outlasts = false): Promise<T> {
     return new Promise((resolve, reject) => {
-      const answered = ({ files, ...rest }: ResultOf<'save'>): void =>
+      const answered = ({ files, ...rest }: ResultOf<'save'>): void => {
+        this.send('carryOn');
         resolve(taken({ ...rest, files: files ?? (this.files as Volume).forkWithOrphans() }));
+      };
       this.send('pause');
       this.#request('save', [outlasts], answered, reject);
     });

@@ -1,6 +1,8 @@
-import { decodeText, encodeText, NO_BYTES } from '../base/bytes.ts';
+import { copyBytes, decodeText, encodeText, NO_BYTES } from '../base/bytes.ts';
 import { FIRST_ANONYMOUS_INO, LAST_DATE, PID_MAX } from '../base/constants.ts';
+import type { Steps } from '../base/slices.ts';
 import { viewOf } from '../fs/formats/checksum.ts';
+import { TRANSFER_STEP } from '../kernel/limits.ts';
 import { check, checkRoom, Saved, Unsound } from '../kernel/state/saved.ts';
 import type { SavedClock } from './live.ts';
 
@@ -15,53 +17,85 @@ export type Blobs = ReadonlyMap<string, Uint8Array>;
 type Change = readonly [name: string, length: number, runs: readonly number[]];
 
 const LENGTH_BYTES = 4;
-const WORDS_PER_STEP = 8;
-const STEP_BYTES = 4 * WORDS_PER_STEP;
+const BLOCK_WORDS = 8;
+const BLOCK_BYTES = 4 * BLOCK_WORDS;
+/** Copying a run takes about as long as copying this much. */
+const BYTES_PER_RUN = 256;
 
 const wordsOf = (bytes: Uint8Array): Int32Array => {
   const aligned = bytes.byteOffset % 4 === 0 ? bytes : bytes.slice();
   return new Int32Array(aligned.buffer, aligned.byteOffset, aligned.length >> 2);
 };
 
-/** Whole steps are compared, and the few bytes after them always count as changed. */
-function runsOf(blob: Uint8Array, before: Uint8Array): number[] {
+/** Notes the blocks between two words that differ from `old`, or past its end from zeros. */
+function compare(
+  now: Int32Array,
+  before: Uint8Array,
+  old: Int32Array,
+  from: number,
+  to: number,
+  changed: (at: number) => void,
+): void {
+  for (let at = from; at < to; at += BLOCK_WORDS) {
+    const isShared = at + BLOCK_WORDS <= old.length;
+    let bits = Number(!isShared && 4 * at < before.length);
+    if (isShared) for (let word = at; word < at + BLOCK_WORDS; word++) bits |= now[word] ^ old[word];
+    else for (let word = at; word < at + BLOCK_WORDS; word++) bits |= now[word];
+    if (bits) changed(4 * at);
+  }
+}
+
+/** The few bytes after the last whole block always count as changed. */
+function* runsOf(blob: Uint8Array, before: Uint8Array): Steps<number[]> {
   const [now, old] = [wordsOf(blob), wordsOf(before)];
   const runs: number[] = [];
   let end = 0;
-  const changed = (at: number, count: number): void => {
+  const changed = (at: number, count = BLOCK_BYTES): void => {
     if (at === end && runs.length > 0) runs[runs.length - 1] += count;
     else runs.push(at - end, count);
     end = at + count;
   };
-  const steps = Math.floor(blob.length / STEP_BYTES);
-  const shared = Math.min(steps, Math.floor(before.length / STEP_BYTES)) * WORDS_PER_STEP;
-  for (let at = 0; at < steps * WORDS_PER_STEP; at += WORDS_PER_STEP) {
-    let bits = Number(at >= shared && 4 * at < before.length);
-    if (at < shared) for (let word = at; word < at + WORDS_PER_STEP; word++) bits |= now[word] ^ old[word];
-    else for (let word = at; word < at + WORDS_PER_STEP; word++) bits |= now[word];
-    if (bits) changed(4 * at, STEP_BYTES);
+  const rest = blob.length % BLOCK_BYTES;
+  const wholeBytes = blob.length - rest;
+  for (let at = 0; at < wholeBytes; at += TRANSFER_STEP) {
+    if (at > 0) yield;
+    compare(now, before, old, at / 4, Math.min(wholeBytes, at + TRANSFER_STEP) / 4, changed);
   }
-  if (blob.length % STEP_BYTES) changed(steps * STEP_BYTES, blob.length % STEP_BYTES);
+  if (rest) changed(wholeBytes, rest);
   return runs;
 }
 
-export function makePatch(clock: SavedClock, blobs: Blobs, before?: Blobs): Uint8Array {
-  const changes = [...blobs].map(([name, blob]): Change => {
+/** Packs the pieces of a blob that `runs` picks, or puts them back as far as the blob reaches. */
+function* copyRuns(runs: readonly number[], blob: Uint8Array, packed: Uint8Array, unpacks: boolean): Steps<void> {
+  let copied = 0;
+  for (let run = 0, from = 0, at = 0; run + 1 < runs.length; from += runs[run + 1], at += runs[run + 1], run += 2) {
+    from += runs[run];
+    for (let done = 0; done < Math.min(runs[run + 1], blob.length - from); done += TRANSFER_STEP) {
+      const count = Math.min(TRANSFER_STEP, runs[run + 1] - done, blob.length - from - done);
+      if (unpacks) copyBytes(packed, at + done, blob, from + done, count);
+      else copyBytes(blob, from + done, packed, at + done, count);
+      copied += count + BYTES_PER_RUN;
+      if (copied < TRANSFER_STEP) continue;
+      copied = 0;
+      yield;
+    }
+  }
+}
+
+export function* makePatch(clock: SavedClock, blobs: Blobs, before?: Blobs): Steps<Uint8Array> {
+  const changes: Change[] = [];
+  for (const [name, blob] of blobs) {
     const old = before?.get(name) ?? NO_BYTES;
-    return [name, blob.length, blob === old ? [] : runsOf(blob, old)];
-  });
+    changes.push([name, blob.length, blob === old ? [] : yield* runsOf(blob, old)]);
+  }
   const head = encodeText(JSON.stringify({ isFirst: !before, clock, changes }));
   let at = LENGTH_BYTES + head.length;
   const patch = new Uint8Array(changes.reduce((total, [, , runs]) => total + bytesIn(runs), at));
   viewOf(patch).setUint32(0, head.length, true);
   patch.set(head, LENGTH_BYTES);
   for (const [name, , runs] of changes) {
-    const blob = blobs.get(name) as Uint8Array;
-    for (let run = 0, from = 0; run < runs.length; from += runs[run + 1], run += 2) {
-      from += runs[run];
-      patch.set(blob.subarray(from, from + runs[run + 1]), at);
-      at += runs[run + 1];
-    }
+    yield* copyRuns(runs, blobs.get(name) as Uint8Array, patch.subarray(at), false);
+    at += bytesIn(runs);
   }
   return patch;
 }
@@ -127,7 +161,7 @@ export function clockIn(patches: Uint8Array): SavedClock {
 }
 
 /** The blobs as the last patch leaves them. Each is made once, so the time grows only with the patches and the result. */
-export function applyPatches(all: Uint8Array, maxBytes: number): Map<string, Uint8Array> {
+export function* applyPatches(all: Uint8Array, maxBytes: number): Steps<Map<string, Uint8Array>> {
   const patches = [...patchesIn(all)];
   const last = patches.at(-1)?.changes ?? [];
   checkRoom(last.reduce((total, [, length]) => total + length, 0) <= maxBytes);
@@ -141,12 +175,11 @@ export function applyPatches(all: Uint8Array, maxBytes: number): Map<string, Uin
   }
   for (const [position, { changes, bytes }] of patches.entries()) {
     let at = 0;
-    for (const [name, , runs] of changes)
-      for (let run = 0, to = 0; run + 1 < runs.length; to += runs[run + 1], at += runs[run + 1], run += 2) {
-        to += runs[run];
-        const count = Math.min(runs[run + 1], (lasting[position].get(name) as number) - to);
-        if (count > 0) blobs.get(name)?.set(bytes.subarray(at, at + count), to);
-      }
+    for (const [name, , runs] of changes) {
+      const blob = blobs.get(name)?.subarray(0, lasting[position].get(name));
+      if (blob) yield* copyRuns(runs, blob, bytes.subarray(at), true);
+      at += bytesIn(runs);
+    }
   }
   return blobs;
 }

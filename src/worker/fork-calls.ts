@@ -32,15 +32,15 @@ export const forkCalls = {
   ): Carried | ByteString {
     const { slot, post, kernel, allowance, live } = sandbox;
     sandbox.holdProcesses();
-    if (isLive) live.pause = undefined;
+    const arrival = isLive
+      ? { clock: clockOf(sandbox), graph: graphOf(sandbox), processes: [], sessions: [] }
+      : undefined;
+    if (isLive) live.goOn();
     const installed = toolset ? slot.installForFork(toolset) : sandbox.installed;
     const volume = layOver(kernel.volume, installed.image.inodes);
     if (typeof volume === 'string') return volume;
     if (!isLive) volume.dropOrphans();
     const carried = carriedOver(sandbox.carried, sandbox.settings.deterministic, settings.deterministic, isLive);
-    const arrival = isLive
-      ? { clock: clockOf(sandbox), graph: graphOf(sandbox), processes: [], sessions: [] }
-      : undefined;
     const copy = new HostedSandbox(slot, id, post, settings, installed, volume, carried, allowance);
     copy.live.arrival = arrival;
     slot.sandboxes.set(id, copy);

@@ -348,7 +348,7 @@ export class HostedSandbox implements KernelHost {
       if (scripts.length > 0) outbox.add(['ask', 0, 'addCoverage', [scripts]]);
     }
     const isStored = this.settings.live === true && this.live.pause !== 'resuming';
-    const isDue = isNeeded || this.#journalPace.isDue(atRest, isStored && this.live.hasChanges);
+    const isDue = isNeeded || this.#journalPace.isDue(atRest, isStored ? this.live.patchAt : undefined);
     const batch = kernel.mounts?.channel.takeBatch(isDue || atRest || !outbox.empty);
     // What is moved out of a mount must be safe in the host's copy before it is removed there.
     const journal =
@@ -402,6 +402,7 @@ export class HostedSandbox implements KernelHost {
   }
 
   #break(error: unknown): void {
+    this.live.goOn();
     this.endEverything();
     this.acknowledge(['broke', error instanceof Error ? error.message : String(error)]);
   }

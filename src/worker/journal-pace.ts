@@ -18,12 +18,12 @@ export class JournalPace {
     readonly look: () => void,
   ) {}
 
-  /** With a live store, the processes may have changed though the files have not. */
-  isDue(atRest: boolean, processesChanged: boolean): boolean {
-    if (!this.volume.hasChanges && !processesChanged) return false;
+  /** With a live store, the processes may have changed though the files have not. See `LiveState.patchAt`. */
+  isDue(atRest: boolean, patchAt?: number): boolean {
+    if (!this.volume.hasChanges && patchAt === undefined) return false;
     const now = this.loop.preciseNow();
     this.#changedAt ??= now;
-    const at = atRest ? this.#sentAt + RESTING_MS : this.#changedAt + BUSY_MS;
+    const at = Math.max(patchAt ?? 0, atRest ? this.#sentAt + RESTING_MS : this.#changedAt + BUSY_MS);
     if (now >= at || this.volume.hasManyChanges) return true;
     if (at < (this.#timer?.at ?? Infinity)) {
       const fire = (): void => {

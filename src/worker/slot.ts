@@ -84,7 +84,8 @@ export class Slot {
         ) => unknown;
         const sandbox = this.sandboxes.get(id);
         // A job is stopped at once if it has started, and else as soon as it does.
-        const urgent = URGENT.has(name) || (name === 'stop' && sandbox?.jobs.has(args[0] as number) === true);
+        const urgent =
+          URGENT.has(name) || (name === 'stop' && sandbox?.jobs.has(args[0] as number) === true && !sandbox.paused);
         const answer = (): unknown => {
           if (sandbox?.kernel.mounts && !CONTINUATIONS.has(name))
             beginCall(sandbox, name === 'type' ? (args[0] as number) : 0);

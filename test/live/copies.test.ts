@@ -81,6 +81,16 @@ inBothModes((create) => {
       if (how !== 'restore') expect(await original).toMatchObject({ stdout, exitCode });
     });
 
+    test('has a large heap, and a hash of a large file', async () => {
+      const sandbox = await create();
+      const script = 'x=$(seq 2000000); truncate -s 300M zeros; sha256sum zeros; read; cksum <<< "$x"';
+      const started = await sandbox.spawn('bash', ['-c', `{ ${script}; } > result; cat result`]);
+      await until(async () => (await sandbox.processes()).some(({ argv }) => argv[0] === 'sha256sum'));
+      const attached = await (await copyOf(sandbox, create)).attach(await started.id());
+      await (await attached.stdin()).close();
+      expect(await textOf(attached.stdout())).toBe(onLinux({ script }).stdout);
+    });
+
     test('loses what reaches outside', async () => {
       const reached = new Set();
       const hang = (what) => new Promise<never>(() => reached.add(what));
@@ -140,7 +150,7 @@ inBothModes((create) => {
     });
 
     test.each([false, true])('opens mounted files again, with writable: %s', async (writable) => {
-      const root = folder({ 'd/read': 'x'.repeat(300_000) + 'tail\n', 'd/lost': 'y'.repeat(300_000), log: 'one\n' });
+      const root = folder({ 'd/read': `${'x'.repeat(300_000)}tail\n`, 'd/lost': 'y'.repeat(300_000), log: 'one\n' });
       const options = { mounts: { '/m': { fs, root, writable } } };
       const sandbox = await create(options);
       await (await sandbox.session('a')).exec('cd /m/d; exec 3<read 4>>../log 5<lost; head -c300000 <&3; echo two >&4');

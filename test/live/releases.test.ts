@@ -3,6 +3,7 @@ import sqlite from '@hermitsh/sqlite';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Guest } from '../../src/abi/guest.ts';
+import { atOnce } from '../../src/base/slices.ts';
 import { EventFile } from '../../src/kernel/events/event-file.ts';
 import { OpenFile } from '../../src/kernel/files/open-file.ts';
 import { Conduit } from '../../src/kernel/files/pipe.ts';
@@ -45,8 +46,8 @@ test(
     });
     fc.assert(
       fc.property(fc.array(blobs, { minLength: 1, maxLength: 5 }), (moments) => {
-        const patches = moments.map((moment, at) => makePatch({} as never, moment, moments[at - 1]));
-        expect(applyPatches(Buffer.concat(patches), Infinity)).toEqual(moments.at(-1));
+        const patches = moments.map((moment, at) => atOnce(makePatch({} as never, moment, moments[at - 1])));
+        expect(atOnce(applyPatches(Buffer.concat(patches), Infinity))).toEqual(moments.at(-1));
       }),
       fuzzSettings(500),
     );

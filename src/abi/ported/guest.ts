@@ -1,8 +1,10 @@
 import { NO_BYTES } from '../../base/bytes.ts';
 import { SIGKILL } from '../../base/constants.ts';
 import { BLOCKED, ENOMEM, EPERM, type Errno } from '../../base/errno.ts';
+import type { Steps } from '../../base/slices.ts';
 import type { Layout } from '../../instrument/contract.ts';
 import type { Calls } from '../../kernel/calls/index.ts';
+import { TRANSFER_STEP } from '../../kernel/limits.ts';
 import type { Process } from '../../kernel/process/process.ts';
 import type { Launch } from '../../kernel/process/task.ts';
 import { check, checkRoom, type Fields, type Saved } from '../../kernel/state/saved.ts';
@@ -60,6 +62,8 @@ export class ForkLaunch implements Launch {
 export class PortedGuest extends Guest implements Borrower {
   #instance: PortedInstance | undefined;
   #parked: ProcessImage | undefined;
+  /** From `copyAhead`, while the process stands still. */
+  #copy: ProcessImage | undefined;
   #heapCopy: HeapCopy | undefined;
   /** How far its heap has reached in its instance. */
   #highestHeapEnd = 0;
@@ -97,9 +101,9 @@ export class PortedGuest extends Guest implements Borrower {
   /** It leaves its instance, so that copies can share its image for as long as it sleeps. */
   get state(): PortedState {
     this.#heapCopy?.cancel();
-    if (this.#instance) this.#leave(this.#instance);
+    if (this.#instance && !this.#copy) this.#leave(this.#instance);
     const counted = { highestHeapEnd: this.#highestHeapEnd, countedStack: this.#countedStack };
-    return { place: { ...this.place }, image: this.#parked, ...counted };
+    return { place: { ...this.place }, image: this.#parked ?? this.#copy, ...counted };
   }
 
   set state({ place, image, highestHeapEnd, countedStack }: PortedState) {
@@ -107,6 +111,26 @@ export class PortedGuest extends Guest implements Borrower {
     this.#parked = image;
     this.#highestHeapEnd = highestHeapEnd;
     this.#countedStack = countedStack;
+  }
+
+  /** Copies a large process in steps, so that `state` will be quick and need not take it out of its instance. */
+  *copyAhead(): Steps<void> {
+    const instance = this.#instance;
+    if (!instance || instance.heapBytes <= LARGE_HEAP_BYTES) return;
+    const image = instance.image(this.context.repeatable);
+    const parts = image.parts.map(({ length }) => new Uint8Array(length));
+    for (const [index, part] of image.parts.entries())
+      for (let at = 0; at < part.length; at += TRANSFER_STEP) {
+        parts[index].set(part.subarray(at, at + TRANSFER_STEP), at);
+        yield;
+        // The pool has parked it meanwhile.
+        if (this.#instance !== instance) return;
+      }
+    this.#copy = { ...image, parts };
+  }
+
+  dropCopy(): void {
+    this.#copy = undefined;
   }
 
   revive(saved: Saved): this {

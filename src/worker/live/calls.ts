@@ -1,4 +1,5 @@
 import { messageOf } from '../../base/errors.ts';
+import { atOnce } from '../../base/slices.ts';
 import { pathOf } from '../../fs/locate.ts';
 import type { Volume } from '../../fs/volume.ts';
 import { INIT_PID } from '../../kernel/kernel.ts';
@@ -31,14 +32,22 @@ export const liveCalls = {
   /** The host's next call must be `save`, or a `fork` that is live. */
   pause: ({ live }: HostedSandbox): void => live.beginSaving(),
 
-  /** The reply's journal brings the host's copy to the same moment. The files come only where the host keeps none. */
-  save(sandbox: HostedSandbox, outlasts: boolean): Moving<{ carried: Carried; files?: Volume; patches: Uint8Array }> {
-    const { live, kernel, settings, carried } = sandbox;
-    sandbox.holdProcesses();
-    live.pause = undefined;
-    const patches = live.save(outlasts || settings.live === true);
-    const files = settings.journaled ? undefined : kernel.volume.forkWithOrphans();
-    return new Moving({ carried, files, patches }, [patches]);
+  /**
+   * The reply's journal brings the host's copy to the same moment, and the files come only where it keeps none. The
+   * sandbox stands still until `carryOn`.
+   */
+  save(
+    sandbox: HostedSandbox,
+    outlasts: boolean,
+  ): Promise<Moving<{ carried: Carried; files?: Volume; patches: Uint8Array }>> {
+    const { live, kernel, settings } = sandbox;
+    live.pause = 'held';
+    return sandbox.perform(function* () {
+      const clock = clockOf(sandbox);
+      const files = settings.journaled ? undefined : kernel.volume.forkWithOrphans();
+      const patches = yield* makePatch(clock, blobsOf(sandbox, graphOf(sandbox), outlasts || settings.live === true));
+      return new Moving({ carried: clock.carried, files, patches }, [patches]);
+    });
   },
 
   /** Gives its processes for another slot and stands still, if a neighbour is at work and they are quick to move. */
@@ -48,8 +57,8 @@ export const liveCalls = {
     const isFree = sandbox.remoteShells + sockets.ends.size + sandbox.unfetched.size === 0 && !sandbox.waitsForHost;
     const graph = isCrowded && isFree && kernel.memory.used <= maxBytes ? graphOf(sandbox) : undefined;
     if (!graph || isBound(graph)) return undefined;
-    live.pause = 'resuming';
-    const bytes = makePatch(clockOf(sandbox), blobsOf(sandbox, graph, false));
+    live.pause = 'held';
+    const bytes = atOnce(makePatch(clockOf(sandbox), blobsOf(sandbox, graph, false)));
     return new Moving(bytes, [bytes]);
   },
 
@@ -63,7 +72,7 @@ export const liveCalls = {
     const { live, kernel } = sandbox;
     live.pause = 'resuming';
     const work = sandbox.perform(function* (agent) {
-      const arrival = patches ? arrivalIn(patches, kernel.limits.memoryBytes) : (live.arrival as Arrival);
+      const arrival = patches ? yield* arrivalIn(patches, kernel.limits.memoryBytes) : (live.arrival as Arrival);
       live.arrival = undefined;
       const [resumed, carryOn] = yield* resume(sandbox, agent, arrival, how, firstJob);
       live.carryOn = carryOn;
@@ -77,7 +86,8 @@ export const liveCalls = {
   },
 
   carryOn({ live, kernel }: HostedSandbox): void {
-    live.pause = undefined;
+    if (live.pause === 'ending') return;
+    live.goOn();
     kernel.volume.dropOrphans();
     live.carryOn?.();
     live.carryOn = undefined;

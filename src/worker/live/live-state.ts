@@ -1,3 +1,5 @@
+import { PortedGuest } from '../../abi/ported/guest.ts';
+import { atOnce } from '../../base/slices.ts';
 import type { Process } from '../../kernel/process/process.ts';
 import { type Blobs, makePatch } from '../../protocol/patches.ts';
 import type { HostedSandbox } from '../hosted-sandbox.ts';
@@ -7,6 +9,8 @@ import { blobsOf, clockOf, graphOf } from './saving.ts';
 
 /** A live store starts afresh once its patches hold this much more than twice the first. */
 const SLACK_BYTES = 512 * 1024;
+/** So that a large process which is busy spends about a tenth of its time on being stored. */
+const REST_MS_PER_BYTE = 1e-5;
 
 /** A mount's host has been asked for a change on its behalf, which a copy must not ask for again. */
 const awaitsChange = ({ threads }: Process): boolean =>
@@ -14,21 +18,39 @@ const awaitsChange = ({ threads }: Process): boolean =>
 
 /** What a sandbox keeps in order to be saved, and to be resumed. */
 export class LiveState {
-  /** While it is paused no process runs. Calls wait, until it is ready to be saved or has been resumed. */
-  pause: 'saving' | 'resuming' | 'ending' | undefined;
+  /** While it is paused no process runs. Calls wait until it is ready for `saving`, or until the host lets it go on. */
+  pause: 'saving' | 'held' | 'resuming' | 'ending' | undefined;
   /** A fork's processes, until the host has made its files ready for them. */
   arrival: Arrival | undefined;
   carryOn: (() => void) | undefined;
   /** For a live store: whether a process has run since the last patch. */
   hasChanges = false;
+  #restsUntil = 0;
   #stored: { readonly blobs: Blobs; room: number } | undefined;
 
   constructor(readonly sandbox: HostedSandbox) {}
 
   beginSaving(): void {
+    const tasks = [...this.sandbox.kernel.processes.values()].map(({ task }) => task);
+    const guests = tasks.filter((task) => task instanceof PortedGuest);
     this.pause = 'saving';
-    for (const { task } of this.sandbox.kernel.processes.values())
-      if (task instanceof RemoteShellTask) task.askForState();
+    for (const task of tasks) if (task instanceof RemoteShellTask) task.askForState();
+    // One that cannot be copied ahead fails when it is saved.
+    this.sandbox
+      .perform(function* () {
+        for (const guest of guests) yield* guest.copyAhead();
+      })
+      .catch(() => {});
+  }
+
+  goOn(): void {
+    this.pause = undefined;
+    for (const { task } of this.sandbox.kernel.processes.values()) if (task instanceof PortedGuest) task.dropCopy();
+  }
+
+  /** For a live store: the earliest time for a patch that no result needs, if one is wanted. */
+  get patchAt(): number | undefined {
+    return this.hasChanges ? this.#restsUntil : undefined;
   }
 
   get takesCalls(): boolean {
@@ -38,18 +60,17 @@ export class LiveState {
     return ![...this.sandbox.kernel.processes.values()].some(isAtWork);
   }
 
-  /** All the processes, as one patch. */
-  save(outlasts: boolean): Uint8Array {
-    const { sandbox } = this;
-    return makePatch(clockOf(sandbox), blobsOf(sandbox, graphOf(sandbox), outlasts));
-  }
-
   /** For a live store: how the processes have changed since the last. */
   takePatch(): Uint8Array {
     const { sandbox } = this;
     const before = this.#stored && this.#stored.room > 0 ? this.#stored : undefined;
     const blobs = blobsOf(sandbox, graphOf(sandbox), true);
-    const patch = makePatch(clockOf(sandbox), blobs, before?.blobs);
+    const patch = atOnce(makePatch(clockOf(sandbox), blobs, before?.blobs));
+    const compared = [...blobs].reduce(
+      (total, [name, blob]) => total + (blob === before?.blobs.get(name) ? 0 : blob.length),
+      0,
+    );
+    this.#restsUntil = sandbox.slot.loop.preciseNow() + compared * REST_MS_PER_BYTE;
     this.#stored = { blobs, room: before ? before.room - patch.length : patch.length + SLACK_BYTES };
     this.hasChanges = false;
     return patch;

@@ -29,8 +29,8 @@ export interface Arrival {
   readonly sessions: readonly SessionRemains[];
 }
 
-export function arrivalIn(patches: Uint8Array, memoryBytes: number): Arrival {
-  const blobs = applyPatches(patches, 2 * memoryBytes + UNCOUNTED_BYTES);
+export function* arrivalIn(patches: Uint8Array, memoryBytes: number): Routine<Arrival> {
+  const blobs = yield* applyPatches(patches, 2 * memoryBytes + UNCOUNTED_BYTES);
   const outline = new Saved(parseSaved(blobs.get(OUTLINE) ?? NO_BYTES));
   const objects = outline.int('version') === GRAPH_VERSION ? parseSaved(blobs.get(OBJECTS) ?? NO_BYTES) : undefined;
   check(objects === undefined || Array.isArray(objects), 'its objects are no list');
