@@ -1,6 +1,6 @@
 /** Times live forks, snapshots, checkpoints and stores in Node, through the worker, beside the same state built afresh. */
-import python from '@hermitsh/python';
 import { Sandbox, type SandboxOptions, type Store } from 'hermitsh';
+import { installedPackages } from '../src/cli/optional-packages.ts';
 import { report } from './support/report.ts';
 import { figure, median, timeOnce } from './support/timing.ts';
 
@@ -9,7 +9,7 @@ type SetUp = (sandbox: Sandbox) => Promise<unknown>;
 const ROUNDS = 41;
 const FRESH_ROUNDS = 5;
 const SERVER: SandboxOptions = {
-  programs: { python },
+  programs: await installedPackages(),
   files: Object.fromEntries(Array.from({ length: 10_000 }, (_, n) => [`data/f${n}`, `file ${n}\n`])),
 };
 

@@ -12,12 +12,13 @@ test('a sandbox with processes leaves a busy slot, and its calls go on', async (
   const echo = await mover.spawn('cat');
   const [stdin, lines] = [await echo.stdin(), await echo.stdout()];
   await untilAsleep(mover, 'sleep');
+  const session = await mover.session('a');
   const processes = await mover.processes();
   void hog.exec('while :; do :; done').catch(() => {});
   await until(async () => (await hog.processes()).length === 2);
   expect(runtime.status().slots[0].sandboxes).toBe(2);
   await until(async () => {
-    await Promise.all([say(mover, ':'), stdin.write('line\n')]);
+    await Promise.all([session.exec(':'), stdin.write('line\n')]);
     expect(await lines.next()).toBe('line');
     return runtime.status().slots.every(({ sandboxes }) => sandboxes === 1);
   });
