@@ -109,6 +109,9 @@ await report({
     const stdin = 'some text\n'.repeat(MIB);
     return ms(() => sandbox.exec('cat', { stdin }));
   }),
+  '`exec` with a variable that changes each time': inSandbox((sandbox) =>
+    ms(() => sandbox.exec('echo $N', { env: { N: `${Math.random()}` } })),
+  ),
   '`spawn` and `wait`': inSandbox((sandbox) => ms(async () => (await sandbox.spawn('true')).wait())),
   "a session's `echo`": inSandbox(async (sandbox) => {
     const session = await sandbox.session('s');

@@ -16,7 +16,7 @@ const KEYWORD = /^(?:[!{]|if|then|elif|else|while|until|do|coproc|time|-p|--)$/;
 type Span = readonly [start: number, end: number];
 
 /** A simple command, from its first assignment, redirection or word to its last. */
-interface Command {
+interface CommandSpan {
   readonly start: number;
   end: number;
   readonly words: Span[];
@@ -30,9 +30,9 @@ class Scanner {
   constructor(readonly script: string) {}
 
   /** Reads commands to the end, or past the `)` that closes them. Gives the last, if it has a name. */
-  commands(nested: boolean): Command | undefined {
-    let last: Command | undefined;
-    let current: Command | undefined;
+  commands(nested: boolean): CommandSpan | undefined {
+    let last: CommandSpan | undefined;
+    let current: CommandSpan | undefined;
     let openCases = 0;
     for (this.#take(BLANKS); this.at < this.script.length; this.#take(BLANKS)) {
       const start = this.at;
