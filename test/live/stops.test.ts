@@ -14,6 +14,7 @@ const CASES = [
   ...Object.entries({
     'all that differs between runs': DETERMINISTIC,
     'a kill in mid-computation': `awk 'BEGIN{for(;;);}' & sleep .1; kill $!; wait $!; echo $?`,
+    'a removed folder': 'mkdir -p a/b; cd a/b; rmdir ../b; seq 200000 | cksum; touch ../f; ls ..; cd ..; pwd',
     'deep recursion': 'f() { (($1)) && f $(($1 - 1)) || echo bottom; }; f 200',
     'blocked writes': `seq 30000 ${'| cat '.repeat(8)}| xz -1 | xz -d | sha256sum`,
     'a signal handler': `trap 'seq 3000 | cksum; sleep 1' USR1; (for i in 1 2 3; do sleep .3; kill -USR1 $$; done) & until wait; do :; done`,

@@ -38,7 +38,10 @@ function saveInode(found: Inode, { volume }: Kernel): Fields {
   const { ino, mode, uid, gid, nlink, rdev, mtime, target, data, virtual } = inode ?? found;
   if (!inode) return { mode };
   if (ino < FIRST_USER_INO) return { mode, imagePath: pathInImage(volume.system, ino) };
-  if (!virtual) return volume.isCached(inode) ? { mode, mountedPath: mountedPathOf(volume, inode) } : { mode, ino };
+  if (!virtual && volume.isCached(inode)) return { mode, mountedPath: mountedPathOf(volume, inode) };
+  // A snapshot gives a removed folder no place, but its `..` still leads somewhere.
+  const place = inode.isDirectory && nlink === 0 && { name: inode.name, parent: volume.get(inode.parent) };
+  if (!virtual) return { mode, ino, place };
   if (virtual.parent) return { mode, madeUpPath: pathOf(volume, inode) };
   return { mode, whole: { ino, uid, gid, nlink, rdev, mtime, target, data: data?.toBytes() } };
 }
@@ -93,6 +96,12 @@ export const inodeKind = kind<Inode, Inode | undefined>({
     const found = viewer ? existing(locate(viewer, kernel.volume.root, saved.text('madeUpPath'), 'never')) : fetched;
     if (viewer) viewer.releaseResources();
     return found && !isErrno(found) && found.type === (mode & S_IFMT) ? found : removed(kernel, mode);
+  },
+  revive(inode, saved, { volume }) {
+    const place = saved.recordIfAny('place');
+    const parent = place?.objectIfAny('parent', Inode);
+    if (place && inode.nlink === 0 && parent?.isDirectory && !parent.virtual)
+      Object.assign(volume.edit(inode), { parent: parent.ino, name: place.text('name') });
   },
 });
 
