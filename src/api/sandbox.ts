@@ -4,6 +4,7 @@ import * as is from '../base/checks.ts';
 import { disposedError, type ExecResult, invalid, SandboxError } from '../base/errors.ts';
 import { INTRODUCTION, type Introduction } from '../base/introduction.ts';
 import { normalPath } from '../base/paths.ts';
+import { STAND_STILL } from '../base/stand-still.ts';
 import { USERS } from '../fs/credentials.ts';
 import { Volume } from '../fs/volume.ts';
 import { type ChangeListener, followChanges } from '../host/change-feed.ts';
@@ -93,6 +94,7 @@ export class Sandbox {
         journaled,
         mounts: mounts?.specs,
         live: given.live,
+        standsStill: STAND_STILL in given,
         user: context.user,
         machine: given.machine,
         endpoints: blueprint.policy.endpoints,
@@ -110,6 +112,7 @@ export class Sandbox {
       if (!isStored) await store?.save(undefined, saved?.patches);
       link.saves.store = store;
       carryOn?.();
+      if (settings.standsStill) await attachments.recovered();
     });
   }
 

@@ -94,6 +94,8 @@ export class SandboxLink implements Tenant {
   /** Each hears when the sandbox's processes are gone without a word from the slot. */
   readonly lossListeners = new Set<(loss: SandboxError) => void>();
   readonly saves = new SaveGate();
+  /** For a live store: what each session's next command must be told in place of running, by the session's name. */
+  notices = new Map<string, string>();
   /** Called when a restore has opened the sandbox again, ahead of any other call. It must resume these. */
   restored: ((patches: Uint8Array) => void) | undefined;
   /** A deterministic sandbox's clock, as of its last message. */
@@ -283,6 +285,14 @@ export class SandboxLink implements Tenant {
     const job = this.#jobs.get(id);
     if (job) job.awaited = awaited;
     this.#account();
+  }
+
+  /** Stores a session's notice, so that it is not lost if the sandbox is closed before the next command. */
+  keepNotice(session: string, notice: string | undefined): void {
+    if (!this.settings.live || this.notices.get(session) === notice) return;
+    if (notice === undefined) this.notices.delete(session);
+    else this.notices.set(session, notice);
+    this.request('setNotices', [[...this.notices]]).catch(() => {});
   }
 
   /** Kills a job. Its listener hears the end of it, whatever has become of the slot. */
@@ -525,6 +535,7 @@ export class SandboxLink implements Tenant {
       toolset: slot.describe(this.programs),
       files: flattenJournal(first.value),
       carried: this.#carried,
+      notices: [...this.notices],
       allowance: slot.allowance,
     };
     slot.post(['open', this.#placement, opening]);

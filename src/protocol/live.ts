@@ -1,6 +1,6 @@
 import type { ByteString } from '../base/bytes.ts';
 import type { User } from '../fs/credentials.ts';
-import type { Carried, Determinism } from './slot.ts';
+import type { Carried, Determinism, Notices } from './slot.ts';
 
 /** When processes were saved. */
 export interface SavedClock {
@@ -39,6 +39,7 @@ export interface Resumed {
   readonly jobs: readonly ResumedJob[];
   readonly lostProcesses: readonly (readonly ByteString[])[];
   readonly lostSessions: readonly SessionRemains[];
+  readonly notices: Notices;
 }
 
 export interface ResumeRefusal {

@@ -60,6 +60,8 @@ export interface SandboxSettings {
   readonly coverage?: boolean;
   /** Whether the host has an `onExec`. */
   readonly supervised?: boolean;
+  /** The processes of its store are not to run. */
+  readonly standsStill?: boolean;
   /** Where `network.allow` leads. */
   readonly endpoints?: readonly Endpoint[];
   /** Whether the host keeps a copy of the files, and so wants journals. */
@@ -69,6 +71,9 @@ export interface SandboxSettings {
   readonly live?: boolean;
 }
 
+/** What sessions' next commands must be told in place of running. */
+export type Notices = readonly (readonly [session: string, notice: string])[];
+
 export interface Opening {
   readonly settings: SandboxSettings;
   /** A number is the key of a toolset that this worker has been sent before. */
@@ -76,6 +81,7 @@ export interface Opening {
   /** If there are many, the rest follow before any other call. */
   readonly files: FlatJournal;
   readonly carried: Carried | undefined;
+  readonly notices: Notices;
   readonly allowance: AllowanceSpec | undefined;
 }
 

@@ -203,13 +203,17 @@ export class HostedJob implements JobObserver {
   protected receive(stream: OutputFd, source: Uint8Array, at: number, count: number): void {
     if (!this.outputs.has(stream)) return;
     const kept = Math.min(count, this.outputLeft);
-    if (kept > 0) this.sandbox.outbox.addOutput(this.id, stream, source, at, kept);
+    if (kept > 0) this.passOn(stream, source, at, kept);
     if (this.terminal) this.sandbox.outbox.sentBytes += TERMINAL_WEIGHT * kept;
     this.outputLeft -= kept;
     if (kept === count) return;
     this.exceed('outputBytes');
     // Whoever wrote must not get further before it is stopped.
     this.sandbox.kernel.runQueue.running?.charge(RATION);
+  }
+
+  protected passOn(stream: OutputFd, source: Uint8Array, at: number, count: number): void {
+    this.sandbox.outbox.addOutput(this.id, stream, source, at, count);
   }
 
   protected openStreams(): OpenFile[] {

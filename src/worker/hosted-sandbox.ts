@@ -126,7 +126,7 @@ export class HostedSandbox implements KernelHost {
   }
 
   get paused(): boolean {
-    return this.live.pause !== undefined;
+    return this.live.pause !== undefined || this.live.standsStill;
   }
 
   get waitsForHost(): boolean {

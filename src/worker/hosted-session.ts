@@ -1,4 +1,4 @@
-import type { ByteString } from '../base/bytes.ts';
+import { type ByteString, fromByteString, toByteString } from '../base/bytes.ts';
 import { AT_FDCWD, LAST_SIGNAL, SIGKILL } from '../base/constants.ts';
 import { BLOCKED, type Errno, isErrno } from '../base/errno.ts';
 import { directoryAt } from '../kernel/calls/paths.ts';
@@ -9,7 +9,7 @@ import { Process } from '../kernel/process/process.ts';
 import type { Fields, Saved } from '../kernel/state/saved.ts';
 import type { Timer } from '../kernel/timers.ts';
 import { WaitQueue } from '../kernel/wait-queue.ts';
-import { OUTPUT_WINDOW, type OutputFd, type SessionScript } from '../protocol/slot.ts';
+import { OUTPUT_WINDOW, type OutputFd, type SessionScript, STDERR, STDOUT } from '../protocol/slot.ts';
 import { HostedJob } from './hosted-job.ts';
 
 /** SESSION_INTERRUPT in bash's patch. */
@@ -43,6 +43,8 @@ export class HostedSession extends HostedJob implements ScriptSource {
   #interrupting: Timer | undefined;
   /** In a copy, a script that began before it. Nobody hears its result, and the host's next one waits here. */
   #inherited: { waiting?: SessionScript } | undefined;
+  /** What has been written since the last script. It goes to the next, as on a terminal. */
+  #unclaimed: Record<OutputFd, ByteString> = { [STDOUT]: '', [STDERR]: '' };
   /** Where its last script left it. Absent until it has started. */
   cwd: ByteString | undefined;
 
@@ -66,6 +68,8 @@ export class HostedSession extends HostedJob implements ScriptSource {
       earlier,
       keepsStdin,
       cwd: this.cwd,
+      stdout: this.#unclaimed[STDOUT],
+      stderr: this.#unclaimed[STDERR],
       waiting: this.#arrived.save(),
       inherited: this.#inherited !== undefined,
     };
@@ -76,6 +80,7 @@ export class HostedSession extends HostedJob implements ScriptSource {
     super.revive(saved);
     this.job.scripts = this;
     this.cwd = saved.textIfAny('cwd');
+    this.#unclaimed = { [STDOUT]: saved.textIfAny('stdout') ?? '', [STDERR]: saved.textIfAny('stderr') ?? '' };
     this.#running = saved.flag('running');
     this.#earlier = new Set(saved.objects('earlier', Process));
     this.#arrived.revive(saved, 'waiting');
@@ -94,6 +99,7 @@ export class HostedSession extends HostedJob implements ScriptSource {
 
   override copied(saved: Saved): void {
     super.copied(saved);
+    for (const [stream, output] of this.outputs) output.setCredit(OUTPUT_WINDOW - this.#unclaimed[stream].length);
     if (this.#running || this.#next) this.#inherited = {};
     this.awaited = this.cwd === undefined;
   }
@@ -102,6 +108,11 @@ export class HostedSession extends HostedJob implements ScriptSource {
     const { limits } = this.sandbox.settings;
     this.allowOutput(limits.outputBytes, Infinity);
     this.awaited = true;
+    for (const stream of [STDOUT, STDERR] as const) {
+      const text = this.#unclaimed[stream];
+      if (text) super.passOn(stream, fromByteString(text), 0, text.length);
+      this.#unclaimed[stream] = '';
+    }
     if (this.#inherited) {
       this.#inherited.waiting = script;
       return;
@@ -181,6 +192,11 @@ export class HostedSession extends HostedJob implements ScriptSource {
       super.receive(stream, source, at, count);
   }
 
+  protected override passOn(stream: OutputFd, source: Uint8Array, at: number, count: number): void {
+    if (this.isAwaited && this.cwd !== undefined) super.passOn(stream, source, at, count);
+    else this.#unclaimed[stream] += toByteString(source.subarray(at, at + count));
+  }
+
   #killScript(): void {
     const descendsFromEarlier = ({ parent }: Process): boolean =>
       parent !== undefined && parent !== this.leader && (this.#earlier.has(parent) || descendsFromEarlier(parent));
@@ -204,7 +220,7 @@ export class HostedSession extends HostedJob implements ScriptSource {
     this.sandbox.kernel.timers.cancel(this.#interrupting);
     this.#interrupting = undefined;
     this.input?.end();
-    // The host keeps what background jobs write between commands, up to one window.
+    // What background jobs write between commands is kept, up to one window.
     this.allowOutput(Infinity, OUTPUT_WINDOW);
     this.job.fuelLeft = this.sandbox.settings.limits.fuel;
     this.awaited = false;

@@ -102,14 +102,16 @@ export class Slot {
     }
   }
 
-  #open(id: number, { settings, toolset, files, carried, allowance: spec }: Opening, post: Post): void {
+  #open(id: number, { settings, toolset, files, carried, notices, allowance: spec }: Opening, post: Post): void {
     const key = typeof toolset === 'number' ? toolset : toolset.key;
     const installed = this.#toolsets.use(key, () => install(toolset as Toolset));
     const volume = new Volume(installed.image.inodes);
     volume.apply(restoreJournal(files));
     const allowance = spec && (this.#allowances.get(spec.key) ?? new Allowance(spec));
     if (allowance) this.#allowances.set(allowance.spec.key, allowance);
-    this.sandboxes.set(id, new HostedSandbox(this, id, post, settings, installed, volume, carried, allowance));
+    const sandbox = new HostedSandbox(this, id, post, settings, installed, volume, carried, allowance);
+    sandbox.live.notices = notices;
+    this.sandboxes.set(id, sandbox);
   }
 
   #close(id: number): void {

@@ -12,6 +12,7 @@ import { type AttachShellOptions, attachShellRules, Shell, type ShellOptions } f
 export class Attachments {
   lostProcesses: readonly (readonly string[])[] = [];
   readonly #sessions = new Map<string, Session>();
+  #recovering: Promise<void>[] = [];
   #shells: Shell[] = [];
   #unattachedShells: ResumedJob[] = [];
   readonly #executions = new Map<number, () => Execution>();
@@ -28,6 +29,11 @@ export class Attachments {
     const session = this.#sessions.get(name) ?? this.#name(this.#newSession(name)[RESUME]({ place }));
     await session.ready;
     return session;
+  }
+
+  /** Waits until each session that was saved by another build has its variables again. */
+  async recovered(): Promise<void> {
+    await Promise.allSettled(this.#recovering);
   }
 
   async startShell(options: ShellOptions): Promise<Shell> {
@@ -111,7 +117,8 @@ export class Attachments {
     while (this.#restores.size > 0) await Promise.allSettled(this.#restores);
   }
 
-  #adopt({ jobs, lostProcesses, lostSessions }: Resumed): void {
+  #adopt({ jobs, lostProcesses, lostSessions, notices }: Resumed): void {
+    this.context.link.notices = new Map(notices);
     const sessionNamed = (name: string): Session => this.#name(this.#earlier.get(name) ?? this.#newSession(name));
     this.lostProcesses = lostProcesses.map((argv) => argv.map(byteStringToText));
     this.#unattachedShells = jobs.filter(({ kind }) => kind === 'shell');
@@ -121,11 +128,11 @@ export class Attachments {
       if (job.kind === 'program') this.#executions.set(job.pid, Execution[RESUME](this.context, job));
       else if (job.kind === 'session') sessionNamed(job.name)[RESUME]({ job });
     }
-    for (const remains of lostSessions) sessionNamed(remains.name)[RESUME]({ remains });
+    this.#recovering = lostSessions.map((remains) => sessionNamed(remains.name)[RESUME]({ remains }).ready);
   }
 
   #newSession(name: string): Session {
-    const freeName = (): unknown => this.#sessions.get(name) === session && this.#sessions.delete(name);
+    const freeName = (): boolean => this.#sessions.get(name) === session && this.#sessions.delete(name);
     const session: Session = new Session(this.context, name, freeName);
     return session;
   }

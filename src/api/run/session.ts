@@ -5,9 +5,8 @@ import { type Data, ownBytes } from '../../base/data.ts';
 import { type ExecResult, invalid, SandboxError } from '../../base/errors.ts';
 import { exitCodeOf } from '../../base/wait-status.ts';
 import type { ResumedJob, SessionRemains } from '../../protocol/live.ts';
-import { type JobSpec, type OutputFd, STDERR, STDOUT } from '../../protocol/slot.ts';
+import type { JobSpec } from '../../protocol/slot.ts';
 import { BASH, type Context, launchError, type PlaceOptions, toEnv } from '../context.ts';
-import { ChunkList } from './chunk-list.ts';
 import { type JobOwner, RESUME, startJob } from './job.ts';
 import { quote } from './quote.ts';
 import { type ExecOptions, execRules, ScriptCall, scriptWithArguments } from './script-call.ts';
@@ -47,8 +46,6 @@ export class Session {
   readonly #queue = new CallQueue(1);
   #ended!: Promise<void>;
   #running: RunningScript | undefined;
-  /** What background jobs have written since the last command. It goes to the next, as on a terminal. */
-  readonly #unclaimed: Record<OutputFd, ChunkList> = { [STDOUT]: new ChunkList(), [STDERR]: new ChunkList() };
   #cwd = '';
   #starting = true;
   /** What later calls are told, once the shell has gone. */
@@ -61,10 +58,10 @@ export class Session {
     context: Context,
     readonly name: string,
     /** Lets the name start a new shell. Until then it leads to this one, so that a loss cannot go unnoticed. */
-    freeName: () => void,
+    freeName: () => boolean,
   ) {
     this.#context = context;
-    this.#freeName = freeName;
+    this.#freeName = (): void => void (freeName() && context.link.keepNotice(name, undefined));
   }
 
   /** Resolves once the shell is waiting for its first command. */
@@ -84,8 +81,8 @@ export class Session {
     let onReady!: () => void;
     let onEnd!: () => void;
     this.#starting = true;
-    this.#farewell = this.#notice = undefined;
-    for (const output of Object.values(this.#unclaimed)) output.takeAll();
+    this.#farewell = undefined;
+    this.#notice = 'remains' in origin ? undefined : context.link.notices.get(this.name);
     this.#ended = new Promise((resolve) => {
       onEnd = resolve;
     });
@@ -168,8 +165,11 @@ export class Session {
     const notice = this.#notice;
     this.#notice = undefined;
     if (this.#farewell) return Promise.reject(this.#refuseScript(this.#farewell));
-    if (notice) return Promise.reject(new SandboxError('NO_SHELL', notice));
     const { link } = this.#context;
+    if (notice) {
+      link.keepNotice(this.name, undefined);
+      return Promise.reject(new SandboxError('NO_SHELL', notice));
+    }
     link.leaveCrowdedSlot();
     const { cwd, env = {} } = call.options;
     return new Promise((resolve, reject) => {
@@ -191,9 +191,6 @@ export class Session {
         link.send('interruptScript', this.#job);
         link.watchWorker();
       });
-      for (const stream of [STDOUT, STDERR] as const) {
-        if (this.#unclaimed[stream].bytes > 0) call.capture.add(stream, this.#unclaimed[stream].takeAll());
-      }
     });
   }
 
@@ -203,6 +200,7 @@ export class Session {
     if (script !== undefined) await run(script);
     const kept = script === undefined ? 'Its variables and functions are gone' : 'It has its variables and functions';
     this.#notice = `the command did not run: the session ${JSON.stringify(this.name)} has a new shell, since its own was saved by another build. ${kept}, but no jobs, traps or options. It is ${exitCode ? 'now' : 'still'} in ${this.#cwd}`;
+    this.#context.link.keepNotice(this.name, this.#notice);
   }
 
   #owner(onReady: () => void, onEnd: () => void): JobOwner {
@@ -210,8 +208,7 @@ export class Session {
     return {
       failed: (error, cause) =>
         this.#starting || cause === 'loss' ? this.#end(error, true) : this.#running?.call.failed(error, cause),
-      output: (stream, bytes) =>
-        this.#running ? this.#running.call.capture.add(stream, bytes) : this.#unclaimed[stream].push(bytes),
+      output: (stream, bytes) => this.#running?.call.capture.add(stream, bytes),
       scriptDone: (exitCode, cwd) => {
         this.#starting = false;
         this.#cwd = byteStringToText(cwd);
@@ -240,18 +237,24 @@ export class Session {
   }
 
   #end(farewell: SandboxError, failsScript: boolean): void {
+    const isNews = !this.#farewell && ['NO_SHELL', 'CRASHED'].includes(farewell.code);
     this.#farewell ??= farewell;
     // Whoever waits has asked for this end or hears of it now, unless another failure hides it.
     const running = this.#running;
     if (this.#starting || (running?.keepShell === false && !running.call.failure)) this.#freeName();
+    else if (isNews) this.#context.link.keepNotice(this.name, this.#refusal(farewell.message));
     if (failsScript && this.#running) this.#running.call.failure ??= this.#farewellError();
   }
 
   #refuseScript({ code, message }: SandboxError): SandboxError {
     if (code === 'DISPOSED') return this.#farewellError();
     this.#freeName();
+    return new SandboxError(code, this.#refusal(message));
+  }
+
+  #refusal(reason: string): string {
     const lost = `The working directory (${this.#cwd}), variables and jobs of the session are gone`;
-    return new SandboxError(code, `the command did not run: ${message}. ${lost}, and its name now starts a new shell`);
+    return `the command did not run: ${reason}. ${lost}, and its name now starts a new shell`;
   }
 
   /** A new object each time, since a call adds its own output to it. */

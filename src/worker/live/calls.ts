@@ -9,7 +9,7 @@ import { Unsound } from '../../kernel/state/saved.ts';
 import type { WindowSize } from '../../kernel/terminal/terminal.ts';
 import type { ProcessRow, Resumed, ResumeRefusal, Resuming } from '../../protocol/live.ts';
 import { makePatch } from '../../protocol/patches.ts';
-import type { Carried } from '../../protocol/slot.ts';
+import type { Carried, Notices } from '../../protocol/slot.ts';
 import type { HostedSandbox } from '../hosted-sandbox.ts';
 import { Moving } from '../outbox.ts';
 import { HostedShell } from '../shell/hosted-shell.ts';
@@ -91,6 +91,11 @@ export const liveCalls = {
     kernel.volume.dropOrphans();
     live.carryOn?.();
     live.carryOn = undefined;
+  },
+
+  setNotices({ live }: HostedSandbox, notices: Notices): void {
+    live.notices = notices;
+    live.hasChanges = true;
   },
 
   attachShell({ jobs }: HostedSandbox, id: number, size: Partial<WindowSize>): boolean {

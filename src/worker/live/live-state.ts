@@ -2,6 +2,7 @@ import { PortedGuest } from '../../abi/ported/guest.ts';
 import { atOnce } from '../../base/slices.ts';
 import type { Process } from '../../kernel/process/process.ts';
 import { type Blobs, makePatch } from '../../protocol/patches.ts';
+import type { Notices } from '../../protocol/slot.ts';
 import type { HostedSandbox } from '../hosted-sandbox.ts';
 import { RemoteShellTask } from '../shell/remote-shell-task.ts';
 import type { Arrival } from './resuming.ts';
@@ -25,6 +26,9 @@ export class LiveState {
   carryOn: (() => void) | undefined;
   /** For a live store: whether a process has run since the last patch. */
   hasChanges = false;
+  notices: Notices = [];
+  /** No process runs, though calls are served. */
+  standsStill = false;
   #restsUntil = 0;
   #stored: { readonly blobs: Blobs; room: number } | undefined;
 

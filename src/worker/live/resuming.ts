@@ -11,6 +11,7 @@ import { reviveKernel } from '../../kernel/state/kinds.ts';
 import { check, checkRoom, Saved } from '../../kernel/state/saved.ts';
 import type { Resumed, ResumedJob, Resuming, SavedClock, SessionRemains } from '../../protocol/live.ts';
 import { applyPatches, clockIn, parseSaved } from '../../protocol/patches.ts';
+import type { Notices } from '../../protocol/slot.ts';
 import type { HostedJob } from '../hosted-job.ts';
 import type { HostedSandbox } from '../hosted-sandbox.ts';
 import { HostedSession } from '../hosted-session.ts';
@@ -27,6 +28,7 @@ export interface Arrival {
   readonly graph: Graph | undefined;
   readonly processes: Resumed['lostProcesses'];
   readonly sessions: readonly SessionRemains[];
+  readonly notices?: Notices;
 }
 
 export function* arrivalIn(patches: Uint8Array, memoryBytes: number): Routine<Arrival> {
@@ -45,7 +47,10 @@ export function* arrivalIn(patches: Uint8Array, memoryBytes: number): Routine<Ar
     };
   });
   const processes = outline.list('processes', (items, at) => items.texts(at));
-  return { clock: clockIn(patches), graph: objects && { objects, blobs }, processes, sessions };
+  const notices = (outline.has('notices') ? outline.records('notices') : []).map(
+    (entry) => [entry.text('name'), entry.text('notice')] as const,
+  );
+  return { clock: clockIn(patches), graph: objects && { objects, blobs }, processes, sessions, notices };
 }
 
 function describe(job: HostedJob): ResumedJob {
@@ -64,11 +69,13 @@ function describe(job: HostedJob): ResumedJob {
 export function* resume(
   sandbox: HostedSandbox,
   agent: Process,
-  { clock: saved, graph, processes, sessions }: Arrival,
+  { clock: saved, graph, processes, sessions, notices: savedNotices = [] }: Arrival,
   how: Resuming,
   firstJob: number,
 ): Routine<[Resumed, carryOn: () => void]> {
-  if (!graph) return [{ jobs: [], lostProcesses: processes, lostSessions: sessions }, (): void => {}];
+  const notices = how === 'copy' ? [] : savedNotices;
+  sandbox.live.notices = notices;
+  if (!graph) return [{ jobs: [], lostProcesses: processes, lostSessions: sessions, notices }, (): void => {}];
   const { kernel, carried, slot } = sandbox;
   const { clock } = kernel;
   const made = new Map<HostedJob, Saved>();
@@ -98,7 +105,10 @@ export function* resume(
     jobs: going.map(describe),
     lostProcesses: [...lost].map(({ argv }) => argv),
     lostSessions: sessions.filter(({ name }) => !names.has(name)),
+    notices,
   };
+  // A session that has lost its shell must get a new one, or its variables would be lost too.
+  sandbox.live.standsStill = sandbox.settings.standsStill === true && resumed.lostSessions.length === 0;
   const carryOn = (): void => {
     for (const [job, fields] of open) job[how === 'move' ? 'moved' : 'copied'](fields);
     reader.do('running');

@@ -49,5 +49,6 @@ export function blobsOf(sandbox: HostedSandbox, { objects, blobs }: Graph, outla
     return [{ name: spec.session, user: isRoot(leader.credentials) ? 'root' : 'user', cwd }];
   });
   const processes = [...sandbox.kernel.processes.values()].flatMap(({ exited, argv }) => (exited ? [] : [argv]));
-  return blobs.set(OUTLINE, json({ version: GRAPH_VERSION, processes, sessions })).set(OBJECTS, json(objects));
+  const notices = sandbox.live.notices.map(([name, notice]) => ({ name, notice }));
+  return blobs.set(OUTLINE, json({ version: GRAPH_VERSION, processes, sessions, notices })).set(OBJECTS, json(objects));
 }
