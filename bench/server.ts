@@ -1,10 +1,5 @@
 /** Requests a second for 200 sandboxes behind `hermitsh serve`, on loopback. The client shares the machine. */
-import { spawn } from 'node:child_process';
-import { randomUUID } from 'node:crypto';
-import { once } from 'node:events';
-import { Agent, type IncomingMessage, request } from 'node:http';
-import { createInterface } from 'node:readline';
-import { text } from 'node:stream/consumers';
+import { serve } from './support/serve.ts';
 import { figure, median, printTable, timeOnce } from './support/timing.ts';
 
 const SANDBOXES = 200;
@@ -12,20 +7,7 @@ const WARM_UP_MS = 2000;
 const MEASURE_MS = 4000;
 const SCRIPTS = ['echo hi', 'echo x >> log; sort log | uniq | sed s/x/hi/'];
 
-const token = randomUUID();
-const server = spawn(process.execPath, ['dist/cli.js', 'serve', '--port', '0'], {
-  env: { HERMITSH_TOKEN: token },
-  stdio: ['ignore', 'pipe', 'inherit'],
-});
-const [line] = await once(createInterface(server.stdout), 'line');
-const url = `${line.split(' ').at(-1)}/sandboxes`;
-const agent = new Agent({ keepAlive: true });
-
-async function send(method: string, path: string, body: object): Promise<string> {
-  const sent = request(url + path, { method, agent, headers: { authorization: `Bearer ${token}` } });
-  const [response] = await once(sent.end(JSON.stringify(body)), 'response');
-  return text(response as IncomingMessage);
-}
+const { send, kill } = await serve();
 
 /** Each client sends its next request, to the next sandbox, once it has its answer. */
 async function load(script: string, clients: number, milliseconds: number): Promise<string[]> {
@@ -58,6 +40,5 @@ try {
   }
   printTable(['Script', 'Clients', 'Requests a second', 'Median ms', 'p99 ms'], rows);
 } finally {
-  agent.destroy();
-  server.kill();
+  await kill();
 }

@@ -4,16 +4,18 @@ import { runCommandLine } from './run.ts';
 import { exitCodeFor, type Subcommand, UsageError } from './usage.ts';
 
 /** Loaded only when named. To run a script file that has one of these names, write ./NAME. */
-const SUBCOMMANDS = new Map<string, () => Promise<{ default: Subcommand }>>([
-  ['serve', () => import('./serve.ts')],
-  ['mcp', () => import('./mcp/main.ts')],
-  ['prepare', () => import('./prepare.ts')],
+const SUBCOMMANDS = new Map<string, () => Promise<Subcommand>>([
+  ['serve', async () => (await import('./serve.ts')).default],
+  ['mcp', async () => (await import('./mcp/main.ts')).default],
+  ['diff', async () => (await import('./review.ts')).diff],
+  ['apply', async () => (await import('./review.ts')).apply],
+  ['prepare', async () => (await import('./prepare.ts')).default],
 ]);
 
 async function main(args: string[]): Promise<number> {
   try {
     const subcommand = await SUBCOMMANDS.get(args[0])?.();
-    return await (subcommand ? subcommand.default(args.slice(1)) : runCommandLine(args));
+    return await (subcommand ? subcommand(args.slice(1)) : runCommandLine(args));
   } catch (error) {
     if (!(error instanceof UsageError || error instanceof SandboxError)) throw error;
     console.error(

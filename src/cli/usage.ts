@@ -5,6 +5,7 @@ export const HELP = `Usage: hermitsh [OPTIONS]                             an in
        hermitsh [OPTIONS] -c SCRIPT [NAME [ARGS...]]  as bash -c: NAME is $0
        hermitsh [OPTIONS] FILE [ARGS...]              a script from this machine
        hermitsh serve | mcp [OPTIONS]                 serve over HTTP or MCP; each has its own --help
+       hermitsh diff | apply FILE [PATH]              review and apply the changes in a FILE of mcp --state
        hermitsh prepare INPUT.wasm OUTPUT.wasm        ready a plain WASI program ahead of time
 
 Runs GNU bash in a sandbox that sees nothing of this machine.

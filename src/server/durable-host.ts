@@ -1,30 +1,39 @@
 import { Sandbox, type SandboxOptions, type Session } from 'hermitsh';
 import { type DurableStorage, durableStore } from './durable-store.ts';
 import { type Creation, type SandboxHost, withCreation } from './host.ts';
+import { KeptSandbox } from './kept-sandbox.ts';
 import { badRequest, duplicateName, lostSession, unknownName } from './refusals.ts';
+
+export interface ObjectStorage extends DurableStorage {
+  setAlarm(date: number): Promise<void>;
+  deleteAlarm(): Promise<void>;
+}
 
 /** Written once the first files are stored, so it also says that the sandbox exists. */
 const SETTINGS_KEY = 'hermitsh:settings';
 const MAX_SETTINGS_LENGTH = 128 * 1024;
-/** An object is not told when it is evicted, so it frees its sandbox before that can happen. */
-const IDLE_MS = 60_000;
+/** An object hibernates after ten seconds without an event, and is not told. So it frees its sandbox before that. */
+const IDLE_MS = 5000;
 
 /** The one sandbox of a Durable Object. It is in memory while it is in use, and in storage always. */
 export class DurableHost implements SandboxHost {
-  #sandbox: Sandbox | undefined;
-  /** The names that have had a shell in this life of the sandbox. Those of every life are in hermitsh_sessions. */
-  readonly #sessions = new Set<string>();
-  #users = 0;
-  #idleTimer: ReturnType<typeof setTimeout> | undefined;
-  #lastStep: Promise<unknown> = Promise.resolve();
+  readonly #kept: KeptSandbox;
+  /** As the last request gave it. An alarm has none, and needs none. */
+  #name = '';
 
   constructor(
-    readonly storage: DurableStorage,
+    readonly storage: ObjectStorage,
     readonly options: () => SandboxOptions,
-  ) {}
+  ) {
+    this.#kept = new KeptSandbox({
+      idleMs: IDLE_MS,
+      open: async () => this.#start(await this.#settings()),
+      setAlarm: (date) => (date === undefined ? storage.deleteAlarm() : storage.setAlarm(date)),
+    });
+  }
 
   create(name: string, creation: Creation, entry?: string): Promise<void> {
-    return this.#inTurn(async () => {
+    return this.#kept.create(async () => {
       const { storage } = this;
       if (await storage.get(SETTINGS_KEY)) throw duplicateName(name);
       const settings = JSON.stringify({ env: creation.env, entry });
@@ -32,52 +41,46 @@ export class DurableHost implements SandboxHost {
         throw badRequest(`env may take at most ${MAX_SETTINGS_LENGTH} characters`);
       // An earlier attempt may have been cut short.
       await storage.deleteAll();
-      this.#sandbox = await this.#start(creation).catch(async (error) => {
+      const sandbox = await this.#start(creation).catch(async (error) => {
         await storage.deleteAll();
         throw error;
       });
       await storage.put(SETTINGS_KEY, settings);
-      this.#restIfIdle();
+      return sandbox;
     });
   }
 
-  async use<T>(name: string, work: (sandbox: Sandbox) => Promise<T>): Promise<T> {
-    this.#users++;
-    clearTimeout(this.#idleTimer);
-    try {
-      return await work(
-        await this.#inTurn(async () => (this.#sandbox ??= await this.#start(await this.#settings(name)))),
-      );
-    } finally {
-      this.#users--;
-      this.#restIfIdle();
-    }
+  use<T>(name: string, work: (sandbox: Sandbox) => Promise<T>): Promise<T> {
+    this.#name = name;
+    return this.#kept.use(work);
   }
 
+  /** Version 0.1 stored only the names of sessions. */
   async session(sandbox: Sandbox, name: string): Promise<Session> {
-    if (this.#sessions.has(name)) return sandbox.session(name);
-    const { sql } = this.storage;
-    sql.exec('CREATE TABLE IF NOT EXISTS hermitsh_sessions (name TEXT PRIMARY KEY)');
-    const [lost] = [...sql.exec('DELETE FROM hermitsh_sessions WHERE name = ? RETURNING name', name)];
-    if (lost) throw lostSession(name);
-    const session = await sandbox.session(name);
-    sql.exec('INSERT OR IGNORE INTO hermitsh_sessions VALUES (?)', name);
-    this.#sessions.add(name);
-    return session;
+    const rows = (query: string, ...values: unknown[]): number => [...this.storage.sql.exec(query, ...values)].length;
+    const isLost =
+      rows("SELECT 1 FROM sqlite_master WHERE name = 'hermitsh_sessions'") > 0 &&
+      rows('DELETE FROM hermitsh_sessions WHERE name = ? RETURNING name', name) > 0;
+    if (isLost) throw lostSession(name);
+    return sandbox.session(name);
   }
 
   remove(name: string): Promise<string | undefined> {
-    return this.#inTurn(async () => {
-      const { entry } = await this.#settings(name);
-      await this.#stop();
+    this.#name = name;
+    return this.#kept.remove(async () => {
+      const { entry } = await this.#settings();
       await this.storage.deleteAll();
       return entry;
     });
   }
 
-  async #settings(name: string): Promise<Creation & { entry?: string }> {
+  async alarm(): Promise<void> {
+    if (await this.storage.get(SETTINGS_KEY)) await this.#kept.alarm();
+  }
+
+  async #settings(): Promise<Creation & { entry?: string }> {
     const settings = await this.storage.get(SETTINGS_KEY);
-    if (!settings) throw unknownName(name);
+    if (!settings) throw unknownName(this.#name);
     return JSON.parse(settings as string);
   }
 
@@ -85,27 +88,6 @@ export class DurableHost implements SandboxHost {
     const options = this.options();
     if (options.store)
       throw new Error("a SandboxObject's sandboxOptions can have no store: it uses the object's storage");
-    return Sandbox.create({ ...withCreation(options, creation), store: durableStore(this.storage) });
-  }
-
-  async #stop(): Promise<void> {
-    const sandbox = this.#sandbox;
-    this.#sandbox = undefined;
-    this.#sessions.clear();
-    clearTimeout(this.#idleTimer);
-    // With no request to tell of a background job's write that failed, it goes to the log.
-    await sandbox?.dispose().catch(console.error);
-  }
-
-  #restIfIdle(): void {
-    clearTimeout(this.#idleTimer);
-    if (this.#users === 0 && this.#sandbox)
-      this.#idleTimer = setTimeout(() => this.#inTurn(() => this.#stop()), IDLE_MS);
-  }
-
-  #inTurn<T>(step: () => Promise<T>): Promise<T> {
-    const result = this.#lastStep.then(step);
-    this.#lastStep = result.catch(() => {});
-    return result;
+    return Sandbox.create({ ...withCreation(options, creation), store: durableStore(this.storage), live: true });
   }
 }

@@ -1,6 +1,5 @@
 import type { SandboxOptions } from 'hermitsh';
-import { DurableHost } from './durable-host.ts';
-import type { DurableStorage } from './durable-store.ts';
+import { DurableHost, type ObjectStorage } from './durable-host.ts';
 import { addIndexRoutes } from './name-index.ts';
 import { addSandboxRoutes, newApp } from './routes.ts';
 
@@ -17,17 +16,23 @@ export class SandboxObject<Env = unknown> {
   /** A subclass sets this to give its sandboxes programs, limits and the like. */
   sandboxOptions: SandboxOptions = {};
   readonly #app = newApp();
+  readonly #host: DurableHost;
 
   constructor(
-    readonly ctx: { readonly storage: DurableStorage },
+    readonly ctx: { readonly storage: ObjectStorage },
     readonly env: Env,
   ) {
-    const host = new DurableHost(ctx.storage, () => this.sandboxOptions);
-    addSandboxRoutes(this.#app, host, ({ req }) => Number(req.header(MAX_TIMEOUT_HEADER) ?? Infinity));
+    this.#host = new DurableHost(ctx.storage, () => this.sandboxOptions);
+    addSandboxRoutes(this.#app, this.#host, ({ req }) => Number(req.header(MAX_TIMEOUT_HEADER) ?? Infinity));
     addIndexRoutes(this.#app, ctx.storage);
   }
 
   async fetch(request: Request): Promise<Response> {
     return this.#app.fetch(request);
+  }
+
+  /** Wakes a job that has slept, or frees a sandbox that nobody uses. A subclass's own `alarm` must call it. */
+  alarm(): Promise<void> {
+    return this.#host.alarm();
   }
 }

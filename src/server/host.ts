@@ -19,6 +19,11 @@ export interface SandboxHost {
   remove(name: string): Promise<string | undefined>;
 }
 
+/** One that has all of a server's sandboxes. */
+export interface ListingHost extends SandboxHost {
+  list(): string[];
+}
+
 export const withCreation = (base: SandboxOptions, { files, env, snapshot }: Creation): SandboxOptions => ({
   ...base,
   files: { ...base.files, ...files },
@@ -27,12 +32,16 @@ export const withCreation = (base: SandboxOptions, { files, env, snapshot }: Cre
 });
 
 /** Sandboxes in this process's memory. */
-export class RuntimeHost implements SandboxHost {
+export class RuntimeHost implements ListingHost {
   constructor(
     readonly runtime: Runtime = new Runtime({ memoryBytes: defaultMemoryBytes() }),
     readonly options: SandboxOptions,
     readonly maxSandboxes: number,
   ) {}
+
+  list(): string[] {
+    return this.runtime.list();
+  }
 
   async create(name: string, creation: Creation): Promise<void> {
     const taken = this.runtime.list({ starting: true });

@@ -1,13 +1,11 @@
 import type { Runtime, SandboxOptions } from 'hermitsh';
-import { bodyLimit } from 'hono/body-limit';
-import { timingSafeEqual } from 'hono/utils/buffer';
 import * as is from '../base/checks.ts';
 import type { DurableNamespace } from './durable-object.ts';
 import { addForwardingRoutes } from './forwarding.ts';
+import { DEFAULT_MAX_TIMEOUT_MS, guardedApp } from './guarded-app.ts';
 import { RuntimeHost } from './host.ts';
 import { openapi } from './openapi.ts';
-import { Refusal } from './refusals.ts';
-import { addSandboxRoutes, newApp } from './routes.ts';
+import { addHostRoutes } from './routes.ts';
 
 export { type DurableNamespace, SandboxObject } from './durable-object.ts';
 export { type DurableStorage, durableStore } from './durable-store.ts';
@@ -49,12 +47,11 @@ export function createHandler(options: HandlerOptions): Handler {
     runtime,
     sandboxOptions,
     objects,
-    maxBodyBytes = 16 * 1024 * 1024,
+    maxBodyBytes,
     maxSandboxes = 1000,
-    maxTimeoutMs = 600_000,
+    maxTimeoutMs = DEFAULT_MAX_TIMEOUT_MS,
   } = options ?? {};
-  if (typeof token !== 'string' || !/^[!-~]+$/.test(token))
-    is.refuse('the server needs a token, of printable ASCII with no spaces');
+  const app = guardedApp(token, maxBodyBytes);
   is.checkOptions('createHandler', options, handlerRules);
   if (objects && (runtime || sandboxOptions))
     is.refuse('with objects, set sandboxOptions in a subclass of SandboxObject');
@@ -65,30 +62,7 @@ export function createHandler(options: HandlerOptions): Handler {
     );
   if (sandboxOptions?.store) is.refuse('sandboxes cannot share a store');
 
-  const app = newApp();
-  app.get('/openapi.json', (context) => context.json(openapi));
-  app.use(async ({ req }, next) => {
-    const given = /^Bearer +(.*)/i.exec(req.header('authorization') ?? '')?.[1] ?? '';
-    if (!(await timingSafeEqual(token, given, String)))
-      throw new Refusal(401, 'UNAUTHORIZED', 'the token is missing or wrong');
-    await next();
-  });
-  const tooLarge = (): never => {
-    throw new Refusal(413, 'LIMIT', `a request's body may have at most ${maxBodyBytes} bytes`);
-  };
-  const limitBody = bodyLimit({ maxSize: maxBodyBytes, onError: tooLarge });
-  app.use((context, next) => {
-    // The middleware looks at the body's stream first, which Node's adapter would then have to make.
-    const { req } = context;
-    const fits = Number(req.header('content-length')) <= maxBodyBytes && !req.header('transfer-encoding');
-    return fits ? next() : limitBody(context, next);
-  });
-
   if (objects) addForwardingRoutes(app, objects, Math.min(maxSandboxes, Number.MAX_SAFE_INTEGER), maxTimeoutMs);
-  else {
-    const host = new RuntimeHost(runtime, sandboxOptions ?? {}, maxSandboxes);
-    app.get('/sandboxes', (context) => context.json({ sandboxes: host.runtime.list().sort() }));
-    addSandboxRoutes(app, host, () => maxTimeoutMs);
-  }
+  else addHostRoutes(app, new RuntimeHost(runtime, sandboxOptions ?? {}, maxSandboxes), maxTimeoutMs);
   return async (request: Request): Promise<Response> => app.fetch(request);
 }

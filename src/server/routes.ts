@@ -2,7 +2,7 @@ import { type Context, Hono } from 'hono';
 import * as is from '../base/checks.ts';
 import { fileBody, jsonResponse } from './bodies.ts';
 import { checkExecRequest, type ExecRequest, NDJSON, run, streamed } from './exec.ts';
-import { type Creation, ENTRY_HEADER, type SandboxHost } from './host.ts';
+import { type Creation, ENTRY_HEADER, type ListingHost, type SandboxHost } from './host.ts';
 import { BYTES, CREATE_FIELDS, EXEC_FIELDS, NAME_PATTERN } from './openapi.ts';
 import { badRequest, failureResponse, Refusal } from './refusals.ts';
 
@@ -37,6 +37,11 @@ function pathOf({ req }: Context): string {
   const path = req.query('path');
   if (!path) throw badRequest('the query needs path');
   return path;
+}
+
+export function addHostRoutes(app: Hono, host: ListingHost, maxTimeoutMs: number): void {
+  app.get('/sandboxes', (context) => context.json({ sandboxes: host.list().sort() }));
+  addSandboxRoutes(app, host, () => maxTimeoutMs);
 }
 
 /** All that is done with one sandbox. A process and a Durable Object serve the same routes. */

@@ -227,6 +227,20 @@ test('the cap on output holds after escaping, and splits no character', () => {
   fc.assert(fc.property(texts, fc.integer({ min: 1, max: 600 }), holds), fuzzSettings(200));
 });
 
+test.each(['y', 'n'])('examples/agent undoes its first attempt, and applies the second if told to (%s)', (input) => {
+  const home = join(scratch, `example-${input}`);
+  cpSync('examples/agent', home, { recursive: true });
+  mkdirSync(join(home, 'node_modules'));
+  symlinkSync(resolve('.'), join(home, 'node_modules/hermitsh'));
+  symlinkSync(resolve('node_modules/ai'), join(home, 'node_modules/ai'));
+  const { stdout, stderr, status } = spawnSync(process.execPath, ['main.js'], { cwd: home, input, encoding: 'utf8' });
+  expect([stderr, status]).toEqual(['', 0]);
+  expect(stdout).toMatch(
+    /FAILED: Crabs.*FAILED: Top 10.*\(undo\).*the tests pass.*\n\+tr .*a-z0-9.*modified \/repo\/slug.sh\nApply/s,
+  );
+  expect(spawnSync('bash', ['test.sh'], { cwd: join(home, 'project') }).status).toBe(input === 'y' ? 0 : 1);
+});
+
 test('without the optional peers the tools work, and what needs a peer names it', () => {
   const home = join(scratch, 'bare');
   cpSync('dist', join(home, 'dist'), { recursive: true, filter: (path) => !path.includes('programs') });

@@ -1,4 +1,4 @@
-import { spawn, spawnSync } from 'node:child_process';
+import { spawnSync } from 'node:child_process';
 import { createHash, randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
@@ -12,8 +12,8 @@ import { createHandler, openapi } from 'hermitsh/server';
 import { execTool } from 'hermitsh/tools';
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { startWorkerd } from '../support/workerd.ts';
+import { clientOf, startServe, token } from './servers.ts';
 
-const token = 'test-token';
 const MAX_BODY = 6_000_000;
 
 const WORKER = `
@@ -30,38 +30,15 @@ const WORKER = `
 const inWorkerd = (storage?: string) =>
   startWorkerd(WORKER, { vars: { TOKEN: token }, durableObjects: { SANDBOXES: 'Sandboxes' }, storage });
 
-async function onCommandLine() {
-  const flags = ['--port', '0', '--max-body', `${MAX_BODY}`, '--max-sandboxes', '4', '--env', 'GIVEN=server'];
-  const child = spawn(process.execPath, ['dist/cli.js', 'serve', ...flags], {
-    env: { HERMITSH_TOKEN: token },
-    stdio: ['ignore', 'pipe', 'inherit'],
-  });
-  const [line] = await once(createInterface(child.stdout), 'line');
-  expect(line).toMatch(/^Listening on http:\/\/127\.0\.0\.1:\d+$/);
-  const close = async () => {
-    child.kill();
-    expect(await once(child, 'exit')).toEqual([0, null]);
-  };
-  return { url: `${line.split(' ').at(-1)}/`, close };
-}
+const onCommandLine = (...flags) =>
+  startServe('--max-body', `${MAX_BODY}`, '--max-sandboxes', '4', '--env', 'GIVEN=server', ...flags);
 
-function clientOf(url) {
-  const request = (method, path, body?, headers = {}) =>
-    fetch(`${url}sandboxes${path}`, {
-      method,
-      body: body?.constructor === Object ? JSON.stringify(body) : body,
-      headers: { authorization: `Bearer ${token}`, ...headers },
-      duplex: 'half',
-    });
-  const json = async (...args) => {
-    const response = await request(...args);
-    return { status: response.status, ...JSON.parse((await response.text()) || '{}') };
-  };
-  return { request, json, exec: (name, script, more = {}) => json('POST', `/${name}/exec`, { script, ...more }) };
-}
+const data = mkdtempSync(join(tmpdir(), 'data-'));
+afterAll(() => rmSync(data, { recursive: true }));
 
 describe.each([
   ['hermitsh serve', onCommandLine],
+  ['hermitsh serve --data', () => onCommandLine('--data', data)],
   ['Durable Objects', inWorkerd],
 ])('%s', (_, start) => {
   let server: Awaited<ReturnType<typeof start>>;
@@ -379,9 +356,7 @@ test('workerd is killed under load and restarted, and every acknowledged write i
           expect.arrayContaining([name, ...numbers.flatMap((n) => [`${n}`, `f${n}`])]),
         );
       }
-      const inSession = () => client.exec('a', 'echo "[$x]"; x=1', { session: 's' });
-      if (life > 0) expect(await inSession()).toMatchObject({ status: 410, error: { code: 'NO_SHELL' } });
-      expect([(await inSession()).stdout, (await inSession()).stdout]).toEqual(['[]\n', '[1]\n']);
+      expect((await client.exec('a', 'echo $((lives++))', { session: 's' })).stdout).toBe(`${life}\n`);
       if (life === 0) await client.request('PUT', '/a/file?path=big', big);
       expect(big.equals(Buffer.from(await (await client.request('GET', '/a/file?path=big')).arrayBuffer()))).toBe(true);
       if (life === 3) break;

@@ -1,7 +1,8 @@
 import { Sandbox } from 'hermitsh';
 import * as is from '../../base/checks.ts';
 import { SANDBOX_FLAGS, sandboxOptionsFrom } from '../sandbox-flags.ts';
-import { parseTime, subcommand, type Values } from '../usage.ts';
+import { resume } from '../state-file.ts';
+import { parseTime, subcommand, UsageError, type Values } from '../usage.ts';
 import { fileTools } from './file-tools.ts';
 import { McpServer } from './server.ts';
 import { bash, diff, SESSION } from './shell-tools.ts';
@@ -13,18 +14,27 @@ Its tools are bash, read_file, write_file, edit_file and, with a mount to review
 
 Options:
   --cwd PATH      the working directory; by default /home/user
+  --state FILE    keep the sandbox there, with its shell, so that it outlasts the server;
+                  hermitsh diff FILE shows its changes to the mounts, and hermitsh apply FILE writes them
   --timeout TIME  the longest that a command may run; by default 50s, since most clients give up at 60
   --env, --mount, --allow-net, --allow-private, --deterministic
                   see hermitsh --help
 `;
 
-const FLAGS = { ...SANDBOX_FLAGS, cwd: { type: 'string' }, timeout: { type: 'string', default: '50s' } } as const;
+const FLAGS = {
+  ...SANDBOX_FLAGS,
+  cwd: { type: 'string' },
+  state: { type: 'string' },
+  timeout: { type: 'string', default: '50s' },
+} as const;
 
 async function mcp(values: Values<typeof FLAGS>): Promise<number> {
   const timeoutMs = parseTime(values.timeout);
+  const { state } = values;
+  if (state === '') throw new UsageError('--state needs a file');
   const server = await McpServer.load();
-  const options = { ...(await sandboxOptionsFrom(values)), cwd: values.cwd };
-  await using sandbox = await Sandbox.create(options);
+  const options = { ...(await sandboxOptionsFrom(values, state)), cwd: values.cwd };
+  await using sandbox = await (state ? resume(state, options) : Sandbox.create(options));
 
   const resolve = async (path: string): Promise<string> => {
     is.check('path', path, is.name);
