@@ -120,6 +120,7 @@ export const posixSockets = {
         setAddress(memory, memory.u32(envelope), envelope + 4, datagram.sender);
       else memory.set32(envelope + 4, 0);
       memory.set32(envelope + 8, length > received ? Message.truncated : 0);
+      memory.set32(envelope + 16, 0);
     }
     return flags & Message.truncated ? length : received;
   },

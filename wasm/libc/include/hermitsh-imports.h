@@ -124,7 +124,9 @@ void __hermitsh_run_handlers(void);
 struct hermitsh_envelope {
   void *address; /* may be null */
   uint32_t length;
-  int32_t flags; /* `recv` leaves MSG_TRUNC here, or zero */
+  int32_t flags; /* `recv` leaves MSG_TRUNC and MSG_CTRUNC here, or zero */
+  int *fds;      /* the descriptors that go with the bytes */
+  uint32_t fd_count;
 };
 HERMITSH_IMPORT(socket)(int domain, int type, int protocol);
 HERMITSH_IMPORT(socketpair)(int domain, int type, int protocol, int fds[2]);

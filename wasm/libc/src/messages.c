@@ -39,6 +39,8 @@ weak char *strsignal(int number) {
 }
 
 const char *gai_strerror(int number) {
+  /* It has no other cause here: see name-server.c. */
+  if (number == EAI_AGAIN) return "Temporary failure in name resolution (the name is not under the option network.allow)";
   switch (number) {
 #undef _S
 #define _S(number, text) case number: return text;
