@@ -15,7 +15,14 @@ declare namespace WebAssembly {
   type ModuleImports = Record<string, unknown>;
   type Imports = Record<string, ModuleImports>;
   class LinkError extends Error {}
-  class Module {}
+  class Module {
+    private constructor();
+    static customSections(module: Module, name: string): ArrayBuffer[];
+  }
+  class Table {
+    readonly length: number;
+    grow(entries: number): number;
+  }
   class Global {
     value: number;
   }

@@ -36,7 +36,7 @@ function writeManifest(): void {
 }
 
 function shipsSomething(recipe: Recipe): boolean {
-  return Boolean(recipe.programs ?? recipe.files ?? recipe.trees);
+  return Boolean(recipe.programs ?? recipe.files ?? recipe.sideModules ?? recipe.trees);
 }
 
 async function main(): Promise<void> {

@@ -78,6 +78,13 @@ export abstract class Guest implements Task {
   /** Called each time that the program has been suspended. */
   protected afterSuspending(): void {}
 
+  /** Enters the program, and returns what that does. */
+  protected proceed(fuel: number): number {
+    const { started, result } = this.place;
+    this.place.started = true;
+    return started ? this.exports.hermitsh_resume(result, fuel) : this.exports.hermitsh_start(fuel);
+  }
+
   protected signalForTrap(_reason: string): number {
     return SIGSEGV;
   }
@@ -93,6 +100,7 @@ export abstract class Guest implements Task {
       return this.#answer() ? this.#enter(fuel) : fuel;
     } catch (error) {
       trapped = true;
+
       const reason = error instanceof Error ? error.message : String(error);
       if (!this.disposed) this.calls.crash(this.process, this.signalForTrap(reason), reason);
       return 0;
@@ -145,10 +153,7 @@ export abstract class Guest implements Task {
 
   #enter(fuel: number): number {
     if (this.process.attention) this.#noticeSignals();
-    const left = this.place.started
-      ? this.exports.hermitsh_resume(this.place.result, fuel)
-      : this.exports.hermitsh_start(fuel);
-    this.place.started = true;
+    const left = this.proceed(fuel);
     if (left === FINISHED) this.calls.exit(this.process, 0);
     else if (!this.disposed) this.afterSuspending();
     return Math.max(0, left);

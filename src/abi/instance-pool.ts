@@ -118,6 +118,7 @@ export class InstancePool {
 
   /** Counts an instance's growth against the budget, if that has room. */
   #retain(instance: PortedInstance): boolean {
+    if (instance.isSpoilt) return false;
     const bytes = instance.grownBytes;
     if (bytes <= ORDINARY_GROWTH) return true;
     this.#retainedBytes += bytes - (this.#retained.get(instance) ?? 0);

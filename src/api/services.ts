@@ -7,7 +7,7 @@ import { LoadFailure } from '../host/sandbox-link.ts';
 import type { ScriptReport } from '../kernel/coverage.ts';
 import type { Loaded } from '../kernel/sources.ts';
 import type { Programs } from '../programs/packages.ts';
-import { loadPlainAsset, loadPlainFile } from '../programs/plain-programs.ts';
+import { loadPlainAsset, loadPlainFile, loadSideModule } from '../programs/plain-programs.ts';
 import type { HostServices, PlainOutcome } from '../protocol/slot.ts';
 import type { Context } from './context.ts';
 import type { HostSources } from './host-sources.ts';
@@ -21,6 +21,7 @@ export function hostServices(context: Context, programs: Programs, sources: Host
     (cause: unknown): never => {
       throw new LoadFailure(`could not load ${name}: ${messageOf(cause)}`, { cause });
     };
+  const wanted = (): boolean => context.link.slot !== undefined;
   return {
     ...context.network.services,
     catchUp: (): Promise<void> => nextTask(context.link.pool.platform.loop),
@@ -28,11 +29,11 @@ export function hostServices(context: Context, programs: Programs, sources: Host
     addCoverage: async (scripts: readonly ScriptReport[]): Promise<void> => context.coverage.add(scripts),
     tellCommand: commandService(context, sources.added.commands),
     loadPlain(source: ByteString | Uint8Array): Promise<PlainOutcome> {
-      const wanted = (): boolean => context.link.slot !== undefined;
       if (typeof source !== 'string') return loadPlainFile(source, context.link.settings.limits.memoryBytes, wanted);
       const asset = sources.added.plain.get(source);
       return asset ? loadPlainAsset(asset, wanted).catch(reportFor(source)) : Promise.resolve(ENOENT);
     },
+    loadSide: (bytes: Uint8Array) => loadSideModule(bytes, context.link.settings.limits.memoryBytes, wanted),
     loadProgram: (name: string): Promise<WebAssembly.Module> => programs.compile(name).catch(reportFor(name)),
     loadSource: (source: Source, isDirectory: boolean): Promise<Loaded> =>
       source.kind === 'host'

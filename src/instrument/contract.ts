@@ -36,6 +36,37 @@ export interface Prepared {
 /** Begins the names under which a plain program exports the globals that it may change. */
 export const GLOBAL_PREFIX = 'hermitsh_global_';
 
+/** A side module imports from this: the port's memory, its exports below, and `memoryBase`, `tableBase` and `number`. */
+export const MAIN_MODULE = 'hermitsh_main';
+
+/** What a port that loads side modules exports for them, besides the globals of shared-globals.ts. */
+export const MainExport = {
+  table: 'hermitsh_table',
+  /** For each side module, by its number, the function that resumes the frame on top. */
+  resumers: 'hermitsh_resumers',
+  preempt: 'hermitsh_preempt',
+  stackPointer: '__stack_pointer',
+} as const;
+
+/** The custom section that holds, as JSON, such a port's Symbols or a side module's SideLayout. */
+export const SYMBOLS_SECTION = 'hermitsh.symbols';
+
+/** Places in the table, and addresses. A side module's count from its two bases. */
+export interface Symbols {
+  readonly functions: readonly (readonly [string, number])[];
+  readonly variables: readonly (readonly [string, number])[];
+}
+
+/** hermitsh-imports.h says what the libc does with these. */
+export interface SideLayout extends Symbols {
+  readonly memoryBytes: number;
+  readonly alignment: number;
+  readonly addressesAt: number;
+  readonly tableSize: number;
+  readonly start: number;
+  readonly names: readonly string[];
+}
+
 /** Every import may suspend its caller, except these. */
 export const NEVER_SUSPENDS: ReadonlySet<string> = new Set([`${EXTENSION_MODULE}.brk`]);
 
@@ -54,6 +85,8 @@ export interface ProgramExports {
   hermitsh_abandon(): void;
   /** Clears the globals through which frames pass. */
   hermitsh_scrub(): void;
+  /** A port with threads has this. See hermitsh-imports.h. */
+  __hermitsh_switch_thread?(registers: number): void;
 }
 
 /**

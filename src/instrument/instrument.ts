@@ -3,13 +3,13 @@ import { UnsupportedModuleError } from './binary/binary.ts';
 import { binary, type Code, call, getGlobal, i32, setGlobal } from './binary/code.ts';
 import { ExportKind, type Module, signature } from './binary/module.ts';
 import { decodeModule, encodeModule } from './binary/module-codec.ts';
-import { Op } from './binary/opcodes.ts';
-import { NEVER_SUSPENDS, RED_ZONE } from './contract.ts';
+import { I32, Op } from './binary/opcodes.ts';
+import { MainExport, NEVER_SUSPENDS, RED_ZONE } from './contract.ts';
 import { bailOutAfter, findDeadEnds } from './passes/dead-ends.ts';
 import { checkGrowth, checkShape } from './passes/effort.ts';
 import { lowerExceptions } from './passes/exceptions.ts';
 import { memoryFrameStore } from './passes/frame-store.ts';
-import { loopsToMeter, meter, tally, weigh } from './passes/fuel.ts';
+import { loopsToMeter, meter, tally, type Unmetered, weigh } from './passes/fuel.ts';
 import { Jumps } from './passes/jumps.ts';
 import { hookLibcPaths } from './passes/libc-paths.ts';
 import { LongBlocks } from './passes/long-blocks.ts';
@@ -19,6 +19,8 @@ import { exportLayout, markLowestStack, requireExport } from './passes/ported-me
 import { makeResumable } from './passes/resumable.ts';
 import { Support } from './passes/support.ts';
 import { Suspension } from './passes/suspension.ts';
+import { offerSymbols } from './passes/symbols.ts';
+import { checkIndivisible, separateThreadLocals } from './passes/threads.ts';
 
 export interface InstrumentOptions {
   /** Given for a program that was linked against our libc. Without it, nothing about the program is trusted. */
@@ -27,9 +29,13 @@ export interface InstrumentOptions {
     readonly looseFunctionPointers?: boolean;
     /** The share of the linker's stack that holds suspended frames. */
     readonly framesShare?: number;
+    readonly threads?: boolean;
+    readonly dlopen?: boolean;
     /** Keeps function names, for profiles. */
     readonly keepNames?: boolean;
   };
+  /** For a module that side-module.ts has relocated. */
+  readonly isSide?: boolean;
   /** Picks by name the large, hot functions that are worth a second copy. See resumable.ts. */
   readonly hasTwin?: (name: string) => boolean;
 }
@@ -48,32 +54,39 @@ function atOnce<T>(steps: Steps<T>): T {
 /** Each pass yields after each function. */
 export function* instrumentInSteps(
   module: Module,
-  { ported, hasTwin }: InstrumentOptions,
+  { ported, isSide, hasTwin }: InstrumentOptions,
 ): Generator<void, void, void> {
+  if (ported?.threads) separateThreadLocals(module);
+  if (ported?.dlopen) offerSymbols(module);
   if (ported?.looseFunctionPointers) adaptLooseCalls(module);
   const blocking = module.functions.flatMap(({ from }, index) =>
     from && !NEVER_SUSPENDS.has(`${from.module}.${from.name}`) ? [index] : [],
   );
-  const entry = addEntry(module, ported ? [] : yield* hookLibcPaths(module));
+  const entry = isSide ? undefined : addEntry(module, ported ? [] : yield* hookLibcPaths(module));
   if (!ported) yield* checkShape(module);
-  yield* lowerExceptions(module, entry);
+  if (entry !== undefined) yield* lowerExceptions(module, entry);
   const longBlocks = new LongBlocks(module, ported !== undefined);
   const ownFunctions = module.functions.length;
   const { support, jumps } = ported
-    ? preparePort(module, ported.framesShare)
-    : { support: yield* preparePlain(module), jumps: undefined };
+    ? preparePort(module, ported)
+    : isSide
+      ? prepareSide(module)
+      : { support: yield* preparePlain(module), jumps: undefined };
   yield;
   const leaves = new Set([...blocking, support.yield]);
 
   const returning = module.functions.flatMap(({ from }, index) => (from || leaves.has(index) ? [index] : []));
   const suspension = yield* Suspension.of(module, ported ? findDeadEnds(module, returning) : []);
   suspension.add(leaves);
+  if (support.linkage) suspension.addForeignCode();
   const metered: ReturnType<typeof loopsToMeter>[] = [];
   for (const index of module.functions.keys()) {
     yield;
-    metered.push(loopsToMeter(index, suspension, ported !== undefined && !longBlocks.isLoop(index)));
+    metered.push(loopsToMeter(index, suspension, longBlocks.isLoop(index) ? 'none' : unmeteredIn(ported)));
   }
   const meteredAtEntry = yield* suspension.cycleBreakers(!ported);
+  // Its cycles of calls may pass through other modules, and those come back only through the table.
+  if (isSide) for (const func of module.elements.flatMap(({ functions }) => functions)) meteredAtEntry.add(func);
   if (!ported) for (const func of yield* costlyFunctions(module, meteredAtEntry)) meteredAtEntry.add(func);
   const yielding = [...meteredAtEntry, ...metered.flatMap((loops, index) => (loops.length > 0 ? [index] : []))];
   suspension.add(yielding);
@@ -86,6 +99,8 @@ export function* instrumentInSteps(
   suspension.add(copying);
   const unwinding = ported ? yield* Suspension.of(module) : suspension;
   unwinding.add([...leaves, ...yielding, ...copying]);
+  if (support.linkage) unwinding.addForeignCode();
+  if (ported?.threads) checkIndivisible(suspension);
 
   const originalSize = module.functions.reduce((total, { code }) => total + code.length, 0);
   let rewrittenSize = 0;
@@ -119,19 +134,35 @@ function addEntry(module: Module, beforeMain: Code): number {
   return module.addFunction('entry', signature([]), [start, beforeMain, call(main)]);
 }
 
-function preparePort(module: Module, framesShare: number | undefined): { support: Support; jumps: Jumps } {
+type PortOptions = NonNullable<InstrumentOptions['ported']>;
+
+function unmeteredIn(port: PortOptions | undefined): Unmetered {
+  if (!port) return 'none';
+  if (port.dlopen) return 'those of the libc';
+  return port.threads ? 'simple ones that do not poll' : 'simple ones';
+}
+
+function prepareSide(module: Module): { support: Support; jumps: Jumps } {
+  const stackPointer = module.namedGlobal(MainExport.stackPointer, I32);
+  const preempt = module.functions.findIndex(({ from }) => from?.name === MainExport.preempt);
+  const support = new Support(module, memoryFrameStore(module, stackPointer), () => call(preempt), 'side');
+  markLowestStack(module, stackPointer);
+  return { support, jumps: new Jumps(support, stackPointer) };
+}
+
+function preparePort(module: Module, { framesShare, dlopen }: PortOptions): { support: Support; jumps: Jumps } {
   const stackPointer = requireExport(module, '__stack_pointer', ExportKind.global);
   const runHandlers = requireExport(module, '__hermitsh_run_handlers', ExportKind.function);
   const moveStack = (opcode: number): Code =>
     setGlobal(stackPointer, binary(getGlobal(stackPointer), opcode, i32(RED_ZONE)));
   exportLayout(module, framesShare);
   const store = memoryFrameStore(module, stackPointer);
-  const support = new Support(module, store, (yieldNow) => [
-    moveStack(Op.sub),
-    yieldNow,
-    call(runHandlers),
-    moveStack(Op.add),
-  ]);
+  const support = new Support(
+    module,
+    store,
+    (yieldNow) => [moveStack(Op.sub), yieldNow, call(runHandlers), moveStack(Op.add)],
+    dlopen ? 'main' : undefined,
+  );
   markLowestStack(module, stackPointer);
   return { support, jumps: new Jumps(support, stackPointer) };
 }

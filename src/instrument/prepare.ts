@@ -62,6 +62,7 @@ const letters = (types: readonly number[]): string =>
 
 /** A function that preview 1 lacks may be imported from its module all the same, and fails with ENOSYS. */
 function checkImports(module: Module): void {
+  if (module.dylink) throw new UnsupportedModuleError('it is a side module, which only dlopen can load');
   for (const { from, type } of module.functions) {
     if (!from) continue;
     const name = `${from.module}.${from.name}`;

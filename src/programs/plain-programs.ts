@@ -23,6 +23,8 @@ const MAX_CACHED_PROGRAMS = 64;
 interface Request {
   /** Bytes that say they have been prepared are taken at their word. */
   readonly trusted: boolean;
+  /** It is for `dlopen`, and not to be run. */
+  readonly isSide?: boolean;
   readonly maxCodeBytes: number;
   wanted(): boolean;
 }
@@ -32,7 +34,8 @@ const FOR_THE_OWNER: Request = { trusted: true, maxCodeBytes: MAX_CODE_BYTES, wa
 interface Cached {
   readonly checksum: number;
   readonly bytes: Uint8Array;
-  readonly program: PlainProgram;
+  readonly module: WebAssembly.Module;
+  readonly isSide: boolean | undefined;
   /** A limit that it is known to meet, so that the cache lets nothing past a lower one. */
   readonly maxCodeBytes: number;
 }
@@ -71,8 +74,12 @@ function asPrepared(module: WebAssembly.Module): PlainProgram | undefined {
 async function runPass(
   bytes: Uint8Array,
   original: WebAssembly.Module,
-  { maxCodeBytes, wanted }: Request,
+  { maxCodeBytes, isSide, wanted }: Request,
 ): Promise<Uint8Array> {
+  if (isSide) {
+    const { prepareSideInSteps } = await import('../instrument/side-module.ts');
+    return inSlices(platform.loop, whileWanted(prepareSideInSteps(bytes, maxCodeBytes), wanted));
+  }
   const { prepareInSteps } = await import('../instrument/prepare.ts');
   const steps = prepareInSteps(
     bytes,
@@ -105,14 +112,18 @@ export async function prepareProgram(program: ArrayBufferView | ArrayBuffer): Pr
   }
 }
 
-function* lookUp(bytes: Uint8Array, { maxCodeBytes }: Request): Steps<[checksum: number, found?: Cached]> {
+function* lookUp(bytes: Uint8Array, { maxCodeBytes, isSide }: Request): Steps<[checksum: number, found?: Cached]> {
   let checksum = 0;
   for (const piece of piecesOf(bytes)) {
     checksum = CRC32.buf(piece, checksum);
     yield;
   }
   const candidate = cache.find(
-    (entry) => entry.maxCodeBytes <= maxCodeBytes && entry.checksum === checksum && entry.bytes.length === bytes.length,
+    (entry) =>
+      entry.isSide === isSide &&
+      entry.maxCodeBytes <= maxCodeBytes &&
+      entry.checksum === checksum &&
+      entry.bytes.length === bytes.length,
   );
   if (!candidate) return [checksum];
   let at = 0;
@@ -123,23 +134,36 @@ function* lookUp(bytes: Uint8Array, { maxCodeBytes }: Request): Steps<[checksum:
   return [checksum, candidate];
 }
 
-async function fromBytes(bytes: Uint8Array, request: Request): Promise<PlainProgram> {
+async function preparedModule(bytes: Uint8Array, request: Request): Promise<WebAssembly.Module> {
   const [checksum, found] = await inSlices(platform.loop, lookUp(bytes, request));
   if (found) {
     if (cache.includes(found)) cache.push(...cache.splice(cache.indexOf(found), 1));
-    return found.program;
+    return found.module;
   }
   const original = await compile(bytes);
-  const ready = request.trusted ? asPrepared(original) : undefined;
-  if (ready) return ready;
-  const prepared = await runPass(bytes, original, request);
-  // The pass drops the original's custom sections, so this reads only its own.
-  const program = asPrepared(await WebAssembly.compile(prepared as BufferSource)) as PlainProgram;
-  cache.push({ checksum, bytes, program, maxCodeBytes: Math.min(bytes.length, request.maxCodeBytes) });
+  if (request.trusted && asPrepared(original)) return original;
+  const module = await WebAssembly.compile((await runPass(bytes, original, request)) as BufferSource);
+  cache.push({
+    checksum,
+    bytes,
+    module,
+    isSide: request.isSide,
+    maxCodeBytes: Math.min(bytes.length, request.maxCodeBytes),
+  });
   const cachedBytes = (): number => cache.reduce((total, entry) => total + entry.bytes.length, 0);
   while (cache.length > MAX_CACHED_PROGRAMS || cachedBytes() > MAX_CACHED_BYTES) cache.shift();
-  return program;
+  return module;
 }
+
+/** The pass drops the original's custom sections, so this reads only its own. */
+const fromBytes = async (bytes: Uint8Array, request: Request): Promise<PlainProgram> =>
+  asPrepared(await preparedModule(bytes, request)) as PlainProgram;
+
+const fromInside = (memoryBytes: number, wanted: () => boolean): Request => ({
+  trusted: false,
+  maxCodeBytes: Math.min(MAX_CODE_BYTES, Math.floor(memoryBytes * CODE_SHARE_OF_MEMORY)),
+  wanted,
+});
 
 /** A file from inside a sandbox. Gives the program, or why it cannot run. */
 export function loadPlainFile(
@@ -147,9 +171,16 @@ export function loadPlainFile(
   memoryBytes: number,
   wanted: () => boolean,
 ): Promise<PlainProgram | string> {
-  const maxCodeBytes = Math.min(MAX_CODE_BYTES, Math.floor(memoryBytes * CODE_SHARE_OF_MEMORY));
-  return fromBytes(bytes, { trusted: false, maxCodeBytes, wanted }).catch(messageOf);
+  return fromBytes(bytes, fromInside(memoryBytes, wanted)).catch(messageOf);
 }
+
+/** The same, for `dlopen`. */
+export const loadSideModule = (
+  bytes: Uint8Array,
+  memoryBytes: number,
+  wanted: () => boolean,
+): Promise<WebAssembly.Module | string> =>
+  preparedModule(bytes, { ...fromInside(memoryBytes, wanted), isSide: true }).catch(messageOf);
 
 /** One of the option `programs`. It rejects only if the asset cannot be fetched, or its URL leads to something else. */
 export function loadPlainAsset(asset: Asset, wanted: () => boolean): Promise<PlainProgram | string> {

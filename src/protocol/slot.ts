@@ -159,6 +159,8 @@ export interface HostServices {
   tellCommand(pid: number, event: CommandEvent): Promise<readonly CommandRequest[]>;
   /** Takes a name from the option `programs`, or the bytes of a file. */
   loadPlain(source: ByteString | Uint8Array): Promise<PlainOutcome>;
+  /** Text says why the bytes are no side module. */
+  loadSide(bytes: Uint8Array): Promise<WebAssembly.Module | string | Errno>;
   loadProgram(name: ByteString): Promise<WebAssembly.Module | Errno>;
   loadSource(source: Source, isDirectory: boolean): Promise<Loaded>;
 }

@@ -1,5 +1,6 @@
 import { type PortedContext, PortedGuest, PROCESS_BASE_BYTES } from '../abi/ported/guest.ts';
 import type { PortedModule } from '../abi/ported/instance.ts';
+import { compiledSides } from '../abi/ported/side-modules.ts';
 import type { ByteString } from '../base/bytes.ts';
 import { BLOCKED, ENOEXEC, type Errno, isErrno } from '../base/errno.ts';
 import { type Location, locate } from '../fs/locate.ts';
@@ -57,6 +58,16 @@ export class ProgramLoader implements Loader, PortedContext {
     if (program.startsWith(COMMAND_PREFIX)) return commandLaunch(this.sandbox, program.slice(COMMAND_PREFIX.length));
     if (program.startsWith(PLAIN_PREFIX)) return this.#plain.named(process, program.slice(PLAIN_PREFIX.length));
     return this.#preparePorted(process, program);
+  }
+
+  /** All share a key, so they go one at a time, however many processes want theirs. */
+  compileSide(process: Process, bytes: Uint8Array): Errno {
+    return process.needs('a side module', (finish) =>
+      this.sandbox.ask('loadSide', [bytes], (outcome) => {
+        if (!isErrno(outcome)) compiledSides.set(bytes, outcome);
+        finish(isErrno(outcome) ? outcome : 0);
+      }),
+    );
   }
 
   #preparePorted(process: Process, name: ByteString): Launch | Errno {

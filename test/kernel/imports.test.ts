@@ -7,7 +7,7 @@ import { filesIn } from '../../wasm/driver/cache.ts';
 // An import that the kernel lacks still links, and fails with ENOSYS. So only these tests would show a misspelt one.
 
 /** src/instrument replaces these with inline code. */
-const INLINED = ['setjmp', 'longjmp'];
+const INLINED = ['setjmp', 'longjmp', 'thread_locals_image', 'thread_locals_size'];
 const bound = (module: string) => Object.keys(portedImports[module]);
 
 /** Each import that a header declares, with its number of parameters. */

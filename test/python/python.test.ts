@@ -57,9 +57,16 @@ test("root's edit to the standard library counts", async () => {
   expect((await sandbox.exec(script)).stdout).toBe('5\n');
 });
 
-test('a thread does not start', async () => {
-  const { stderr } = await run(await create(), 'import threading; threading.Thread(target=print).start()');
-  expect(stderr).toMatch(/RuntimeError: can't start new thread\n$/);
+test('threads that race give the same output in each deterministic run', async () => {
+  const race = `import sys, threading
+sys.setswitchinterval(1e-5)
+seen = []
+threads = [threading.Thread(target=lambda n=n: [seen.append(n) for _ in range(20000)]) for n in "abc"]
+for action in threading.Thread.start, threading.Thread.join: [*map(action, threads)]
+print([at for at in range(1, len(seen)) if seen[at] != seen[at - 1]])`;
+  const [first, second] = await Promise.all([1, 2].map(async () => run(await create({ deterministic: true }), race)));
+  expect(JSON.parse(first.stdout).length).toBeGreaterThan(2);
+  expect(second).toEqual(first);
 });
 
 test('limits hold, inside C loops too', async () => {

@@ -9,7 +9,6 @@ import json
 import os
 import random
 import sys
-import threading
 import unittest
 from test import support
 
@@ -17,12 +16,6 @@ report = open(os.dup(1), "w", buffering=1)
 os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
 os.dup2(1, 2)
 wanted = set(json.load(open(sys.argv[2]))) if len(sys.argv) > 2 else None
-started_threads = []
-
-
-def start_noted_thread(*args, start=threading._start_new_thread):
-    started_threads.append(True)
-    return start(*args)
 
 
 def watch(event, args):
@@ -51,14 +44,14 @@ class Result(unittest.TestResult):
     def startTest(self, test):
         super().startTest(test)
         random.seed(0)
-        for earlier in (*self.problems(), started_threads):
+        for earlier in self.problems():
             earlier.clear()
         self.emit(id=test.id(), outcome="started")
 
     def stopTest(self, test):
         super().stopTest(test)
         detail = "".join(text for kind in self.problems() for _, text in kind)
-        outcome = "failed" if any(self.problems()) else "threaded" if started_threads else "passed"
+        outcome = "failed" if any(self.problems()) else "passed"
         self.emit(id=test.id(), outcome=outcome, detail=detail)
 
     def emit(self, encode=json.dumps, **fields):
@@ -79,7 +72,6 @@ def run(*suites):
 
 
 sys.addaudithook(watch)
-threading._start_new_thread = start_noted_thread
 support.use_resources = []
 support.verbose = False
 # Debian's library leaves out unittest/test.

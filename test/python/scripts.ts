@@ -9,6 +9,57 @@ import os, pty
 keyboard, terminal = pty.openpty()
 os.write(keyboard, b"a\\1b\\22" + b"x" * 5000 + b"\\n")
 print(os.read(keyboard, 14), len(os.read(terminal, 9999)), len(set(os.urandom(40_000_000)[-9999:])))'`,
+  'threads, with their locks, queues, locals and errors': python(`
+import queue, threading, time
+from concurrent.futures import ThreadPoolExecutor
+with ThreadPoolExecutor(3) as pool: print(list(pool.map(len, ["a", "bb", "ccc"])), pool.submit(int, "x").exception())
+own, jobs, stop = threading.local(), queue.Queue(1), []
+def spin():
+    while not stop: pass
+def take():
+    own.total = sum(iter(jobs.get, None)); print(own.total)
+threads = [threading.Thread(target=run) for run in (spin, take)]
+for thread in threads: thread.start()
+for job in 1, 2, 3, None: jobs.put(job)
+threading.Timer(0.01, stop.append, [1]).start()
+for thread in threads: thread.join()
+print(hasattr(own, "total"))
+threading.Thread(target=time.sleep, args=[99], daemon=True).start()`),
+  'deep recursion in a thread is an exception': python(`
+import json, re, threading
+nested = []
+for _ in range(5000): nested = [nested]
+class A:
+    def __getattr__(self, name): return sorted([1], key=lambda _: self.x)
+def dive():
+    for way in lambda: repr(nested), lambda: json.loads("[" * 9999), lambda: A().x, lambda: eval("-" * 9999 + "1"):
+        try: way()
+        except (RecursionError, MemoryError) as error: print(type(error))
+threading.Thread(target=dive).start()`),
+  'pools and queues of processes': `cat >pools.py <<'END'
+import multiprocessing
+from concurrent.futures import ProcessPoolExecutor
+if __name__ == "__main__":
+    for method in "fork", "spawn":
+        with multiprocessing.get_context(method).Pool(2) as pool: print(pool.map(abs, range(-3, 3)))
+    with ProcessPoolExecutor(2) as pool: print(list(pool.map(pow, [2, 3], [5, 2])))
+    results = multiprocessing.Queue()
+    multiprocessing.Process(target=results.put, args=["x" * 99999]).start()
+    print(len(results.get()))
+    with multiprocessing.Manager() as manager: print(manager.dict(a=1))
+END
+    python3 pools.py`,
+  'threads that share a database in WAL mode with another process': python(`
+import os, sqlite3, threading
+def connect(): return sqlite3.connect("db", timeout=50, isolation_level=None)
+db = connect(); db.executescript("pragma journal_mode=wal; create table t(a)"); db.close()
+def work():
+    db = connect()
+    for n in range(60): db.execute("insert into t select ? from t union select 0 limit 1", [n]); db.execute("select sum(a) from t").fetchone()
+child = os.fork()
+threads = [threading.Thread(target=work) for _ in range(3)]
+for action in threading.Thread.start, threading.Thread.join: [*map(action, threads)]
+if child: os.wait(); print(sqlite3.threadsafety, *connect().execute("select count(*) from t"), *connect().execute("pragma integrity_check"))`),
   'epoll, and events that processes share': python(`
 import multiprocessing, selectors
 event, queue = multiprocessing.Event(), multiprocessing.SimpleQueue()

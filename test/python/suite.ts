@@ -18,7 +18,7 @@ const FOLDERS = ['test', 'unittest/test'];
 const PATIENCE_MS = 20_000;
 
 interface Result {
-  outcome: 'started' | 'passed' | 'failed' | 'threaded';
+  outcome: 'started' | 'passed' | 'failed';
   detail?: string;
 }
 
@@ -78,7 +78,7 @@ async function countedTests(library: string, module: string): Promise<string[]> 
   return JSON.parse(readFileSync(join(native.path, 'passed'), 'utf8'));
 }
 
-/** Counts the tests that pass natively and start no thread there. To be skipped in the sandbox is to fail. */
+/** Counts the tests that pass natively. To be skipped in the sandbox is to fail. */
 export async function runModule(module: string, create: (options: SandboxOptions) => Promise<Sandbox>) {
   const library = join(await sourceTreeOf('python'), 'Lib');
   const counted = await countedTests(library, module);

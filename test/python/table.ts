@@ -5,7 +5,8 @@ import { Sandbox } from '../../dist/node.js';
 import python from '../../packages/python/dist/index.js';
 import { runModule } from './suite.ts';
 
-const MODULES = 'json csv re datetime decimal hashlib zlib sqlite3 pathlib subprocess asyncio unittest'.split(' ');
+const MODULES = `json csv re datetime decimal hashlib zlib sqlite3 pathlib subprocess asyncio unittest threading queue
+  concurrent_futures multiprocessing_fork`.split(/\s+/);
 const GOAL = 0.95;
 
 const { values, positionals } = parseArgs({ allowPositionals: true, options: { failures: { type: 'boolean' } } });

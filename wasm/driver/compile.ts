@@ -1,7 +1,7 @@
 import { copyFileSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { CORES, contentOf, digest, type Stage, stage } from './cache.ts';
-import { LIBC_HEADERS, LIBC_INTERFACE, LIBC_LINK_INPUTS, libc, libcTree, SYSROOT } from './libc.ts';
+import { LIBC_HEADERS, LIBC_INTERFACE, libc, libcTree, SYSROOT } from './libc.ts';
 import type { Log } from './log.ts';
 import type { OwnFiles, Recipe } from './recipe.ts';
 import { patchRegex, REGEX_PATCHES_KEY } from './regex-patches.ts';
@@ -25,6 +25,9 @@ const LENIENT = [
 const RECIPE_FLAGS = [...TARGET_FLAGS, '-Qunused-arguments', ...LENIENT.map((name: string): string => `-Wno-${name}`)];
 /** The one warning left shows, in the stage's log, where a size or a count is cut to our 32-bit `long`. */
 const OPTIMISE = ['-O2', '-g0', '-Wno-everything', '-Wshorten-64-to-32', '-Wno-error=shorten-64-to-32'];
+
+/** Without the first two, LLVM makes thread-local variables plain ones. The last leaves out the `putc` that takes no lock. */
+const THREAD_FLAGS = ['-matomics', '-mbulk-memory', '-D_INLINE_STDIO_H'];
 
 const TOOLS = {
   CC: 'wasm-cc',
@@ -90,7 +93,7 @@ function configured(recipe: Recipe): Stage {
     needs: [source, libcTree, libc, ...(earlier ? [earlier] : []), ...libraries.map(compiled)],
     workplace: `${recipe.name}-configure-${digest(inputs)}`,
     async run(folder: string, log: Log): Promise<void> {
-      const probing = environment(recipe, [], LIBC_LINK_INPUTS);
+      const probing = environment(recipe, [], libc.linkInputs);
       await log.run(['cp', '-a', `${treeOf(source)}/.`, '.'], folder);
       await log.shell(recipe.prepare ?? [], folder, probing);
       if (!recipe.configure) return;
@@ -116,7 +119,12 @@ export function compiled(recipe: Recipe): Stage {
   const start = configured(recipe);
   const libraries = librariesOf(recipe).map(compiled);
   const patches = (recipe.patches ?? []).map((name: string): string => join(WASM, 'ports', recipe.name, name));
-  const cflags = [...OPTIMISE, ...(recipe.training ? BITCODE_FLAGS : []), ...(recipe.cflags ?? [])];
+  const cflags = [
+    ...OPTIMISE,
+    ...(recipe.training ? BITCODE_FLAGS : []),
+    ...(recipe.threads ? THREAD_FLAGS : []),
+    ...(recipe.cflags ?? []),
+  ];
   const ldflags = ['-r', '--fatal-warnings', ...(recipe.training ? MERGE_FLAGS : [])];
   return stage({
     owner: recipe.name,

@@ -2,7 +2,7 @@ import { copyFileSync, existsSync, mkdirSync, renameSync, writeFileSync } from '
 import { basename, dirname, join } from 'node:path';
 import { CORES, contentOf, digest, filesIn, type Stage, stage } from './cache.ts';
 import type { Log } from './log.ts';
-import type { Source } from './recipe.ts';
+import type { Recipe, Source } from './recipe.ts';
 import { patchRegex, REGEX_PATCHES_KEY } from './regex-patches.ts';
 import { sourceStage, treeOf } from './sources.ts';
 import { BITCODE_FLAGS, BUILTINS, TARGET_FLAGS, WASM } from './toolchain.ts';
@@ -71,24 +71,27 @@ const INTERNAL_INCLUDES = [
   ...INTERNAL_FOLDERS.map((folder: string): string => `-isystem${join(libcTree.path, folder)}`),
 ];
 
-/** Parts of musl that need threads, a dynamic linker or a call number chosen at run time. */
+/** Parts of musl that need shared memory, ELF or a call number chosen at run time, or that we compile ourselves. */
 const LEFT_OUT =
   /^(aio|ipc|malloc|mq|setjmp)\/|^ldso\/(?!dlerror|dlopen|dlclose|dlsym|__dlsym|dladdr)|^env\/__(init_tls|libc_start_main|reset_tls)|^thread\/(pthread_(create|cancel)|synccall|__syscall_cp|__unmapself|__tls_get_addr)|^time\/timer_|^unistd\/setxid|^misc\/syscall|^linux\/(membarrier|ptrace)|^regex\/(reg|tre|fnmatch)|^errno\/__errno|^internal\/(version|vdso)/;
 
-const muslArchive = stage({
-  owner: 'libc',
-  step: 'musl',
-  inputs: [libcTree.key, FLAGS, LEFT_OUT.source],
-  needs: [libcTree],
-  async run(folder: string, log: Log): Promise<void> {
-    const root = join(libcTree.path, 'src');
-    const sources = filesIn(root).filter((name: string): boolean => /^\w+\/\w+\.c$/.test(name) && !LEFT_OUT.test(name));
-    writeFileSync(join(folder, 'sources'), sources.map((name: string): string => join(root, name)).join('\0'));
-    const compile = ['clang-19', ...FLAGS, ...INTERNAL_INCLUDES, '-D_XOPEN_SOURCE=700', '-w', '-c'];
-    await log.run(['xargs', '-0', '-a', 'sources', '-n', '50', '-P', `${CORES}`, ...compile], folder);
-    await log.shell(['llvm-ar-19 rcD musl.a *.o', 'rm *.o sources'], folder);
-  },
-});
+const muslArchive = (flags: readonly string[]): Stage =>
+  stage({
+    owner: 'libc',
+    step: 'musl',
+    inputs: [libcTree.key, flags, LEFT_OUT.source],
+    needs: [libcTree],
+    async run(folder: string, log: Log): Promise<void> {
+      const root = join(libcTree.path, 'src');
+      const sources = filesIn(root).filter(
+        (name: string): boolean => /^\w+\/\w+\.c$/.test(name) && !LEFT_OUT.test(name),
+      );
+      writeFileSync(join(folder, 'sources'), sources.map((name: string): string => join(root, name)).join('\0'));
+      const compile = ['clang-19', ...flags, ...INTERNAL_INCLUDES, '-D_XOPEN_SOURCE=700', '-w', '-c'];
+      await log.run(['xargs', '-0', '-a', 'sources', '-n', '50', '-P', `${CORES}`, ...compile], folder);
+      await log.shell(['llvm-ar-19 rcD musl.a *.o', 'rm *.o sources'], folder);
+    },
+  });
 
 const TABLE_GENERATOR = join(LIBC, 'generate/character-tables.c');
 export const characterTables = stage({
@@ -162,30 +165,17 @@ function ownObject(name: string, baseFlags: readonly string[]): Stage {
   });
 }
 
-const ownSources = filesIn(LIBC).filter((name: string): boolean => /^(?!generate).*\.c$/.test(name));
-const ownObjects = ownSources.map((name: string): Stage => ownObject(name, FLAGS));
+/** Every program links all of these, and the linker drops what is unused. */
+const ALWAYS_LINKED = /^(start|syscall|threads)-/;
 
-/** Every program links all of `start` and `syscall`, and the linker drops what is unused. */
-const ALWAYS_LINKED = /^(start|syscall)-/;
-
-export const libc: Stage = stage({
-  owner: 'libc',
-  step: 'archive',
-  inputs: [muslArchive.key, ownObjects.map(keyOf), ownSources],
-  needs: [muslArchive, ...ownObjects],
-  brief: true,
-  async run(folder: string, log: Log): Promise<void> {
-    const members = ownObjects.map((object: Stage, index: number): string => {
-      const member = `${ownSources[index]?.replaceAll('/', '-')}.o`;
-      copyFileSync(join(object.path, 'object.o'), join(folder, member));
-      return member;
-    });
-    const always = members.filter((member: string): boolean => ALWAYS_LINKED.test(member));
-    const onDemand = members.filter((member: string): boolean => !ALWAYS_LINKED.test(member));
-    await log.run(['wasm-ld-19', '-r', '--fatal-warnings', '-o', 'start.o', ...always], folder);
-    await log.run(['llvm-ar-19', 'rcD', 'own.a', ...onDemand], folder);
-  },
-});
+export interface Libc extends Stage {
+  /** The first archive that defines a name supplies it, so ours replace musl's. */
+  readonly linkInputs: readonly string[];
+  /** BUSY_PARTS. */
+  readonly bitcode: readonly Stage[];
+  /** The `dlopen` that works, which only a program that asks for it links. */
+  readonly dlopen: Stage;
+}
 
 /** Optimised together with a trained program. They are compiled as hosted, or it could not inline them. */
 const BUSY_PARTS = [
@@ -196,14 +186,42 @@ const BUSY_PARTS = [
   'src/qsort.c',
   'string/scan.c',
 ];
-export const libcBitcode: readonly Stage[] = BUSY_PARTS.map(
-  (name: string): Stage => ownObject(name, [...HOSTED_FLAGS, ...BITCODE_FLAGS]),
-);
 
-/** The first archive that defines a name supplies it, so ours replace musl's. */
-export const LIBC_LINK_INPUTS: readonly string[] = [
-  join(libc.path, 'start.o'),
-  join(libc.path, 'own.a'),
-  join(muslArchive.path, 'musl.a'),
-  BUILTINS,
-];
+function buildOf(defines: readonly string[], leftOut: RegExp): Libc {
+  const flags = [...FLAGS, ...defines];
+  const fromMusl = muslArchive(flags);
+  const sources = filesIn(LIBC).filter(
+    (name: string): boolean => /^(?!generate|dlopen).*\.c$/.test(name) && !leftOut.test(name),
+  );
+  const objects = sources.map((name: string): Stage => ownObject(name, flags));
+  const archive = stage({
+    owner: 'libc',
+    step: 'archive',
+    inputs: [fromMusl.key, objects.map(keyOf), sources],
+    needs: [fromMusl, ...objects],
+    brief: true,
+    async run(folder: string, log: Log): Promise<void> {
+      const members = objects.map((object: Stage, index: number): string => {
+        const member = `${sources[index]?.replaceAll('/', '-')}.o`;
+        copyFileSync(join(object.path, 'object.o'), join(folder, member));
+        return member;
+      });
+      const always = members.filter((member: string): boolean => ALWAYS_LINKED.test(member));
+      const onDemand = members.filter((member: string): boolean => !ALWAYS_LINKED.test(member));
+      await log.run(['wasm-ld-19', '-r', '--fatal-warnings', '-o', 'start.o', ...always], folder);
+      await log.run(['llvm-ar-19', 'rcD', 'own.a', ...onDemand], folder);
+    },
+  });
+  return {
+    ...archive,
+    linkInputs: [join(archive.path, 'start.o'), join(archive.path, 'own.a'), join(fromMusl.path, 'musl.a'), BUILTINS],
+    dlopen: ownObject('dlopen/dlopen.c', flags),
+    bitcode: BUSY_PARTS.map((name: string): Stage => ownObject(name, [...HOSTED_FLAGS, ...defines, ...BITCODE_FLAGS])),
+  };
+}
+
+/** It has no locks, and `pthread_create` fails. */
+export const libc: Libc = buildOf([], /^threads\//);
+const threadedLibc = buildOf(['-D__HERMITSH_THREADS__'], /^syscall\/one-thread|^src\/(no-threads|fork)/);
+
+export const libcOf = (recipe: Recipe): Libc => (recipe.threads ? threadedLibc : libc);

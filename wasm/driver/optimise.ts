@@ -2,8 +2,8 @@ import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { contentOf, type Stage, stage } from './cache.ts';
 import { compiled } from './compile.ts';
-import { libc, libcBitcode } from './libc.ts';
-import { link } from './link.ts';
+import { libcOf } from './libc.ts';
+import { libcStages, link } from './link.ts';
 import type { Log } from './log.ts';
 import { PROFILE_EXPORTS } from './raw-profile.ts';
 import { programsOf, type Recipe } from './recipe.ts';
@@ -36,7 +36,7 @@ function withLinkageForInlining(module: string): string {
 
 /** Leaves the program and the busy parts of the libc in whole.bc. */
 async function merge(recipe: Recipe, bitcode: string, folder: string, log: Log): Promise<void> {
-  const parts = libcBitcode.map(({ path }: Stage): string => join(path, 'object.o'));
+  const parts = libcOf(recipe).bitcode.map(({ path }: Stage): string => join(path, 'object.o'));
   await log.run(
     ['wasm-ld-19', '-r', ...MERGE_FLAGS, bitcode, '--start-lib', ...parts, '--end-lib', '-o', 'all'],
     folder,
@@ -68,12 +68,13 @@ export function optimised(recipe: Recipe): Stage {
   const tree = compiled(recipe);
   const options = [...TUNING, ...(recipe.compact ? UNTRAINED_COMPACT : UNTRAINED_AS_USUAL)];
   const flags = [...TARGET_FLAGS, '-w', '-O2', ...options.map((option: string): string => `-mllvm=-${option}`)];
-  const parts = libcBitcode.map(({ key }: Stage): string => key);
+  const libc = libcOf(recipe);
+  const parts = libc.bitcode.map(({ key }: Stage): string => key);
   return stage({
     owner: recipe.name,
     step: 'optimise',
     inputs: [tree.key, parts, recipe.programs, recipe.training, recipe.keptSmall, TRAINER, SIMPLIFY, flags],
-    needs: [tree, libc, ...libcBitcode],
+    needs: [tree, ...libcStages(recipe), ...libc.bitcode],
     async run(folder: string, log: Log): Promise<void> {
       const scratch = join(folder, 'scratch');
       for (const built of programsOf(recipe)) {

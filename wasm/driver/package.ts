@@ -3,8 +3,8 @@ import { basename, join } from 'node:path';
 import type { PortManifest } from '../../src/programs/manifest.ts';
 import { contentOf, type Stage, stage } from './cache.ts';
 import { compiled, librariesOf } from './compile.ts';
-import { LIBC_SOURCES, libc } from './libc.ts';
-import { link, linkFlags } from './link.ts';
+import { LIBC_SOURCES } from './libc.ts';
+import { libcStages, link, linkFlags, linkSideModule } from './link.ts';
 import type { Log } from './log.ts';
 import { optimised } from './optimise.ts';
 import { programsOf, type Recipe, type Source } from './recipe.ts';
@@ -25,6 +25,8 @@ function programAsset(built: string): string {
   return `${basename(built)}.wasm`;
 }
 
+const dataAsset = (built: string): string => basename(built) + DATA_SUFFIX;
+
 function mapValues<From, To>(
   record: Readonly<Record<string, From>> = {},
   map: (value: From) => To,
@@ -37,11 +39,12 @@ function mapValues<From, To>(
 /** The recipe's programs, linked with the libc and still with their names. */
 export function linked(recipe: Recipe): Stage {
   const objects = recipe.training ? optimised(recipe) : compiled(recipe);
+  const libc = libcStages(recipe);
   return stage({
     owner: recipe.name,
     step: 'link',
-    inputs: [objects.key, libc.key, linkFlags(recipe), programsOf(recipe)],
-    needs: [objects, libc],
+    inputs: [objects.key, libc.map(({ key }: Stage): string => key), linkFlags(recipe), programsOf(recipe)],
+    needs: [objects, ...libc],
     brief: true,
     async run(folder: string, log: Log): Promise<void> {
       for (const built of programsOf(recipe))
@@ -82,13 +85,18 @@ export function packaged(recipe: Recipe, { keepNames }: PackageOptions): Stage {
   const sources = [recipe, ...librariesOf(recipe)].map(({ source }: Recipe): Source => source);
   const allSources = [...sources, ...(recipe.programs ? Object.values(LIBC_SOURCES) : [])];
   const options = {
-    ported: { looseFunctionPointers: recipe.looseFunctionPointers, framesShare: recipe.framesShare, keepNames },
+    ported: {
+      looseFunctionPointers: recipe.looseFunctionPointers,
+      framesShare: recipe.framesShare,
+      threads: recipe.threads,
+      dlopen: recipe.dlopen,
+      keepNames,
+    },
   };
 
-  function addFile(folder: string, built: string): PortManifest['files'][string] {
-    const bytes = readFileSync(join(tree.path, built));
-    const asset = basename(built) + DATA_SUFFIX;
-    copyFileSync(join(tree.path, built), join(folder, asset));
+  function describeFile(folder: string, built: string): PortManifest['files'][string] {
+    const asset = dataAsset(built);
+    const bytes = readFileSync(join(folder, asset));
     return {
       asset,
       mode: bytes.toString('latin1', 0, 2) === '#!' ? 0o755 : 0o644,
@@ -109,6 +117,7 @@ export function packaged(recipe: Recipe, { keepNames }: PackageOptions): Stage {
       recipe.files,
       recipe.trees,
       ARCHIVE_FLAGS,
+      recipe.sideModules,
       ...(recipe.selectors ? [recipe.selectors] : []),
       ...(recipe.files || recipe.trees ? [DATA_SUFFIX] : []),
     ],
@@ -129,6 +138,10 @@ export function packaged(recipe: Recipe, { keepNames }: PackageOptions): Stage {
         const archive = `tar ${ARCHIVE_FLAGS} --hard-dereference -I 'gzip -9n' -cf "$ARCHIVE" *`;
         await log.shell([archive], join(tree.path, built), { ARCHIVE: join(folder, trees[path]) });
       }
+      for (const built of Object.values(recipe.files ?? {}))
+        copyFileSync(join(tree.path, built), join(folder, dataAsset(built)));
+      for (const built of Object.values(recipe.sideModules ?? {}))
+        await linkSideModule(join(tree.path, built), join(folder, dataAsset(built)), log);
       const manifest: PortManifest = {
         name: recipe.name,
         sources: Object.fromEntries(
@@ -137,7 +150,9 @@ export function packaged(recipe: Recipe, { keepNames }: PackageOptions): Stage {
         programs: mapValues(recipe.programs, programAsset),
         selectors: recipe.selectors,
         links: recipe.links ?? {},
-        files: mapValues(recipe.files, (built: string): PortManifest['files'][string] => addFile(folder, built)),
+        files: mapValues({ ...recipe.files, ...recipe.sideModules }, (built: string): PortManifest['files'][string] =>
+          describeFile(folder, built),
+        ),
         trees,
       };
       writeFileSync(join(folder, 'COPYRIGHT'), noticesOf(sources));

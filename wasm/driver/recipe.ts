@@ -42,6 +42,10 @@ export interface Recipe {
   /** Shell commands that build. $CC makes wasm, $CC_FOR_BUILD makes native tools, and `make` is parallel. */
   readonly build: readonly string[];
 
+  /** Links the libc that has threads and locks. A library needs it too if it has thread-local variables. */
+  readonly threads?: boolean;
+  /** Lets its programs load side modules, which can use the libc and whatever of theirs has default visibility. */
+  readonly dlopen?: boolean;
   readonly stackBytes?: number;
   /** How much of that holds suspended frames, where a third would run out first. */
   readonly framesShare?: number;
@@ -69,6 +73,8 @@ export interface Recipe {
   readonly links?: Readonly<Record<string, string>>;
   /** Sandbox path to built file. One that starts with `#!` is executable. */
   readonly files?: Readonly<Record<string, string>>;
+  /** Sandbox path to built object, compiled with `-fPIC -fvisibility=default`, that `dlopen` is to load. */
+  readonly sideModules?: Readonly<Record<string, string>>;
   /** Sandbox path to built folder. */
   readonly trees?: Readonly<Record<string, string>>;
 }

@@ -9,13 +9,17 @@ import type { Process } from '../../kernel/process/process.ts';
 import type { Launch } from '../../kernel/process/task.ts';
 import { check, checkRoom, type Fields, type Saved } from '../../kernel/state/saved.ts';
 import { Guest, type Import, type Place, placeIn, savePlace } from '../guest.ts';
+import type { Pointer } from '../guest-memory.ts';
 import { type Borrower, type InstancePool, LARGE_HEAP_BYTES } from '../instance-pool.ts';
 import { HeapCopy } from './heap-copy.ts';
 import { portedImport } from './imports.ts';
 import { detachImage, imageIn, type PortedInstance, type PortedModule, type ProcessImage } from './instance.ts';
+import { compiledSides, costOf, link, type SideModule, type SideModules, sideModulesIn } from './side-modules.ts';
+import { copyThreads, type GuestThreads, runAs, runningThread, saveThreads, threadsIn } from './threads.ts';
 
 /** What a process is taken to hold before its heap: its data, some stack, and the kernel's records. */
 export const PROCESS_BASE_BYTES = 256 * 1024;
+const NO_SIDE_MODULES: SideModules = [];
 const BASE_STACK_BYTES = 64 * 1024;
 /** A wasm memory cannot shrink. A process that has freed this much moves to another, if it is quick to copy. */
 const SLACK_WORTH_A_MOVE = 2 * 1024 * 1024;
@@ -31,6 +35,8 @@ export interface PortedContext {
   readonly sharesPoolWithChildren?: boolean;
   /** Given only where a program is run in order to be copied. */
   takeImage?(image: ProcessImage): void;
+  /** Waits until `compiledSides` has these bytes. */
+  compileSide?(process: Process, bytes: Uint8Array): Errno;
 }
 
 /** All of a ported program's task, as plain data. One that has not started has no image. */
@@ -39,9 +45,15 @@ export interface PortedState {
   readonly image: ProcessImage | undefined;
   readonly highestHeapEnd: number;
   readonly countedStack: number;
+  readonly threads?: GuestThreads;
+  readonly sideModules?: SideModules;
 }
 
-export const savePorted = (state: PortedState): Fields => ({ ...state, place: savePlace(state.place) });
+export const savePorted = (state: PortedState): Fields => ({
+  ...state,
+  place: savePlace(state.place),
+  threads: state.threads && saveThreads(state.threads),
+});
 
 /** A copy of a suspended process, which a fork gives to the kernel. */
 export class ForkLaunch implements Launch {
@@ -51,10 +63,16 @@ export class ForkLaunch implements Launch {
     readonly image: ProcessImage,
     readonly bytes: number,
     readonly heapCopy?: HeapCopy,
+    /** Those of the thread that forked, in a process that has made threads. */
+    readonly registers?: Pointer,
+    readonly sideModules = NO_SIDE_MODULES,
   ) {}
 
   createTask(process: Process): PortedGuest {
-    return new PortedGuest(process, this.context, this.program).continueFrom(this.image, this.heapCopy);
+    const guest = new PortedGuest(process, this.context, this.program);
+    guest.sideModules = this.sideModules;
+    if (this.registers !== undefined) guest.beginThreads(this.registers);
+    return guest.continueFrom(this.image, this.heapCopy);
   }
 }
 
@@ -65,6 +83,8 @@ export class PortedGuest extends Guest implements Borrower {
   /** From `copyAhead`, while the process stands still. */
   #copy: ProcessImage | undefined;
   #heapCopy: HeapCopy | undefined;
+  threads: GuestThreads | undefined;
+  sideModules = NO_SIDE_MODULES;
   /** How far its heap has reached in its instance. */
   #highestHeapEnd = 0;
   #countedStack = BASE_STACK_BYTES;
@@ -92,7 +112,7 @@ export class PortedGuest extends Guest implements Borrower {
   }
 
   park(): void {
-    this.#parked = detachImage((this.#instance as PortedInstance).image(this.context.repeatable));
+    this.#parked = detachImage(this.instance.image(this.context.repeatable));
     this.#instance = undefined;
     // Browsers count a memory for as long as anything refers to it.
     this.memory = this.exports = undefined as never;
@@ -103,10 +123,18 @@ export class PortedGuest extends Guest implements Borrower {
     this.#heapCopy?.cancel();
     if (this.#instance && !this.#copy) this.#leave(this.#instance);
     const counted = { highestHeapEnd: this.#highestHeapEnd, countedStack: this.#countedStack };
-    return { place: { ...this.place }, image: this.#parked ?? this.#copy, ...counted };
+    return {
+      place: { ...this.place },
+      image: this.#parked ?? this.#copy,
+      ...counted,
+      threads: this.threads && copyThreads(this.threads),
+      sideModules: this.sideModules,
+    };
   }
 
-  set state({ place, image, highestHeapEnd, countedStack }: PortedState) {
+  set state({ place, image, highestHeapEnd, countedStack, threads, sideModules = NO_SIDE_MODULES }: PortedState) {
+    this.threads = threads && copyThreads(threads);
+    this.sideModules = sideModules;
     this.place = { ...place };
     this.#parked = image;
     this.#highestHeapEnd = highestHeapEnd;
@@ -135,39 +163,88 @@ export class PortedGuest extends Guest implements Borrower {
 
   revive(saved: Saved): this {
     const place = placeIn(saved.record('place'));
-    const image = place.started ? imageIn(saved.record('image'), this.#layout) : undefined;
+    const image = saved.has('image') || place.started ? imageIn(saved.record('image'), this.#layout) : undefined;
     const countedStack = saved.int('countedStack', BASE_STACK_BYTES);
-    this.state = { place, image, highestHeapEnd: saved.int('highestHeapEnd'), countedStack };
-    const least = PROCESS_BASE_BYTES + (image ? image.heapEnd - this.#layout.heapStart : 0);
+    this.state = {
+      place,
+      image,
+      highestHeapEnd: saved.int('highestHeapEnd'),
+      countedStack,
+      threads: threadsIn(saved, 'threads', this.process),
+      sideModules: sideModulesIn(saved, 'sideModules'),
+    };
+    const least = PROCESS_BASE_BYTES + costOf(this.sideModules) + (image ? image.heapEnd - this.#layout.heapStart : 0);
     saved.later('linked', () => check(this.process.memoryBytes >= least, 'a process has more memory than it says'));
     return this;
   }
 
   /** Only a suspended process can be copied. */
   fork(): number | Errno {
-    const instance = this.#instance as PortedInstance;
-    const { context, program } = this;
+    const { instance, context, program } = this;
     if (context.sharesPoolWithChildren && instance.heapBytes > LARGE_HEAP_BYTES) {
       this.#heapCopy ??= new HeapCopy(context);
+      this.process.continuedCall().exclusive = true;
       if (this.#heapCopy.step(instance)) return BLOCKED;
     }
     const bytes = this.#bytesUpTo(instance.heapEnd);
     const result = this.calls.fork(
       this.process,
-      new ForkLaunch(context, program, instance.image(), bytes, this.#heapCopy),
+      new ForkLaunch(
+        context,
+        program,
+        instance.image(),
+        bytes,
+        this.#heapCopy,
+        this.threads && runningThread(this.threads, this.process).registers,
+        this.sideModules,
+      ),
     );
     this.#heapCopy?.cancel();
     return result;
   }
 
+  /** Makes the thread that runs the first of its threads. */
+  beginThreads(registers: Pointer): GuestThreads {
+    this.threads = new Map([[this.process.thread.tid, { registers, place: this.place }]]);
+    return this.threads;
+  }
+
+  /** Called inside an import, for a thread that has ended. */
+  abandon(): void {
+    this.exports.hermitsh_abandon();
+  }
+
+  /** Only while it runs. */
+  get instance(): PortedInstance {
+    return this.#instance as PortedInstance;
+  }
+
+  /** Puts a module, or none, at a place in the list, unless there is no memory for it. */
+  setSideModule(at: number, module: SideModule | undefined): Errno | 0 {
+    const before = this.sideModules;
+    this.sideModules = Object.assign([...before], { [at]: module });
+    const refusal = this.calls.useMemory(this.process, this.#bytesWith(this.instance.heapEnd));
+    if (refusal) this.sideModules = before;
+    return refusal;
+  }
+
+  /** A process that has been resumed must first have its side modules compiled again. */
+  override run(fuel: number): number {
+    const lacking = this.#instance ? undefined : this.sideModules.find((one) => one && !compiledSides.has(one.bytes));
+    if (!lacking) return super.run(fuel);
+    if (this.context.compileSide?.(this.process, lacking.bytes) !== BLOCKED)
+      this.calls.crash(this.process, SIGKILL, 'one of its side modules could not be loaded again');
+    return fuel;
+  }
+
   /** Copies of the image go on as if this had returned zero. */
   offerImage(): Errno {
-    this.context.takeImage?.((this.#instance as PortedInstance).image());
+    this.context.takeImage?.(this.instance.image());
     return EPERM;
   }
 
   setHeapEnd(heapEnd: number): Errno | 0 {
-    const instance = this.#instance as PortedInstance;
+    const { instance } = this;
     if (heapEnd < instance.layout.heapStart) return ENOMEM;
     if (this.context.repeatable) this.memory.bytes.fill(0, heapEnd, instance.heapEnd);
     const refusal = this.calls.useMemory(this.process, this.#bytesWith(heapEnd));
@@ -184,7 +261,16 @@ export class PortedGuest extends Guest implements Borrower {
     return portedImport(name);
   }
 
+  protected override proceed(fuel: number): number {
+    const { instance, sideModules } = this;
+    if (sideModules.length > 0 && !instance.isSpoilt)
+      for (const [number, module] of sideModules.entries()) link(instance, module, number);
+    if (!this.threads) return super.proceed(fuel);
+    return runAs(instance, this.threads, this.process.thread.tid, () => super.proceed(fuel));
+  }
+
   protected attach(): boolean {
+    if (this.threads) this.place = runningThread(this.threads, this.process).place;
     if (this.#instance) return true;
     if (!this.#occupy(this.#parked, true)) return false;
     this.#parked = undefined;
@@ -202,7 +288,7 @@ export class PortedGuest extends Guest implements Borrower {
   }
 
   protected override afterSuspending(): void {
-    const instance = this.#instance as PortedInstance;
+    const { instance } = this;
     if (instance.overflowedStack) throw new RangeError('its stack overflowed');
     if (instance.stackBytes > this.#countedStack) this.#countStack(instance);
     // Whether it had to wait for a load must not show in its memory.
@@ -246,7 +332,14 @@ export class PortedGuest extends Guest implements Borrower {
   }
 
   #bytesUpTo(heapEnd: number): number {
-    return PROCESS_BASE_BYTES + this.#countedStack - BASE_STACK_BYTES + heapEnd - this.program.layout.heapStart;
+    return (
+      PROCESS_BASE_BYTES +
+      costOf(this.sideModules) +
+      this.#countedStack -
+      BASE_STACK_BYTES +
+      heapEnd -
+      this.program.layout.heapStart
+    );
   }
 
   #occupy(image: ProcessImage | undefined, mayPark: boolean): boolean {

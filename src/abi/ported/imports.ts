@@ -8,10 +8,13 @@ import { posixPaths } from '../posix/paths.ts';
 import { posixProcesses } from '../posix/processes.ts';
 import { posixSignals } from '../posix/signals.ts';
 import { posixSockets } from '../posix/sockets.ts';
+import { posixThreads } from '../posix/threads.ts';
 import { wasiEnvironment } from '../wasi/environment.ts';
 import { toWasiErrno } from '../wasi/errno.ts';
 import { wasiIo } from '../wasi/io.ts';
 import type { PortedGuest } from './guest.ts';
+import { sideModuleBindings } from './side-modules.ts';
+import { createThread, exitThread } from './threads.ts';
 
 export const wasiBindings: Readonly<Record<string, Binding>> = { ...wasiIo, ...wasiEnvironment };
 export const posixBindings: Readonly<Record<string, Binding>> = {
@@ -22,6 +25,7 @@ export const posixBindings: Readonly<Record<string, Binding>> = {
   ...posixSignals,
   ...posixProcesses,
   ...posixSockets,
+  ...posixThreads,
 };
 
 /** Only a suspended process can be copied, so these always wait. */
@@ -30,11 +34,17 @@ const copying: Readonly<Record<string, Binding<PortedGuest>>> = {
   offer_image: (guest) => guest.offerImage(),
 };
 
+/** These change what the task itself keeps. */
+const ofTask: typeof copying = {
+  thread_create: createThread,
+  ...sideModuleBindings,
+};
+
 const importsOf = (bindings: typeof copying, encode: ResultCoder): Import<PortedGuest>[] =>
   Object.entries(bindings).map(([name, binding]) => ({ name, binding, encode }));
 
 const wasi = importsOf(wasiBindings, toWasiErrno);
-const posix = importsOf(posixBindings, toNumber);
+const posix = importsOf({ ...posixBindings, ...ofTask }, toNumber);
 const byName = new Map([...wasi, ...posix, ...importsOf(copying, toNumber)].map((known) => [known.name, known]));
 
 const missing = (encode: ResultCoder): Import<PortedGuest> => ({ name: '', binding: () => ENOSYS, encode });
@@ -55,6 +65,7 @@ export const portedImports: WebAssembly.Imports = {
   [EXTENSION_MODULE]: toImports(posix, toNumber, {
     fork: (): number => runningGuest().answerLater('fork', []),
     offer_image: (): number => runningGuest().answerLater('offer_image', []),
+    thread_exit: (word: number): number => exitThread(runningGuest(), word),
     brk: (end: number): number => toNumber(runningGuest<PortedGuest>().setHeapEnd(end >>> 0)),
   }),
 };

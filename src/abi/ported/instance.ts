@@ -42,6 +42,8 @@ export class PortedInstance {
   readonly layout: Layout;
   /** The sandbox whose data it may hold. */
   tenant: object | undefined;
+  /** Side modules have run in it. They may write where `wipe` does not look, so it holds no other process. */
+  isSpoilt = false;
   heapEnd: number;
   #highestHeapEnd: number;
 

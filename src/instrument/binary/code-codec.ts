@@ -1,12 +1,22 @@
 import { type Reader, UnsupportedModuleError, type Writer } from './binary.ts';
 import { type Instruction, op, opensBlock, toLabel } from './code.ts';
-import { EXTERNREF, FUNCREF, type Immediate, MISC, Op, SIMD, shapes, V128, type ValueType, VOID } from './opcodes.ts';
+import {
+  EXTERNREF,
+  FUNCREF,
+  type Immediate,
+  isAtomic,
+  MISC,
+  Op,
+  shapes,
+  V128,
+  type ValueType,
+  VOID,
+} from './opcodes.ts';
 
 const TYPED_SELECT = 0x1c;
 const EXNREF_OPCODES = [0x0a, 0x1f];
 /** In an alignment, says that a memory's index follows. */
 const HAS_MEMORY_INDEX = 0x40;
-const ATOMIC_PREFIX = 0xfe;
 
 /** A typed reference takes more bytes, and misreading those would let code slip past the pass. */
 export function checkValueType(type: ValueType): ValueType {
@@ -23,7 +33,7 @@ export function decodeCode(reader: Reader, outermost: Instruction): Instruction[
   const label = (): Instruction => open[open.length - 1 - reader.unsigned()];
   while (open.length > 0) {
     const first = reader.byte();
-    const opcode = first << 8 === MISC || first << 8 === SIMD ? prefixed(first, reader.unsigned()) : first;
+    const opcode = first << 8 >= MISC ? prefixed(first, reader.unsigned()) : first;
     switch (opcode) {
       case Op.block:
       case Op.loop:
@@ -106,7 +116,7 @@ function decodeSimple(reader: Reader, opcode: number): Instruction {
 
 function describe(opcode: number): string {
   if (EXNREF_OPCODES.includes(opcode)) return 'exception handling with exnref, where only the legacy form is supported';
-  return opcode === ATOMIC_PREFIX ? 'threads' : `the unsupported instruction 0x${opcode.toString(16)}`;
+  return isAtomic(opcode) ? 'threads' : `the unsupported instruction 0x${opcode.toString(16)}`;
 }
 
 /** Writes `code` and the `end` that follows a body. `functionIndex` maps a function to its final number. */

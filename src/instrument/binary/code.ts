@@ -66,6 +66,8 @@ export function when(condition: Code, ...body: Code[]): Code {
   return [condition, label, body, end(label)];
 }
 
+export const trapIf = (condition: Code): Code => when(condition, op(Op.unreachable));
+
 export function loop(body: (label: Instruction) => Code): Code {
   const label = op(Op.loop, VOID);
   return [label, body(label), end(label)];

@@ -2,7 +2,7 @@ import type { Steps } from '../../base/slices.ts';
 import { Reader, UnsupportedModuleError, Writer } from './binary.ts';
 import { type Instruction, newBlock } from './code.ts';
 import { checkValueType, decodeCode, encodeCode } from './code-codec.ts';
-import { type Element, ExportKind, type Func, Module } from './module.ts';
+import { type Element, ExportKind, type Func, type Global, type ImportName, Module, type Table } from './module.ts';
 import { VOID } from './opcodes.ts';
 
 const HEADER = Uint8Array.of(0, 0x61, 0x73, 0x6d, 1, 0, 0, 0);
@@ -68,6 +68,18 @@ function decodeNames(module: Module, reader: Reader): void {
   }
 }
 
+const decodeTable = (reader: Reader): Table => ({ type: decodeValueType(reader), size: decodeLimits(reader)[0] });
+
+function decodeSideImport(module: Module, kind: number, from: ImportName, reader: Reader): void {
+  if (kind === ExportKind.table) module.tables.push({ ...decodeTable(reader), from });
+  else if (kind === ExportKind.global)
+    module.globals.push({ type: decodeValueType(reader), mutable: reader.byte() === 1, init: [], from });
+  else if (kind === ExportKind.memory && !module.memoryFrom) {
+    module.memoryFrom = from;
+    decodeLimits(reader);
+  } else throw new UnsupportedModuleError(`it imports ${from.module}.${from.name}, which no program has`);
+}
+
 function* decodeSection(module: Module, id: number, reader: Reader): Steps<void> {
   const valueTypes = (): number[] => reader.list(() => decodeValueType(reader));
   let locals = 0;
@@ -83,7 +95,9 @@ function* decodeSection(module: Module, id: number, reader: Reader): Steps<void>
   switch (id) {
     case Section.custom:
       try {
-        if (reader.name() === 'name') decodeNames(module, reader);
+        const name = reader.name();
+        if (name === 'name') decodeNames(module, reader);
+        else if (name === 'dylink.0') module.dylink = reader.bytes.subarray(reader.position);
       } catch {
         // Engines do not validate names, and a program runs without them.
       }
@@ -98,26 +112,31 @@ function* decodeSection(module: Module, id: number, reader: Reader): Steps<void>
     case Section.import:
       reader.list(() => {
         const from = { module: reader.name(), name: reader.name() };
-        if (reader.byte() === ExportKind.function) return declare(from);
-        throw new UnsupportedModuleError(`it imports ${from.module}.${from.name}, which is not a function`);
+        const kind = reader.byte();
+        if (kind === ExportKind.function) declare(from);
+        else if (module.dylink) decodeSideImport(module, kind, from, reader);
+        else throw new UnsupportedModuleError(`it imports ${from.module}.${from.name}, which is not a function`);
       });
       break;
     case Section.function:
       reader.list(() => declare());
       break;
     case Section.table:
-      module.tables = reader.list(() => ({ type: decodeValueType(reader), size: decodeLimits(reader)[0] }));
+      module.tables = module.tables.concat(reader.list(() => decodeTable(reader)));
       break;
     case Section.memory:
-      if (reader.unsigned() !== 1) throw new UnsupportedModuleError('it does not have exactly one memory');
+      if (reader.unsigned() !== 1 || module.memoryFrom)
+        throw new UnsupportedModuleError('it does not have exactly one memory');
       [module.memoryPages, module.memoryMaxPages] = decodeLimits(reader);
       break;
     case Section.global:
-      module.globals = reader.list(() => ({
-        type: decodeValueType(reader),
-        mutable: reader.byte() === 1,
-        init: decodeConstant(reader),
-      }));
+      module.globals = module.globals.concat(
+        reader.list(() => ({
+          type: decodeValueType(reader),
+          mutable: reader.byte() === 1,
+          init: decodeConstant(reader),
+        })),
+      );
       break;
     case Section.export:
       reader.list(() => module.exports.set(reader.name(), { kind: reader.byte(), index: reader.unsigned() }));
@@ -205,22 +224,43 @@ export function* encodeModule(module: Module, keepNames: boolean): Steps<Uint8Ar
     writer.byte(FUNCTION_TYPE);
     for (const types of [params, results]) writer.list(types, (type) => writer.signed(type));
   });
-  section(Section.import, imported, (writer, { from, type }) => {
-    writer.name(from?.module ?? '');
-    writer.name(from?.name ?? '');
-    writer.byte(ExportKind.function);
-    writer.unsigned(type);
-  });
-  section(Section.function, defined, (writer, { type }) => writer.unsigned(type));
-  section(Section.table, module.tables, (writer, { type, size }) => {
+  const tableType = (writer: Writer, { type, size, grows }: Table): void => {
     writer.signed(type);
-    limits(writer, size, size);
-  });
-  section(Section.memory, [module], (writer) => limits(writer, module.memoryPages, module.memoryMaxPages));
-  section(Section.global, module.globals, (writer, { type, mutable, init }) => {
+    limits(writer, size, grows ? undefined : size);
+  };
+  const memoryType = (writer: Writer): void => limits(writer, module.memoryPages, module.memoryMaxPages);
+  const globalType = (writer: Writer, { type, mutable }: Global): void => {
     writer.signed(type);
     writer.byte(Number(mutable));
-    encodeCode(writer, init, functionIndex);
+  };
+  const importsOf = <T extends { readonly from?: ImportName }>(
+    kind: number,
+    items: readonly T[],
+    writeType: (writer: Writer, item: T) => void,
+  ): ((writer: Writer) => void)[] =>
+    items
+      .filter(({ from }) => from)
+      .map((item) => (writer) => {
+        writer.name(item.from?.module ?? '');
+        writer.name(item.from?.name ?? '');
+        writer.byte(kind);
+        writeType(writer, item);
+      });
+  const memories = [{ from: module.memoryFrom }];
+  const isOwn = ({ from }: { readonly from?: ImportName }): boolean => !from;
+  const imports = [
+    ...importsOf(ExportKind.function, imported, (writer, { type }) => writer.unsigned(type)),
+    ...importsOf(ExportKind.table, module.tables, tableType),
+    ...importsOf(ExportKind.memory, memories, memoryType),
+    ...importsOf(ExportKind.global, module.globals, globalType),
+  ];
+  section(Section.import, imports, (writer, write) => write(writer));
+  section(Section.function, defined, (writer, { type }) => writer.unsigned(type));
+  section(Section.table, module.tables.filter(isOwn), tableType);
+  section(Section.memory, memories.filter(isOwn), memoryType);
+  section(Section.global, module.globals.filter(isOwn), (writer, global) => {
+    globalType(writer, global);
+    encodeCode(writer, global.init, functionIndex);
   });
   section(Section.export, [...module.exports], (writer, [name, { kind, index }]) => {
     writer.name(name);
@@ -255,6 +295,13 @@ export function* encodeModule(module: Module, keepNames: boolean): Steps<Uint8Ar
     if (offset) encodeCode(writer, offset, functionIndex);
     writer.sized((inner) => inner.append(bytes));
   });
+  for (const [name, bytes] of module.customSections) {
+    file.byte(Section.custom);
+    file.sized((custom) => {
+      custom.name(name);
+      custom.append(bytes);
+    });
+  }
   if (keepNames) {
     file.byte(Section.custom);
     file.sized((custom) => {

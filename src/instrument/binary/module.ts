@@ -6,11 +6,16 @@ export interface Signature {
   readonly results: readonly ValueType[];
 }
 
+export interface ImportName {
+  readonly module: string;
+  readonly name: string;
+}
+
 export interface Func {
   readonly type: number;
   name: string;
   /** Set for an import, which has no code. */
-  from?: { readonly module: string; readonly name: string };
+  from?: ImportName;
   /** Parameters first. */
   readonly locals: ValueType[];
   code: Instruction[];
@@ -20,6 +25,16 @@ export interface Global {
   readonly type: ValueType;
   readonly mutable: boolean;
   readonly init: Instruction[];
+  /** Imported ones come first. */
+  readonly from?: ImportName;
+}
+
+export interface Table {
+  readonly type: ValueType;
+  readonly size: number;
+  readonly grows?: boolean;
+  /** Imported ones come first. */
+  readonly from?: ImportName;
 }
 
 export interface Element {
@@ -35,7 +50,8 @@ export const ExportKind = { function: 0, table: 1, memory: 2, global: 3 } as con
 export class Module {
   types: Signature[] = [];
   functions: Func[] = [];
-  tables: { readonly type: ValueType; readonly size: number }[] = [];
+  tables: Table[] = [];
+  memoryFrom: ImportName | undefined;
   memoryPages = 0;
   memoryMaxPages: number | undefined;
   globals: Global[] = [];
@@ -45,6 +61,11 @@ export class Module {
   start: number | undefined;
   elements: Element[] = [];
   data: { readonly offset?: Instruction[]; readonly bytes: Uint8Array }[] = [];
+  /** The section that makes it a side module. */
+  dylink: Uint8Array | undefined;
+  /** To be written. Those that it came with are dropped. */
+  readonly customSections = new Map<string, Uint8Array>();
+  readonly #namedGlobals = new Map<string, number>();
 
   /** The index of a signature, which is added if it is new. */
   typeOf(params: readonly ValueType[], results: readonly ValueType[]): number {
@@ -73,8 +94,28 @@ export class Module {
     return index;
   }
 
+  /** Turns an import into a function of the module, if the program uses it. */
+  defineImport(module: string, name: string, code: Code): number | undefined {
+    const index = this.functions.findIndex(({ from }) => from?.module === module && from.name === name);
+    if (index < 0) return undefined;
+    this.functions[index].from = undefined;
+    this.functions[index].code = flatten(code);
+    return index;
+  }
+
   addGlobal(type: ValueType): number {
     return this.globals.push({ type, mutable: true, init: [zero(type)] }) - 1;
+  }
+
+  importGlobal(module: string, name: string, type: ValueType, mutable: boolean): number {
+    this.#namedGlobals.set(name, this.globals.length);
+    return this.globals.push({ type, mutable, init: [], from: { module, name } }) - 1;
+  }
+
+  /** The global that has been imported under this name, or else one of its own. */
+  namedGlobal(name: string, type: ValueType): number {
+    if (!this.#namedGlobals.has(name)) this.#namedGlobals.set(name, this.addGlobal(type));
+    return this.#namedGlobals.get(name) as number;
   }
 
   /** The index of an export, if there is one of that name and kind. */

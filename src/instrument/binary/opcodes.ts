@@ -11,6 +11,7 @@ export type ValueType = number;
 
 export const MISC = 0xfc00;
 export const SIMD = 0xfd00;
+export const ATOMIC = 0xfe00;
 
 /** The opcodes that the pass names. A prefixed one has its prefix in the second byte. */
 export const Op = {
@@ -73,6 +74,7 @@ export const Op = {
   f64FromBits: 0xbf,
   refFunc: 0xd2,
   memoryInit: MISC | 8,
+  dataDrop: MISC | 9,
   memoryCopy: MISC | 10,
   memoryFill: MISC | 11,
   v128Load: SIMD | 0,
@@ -147,3 +149,15 @@ define(SIMD, '21', 1, F64, 1);
 define(SIMD, '17 1a 1c 1e 20 22', 2, V128, 1);
 define(SIMD, '54-57', 2, V128, 'memoryLane');
 define(SIMD, '58-5b', 2, VOID, 'memoryLane');
+// Waiting and waking are left out: they need shared memory.
+define(ATOMIC, '03', 0, VOID, 1);
+define(ATOMIC, '10 12-13', 1, I32, 'memory');
+define(ATOMIC, '11 14-16', 1, I64, 'memory');
+define(ATOMIC, '17-1d', 2, VOID, 'memory');
+define(ATOMIC, '1e 20-21 25 27-28 2c 2e-2f 33 35-36 3a 3c-3d 41 43-44', 2, I32, 'memory');
+define(ATOMIC, '1f 22-24 26 29-2b 2d 30-32 34 37-39 3b 3e-40 42 45-47', 2, I64, 'memory');
+define(ATOMIC, '48 4a-4b', 3, I32, 'memory');
+define(ATOMIC, '49 4c-4e', 3, I64, 'memory');
+
+export const isAtomic = (opcode: number): boolean => opcode >= ATOMIC;
+export const isLoad = (opcode: number): boolean => opcode >= Op.i32Load && opcode < Op.i32Store;

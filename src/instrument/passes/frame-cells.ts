@@ -34,11 +34,16 @@ export function placesWithinType(types: readonly ValueType[]): number[] {
 export class FrameCells {
   readonly #globals = new Map<ValueType, number[]>();
 
-  constructor(readonly module: Module) {}
+  /** `nameOfFirst` lets modules share the first cell of each type. */
+  constructor(
+    readonly module: Module,
+    readonly nameOfFirst?: (type: ValueType) => string,
+  ) {}
 
   at(type: ValueType, position: number): number {
     byteSize(type);
     const globals = this.#ofType(type);
+    if (globals.length === 0 && this.nameOfFirst) globals.push(this.module.namedGlobal(this.nameOfFirst(type), type));
     while (globals.length <= position) globals.push(this.module.addGlobal(type));
     return globals[position];
   }

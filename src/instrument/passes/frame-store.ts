@@ -17,6 +17,7 @@ import {
 import { type Module, signature } from '../binary/module.ts';
 import { I32, Op } from '../binary/opcodes.ts';
 import { HOST_MODULE, Register, SCRATCH_START } from '../contract.ts';
+import { Shared } from './shared-globals.ts';
 
 /** The code that keeps suspended frames. HostImports in contract.ts describes them. */
 export interface FrameStore {
@@ -48,8 +49,8 @@ export function hostFrameStore(module: Module): FrameStore {
 
 /** Frames unwind innermost first into scratch space, and then move, as one block, on top of those saved earlier. */
 export function memoryFrameStore(module: Module, stackPointer: number): FrameStore {
-  const scratch = module.addGlobal(I32);
-  const top = module.addGlobal(I32);
+  const scratch = module.namedGlobal(Shared.scratch, I32);
+  const top = module.namedGlobal(Shared.topFrame, I32);
   const advance = (global: number): Code => setGlobal(global, binary(getGlobal(global), Op.add, i32(4)));
   const [size, newTop] = [0, 1];
   const commit = [

@@ -15,10 +15,11 @@ import {
   set,
   setGlobal,
   tee,
+  trapIf,
   when,
 } from '../binary/code.ts';
 import { addLocal, type Func } from '../binary/module.ts';
-import { I32, Op } from '../binary/opcodes.ts';
+import { I32, isAtomic, isLoad, Op } from '../binary/opcodes.ts';
 import type { Support } from './support.ts';
 import type { Suspension } from './suspension.ts';
 
@@ -34,7 +35,8 @@ const LONG_RUN = 512;
 const INSTRUCTIONS_PER_FUEL = 128;
 
 /** Parts of our libc that make one pass over a buffer or a free list. */
-const BOUNDED_FUNCTIONS = /^_*(mem|stp|str(?!f|p?time)|wcs(?!f)|wmem|mb|wcr|isw|tow)|malloc|free$|alloc$|chunk/;
+const BOUNDED_FUNCTIONS =
+  /^_*(mem|stp|str(?!f|p?time)|wcs(?!f)|wmem|mb|wcr|isw|tow)|malloc|free$|alloc$|memalign$|chunk/;
 
 interface Loop {
   readonly label: Instruction;
@@ -44,7 +46,15 @@ interface Loop {
   canLeave: boolean;
   stepsThroughMemory: boolean;
   suspends: boolean;
+  /** It has an atomic instruction, or reads from a fixed address. */
+  mayPoll: boolean;
+  /** The locals whose values it reads from, and those that it changes. */
+  readonly pointers: Set<number>;
+  readonly changed: Set<number>;
 }
+
+/** Which of a module's loops are taken to end by themselves, and so burn no fuel until they have. */
+export type Unmetered = 'none' | 'those of the libc' | 'simple ones that do not poll' | 'simple ones';
 
 const isBounded = (func: number, suspension: Suspension): boolean =>
   !suspension.has(func) && BOUNDED_FUNCTIONS.test(suspension.module.functions[func].name);
@@ -68,6 +78,10 @@ function findLoops({ code }: Func, suspension: Suspension): Loop[] {
       inner.calls ||= bounded;
       if (op === Op.brIf) inner.canLeave = true;
       if (op === Op.localSet || op === Op.localTee) inner.stepsThroughMemory ||= stepsLocal(code, at);
+      if (op === Op.localSet || op === Op.localTee) inner.changed.add(instruction.value);
+      const address = isLoad(op) ? code[at - 1] : undefined;
+      if (isAtomic(op) || address?.op === Op.i32Const) inner.mayPoll = true;
+      else if (address?.op === Op.localGet) inner.pointers.add(address.value);
       if (suspension.isSite(instruction)) for (const loop of open) loop.suspends = true;
       if (op === Op.end && instruction.label === inner.label) open.pop();
     }
@@ -79,6 +93,9 @@ function findLoops({ code }: Func, suspension: Suspension): Loop[] {
       canLeave: false,
       stepsThroughMemory: false,
       suspends: false,
+      mayPoll: false,
+      pointers: new Set(),
+      changed: new Set(),
     });
     open.push(loops[loops.length - 1]);
   });
@@ -90,14 +107,19 @@ function findLoops({ code }: Func, suspension: Suspension): Loop[] {
  * in a function that does I/O and steps no counter: that could be an interpreter's jump to itself. One that calls
  * the libc may only walk a list: with a counter it could be a search, which takes quadratic time.
  */
-export function loopsToMeter(index: number, suspension: Suspension, trusted: boolean): Instruction[] {
+export function loopsToMeter(index: number, suspension: Suspension, unmetered: Unmetered): Instruction[] {
   const func = suspension.module.functions[index];
   const computesOnly = !suspension.has(index);
-  if (trusted && isBounded(index, suspension)) return [];
+  if (unmetered !== 'none' && isBounded(index, suspension)) return [];
   const endsSoon = ({ simple, canLeave, calls, stepsThroughMemory }: Loop): boolean =>
     simple && canLeave && (calls ? computesOnly && !stepsThroughMemory : computesOnly || stepsThroughMemory);
+  // The compiler would have moved such a read out of the loop, unless the value can change: as by another thread.
+  const polls = ({ mayPoll, pointers, changed }: Loop): boolean =>
+    mayPoll || [...pointers].some((local) => !changed.has(local));
+  const isSpared = (loop: Loop): boolean =>
+    unmetered === 'simple ones' || (unmetered === 'simple ones that do not poll' && !polls(loop));
   return findLoops(func, suspension)
-    .filter((loop) => !(trusted && endsSoon(loop)))
+    .filter((loop) => !(endsSoon(loop) && isSpared(loop)))
     .map((loop) => loop.label);
 }
 
@@ -123,13 +145,15 @@ export function tally(func: Func, metered: readonly Instruction[], suspension: S
   const add = (amount: Code): Code => [binary(get(turns), Op.add, amount), set(turns)];
   const owed = binary(get(turns), Op.shrU, i32(TURNS_PER_FUEL_LOG));
   // Most calls owe nothing, and a test is cheaper than a store that the next one waits for.
-  const pay = when(owed, setGlobal(support.fuel, binary(getGlobal(support.fuel), Op.sub, owed)), i32(0), set(turns));
+  const pay = when(owed, support.pay(owed), i32(0), set(turns));
+  // A side module can make a circle of any list. Two thousand million turns are taken for that.
+  const countTurn = (): Code => [add(i32(1)), support.linkage ? trapIf(binary(get(turns), Op.ltS, i32(0))) : []];
   const code = func.code.map((instruction): Code => {
     if (instruction.op === Op.return) return [pay, instruction];
     if (BULK_OPCODES.includes(instruction.op))
       return [tee(length), add(binary(get(length), Op.shrU, i32(BYTES_PER_TURN_LOG))), instruction];
     if (instruction.op !== Op.loop) return instruction;
-    return [instruction, !paying.has(instruction) ? add(i32(1)) : aroundWork.has(instruction) ? pay : []];
+    return [instruction, !paying.has(instruction) ? countTurn() : aroundWork.has(instruction) ? pay : []];
   });
   func.code = flatten([code, pay]);
 }

@@ -4,7 +4,6 @@ import {
   byteSize,
   type Code,
   call,
-  flatten,
   get,
   getGlobal,
   i32,
@@ -17,6 +16,7 @@ import {
 import { I32, Op, type ValueType } from '../binary/opcodes.ts';
 import { EXTENSION_MODULE, Register } from '../contract.ts';
 import { readRegister, writeRegister } from './frame-store.ts';
+import { Shared } from './shared-globals.ts';
 import { type Support, Unwind } from './support.ts';
 
 /** HERMITSH_JUMP_BYTES in the libc. */
@@ -40,10 +40,10 @@ export class Jumps {
     readonly support: Support,
     readonly stackPointer: number,
   ) {
-    this.#buffer = support.module.addGlobal(I32);
-    this.#value = support.module.addGlobal(I32);
-    this.setjmp = this.#define('setjmp', i32(0));
-    this.longjmp = this.#define('longjmp', [
+    this.#buffer = support.module.namedGlobal(Shared.jumpBuffer, I32);
+    this.#value = support.module.namedGlobal(Shared.jumpValue, I32);
+    this.setjmp = support.module.defineImport(EXTENSION_MODULE, 'setjmp', i32(0));
+    this.longjmp = support.module.defineImport(EXTENSION_MODULE, 'longjmp', [
       setGlobal(this.#buffer, get(0)),
       setGlobal(this.#value, get(1)),
       support.startUnwinding(Unwind.jump),
@@ -84,16 +84,6 @@ export class Jumps {
       reenter,
     ];
     return when(support.isUnwinding(Unwind.jump), when(binary(field(Field.serial), Op.eq, serial), landing));
-  }
-
-  /** Turns an import into a function of the module, if the program uses it. */
-  #define(name: string, code: Code): number | undefined {
-    const { functions } = this.support.module;
-    const index = functions.findIndex(({ from }) => from?.module === EXTENSION_MODULE && from.name === name);
-    if (index < 0) return undefined;
-    functions[index].from = undefined;
-    functions[index].code = flatten(code);
-    return index;
   }
 }
 

@@ -13,10 +13,12 @@ export function requireExport(module: Module, name: string, kind: number): numbe
   return index;
 }
 
+export const exportedAddress = (module: Module, name: string): number =>
+  module.globals[requireExport(module, name, ExportKind.global)].init[0].value;
+
 /** Reads a port's layout from what the linker left, and exports it. */
 export function exportLayout(module: Module, framesShare = USUAL_FRAMES_SHARE): void {
-  const address = (name: string): number =>
-    module.globals[requireExport(module, name, ExportKind.global)].init[0].value;
+  const address = (name: string): number => exportedAddress(module, name);
   const stackEnd = address('__stack_pointer');
   // The constants come first. Variables follow, in one segment and one more for each section that the source names.
   const variables = module.data.slice(module.data.length > 1 ? 1 : 0);

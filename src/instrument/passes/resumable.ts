@@ -48,7 +48,7 @@ export function makeResumable(
 ): void {
   const func = support.module.functions[index];
   const lowered = lower(func, suspension, jumps);
-  if (!jumps) checkSetWork(lowered.code, func.locals.length, lowered.sites.size);
+  if (isForeign(support, jumps)) checkSetWork(lowered.code, func.locals.length, lowered.sites.size);
   if (lowered.sites.size === 0) {
     func.code = closeBlocks(lowered);
     return;
@@ -61,6 +61,8 @@ export function makeResumable(
   const twin = { ...func, name: `${func.name} resumed`, code: rewrite.code({ handsBack: true }) };
   func.code = rewrite.code({ twin: support.module.functions.push(twin) - 1 });
 }
+
+const isForeign = (support: Support, jumps: Jumps | undefined): boolean => !jumps || support.linkage === 'side';
 
 /** For a function whose only sites were unreachable. */
 function closeBlocks({ code, open }: Lowered): Instruction[] {
@@ -113,7 +115,7 @@ class Rewrite {
       this.#numbers.set(site, at + 1);
       this.#saved.set(site, saved);
       savedInAll += saved.length;
-      if (!jumps) checkSavedLocals(savedInAll);
+      if (isForeign(support, jumps)) checkSavedLocals(savedInAll);
     });
     this.#assignSlots();
   }
@@ -217,17 +219,20 @@ class Rewrite {
     const targets = [
       ...region.sites.map((site) => (this.#resumesAt(site) ? site.label : never)),
       ...region.loops.flatMap((inner) => inner.allSites.map(() => inner.entry)),
+      // A site that does not exist would otherwise never be reached, and no loop would burn fuel until it was.
+      ...(support.linkage ? [never] : []),
     ];
+    const mayTrap = twin !== undefined || support.linkage;
     return when(
       getGlobal(support.site),
       twin !== undefined && region === this.#body
         ? branchOn(getGlobal(support.site), [this.#returnThrough(twin)], twinOrNot())
         : [],
-      twin === undefined ? [] : never,
+      mayTrap ? never : [],
       members(region.restores).map((local) => [getGlobal(this.#cells.get(local) as number), set(local)]),
       binary(call(support.arrive, i32(region.firstSite + region.sites.length - 1)), Op.sub, i32(region.firstSite)),
       brTable(targets),
-      twin === undefined ? [] : [end(never), op(Op.unreachable)],
+      mayTrap ? [end(never), op(Op.unreachable)] : [],
     );
   }
 

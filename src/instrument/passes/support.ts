@@ -10,21 +10,35 @@ import {
   i32,
   loop,
   op,
+  set,
   setGlobal,
   tee,
+  trapIf,
   when,
   zero,
 } from '../binary/code.ts';
 import { ExportKind, type Module, type Signature, signature } from '../binary/module.ts';
 import { FUNCREF, I32, Op } from '../binary/opcodes.ts';
-import { FINISHED, type ProgramExports } from '../contract.ts';
+import { FINISHED, MainExport, type ProgramExports } from '../contract.ts';
 import { FrameCells, RARE_TYPES } from './frame-cells.ts';
 import type { FrameStore } from './frame-store.ts';
+import { resultName, SHARED_GLOBALS, Shared } from './shared-globals.ts';
 
 /** Why calls are returning early. Zero means that they are not. */
 export const Unwind = { suspend: 1, jump: 2, abandon: 3 } as const;
 
 const BOTTOM_FRAME = -1;
+/** Before each frame of a side module lies this, less the module's number. */
+const FIRST_SIDE_FRAME = -2;
+const RESUMERS_IN_A_SIDE_MODULE = 1;
+/** The local that holds a frame's first word. */
+const KIND = 0;
+const FUEL_PER_AIM = 8;
+/** No sound program gets this far past the end of its fuel. */
+const MAX_OVERDRAFT = 2 ** 27;
+
+/** A module's part in a process that has side modules. */
+export type Linkage = 'main' | 'side';
 
 /**
  * The globals and functions that instrumented code shares.
@@ -60,14 +74,20 @@ export class Support {
     readonly module: Module,
     readonly store: FrameStore,
     preempt: (yieldNow: Code) => Code,
+    /** With one, the memory is open to code that we do not trust. So frames, and what loops walk, may be forged. */
+    readonly linkage?: Linkage,
   ) {
-    [this.fuel, this.unwinding, this.site] = [I32, I32, I32].map((type) => module.addGlobal(type));
+    this.fuel = module.namedGlobal(Shared.fuel, I32);
+    this.unwinding = module.namedGlobal(Shared.unwinding, I32);
+    this.site = module.addGlobal(I32);
     const hiddenFuel = module.addGlobal(I32);
     this.locals = new FrameCells(module);
-    this.results = new FrameCells(module);
+    this.results = new FrameCells(module, resultName);
     this.yield = module.addFunction('yield', signature([]), this.startUnwinding(Unwind.suspend));
     this.preempt = module.addFunction('preempt', signature([]), preempt(call(this.yield)));
     this.aim = module.addFunction('aim', signature([I32]), [
+      // A forged jump could make a circle that passes through no loop.
+      linkage ? [trapIf(binary(get(0), Op.leS, i32(0))), this.pay(i32(FUEL_PER_AIM))] : [],
       setGlobal(this.site, get(0)),
       setGlobal(hiddenFuel, getGlobal(this.fuel)),
       setGlobal(this.fuel, i32(0)),
@@ -85,6 +105,12 @@ export class Support {
     this.#typeCount = module.types.length;
   }
 
+  /** Burns fuel where the code cannot suspend. */
+  pay(amount: Code): Code {
+    const overdrawn = binary(getGlobal(this.fuel), Op.ltS, i32(-MAX_OVERDRAFT));
+    return [setGlobal(this.fuel, binary(getGlobal(this.fuel), Op.sub, amount)), this.linkage ? trapIf(overdrawn) : []];
+  }
+
   startUnwinding(reason: number): Code {
     return setGlobal(this.unwinding, i32(reason));
   }
@@ -100,17 +126,24 @@ export class Support {
   }
 
   /** Writes what depends on every function having been instrumented, and exports it. */
-  finish(entry: number): void {
+  finish(entry: number | undefined): void {
     const { module, store } = this;
+    const number = (): Code => getGlobal(module.namedGlobal('number', I32));
+    const mark = this.linkage === 'side' ? store.push(binary(i32(FIRST_SIDE_FRAME), Op.sub, number())) : [];
     const saving = (...body: Code[]): Code => when(this.isUnwinding(Unwind.suspend), body);
     module.functions[this.saveFrame].code = flatten(
-      saving(store.push(get(1)), store.push(get(0)), call(this.locals.addSaver(I32, store), get(2))),
+      saving(mark, store.push(get(1)), store.push(get(0)), call(this.locals.addSaver(I32, store), get(2))),
     );
     module.functions[this.saveRareSlots].code = flatten(
       saving(RARE_TYPES.map((type, at) => call(this.locals.addSaver(type, store), get(at)))),
     );
 
-    const drive = this.#addDriver();
+    if (entry === undefined) {
+      const resumer = module.addFunction('resume', signature([]), [store.pop, set(KIND), this.#resumeFrame()], [I32]);
+      module.elements.push({ table: RESUMERS_IN_A_SIDE_MODULE, offset: flatten(number()), functions: [resumer] });
+      return;
+    }
+    const drive = this.#addDriver(this.linkage ? this.#offerToSideModules() : []);
     const enter = (fuel: Code): Code => [store.onEnter, this.startUnwinding(0), setGlobal(this.fuel, fuel)];
     this.#export('hermitsh_start', signature([I32], I32), [
       enter(get(0)),
@@ -133,13 +166,25 @@ export class Support {
     this.module.exports.set(name, { kind: ExportKind.function, index: this.module.addFunction(name, type, code) });
   }
 
-  #addDriver(): number {
+  /** Returns the code that resumes a side module's frame. */
+  #offerToSideModules(): Code {
+    const { module } = this;
+    const table = module.tables.push({ type: FUNCREF, size: 0, grows: true }) - 1;
+    module.exports.set(MainExport.resumers, { kind: ExportKind.table, index: table });
+    module.exports.set(MainExport.preempt, { kind: ExportKind.function, index: this.preempt });
+    for (const [name, type] of SHARED_GLOBALS)
+      if (!module.exports.has(name))
+        module.exports.set(name, { kind: ExportKind.global, index: module.namedGlobal(name, type) });
+    return [binary(i32(FIRST_SIDE_FRAME), Op.sub, get(KIND)), op(Op.callIndirect, module.typeOf([], []), table)];
+  }
+
+  /** Calls the function whose frame is on top, once its first word has been taken. */
+  #resumeFrame(): Code {
     const { module, store } = this;
     const table = module.tables.push({ type: FUNCREF, size: this.#resumable.length }) - 1;
     module.elements.push({ table, offset: [i32(0)], functions: this.#resumable });
 
-    const kind = 0;
-    const identity = binary(get(kind), Op.divU, i32(2));
+    const identity = binary(get(KIND), Op.divU, i32(2));
     const types = [...new Set(this.#resumable.map((func) => module.functions[func].type))];
     const callByType = types.map((type) => [
       module.types[type].params.map(zero),
@@ -150,19 +195,11 @@ export class Support {
         .toReversed()
         .map((global) => setGlobal(global)),
     ]);
-    const fuelLeft = [getGlobal(this.fuel), i32(0), binary(getGlobal(this.fuel), Op.gtS, i32(0)), op(Op.select)];
-    const body = loop((nextFrame) => [
-      when(this.isUnwinding(Unwind.suspend), call(store.commit), store.onLeave, fuelLeft, op(Op.return)),
-      when(this.isUnwinding(Unwind.abandon), fuelLeft, op(Op.return)),
-      when(
-        binary([store.pop, tee(kind)], Op.eq, i32(BOTTOM_FRAME)),
-        when(this.isUnwinding(Unwind.jump), op(Op.unreachable)),
-        [i32(FINISHED), op(Op.return)],
-      ),
+    return [
       call(this.aim, store.pop),
       call(this.locals.addRestorer(I32, store)),
       when(
-        binary(get(kind), Op.and, i32(1)),
+        binary(get(KIND), Op.and, i32(1)),
         RARE_TYPES.map((type) => call(this.locals.addRestorer(type, store))),
       ),
       branchOn(
@@ -170,6 +207,22 @@ export class Support {
         callByType,
         module.types.map((_, type) => types.indexOf(type)),
       ),
+    ];
+  }
+
+  #addDriver(resumeSideFrame: Code): number {
+    const { module, store } = this;
+    const fuelLeft = [getGlobal(this.fuel), i32(0), binary(getGlobal(this.fuel), Op.gtS, i32(0)), op(Op.select)];
+    const body = loop((nextFrame) => [
+      when(this.isUnwinding(Unwind.suspend), call(store.commit), store.onLeave, fuelLeft, op(Op.return)),
+      when(this.isUnwinding(Unwind.abandon), fuelLeft, op(Op.return)),
+      when(
+        binary([store.pop, tee(KIND)], Op.eq, i32(BOTTOM_FRAME)),
+        when(this.isUnwinding(Unwind.jump), op(Op.unreachable)),
+        [i32(FINISHED), op(Op.return)],
+      ),
+      this.linkage ? when(binary(get(KIND), Op.ltS, i32(BOTTOM_FRAME)), resumeSideFrame, br(nextFrame)) : [],
+      this.#resumeFrame(),
       br(nextFrame),
     ]);
     return module.addFunction('drive', signature([], I32), [body, op(Op.unreachable)], [I32]);

@@ -63,6 +63,12 @@ export class Suspension {
     }
   }
 
+  /** The table may come to hold another module's functions, so any call through it may suspend. */
+  addForeignCode(): void {
+    for (const key of this.#keys) this.#signatures.add(key);
+    this.add(this.#keys.flatMap((key) => [...(this.#callers.get(key) ?? [])]));
+  }
+
   /**
    * Functions of which every cycle of calls contains at least one: an end of each back edge of a depth-first search.
    * `inLinearTime` passes through each signature once, and not once for each function that has it, but finds more.

@@ -120,6 +120,39 @@ HERMITSH_IMPORT(sigtake)(struct hermitsh_delivery *out);
 /* The libc defines and exports this: the check above. Instrumented loops call it whenever their fuel runs out. */
 void __hermitsh_run_handlers(void);
 
+/* Threads, for the libc that is built with __HERMITSH_THREADS__. They take turns in one instance, and a turn can end
+ * only after an import or where fuel runs out. A new one begins at _start, with its creator's signal mask. */
+struct hermitsh_thread {
+  uintptr_t stack_pointer, frame_pointer; /* the kernel keeps these two up to date */
+  uintptr_t frames_start, frames_end;     /* the stack may grow down as far as the frames' end */
+};
+HERMITSH_IMPORT(thread_create)(struct hermitsh_thread *registers, int *tid);
+HERMITSH_IMPORT(thread_exit)(volatile int *word); /* clears the word, and wakes those who wait at it */
+HERMITSH_IMPORT(gettid)(void);
+HERMITSH_IMPORT(tkill)(int tid, int signal);
+HERMITSH_IMPORT(futex_wait)(volatile int *word, int expected, double timeout_ms);
+HERMITSH_IMPORT(futex_wake)(volatile int *word, int count);
+/* The libc defines and exports this. It is called before a thread runs, with null for the first, and must not suspend. */
+void __hermitsh_switch_thread(struct hermitsh_thread *registers);
+/* src/instrument makes code find its thread-local variables here, and replaces the two imports with constants. */
+extern void *__hermitsh_thread_locals;
+HERMITSH_IMPORT(thread_locals_image)(void);
+HERMITSH_IMPORT(thread_locals_size)(void);
+
+/* Side modules, for dlopen. Handle 0 is the program. */
+struct hermitsh_side_module {
+  uint32_t memory_bytes, alignment;
+  uint32_t addresses_at; /* where in that memory it expects the address of each symbol that it imports, in order */
+};
+HERMITSH_IMPORT(dl_add)(const void *file, uint32_t size); /* returns a handle */
+/* Has it compiled. `text` gets a list of names that ends with an empty one. Each starts with a letter: first L for the
+ * libraries that it needs, and then S for symbols, or W for weak ones. With -ENOEXEC, `text` says what is wrong. */
+HERMITSH_IMPORT(dl_describe)(int handle, struct hermitsh_side_module *out, char *text, uint32_t room);
+/* Gives it its memory, and returns the function that fills that and runs its constructors. Null drops the module. */
+HERMITSH_IMPORT(dl_place)(int handle, void *memory);
+/* An address, or 0. Before the module has been placed, 1 for any symbol that it has. */
+HERMITSH_IMPORT(dl_symbol)(int handle, const char *name);
+
 /* Sockets: streams and datagrams of AF_INET, AF_INET6 and AF_UNIX. */
 struct hermitsh_envelope {
   void *address; /* may be null */

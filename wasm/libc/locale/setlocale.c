@@ -97,7 +97,8 @@ static char *name_of_all(void) {
 
 uint32_t __collation_rules_of(locale_t locale) { return is_english(locale, LC_COLLATE) ? ENGLISH_RULES : 0; }
 
-static void note_change(void) {
+/* Call it when the locale may have changed, as it does with the thread. */
+void __note_locale(void) {
   __mb_cur_max = CURRENT_UTF8 ? 6 : 1;
   __collation_rules = __collation_rules_of(CURRENT_LOCALE);
 }
@@ -112,7 +113,7 @@ char *setlocale(int category, const char *name) {
     for (int i = 0; i < LC_ALL; i++)
       if ((category == LC_ALL || category == i) && (wanted.cat[i] = __get_locale(i, name)) == LOC_MAP_FAILED) return 0;
     libc.global_locale = wanted;
-    note_change();
+    __note_locale();
   }
   return category == LC_ALL ? name_of_all() : name_of(category);
 }
@@ -120,6 +121,6 @@ char *setlocale(int category, const char *name) {
 locale_t uselocale(locale_t wanted) {
   locale_t old = CURRENT_LOCALE;
   if (wanted) CURRENT_LOCALE = wanted == LC_GLOBAL_LOCALE ? &libc.global_locale : wanted;
-  note_change();
+  __note_locale();
   return old == &libc.global_locale ? LC_GLOBAL_LOCALE : old;
 }

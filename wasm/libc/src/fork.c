@@ -1,4 +1,4 @@
-/* musl's fork blocks signals and takes locks for the sake of other threads. */
+/* For programs without threads. musl's fork blocks signals and takes locks for their sake. */
 #include <errno.h>
 #include <unistd.h>
 

@@ -8,5 +8,5 @@ int open(const char *path, int flags, ...) {
   va_start(rest, flags);
   mode_t mode = flags & O_CREAT || (flags & O_TMPFILE) == O_TMPFILE ? va_arg(rest, mode_t) : 0;
   va_end(rest);
-  return sys_open(path, flags, mode);
+  return sys_open_cp(path, flags, mode);
 }

@@ -59,12 +59,12 @@ int sem_trywait(sem_t *semaphore) {
 
 int sem_timedwait(sem_t *restrict semaphore, const struct timespec *restrict deadline) {
   if (semaphore->KIND != NAMED) return unnamed_timedwait(semaphore, deadline);
-  if (!deadline) return outcome_of(RESTARTING(add(semaphore, -1, -1)));
+  if (!deadline) return outcome_of(__CANCELLABLE(SYS_futex, RESTARTING(add(semaphore, -1, -1))));
   if (deadline->tv_nsec < 0 || deadline->tv_nsec >= 1000000000) return outcome_of(-EINVAL);
   struct timespec now;
   clock_gettime(CLOCK_REALTIME, &now);
   double left = (deadline->tv_sec - now.tv_sec) * 1e3 + (deadline->tv_nsec - now.tv_nsec) / 1e6;
-  return outcome_of(CALL(add(semaphore, -1, left > 0 ? left : 0)));
+  return outcome_of(__CANCELLABLE(SYS_futex, CALL(add(semaphore, -1, left > 0 ? left : 0))));
 }
 
 static bool path_for(const char *name, char path[static sizeof PREFIX + NAME_MAX]) {

@@ -7,7 +7,12 @@ long(syscall)(long number, ...) {
   va_list list;
   va_start(list, number);
   long outcome = -ENOSYS;
-  if (number == SYS_gettid || number == SYS_getpid) outcome = getpid();
+  if (number == SYS_getpid) outcome = getpid();
+  if (number == SYS_gettid) outcome = __syscall(SYS_gettid);
+  if (number == SYS_futex) {
+    int *word = va_arg(list, int *), operation = va_arg(list, int), value = va_arg(list, int);
+    outcome = __syscall(SYS_futex, word, operation, value, va_arg(list, struct timespec *));
+  }
   if (number == SYS_getrandom) {
     void *buffer = va_arg(list, void *);
     outcome = __syscall(SYS_getrandom, buffer, va_arg(list, size_t));

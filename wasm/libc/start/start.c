@@ -9,6 +9,10 @@
 int __errno_value;
 size_t __mb_cur_max = 1;
 uint32_t __collation_rules;
+
+#ifdef __HERMITSH_THREADS__
+#define _start __start_process /* threads/create.c comes first */
+#else
 struct __pthread __only_thread = {
     .self = &__only_thread,
     .prev = &__only_thread,
@@ -17,6 +21,7 @@ struct __pthread __only_thread = {
     .locale = &libc.global_locale,
     .robust_list.head = &__only_thread.robust_list.head,
 };
+#endif
 
 int __argc;
 char **__argv;

@@ -236,7 +236,10 @@ static __attribute__((noinline)) int format_unbuffered(FILE *file, const char *f
 }
 
 int vfprintf(FILE *restrict file, const char *restrict format, va_list list) {
-  return file->buf_size ? format_all(&(struct sink){file}, format, list) : format_unbuffered(file, format, list);
+  FLOCK(file);
+  int total = file->buf_size ? format_all(&(struct sink){file}, format, list) : format_unbuffered(file, format, list);
+  FUNLOCK(file);
+  return total;
 }
 
 weak int vsnprintf(char *restrict out, size_t room, const char *restrict format, va_list list) {

@@ -11,8 +11,14 @@
 
 _Static_assert(__builtin_offsetof(FILE, lbf) == 80, "inline/stdio.h disagrees with musl");
 
+#ifdef __HERMITSH_THREADS__
+#define UNLOCKED 0
+#else
+#define UNLOCKED (-1) /* and never to be locked */
+#endif
+
 #define STREAM(descriptor, buffer, size, mode)                                                             \
-  {.fd = descriptor, .buf = (buffer) + UNGET, .buf_size = size, .flags = mode, .lbf = EOF, .lock = -1, \
+  {.fd = descriptor, .buf = (buffer) + UNGET, .buf_size = size, .flags = mode, .lbf = EOF, .lock = UNLOCKED, \
    .read = __stdio_read, .write = __stdio_write, .seek = __stdio_seek, .close = __stdio_close}
 
 #undef stdin
@@ -122,7 +128,9 @@ size_t __fwritex(const unsigned char *restrict bytes, size_t size, FILE *restric
 
 size_t fwrite(const void *restrict items, size_t size, size_t count, FILE *restrict file) {
   if (size == 0) return 0;
+  FLOCK(file);
   size_t written = __fwritex(items, size * count, file);
+  FUNLOCK(file);
   return written == size * count ? count : written / size;
 }
 weak_alias(fwrite, fwrite_unlocked);
@@ -151,11 +159,11 @@ static int flush_all(void) {
   int outcome = fflush(stdout) | fflush(stderr);
   for (FILE *file = *__ofl_lock(); file; file = file->next)
     if (file->wpos != file->wbase) outcome |= fflush(file);
+  __ofl_unlock();
   return outcome;
 }
 
-int fflush(FILE *file) {
-  if (!file) return flush_all();
+static int flush(FILE *file) {
   if (file->wpos != file->wbase) {
     file->write(file, 0, 0);
     if (!file->wpos) return EOF;
@@ -166,5 +174,13 @@ int fflush(FILE *file) {
   if (file->rpos == file->rend || file->seek(file, file->rpos - file->rend, SEEK_CUR) >= 0) file->rpos = file->rend = 0;
   errno = error;
   return 0;
+}
+
+int fflush(FILE *file) {
+  if (!file) return flush_all();
+  FLOCK(file);
+  int outcome = flush(file);
+  FUNLOCK(file);
+  return outcome;
 }
 weak_alias(fflush, fflush_unlocked);

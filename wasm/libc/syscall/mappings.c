@@ -5,12 +5,14 @@
 #include <sys/mman.h>
 #include <unistd.h>
 #include "kernel.h"
+#include "lock.h"
 
 static struct mapping {
   struct mapping *next;
   char *start;
   size_t size;
 } *mappings;
+static volatile int list_lock[1] __attribute__((unused));
 
 static size_t whole_pages(size_t size) { return (size + PAGESIZE - 1) & -PAGESIZE; }
 
@@ -31,17 +33,21 @@ SYSCALL(mmap, void *, hint, size_t, size, int, protection, int, flags, int, fd, 
   if (filled < 0) return free(start), filled;
   memset(start + filled, 0, size - filled);
   struct mapping *record = (struct mapping *)(start + size);
+  LOCK(list_lock);
   *record = (struct mapping){mappings, start, size};
   mappings = record;
+  UNLOCK(list_lock);
   return (long)start;
 }
 
 SYSCALL(munmap, char *, start, size_t, size) {
-  for (struct mapping **link = &mappings; *link; link = &(*link)->next) {
-    if ((*link)->start != start || (*link)->size != whole_pages(size)) continue;
-    *link = (*link)->next;
-    free(start);
-    return 0;
-  }
-  return -EINVAL;
+  struct mapping **link = &mappings;
+  LOCK(list_lock);
+  while (*link && ((*link)->start != start || (*link)->size != whole_pages(size))) link = &(*link)->next;
+  struct mapping *found = *link;
+  if (found) *link = found->next;
+  UNLOCK(list_lock);
+  if (!found) return -EINVAL;
+  free(start); /* last, since a thread that ends is standing on it */
+  return 0;
 }

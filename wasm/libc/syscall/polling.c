@@ -7,7 +7,7 @@ SYSCALL(poll, struct pollfd *, fds, nfds_t, count, int, timeout) { return CALL(_
 
 weak int ppoll(struct pollfd *fds, nfds_t count, const struct timespec *timeout, const sigset_t *mask) {
   if (timeout && !is_valid_timespec(timeout)) return __syscall_ret(-EINVAL);
-  return __syscall_ret(CALL(__hermitsh_poll(fds, count, milliseconds_of(timeout), (const uint64_t *)mask)));
+  return __syscall_ret(__CANCELLABLE(SYS_ppoll, CALL(__hermitsh_poll(fds, count, milliseconds_of(timeout), (const uint64_t *)mask))));
 }
 
 weak int pselect(int limit, fd_set *restrict reading, fd_set *restrict writing, fd_set *restrict exceptional,

@@ -35,14 +35,13 @@ static void report_usage(struct rusage *usage, uint64_t microseconds) {
 
 weak pid_t wait4(pid_t pid, int *status, int options, struct rusage *usage) {
   uint64_t microseconds = 0;
-  long child = RESTARTING(__hermitsh_wait(pid, status, options, usage ? &microseconds : 0));
+  long child = __CANCELLABLE(SYS_wait4, RESTARTING(__hermitsh_wait(pid, status, options, usage ? &microseconds : 0)));
   if (child > 0 && usage) report_usage(usage, microseconds);
   return __syscall_ret(child);
 }
 
 SYSCALL(wait4, int, pid, int *, status, int, options) { return RESTARTING(__hermitsh_wait(pid, status, options, 0)); }
 SYSCALL(getpid, void) { return CALL(__hermitsh_getid(HERMITSH_PID)); }
-SYSCALL(gettid, void) { return sys_getpid(); }
 SYSCALL(getppid, void) { return CALL(__hermitsh_getid(HERMITSH_PPID)); }
 
 SYSCALL(waitid, idtype_t, type, int, id, siginfo_t *, info, int, options) {

@@ -104,9 +104,8 @@ SYSCALL(rt_sigpending, uint64_t *, out) { return CALL(__hermitsh_sigpending(out)
 SYSCALL(rt_sigsuspend, const uint64_t *, mask) { return CALL(__hermitsh_poll(0, 0, -1, mask)); }
 SYSCALL(pause, void) { return sys_rt_sigsuspend(0); }
 SYSCALL(kill, int, pid, int, signal) { return CALL(__hermitsh_kill(pid, signal)); }
-SYSCALL(tkill, int, thread, int, signal) { return sys_kill(getpid(), signal); }
 
-weak int raise(int signal) { return __syscall_ret(sys_tkill(0, signal)); }
+weak int raise(int signal) { return syscall(SYS_tkill, __syscall(SYS_gettid), signal); }
 
 SYSCALL(rt_sigtimedwait, const uint64_t *, set, siginfo_t *, info, const struct timespec *, timeout) {
   struct hermitsh_delivery delivery;

@@ -2,7 +2,7 @@
 #include <sys/time.h>
 #include "kernel.h"
 
-enum { WASI_REALTIME, WASI_MONOTONIC, WASI_PROCESS_TIME, NO_CLOCK };
+enum { WASI_REALTIME, WASI_MONOTONIC, WASI_PROCESS_TIME, WASI_THREAD_TIME, NO_CLOCK };
 
 static int wasi_clock(clockid_t clock) {
   switch (clock) {
@@ -12,8 +12,8 @@ static int wasi_clock(clockid_t clock) {
     case CLOCK_MONOTONIC_RAW:
     case CLOCK_MONOTONIC_COARSE:
     case CLOCK_BOOTTIME: return WASI_MONOTONIC;
-    case CLOCK_PROCESS_CPUTIME_ID:
-    case CLOCK_THREAD_CPUTIME_ID: return WASI_PROCESS_TIME;
+    case CLOCK_PROCESS_CPUTIME_ID: return WASI_PROCESS_TIME;
+    case CLOCK_THREAD_CPUTIME_ID: return WASI_THREAD_TIME;
     default: return NO_CLOCK;
   }
 }

@@ -1,25 +1,13 @@
-/* Tables for the libc's iconv() that are too large for every program to carry. */
-#include <stdint.h>
+/* The list of character sets, and tables for the libc's iconv() that are too large for every program to carry. */
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
-struct charset {
-  const char *name, *key;
-  uint16_t upper_half[128];
-};
 struct transliteration {
   unsigned code;
   const char *text;
 };
-#include "charsets.h"
+#include "transliterations.h"
 #define COUNT(array) (sizeof array / sizeof *array)
-
-const uint16_t *__iconv_upper_half(const char *key) {
-  for (size_t i = 0; i < COUNT(charsets); i++)
-    if (!strcmp(charsets[i].key, key)) return charsets[i].upper_half;
-  return 0;
-}
 
 static int by_code(const void *code, const void *entry) { return *(const int *)code - *(const int *)entry; }
 
@@ -30,7 +18,8 @@ const char *__iconv_transliteration(unsigned code) {
 }
 
 void print_charsets(void) {
-  fputs("ASCII//\nISO-8859-1//\nLATIN1//\nUCS-2//\nUCS-4//\nUTF-8//\n", stdout);
+  fputs("ISO-2022-JP//\nUCS-2//\nUCS-4//\nUTF-8//\n", stdout);
   for (int bits = 16; bits <= 32; bits *= 2) printf("UTF-%1$d//\nUTF-%1$dBE//\nUTF-%1$dLE//\n", bits);
-  for (size_t i = 0; i < COUNT(charsets); i++) printf("%s//\n", charsets[i].name);
+  FILE *names = fopen("/usr/lib/gconv/names", "r");
+  for (char name[64]; names && fscanf(names, "%63s %*s", name) == 1;) printf("%s//\n", name);
 }

@@ -14,10 +14,21 @@ export default {
   libraries: [gnulib],
   prepare: [keepOnly(USED)],
   patches: ['0001-convert-with-iconv-alone.patch'],
-  ownFiles: [besideRecipe('libc-bin', ['glibc.h', 'charsets.c', 'write-charsets.c', 'getent', 'locale.c'])],
+  ownFiles: [
+    besideRecipe('libc-bin', [
+      'glibc.h',
+      'charsets.c',
+      'write-charsets.c',
+      'write-transliterations.c',
+      'getent',
+      'locale.c',
+    ]),
+  ],
   build: [
     `mkdir empty bin; cp getent bin; cd empty; touch ${EMPTY_HEADERS}`,
-    '$CC_FOR_BUILD -O2 write-charsets.c -o write-charsets; ./write-charsets >charsets.h',
+    'for name in charsets transliterations; do $CC_FOR_BUILD -O2 write-$name.c -o write-$name; done',
+    './write-transliterations >transliterations.h',
+    'mkdir -p gconv/multibyte; cd gconv; iconv -l | ../write-charsets >names; mv multibyte ..',
     `${COMPILE} iconv/iconv_prog.c charsets.c -o bin/iconv -lgnu`,
     // Each variable stands only if the libc has its number.
     String.raw`sed -Ezi 's/\{ "\w+",\s*(\w+),\s*\w+ \},/\n#ifdef \1\n&\n#endif\n/g' posix/getconf.c`,
@@ -26,4 +37,5 @@ export default {
   ],
   programs: fromFolder('bin', 'getconf iconv locale'),
   files: fromFolder('bin', 'getent'),
+  trees: { '/usr/lib/gconv': 'gconv', '/usr/lib/gconv/multibyte': 'multibyte' },
 } satisfies Recipe;

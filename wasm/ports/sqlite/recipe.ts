@@ -4,7 +4,7 @@ import zlib from '../zlib/recipe.ts';
 
 const defined = (prefix: string, names: string): string => names.replace(/\s*(\S+)/g, ` -D${prefix}$1`);
 
-/** Debian's choices, but for threads and loadable extensions. */
+/** Debian's choices, but for worker threads and loadable extensions. */
 const FEATURES =
   defined(
     'SQLITE_ENABLE_',
@@ -13,8 +13,8 @@ const FEATURES =
   ) +
   defined(
     'SQLITE_',
-    `ALLOW_ROWID_IN_VIEW LIKE_DOESNT_MATCH_BLOBS MAX_SCHEMA_RETRY=25 MAX_VARIABLE_NUMBER=250000 OMIT_LOOKASIDE
-    SECURE_DELETE SOUNDEX USE_URI MAX_MMAP_SIZE=0 OMIT_LOAD_EXTENSION THREADSAFE=0`,
+    `ALLOW_ROWID_IN_VIEW LIKE_DOESNT_MATCH_BLOBS MAX_SCHEMA_RETRY=25 MAX_VARIABLE_NUMBER=250000 MAX_WORKER_THREADS=0 OMIT_LOOKASIDE
+    SECURE_DELETE SOUNDEX USE_URI MAX_MMAP_SIZE=0 OMIT_LOAD_EXTENSION THREADSAFE=1`,
   );
 const SYSTEM = defined('HAVE_', 'FDATASYNC GMTIME_R ISNAN LOCALTIME_R PREAD PWRITE STDINT_H STRCHRNUL USLEEP READLINE');
 const SHELL = defined('SQLITE_', 'HAVE_ZLIB ENABLE_EXPLAIN_COMMENTS');

@@ -20,10 +20,18 @@ typedef long syscall_handler(syscall_arg_t, syscall_arg_t, syscall_arg_t, syscal
 #undef __sys_open
 #undef __sys_open_cp
 #define __syscall(...) __SYSCALL_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
-#define __syscall_cp(...) __syscall(__VA_ARGS__)
 #define __socketcall(name, ...) __syscall(SYS_##name, __VA_ARGS__)
-#define __socketcall_cp(name, ...) __syscall(SYS_##name, __VA_ARGS__)
+#define __socketcall_cp(name, ...) __syscall_cp(SYS_##name, __VA_ARGS__)
 #define __sys_open(...) __syscall(SYS_open, __VA_ARGS__)
-#define __sys_open_cp(...) __syscall(SYS_open, __VA_ARGS__)
+#define __sys_open_cp(...) __syscall_cp(SYS_open, __VA_ARGS__)
+
+#ifdef __HERMITSH_THREADS__
+hidden long __enter_cancellation_point(long number), __leave_cancellation_point(long outcome);
+#define __CANCELLABLE(number, call) (__enter_cancellation_point(number) ?: __leave_cancellation_point(call))
+#else
+#define __CANCELLABLE(number, call) (call)
+#endif
+#define __SYSCALL_NUMBER(number, ...) number
+#define __syscall_cp(...) __CANCELLABLE(__SYSCALL_NUMBER(__VA_ARGS__), __syscall(__VA_ARGS__))
 
 #endif

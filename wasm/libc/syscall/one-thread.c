@@ -1,4 +1,5 @@
-/* With one thread, only a signal or the timeout ends a wait, and there is never a waiter to wake. */
+/* For programs without threads. Only a signal or the timeout ends a wait, and there is never a waiter to wake. */
+#include <unistd.h>
 #include "futex.h"
 #include "kernel.h"
 
@@ -9,3 +10,6 @@ SYSCALL(futex, volatile int *, word, int, operation, int, expected, const struct
     default: return -ENOSYS;
   }
 }
+
+SYSCALL(gettid, void) { return getpid(); }
+SYSCALL(tkill, int, thread, int, signal) { return __syscall(SYS_kill, getpid(), signal); }

@@ -1,4 +1,4 @@
-/* A process has one thread. musl's mutexes and keys work as they are. */
+/* For programs without threads. musl's mutexes and keys work as they are. */
 #include <stdlib.h>
 #include "pthread_impl.h"
 
