@@ -45,6 +45,13 @@ export class CommandTask implements Task, Holder {
     return !this.sandbox.repeatable?.sleeps.has(this);
   }
 
+  /** Its function may go on by itself, unless it only waits for `peek` or `real`. */
+  get mayAct(): boolean {
+    return (
+      this.#pending.length === 0 || this.#pending.some(({ call }) => call.name !== 'peekInput' && call.name !== 'wait')
+    );
+  }
+
   get activity(): string | undefined {
     const { deadline, queues } = this.process.thread.awaited;
     const isForEver = deadline === undefined && queues.length === 0;

@@ -9,7 +9,7 @@ const GRACE_MS = 200;
 
 /** Only a pipe is sure to be out of the host's reach. Its input, a port, a terminal or a watch may yet have news. */
 const hostMayWake = (process: Process): boolean =>
-  process.task instanceof CommandTask ||
+  (process.task instanceof CommandTask && process.task.mayAct) ||
   awaitedFiles(process).some((file) => !(file instanceof ConduitEnd && file.conduit instanceof Pipe));
 
 /** Fails the scripts of a deterministic sandbox in which nothing can ever run again. */

@@ -1,5 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { Sandbox } from 'hermitsh';
+import { stub } from 'hermitsh/testing';
 import { describe, expect, test } from 'vitest';
 import { failureOf, inBothModes } from '../support/runtimes.ts';
 
@@ -111,10 +112,11 @@ stderr so far:
       ['mkfifo a b; cat a > b & cat b > a', 'to open a FIFO'],
       ['exec 3> l; flock 3; flock l true', 'a lock on a file'],
       ['kill -STOP $$', 'is stopped'],
+      ['sleep infinity | note', '`note` waits for input from pipe'],
       ['mkfifo f; exec 3<> f; yes >&3', 'room in /home/user/f'],
       ['coproc cat; read -u ${COPROC[0]}', 'input from pipe'],
     ])('that can never end fails at once: %s', async (script, wait) => {
-      await using sandbox = await create();
+      await using sandbox = await create({ commands: { note: stub() } });
       const session = await sandbox.session('idle');
       const error = await failureOf(sandbox.exec(`echo so far; ${script}`));
       expect(error).toMatchObject({ code: 'TIMEOUT', result: { stdout: 'so far\n' } });

@@ -1,5 +1,5 @@
 // Runs on each end of the range of vitest.
-import { test as base } from 'hermitsh/vitest';
+import { test as base, prepare } from 'hermitsh/vitest';
 import { expect } from 'vitest';
 
 const says = async (sandbox) => (await sandbox.exec('echo "[$WORD]"')).stdout;
@@ -11,3 +11,8 @@ first('options reach the sandbox', async ({ sandbox }) => expect(await says(sand
 first('and a fixture that was declared before them', ({ word }) => expect(word).toBe('[first]\n'));
 second('second', async ({ sandbox }) => expect(await says(sandbox)).toBe('[second]\n'));
 base('no other test gets them', async ({ sandbox }) => expect(await says(sandbox)).toBe('[]\n'));
+
+const prepared = prepare({}, (sandbox) => sandbox.exec('echo set up > note'));
+prepared.extend({ sandboxOptions: { env: { WORD: 'forked' } } })('and they reach a fork', async ({ sandbox }) =>
+  expect((await sandbox.exec('cat note; echo $WORD')).stdout).toBe('set up\nforked\n'),
+);

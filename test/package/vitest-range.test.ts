@@ -16,8 +16,8 @@ test.each([
   const hermitsh = join(project, 'node_modules/hermitsh');
   mkdirSync(join(hermitsh, 'dist'), { recursive: true });
   for (const path of ['package.json', 'dist/lib']) cpSync(join(ROOT, path), join(hermitsh, path), { recursive: true });
-  symlinkSync(join(ROOT, 'dist/node.js'), join(hermitsh, 'dist/node.js'));
+  for (const path of ['dist/node.js', 'dist/core-node.js']) symlinkSync(join(ROOT, path), join(hermitsh, path));
   symlinkSync(join(home, 'node_modules/vitest'), join(project, 'node_modules/vitest'));
   cpSync(join(ROOT, 'test/package/sandbox-options.js'), join(project, 'options.test.js'));
-  expect(await run(project, 'node', 'node_modules/vitest/vitest.mjs', 'run')).toMatch(/Tests +4 passed \(4\)/);
+  expect(await run(project, 'node', 'node_modules/vitest/vitest.mjs', 'run')).toMatch(/Tests +5 passed \(5\)/);
 });

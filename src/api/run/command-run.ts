@@ -78,6 +78,14 @@ function variablesOf(env: readonly ByteString[]): Record<string, string> {
   return variables;
 }
 
+function once<Value>(make: () => Value): () => Value {
+  let value: Value | undefined;
+  return () => {
+    value ??= make();
+    return value;
+  };
+}
+
 /** One call of a command's function, joined to its process in the slot. */
 export class CommandRun {
   readonly #abort = new AbortController();
@@ -166,6 +174,12 @@ export class CommandRun {
     const { pid, event } = this;
     const given = event.argv.slice(1);
     let args: string[] | undefined;
+    // Streams are slow to make, and most stubs use none.
+    const [input, output, errors] = [
+      once(() => this.#input()),
+      once(() => this.#output(STDOUT)),
+      once(() => this.#output(STDERR)),
+    ];
     return {
       get args(): string[] {
         args ??= given.map((arg) => exactText('an argument', arg));
@@ -177,9 +191,15 @@ export class CommandRun {
         return exactText('the working directory', event.cwd);
       },
       pid,
-      stdin: this.#input(),
-      stdout: this.#output(STDOUT),
-      stderr: this.#output(STDERR),
+      get stdin(): ReadableStream<Uint8Array> {
+        return input();
+      },
+      get stdout(): WritableStream<Data> {
+        return output();
+      },
+      get stderr(): WritableStream<Data> {
+        return errors();
+      },
       fs: new SandboxFiles({ link: this.context.link, cwd: event.cwd, pid }),
       signal: this.#abort.signal,
       sleep: async (milliseconds: number): Promise<void> => {

@@ -36,7 +36,11 @@ function activityOf(process: Process): string {
   if (process.runnable) return 'is running';
   const { call, kernel } = process;
   const { queues, deadline } = process.thread.awaited;
-  const waits = awaitedFiles(process).map((file) => fileWait(process, file));
+  // `tail -f` polls its output only to hear of a reader that leaves.
+  const isReady = (file: OpenFile): boolean => file instanceof ConduitEnd && !file.readable && file.conduit.hasRoom;
+  const waits = awaitedFiles(process)
+    .filter((file) => !isReady(file))
+    .map((file) => fileWait(process, file));
   if (queues.includes(process.childChanged))
     waits.push(`a child to end (${pids([...process.children].filter(({ exited }) => !exited))})`);
   if (queues.includes(kernel.locks.changed)) waits.push('a lock on a file');
