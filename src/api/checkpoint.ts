@@ -1,6 +1,7 @@
 import type { CallQueue } from '../base/call-queue.ts';
 import * as is from '../base/checks.ts';
 import { invalid, SandboxError } from '../base/errors.ts';
+import { takeMoment } from '../host/moments.ts';
 import type { Since } from '../host/rewind/index.ts';
 import type { Context } from './context.ts';
 import { type Kept, restore } from './restore.ts';
@@ -58,7 +59,7 @@ export class Checkpoints {
 
   async take(): Promise<Checkpoint> {
     const { link, mounts } = this.context;
-    const taken = await link.checkpoint((moment) => {
+    const taken = await takeMoment(link, (moment) => {
       const checkpoint = new Handle(this);
       this.#kept.set(checkpoint, { moment, mounts: mounts?.checkpoint(link.settings.limits.fsBytes), users: 1 });
       return checkpoint;

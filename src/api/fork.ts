@@ -1,6 +1,7 @@
 import * as is from '../base/checks.ts';
 import { limitMessage, SandboxError } from '../base/errors.ts';
 import { timestampAt } from '../fs/inode.ts';
+import { forkLink } from '../host/moments.ts';
 import type { SandboxLink } from '../host/sandbox-link.ts';
 import type { Determinism, HostServices } from '../protocol/slot.ts';
 import { type Blueprint, blueprintOf } from './blueprint.ts';
@@ -76,7 +77,7 @@ export async function connectFork(
     deterministic: determinismFor(inherited, blueprint, changes, lastChange),
     mounts: link.settings.mounts?.map((spec) => ({ ...spec, writable: false })),
   };
-  await link.fork(programs, settings, services, changes.live === true, (copy) =>
+  await forkLink(link, { programs, settings, services, isLive: changes.live === true }, (copy) =>
     context.connect(copy, mounts?.fork(limits.fsBytes)),
   );
   const before = link.settings.limits;

@@ -1,9 +1,9 @@
 import type { CallQueue } from '../base/call-queue.ts';
 import { restoredError } from '../base/errors.ts';
 import type { Volume } from '../fs/volume.ts';
+import { type Moment, restoreMoment } from '../host/moments.ts';
 import type { MountTable } from '../host/mounts/mount-table.ts';
 import type { Rewind } from '../host/rewind/index.ts';
-import type { Moment } from '../host/sandbox-link.ts';
 import type { Context } from './context.ts';
 
 /** What a checkpoint holds. */
@@ -38,7 +38,7 @@ export async function restore(context: Context, queue: CallQueue, { moment, moun
     await rewind?.commit();
   };
   try {
-    await link.restore({ ...moment, files }, { prepare, commit });
+    await restoreMoment(link, { ...moment, files }, { prepare, commit });
   } finally {
     resume?.();
     await rewind?.abandon();

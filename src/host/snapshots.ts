@@ -1,14 +1,14 @@
 import { byteStringToText } from '../base/bytes.ts';
 import { viewBytes } from '../base/data.ts';
 import { describeErrno, ENOSPC } from '../base/errno.ts';
-import { invalid, limitError, limitMessage, SandboxError } from '../base/errors.ts';
+import { invalid, limitError, SandboxError } from '../base/errors.ts';
 import { inSlices } from '../base/slices.ts';
 import { SnapshotRefusal } from '../fs/formats/snapshot-format.ts';
 import { readSnapshot, type SnapshotFacts } from '../fs/formats/snapshot-reader.ts';
 import { pathOfVisit, survey, writeSnapshot } from '../fs/formats/snapshot-writer.ts';
 import type { Volume } from '../fs/volume.ts';
-import type { EventLoop, Limits } from '../platform/types.ts';
-import type { ResumeRefusal } from '../protocol/live.ts';
+import type { EventLoop } from '../platform/types.ts';
+import { takeMoment } from './moments.ts';
 import type { MountTable } from './mounts/mount-table.ts';
 import type { SandboxLink } from './sandbox-link.ts';
 
@@ -34,11 +34,6 @@ export async function openSnapshot(
   }
 }
 
-export function resumeError({ refusal, limit }: ResumeRefusal, limits: Limits): SandboxError {
-  const message = `the saved processes cannot be resumed: ${refusal}`;
-  return limit ? new SandboxError('LIMIT', `${message}: ${limitMessage(limit, limits[limit])}`) : invalid(message);
-}
-
 /** Loads whatever is lazy, and then takes all the files at one instant. */
 export async function takeSnapshot(
   link: SandboxLink,
@@ -48,7 +43,7 @@ export async function takeSnapshot(
   const { loop } = link.pool.platform;
   const { fsBytes, files } = link.settings.limits;
   for (;;) {
-    const moment = options.live ? await link.checkpoint((taken) => taken, true) : undefined;
+    const moment = options.live ? await takeMoment(link, (taken) => taken, true) : undefined;
     const volume = moment?.files ?? (await link.copyFiles());
     volume.limits = { bytes: fsBytes, files };
     await mounts?.prepareSnapshot(volume, options.mounts === 'changes');

@@ -1,6 +1,7 @@
 import { byteStringToText } from '../../base/bytes.ts';
 import * as is from '../../base/checks.ts';
 import { restoredError, SandboxError } from '../../base/errors.ts';
+import { resumeProcesses } from '../../host/moments.ts';
 import type { Resumed, ResumedJob, Resuming } from '../../protocol/live.ts';
 import type { Context, PlaceOptions } from '../context.ts';
 import { Execution } from './execution.ts';
@@ -69,7 +70,7 @@ export class Attachments {
   async resume(patches: Uint8Array | undefined, how: Resuming): Promise<() => void> {
     const { link } = this.context;
     const { placement } = link;
-    const resumed = await link.resume(patches, how);
+    const resumed = await resumeProcesses(link, patches, how);
     return () => {
       if (link.placement !== placement) return;
       this.#adopt(resumed);

@@ -1,5 +1,6 @@
 import { limitError, SandboxError } from '../../base/errors.ts';
-import type { JobListener } from '../../host/sandbox-link.ts';
+import type { JobListener } from '../../host/job-table.ts';
+import { leaveCrowdedSlot } from '../../host/moving.ts';
 import type { ResumedJob } from '../../protocol/live.ts';
 import type { JobEvents, JobSpec } from '../../protocol/slot.ts';
 import { type Context, launchError } from '../context.ts';
@@ -59,7 +60,9 @@ export function startJob(
       owner.finished(status);
     },
   };
-  return 'id' in job ? link.adoptJob(job, listener) : link.startJob(job, listener, transfer);
+  if ('id' in job) return link.adoptJob(job, listener);
+  leaveCrowdedSlot(link);
+  return link.startJob(job, listener, transfer);
 }
 
 /** The key of the methods that take over a resumed job, which are not for users. */

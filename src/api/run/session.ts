@@ -4,6 +4,7 @@ import * as is from '../../base/checks.ts';
 import { type Data, ownBytes } from '../../base/data.ts';
 import { type ExecResult, invalid, SandboxError } from '../../base/errors.ts';
 import { exitCodeOf } from '../../base/wait-status.ts';
+import { leaveCrowdedSlot } from '../../host/moving.ts';
 import type { ResumedJob, SessionRemains } from '../../protocol/live.ts';
 import type { JobSpec } from '../../protocol/slot.ts';
 import { BASH, type Context, launchError, type PlaceOptions, toEnv } from '../context.ts';
@@ -170,7 +171,7 @@ export class Session {
       link.keepNotice(this.name, undefined);
       return Promise.reject(new SandboxError('NO_SHELL', notice));
     }
-    link.leaveCrowdedSlot();
+    leaveCrowdedSlot(link);
     const { cwd, env = {} } = call.options;
     return new Promise((resolve, reject) => {
       this.#running = {

@@ -43,23 +43,23 @@ export const liveCalls = {
     const { live, kernel, settings } = sandbox;
     live.pause = 'held';
     return sandbox.perform(function* () {
-      const clock = clockOf(sandbox);
+      const [{ carried }, clock] = [sandbox, clockOf(sandbox)];
       const files = settings.journaled ? undefined : kernel.volume.forkWithOrphans();
       const patches = yield* makePatch(clock, blobsOf(sandbox, graphOf(sandbox), outlasts || settings.live === true));
-      return new Moving({ carried: clock.carried, files, patches }, [patches]);
+      return new Moving({ carried, files, patches }, [patches]);
     });
   },
 
   /** Gives its processes for another slot and stands still, if a neighbour is at work and they are quick to move. */
-  leave(sandbox: HostedSandbox, maxBytes: number): Moving<Uint8Array> | undefined {
+  leave(sandbox: HostedSandbox, maxBytes: number): Moving<{ carried: Carried; patches: Uint8Array }> | undefined {
     const { kernel, slot, sockets, live } = sandbox;
     const isCrowded = [...slot.sandboxes.values()].some((other) => other !== sandbox && other.kernel.runQueue.hasWork);
     const isFree = sandbox.remoteShells + sockets.ends.size + sandbox.unfetched.size === 0 && !sandbox.waitsForHost;
     const graph = isCrowded && isFree && kernel.memory.used <= maxBytes ? graphOf(sandbox) : undefined;
     if (!graph || isBound(graph)) return undefined;
     live.pause = 'held';
-    const bytes = atOnce(makePatch(clockOf(sandbox), blobsOf(sandbox, graph, false)));
-    return new Moving(bytes, [bytes]);
+    const patches = atOnce(makePatch(clockOf(sandbox), blobsOf(sandbox, graph, false)));
+    return new Moving({ carried: sandbox.carried, patches }, [patches]);
   },
 
   /** Without patches, it is a live fork. Unless it is refused, `carryOn` must follow. */

@@ -1,0 +1,78 @@
+import { nextTask } from '../base/slices.ts';
+import { flattenJournal } from '../fs/formats/flat-journal.ts';
+import type { Journal } from '../fs/journal.ts';
+import type { Opening, Order } from '../protocol/slot.ts';
+import type { SlotHandle, Tenant } from './slot-handle.ts';
+
+let lastPlacement = 0;
+
+export const nextPlacement = (): number => ++lastPlacement;
+
+/** A sandbox's time in one slot, from its opening until it moves, is restored or loses its worker. */
+export class Stay {
+  /** The calls that wait until the slot has all the files. */
+  #backlog: Parameters<SlotHandle['post']>[] | undefined;
+  #isOver = false;
+  #waiting = false;
+  #active = false;
+
+  constructor(
+    readonly slot: SlotHandle,
+    tenant: Tenant,
+    /** Messages carry it, so that those of an earlier stay are dropped. */
+    readonly placement = nextPlacement(),
+  ) {
+    slot.tenants.set(placement, tenant);
+  }
+
+  /** Whether any other sandbox of the slot has processes or calls under way. */
+  get hasActiveNeighbour(): boolean {
+    return this.slot.activeSandboxes > Number(this.#active);
+  }
+
+  open(opening: Omit<Opening, 'files' | 'allowance'>, journals: Iterator<Journal, Journal>): void {
+    const { slot, placement } = this;
+    const first = journals.next();
+    slot.post(['open', placement, { ...opening, files: flattenJournal(first.value), allowance: slot.allowance }]);
+    if (!first.done) void this.#sendRest(journals);
+  }
+
+  /** A `request` of zero asks for no reply. */
+  call(request: number, name: string, args: unknown[], transfer?: Transferable[]): void {
+    const order: Order = ['call', this.placement, request, name, args];
+    if (this.#backlog) this.#backlog.push([order, transfer]);
+    else if (!this.#isOver) this.slot.post(order, transfer);
+  }
+
+  /** Keeps the slot's counts of who is waiting and who is working up to date. */
+  report(waiting: boolean, active: boolean): void {
+    if (waiting !== this.#waiting) this.slot.addWaiters(waiting ? 1 : -1);
+    if (active !== this.#active) this.slot.addActive(active ? 1 : -1);
+    this.#waiting = waiting;
+    this.#active = active;
+  }
+
+  end(): void {
+    this.report(false, false);
+    this.#isOver = true;
+    this.#backlog = undefined;
+    this.slot.post(['close', this.placement]);
+    this.slot.tenants.delete(this.placement);
+  }
+
+  /** Many files go in parts, so that neither thread is held for long. */
+  async #sendRest(journals: Iterator<Journal, Journal>): Promise<void> {
+    const { slot, placement } = this;
+    const backlog: Parameters<SlotHandle['post']>[] = [];
+    this.#backlog = backlog;
+    for (let isLast = false; !isLast; ) {
+      await nextTask(slot.platform.loop);
+      if (this.#isOver) return;
+      const { value, done = false } = journals.next();
+      slot.post(['call', placement, 0, 'addFiles', [flattenJournal(value)]]);
+      isLast = done;
+    }
+    this.#backlog = undefined;
+    for (const [order, transfer] of backlog) slot.post(order, transfer);
+  }
+}
