@@ -29,7 +29,7 @@ const INTERPRETER = [
   '$CC -c Modules/_testcapimodule.c',
   `$CC -DNDEBUG -fwrapv -DPy_BUILD_CORE_BUILTIN ${FOUND} \
     Programs/python.c Modules/_bz2module.c Modules/_lzmamodule.c Modules/_sqlite/*.c Modules/readline.c \
-    Modules/zlibmodule.c _testcapimodule.o \
+    Modules/_multiprocessing/posixshmem.c Modules/zlibmodule.c _testcapimodule.o \
     -lpython3.11 -lmpdec -lexpat -lbz2 -llzma -lsqlite3 -lreadline -ltinfo -lz -o python3.11`,
 ];
 
