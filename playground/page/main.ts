@@ -87,7 +87,10 @@ async function main(): Promise<void> {
   await keepForOffline();
 }
 
-main().catch((error) => {
-  Object.assign(byId('loading-text'), { className: 'bad', textContent: `Could not start: ${messageOf(error)}` });
-  byId('loading-bar').hidden = true;
-});
+// Starting a worker notes the stack. With the top level on it, an inspected Chromium parses the whole script again.
+Promise.resolve()
+  .then(main)
+  .catch((error) => {
+    Object.assign(byId('loading-text'), { className: 'bad', textContent: `Could not start: ${messageOf(error)}` });
+    byId('loading-bar').hidden = true;
+  });

@@ -1,11 +1,10 @@
-import { unpackTar } from 'modern-tar';
-import { type ByteString, textToByteString } from '../base/bytes.ts';
+import type { ByteString } from '../base/bytes.ts';
 import { isObject } from '../base/checks.ts';
 import { KEPT_TOOLSETS } from '../base/constants.ts';
 import { Recent } from '../base/recent.ts';
 import { withSelector } from '../fs/image/program-file.ts';
 import { type Installation, type LoadedEntry, SystemImage } from '../fs/image/system-image.ts';
-import { S_IFDIR, S_IFLNK, S_IFREG, type Source } from '../fs/inode.ts';
+import { S_IFDIR, S_IFREG, type Source } from '../fs/inode.ts';
 import type { Platform, ProgramPackage } from '../platform/types.ts';
 import type { Toolset } from '../protocol/slot.ts';
 import { useAsset } from './assets.ts';
@@ -31,17 +30,9 @@ function idOf(pack: ProgramPackage): number {
   return packageIds.get(pack) as number;
 }
 
-async function unpackTree(archive: Uint8Array): Promise<LoadedEntry[]> {
-  const members = await unpackTar(
-    new Blob([archive as BlobPart]).stream().pipeThrough(new DecompressionStream('gzip')),
-  );
-  return members.map(({ header: { name: path, type, mode = 0o644, linkname = '' }, data }) => ({
-    path: textToByteString(path),
-    mode: (type === 'directory' ? S_IFDIR : type === 'symlink' ? S_IFLNK : S_IFREG) | mode,
-    bytes: type === 'file' ? data : undefined,
-    target: textToByteString(linkname),
-  }));
-}
+/** The library makes an Error as it loads, for whose stack an inspected Chromium parses the whole bundle again. */
+const unpackTree = async (archive: Uint8Array): Promise<LoadedEntry[]> =>
+  (await import('./unpack-tree.ts')).unpackTree(archive);
 
 /** Each name once, and the built-in ones first. So inode numbers do not depend on the platform or the order of imports. */
 function inStandardOrder({ importable = {} }: Platform, packages: readonly ProgramPackage[]): ProgramPackage[] {
