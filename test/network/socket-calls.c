@@ -66,6 +66,47 @@ static void unconnected(int family) {
   SHOW(turn_on(fd, SOL_SOCKET, SO_LINGER));
 }
 
+static long send_descriptor(int socket, char *text, int fd) {
+  union { struct cmsghdr head; char room[CMSG_SPACE(sizeof fd)]; } control = {
+      {.cmsg_len = CMSG_LEN(sizeof fd), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS}};
+  *(int *)CMSG_DATA(&control.head) = fd;
+  struct iovec part = {text, strlen(text)};
+  return sendmsg(socket, &(struct msghdr){.msg_iov = &part, .msg_iovlen = 1, .msg_control = &control, .msg_controllen = sizeof control}, 0);
+}
+
+/* Shows the bytes and the flags, and gives the descriptor or -1. */
+static int receive_descriptor(int socket, size_t size, size_t room, int flags) {
+  union { struct cmsghdr head; char room[CMSG_SPACE(sizeof(int))]; } control;
+  struct msghdr message = {.msg_iov = &(struct iovec){bytes, size}, .msg_iovlen = 1, .msg_control = &control, .msg_controllen = room ? sizeof control : 0};
+  SHOW(recvmsg(socket, &message, flags));
+  SHOW(message.msg_flags & MSG_CTRUNC);
+  return CMSG_FIRSTHDR(&message) ? *(int *)CMSG_DATA(&control.head) : -1;
+}
+
+static void passing(void) {
+  int a, b, ends[2], peer[3];
+  pair(AF_UNIX, &a, &b);
+  SHOW(getsockopt(a, SOL_SOCKET, SO_PEERCRED, peer, &(socklen_t){sizeof peer}) ?: peer[0] == getpid() && peer[1] == geteuid());
+  SHOW(send_descriptor(a, "x", 999));
+  pipe(ends);
+  SHOW(write(a, "12", 2));
+  for (int i = 0; i < 5; i++) SHOW(send_descriptor(a, "abc", ends[1]));
+  close(ends[1]);
+  SHOW(receive_descriptor(b, 1, 1, 0) >= 0);
+  for (int i = 0; i < 2; i++) {
+    int fd = receive_descriptor(b, i ? 1 : 99, 1, i ? MSG_CMSG_CLOEXEC : 0);
+    SHOW(fcntl(fd, F_GETFD));
+    SHOW(write(fd, "!", 1));
+    close(fd);
+  }
+  SHOW(receive_descriptor(b, 99, 0, 0) >= 0);
+  SHOW(read(b, bytes, 99));
+  SHOW(read(ends[0], bytes, 99));
+  SHOW(events_of(ends[0], 0));
+  close(b);
+  SHOW(read(ends[0], bytes, 99));
+}
+
 static void transfers(int family) {
   int a, b, count;
   pair(family, &a, &b);
@@ -213,5 +254,6 @@ int main(int count, char **arguments) {
   else if (!strcmp(arguments[1], "endings")) endings(family);
   else if (!strcmp(arguments[1], "ports")) ports();
   else if (!strcmp(arguments[1], "names")) names();
+  else if (!strcmp(arguments[1], "passing")) passing();
   else return 2;
 }

@@ -8,7 +8,7 @@ const forBoth = ['unconnected', 'transfers', 'endings'].flatMap((name) => [`${na
 const hasIpv6 = networkInterfaces().lo?.some(({ address }) => address === '::1');
 
 describe.each([
-  ['socket-calls', [...forBoth, 'ports', 'names']],
+  ['socket-calls', [...forBoth, 'ports', 'names', 'passing']],
   [
     'datagram-calls',
     ['datagrams 127.0.0.1', 'datagrams name', 'pairs', ...(hasIpv6 ? ['datagrams ::1', 'families'] : [])],

@@ -1,5 +1,6 @@
 import { fromByteString, toByteString } from '../../base/bytes.ts';
 import { EINVAL, type Errno, isErrno } from '../../base/errno.ts';
+import { MAX_PASSED } from '../../kernel/calls/passing.ts';
 import { Message } from '../../kernel/calls/sockets.ts';
 import { type Address, AF_INET, AF_INET6, AF_UNIX, V4_ANY } from '../../kernel/sockets/address.ts';
 import { copyOut } from '../../kernel/sockets/datagram-socket.ts';
@@ -15,6 +16,9 @@ const SOCKADDR_IN6_BYTES = 28;
 const SHORT_IN6_BYTES = 24;
 const SOCKADDR_UN_BYTES = 110;
 const SOCKADDR_STORAGE_BYTES = 128;
+/** Offsets in an envelope. */
+const FDS = 12;
+const FD_COUNT = 16;
 
 function addressAt(memory: GuestMemory, at: Pointer, length: number): Address | undefined | Errno {
   if (length < FAMILY_BYTES || length > SOCKADDR_STORAGE_BYTES) return EINVAL;
@@ -57,6 +61,25 @@ function setAddress(memory: GuestMemory, out: Pointer, lengthAt: Pointer, addres
   return 0;
 }
 
+function receiveWithFiles(
+  guest: Guest,
+  fd: number,
+  target: Uint8Array,
+  flags: number,
+  envelope: Pointer,
+): number | Errno {
+  const { calls, process, memory } = guest;
+  const room = Math.min(memory.u32(envelope + FD_COUNT), MAX_PASSED);
+  const fdsAt = memory.check(memory.u32(envelope + FDS), 4 * room);
+  const received = calls.receiveWithFiles(process, fd, target, flags, room);
+  if (isErrno(received)) return received;
+  for (const [index, passed] of received.fds.entries()) memory.set32(fdsAt + 4 * index, passed);
+  memory.set32(envelope + 4, 0);
+  memory.set32(envelope + 8, received.lostFiles ? Message.controlTruncated : 0);
+  memory.set32(envelope + FD_COUNT, received.fds.length);
+  return received.count;
+}
+
 const takingAddress =
   (call: 'bind' | 'connect') =>
   ({ calls, process, memory }: Guest, fd: number, at: Pointer, length: number): Errno | 0 => {
@@ -83,7 +106,7 @@ export const posixSockets = {
   getsockname: givingAddress('getsockname'),
   getpeername: givingAddress('getpeername'),
 
-  /** An envelope is an address, its length and flags. */
+  /** An envelope is an address, its length, flags, and an array of descriptors with its length. */
   send(
     { calls, process, memory }: Guest,
     fd: number,
@@ -93,23 +116,24 @@ export const posixSockets = {
     envelope: Pointer,
   ): number | Errno {
     const at = memory.check(bytes, size >>> 0);
+    const count = envelope && memory.u32(envelope + FD_COUNT);
+    if (count > MAX_PASSED) return EINVAL;
+    if (count > 0) {
+      const fds = Array.from({ length: count }, (_, index) => memory.i32(memory.u32(envelope + FDS) + 4 * index));
+      return calls.sendWithFiles(process, fd, memory.slice(at, size >>> 0), flags, fds);
+    }
     if (!envelope || !memory.u32(envelope)) return calls.send(process, fd, memory.bytes, at, size >>> 0, flags);
     const to = addressAt(memory, memory.u32(envelope), memory.i32(envelope + 4));
     return isErrno(to) ? to : calls.sendTo(process, fd, memory.bytes, at, size >>> 0, flags, to);
   },
 
-  recv(
-    { calls, process, memory }: Guest,
-    fd: number,
-    buffer: Pointer,
-    size: number,
-    flags: number,
-    envelope: Pointer,
-  ): number | Errno {
+  recv(guest: Guest, fd: number, buffer: Pointer, size: number, flags: number, envelope: Pointer): number | Errno {
+    const { calls, process, memory } = guest;
     const room = size >>> 0;
     const at = memory.check(buffer, room);
     const datagram = calls.receiveDatagram(process, fd, flags);
     if (isErrno(datagram)) return datagram;
+    if (!datagram && envelope) return receiveWithFiles(guest, fd, memory.slice(at, room), flags, envelope);
     const received = datagram
       ? copyOut(datagram, memory.bytes, at, room)
       : calls.recv(process, fd, memory.bytes, at, room, flags);
@@ -120,7 +144,7 @@ export const posixSockets = {
         setAddress(memory, memory.u32(envelope), envelope + 4, datagram.sender);
       else memory.set32(envelope + 4, 0);
       memory.set32(envelope + 8, length > received ? Message.truncated : 0);
-      memory.set32(envelope + 16, 0);
+      memory.set32(envelope + FD_COUNT, 0);
     }
     return flags & Message.truncated ? length : received;
   },

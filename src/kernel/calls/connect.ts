@@ -38,6 +38,13 @@ import { locateAt } from './paths.ts';
 
 const isAbstract = ({ path }: UnixAddress): boolean => path.startsWith('\0');
 
+/** As SO_PEERCRED shows a process. */
+export const ownerOf = ({ pid, credentials }: Process): number[] => [
+  pid,
+  credentials.user.effective,
+  credentials.group.effective,
+];
+
 export function bindUnix(process: Process, socket: Socket, address: UnixAddress): Errno | 0 {
   const { network } = process.kernel;
   // unix(7): with no name, it gets an abstract one of five hexadecimal digits.
@@ -60,7 +67,7 @@ export function bindUnix(process: Process, socket: Socket, address: UnixAddress)
 
 function join(process: Process, socket: Socket, listener: Socket | undefined, from: Address, to: Address): Errno | 0 {
   const stream = process.kernel.network.call(listener, from, to);
-  if (!isErrno(stream)) socket.attach(stream);
+  if (!isErrno(stream)) socket.attach(Object.assign(stream, { owner: ownerOf(process) }));
   else
     return stream === EAGAIN && !(socket.flags & O_NONBLOCK)
       ? waitFor(process, socket, false, listener?.changed)

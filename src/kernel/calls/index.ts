@@ -4,6 +4,7 @@ import { digestCalls } from './digests.ts';
 import { eventCalls } from './events.ts';
 import { identityCalls } from './identity.ts';
 import { ioCalls } from './io.ts';
+import { passingCalls } from './passing.ts';
 import { pathCalls } from './paths.ts';
 import { pollCalls } from './poll.ts';
 import { processCalls } from './processes.ts';
@@ -32,6 +33,7 @@ export const calls = {
   ...sessionCalls,
   ...coverageCalls,
   ...socketCalls,
+  ...passingCalls,
   ...systemCalls,
   ...threadCalls,
 };

@@ -35,7 +35,7 @@ import { type Datagram, DatagramSocket, type Receiver } from '../sockets/datagra
 import { IPPROTO_TCP, IPPROTO_UDP, Option, optionKey } from '../sockets/options.ts';
 import { Socket } from '../sockets/socket.ts';
 import { SocketStream } from '../sockets/stream.ts';
-import { bindUnix, connectInet, connectUnix, findUnix } from './connect.ts';
+import { bindUnix, connectInet, connectUnix, findUnix, ownerOf } from './connect.ts';
 import { installAll } from './descriptors.ts';
 import { readFrom, transferCost, waitFor, writeTo } from './io.ts';
 
@@ -46,17 +46,20 @@ const CREATION_FLAGS = O_NONBLOCK | O_CLOEXEC;
 const SOMAXCONN = 4096;
 /** Before it has any buffers. */
 const SOCKET_BYTES = 1024;
+const NOBODY = [0, -1, -1];
 const Shut = { read: 0, write: 1, both: 2 } as const;
 export const Message = {
   urgent: 1,
   peek: 2,
+  controlTruncated: 8,
   truncated: 0x20,
   dontWait: 0x40,
   waitAll: 0x100,
   noSignal: 0x4000,
+  closeOnExec: 0x4000_0000,
 } as const;
 
-function withSocket<T>(process: Process, fd: number, use: (socket: Socket) => T): T | Errno {
+export function withSocket<T>(process: Process, fd: number, use: (socket: Socket) => T): T | Errno {
   const file = process.fileOf(fd);
   return file instanceof Socket ? use(file) : file ? ENOTSOCK : EBADF;
 }
@@ -120,7 +123,8 @@ function connected(process: Process, stream: SocketStream, flags: number): Socke
 }
 
 const wrongFamily = (socket: Socket): Errno => (socket.family === AF_UNIX ? EINVAL : EAFNOSUPPORT);
-const mayWait = (socket: Socket, flags: number): boolean => !(socket.flags & O_NONBLOCK || flags & Message.dontWait);
+export const mayWait = (socket: Socket, flags: number): boolean =>
+  !(socket.flags & O_NONBLOCK || flags & Message.dontWait);
 
 function receiveAll(process: Process, socket: Socket, target: Uint8Array, at: number, count: number): number | Errno {
   let done = process.call?.progress ?? 0;
@@ -149,7 +153,7 @@ export const socketCalls = {
       (type & SOCK_TYPE_MASK) === SOCK_DGRAM
         ? datagramPair(process, type)
         : SocketStream.pair(process.kernel.memory, unnamed(AF_UNIX), unnamed(AF_UNIX))?.map((stream) =>
-            connected(process, stream, type),
+            connected(process, Object.assign(stream, { owner: ownerOf(process) }), type),
           );
     return sockets ? installAll(process, sockets, type) : ENOBUFS;
   },
@@ -170,7 +174,8 @@ export const socketCalls = {
       if (socket.takesMessages) return ENOTSUP;
       if (socket.stream || (socket.family === AF_UNIX && !socket.address)) return EINVAL;
       if (socket.family === AF_UNIX) {
-        socket.backlog = { waiting: socket.backlog?.waiting ?? [], limit: Math.min(backlog >>> 0, SOMAXCONN) };
+        const limit = Math.min(backlog >>> 0, SOMAXCONN);
+        socket.backlog = { waiting: socket.backlog?.waiting ?? [], limit, owner: ownerOf(process) };
         return 0;
       }
       if (socket.backlog) return 0;
@@ -178,7 +183,7 @@ export const socketCalls = {
       const address = socket.address as InetAddress;
       if (network.ports.conflicts(socket, address)) return EADDRINUSE;
       // On Linux, callers past a TCP backlog get in later by trying again. Here they just queue.
-      socket.backlog = { waiting: [], limit: SOMAXCONN };
+      socket.backlog = { waiting: [], limit: SOMAXCONN, owner: [] };
       if (network.ports.listeners(address.port).length === 1) host.sockets.portOpened(address.port);
       return 0;
     }),
@@ -238,6 +243,7 @@ export const socketCalls = {
       if (key === Option.type) return [socket.takesMessages ? SOCK_DGRAM : SOCK_STREAM];
       if (key === Option.domain) return [socket.family];
       if (key === Option.protocol) return [protocolOf(socket.family, socket.takesMessages)];
+      if (key === Option.peerCredentials) return (socket.family === AF_UNIX && socket.stream?.peer.owner) || NOBODY;
       if (key === Option.listening) return [Number(socket.backlog !== undefined)];
       return socket.options.get(socket.family, key);
     }),

@@ -5,6 +5,7 @@ import type { Process } from '../process/process.ts';
 import { gatewayFolder } from './gateway-folder.ts';
 import { folder, link, listing, type Members, memberOf, text } from './nodes.ts';
 import { clockTicks, processFolder } from './process-folder.ts';
+import { socketTables } from './socket-tables.ts';
 
 function memoryText(viewer: Process): string {
   const { totalMemory, freeMemory } = systemCalls.sysinfo(viewer);
@@ -47,6 +48,7 @@ const MEMBERS: Members = {
   loadavg: text(loadText),
   meminfo: text(memoryText),
   mounts: link(() => 'self/mounts'),
+  net: socketTables,
   self: link((viewer) => String(viewer.pid)),
   stat: text(statText),
   sys: folder({

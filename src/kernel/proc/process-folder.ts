@@ -1,5 +1,6 @@
 import type { ByteString } from '../../base/bytes.ts';
-import { LAST_SIGNAL } from '../../base/constants.ts';
+import { LAST_SIGNAL, SEEK_CUR } from '../../base/constants.ts';
+import { countIn } from '../../base/errno.ts';
 import type { Ids } from '../../fs/credentials.ts';
 import { BLOCK_BYTES, S_IFSOCK } from '../../fs/inode.ts';
 import { pathOf } from '../../fs/locate.ts';
@@ -93,6 +94,7 @@ export function describeFile(process: Process, file: OpenFile): ByteString {
   if (file instanceof TerminalFile) return `/dev/pts/${file.terminal.number}`;
   if (file instanceof EventFile) return `anon_inode:${file.label}`;
   if (inode.isDirectory) return pathOf(volume, inode) ?? `/${inode.name} (deleted)`;
+  if (inode === process.kernel.image.nullDevice) return '/dev/null';
   if (!openedAs || (inode.virtual && !inode.data))
     return `${inode.type === S_IFSOCK ? 'socket' : 'pipe'}:[${inode.ino}]`;
   const directory = volume.current(openedAs.directory);
@@ -100,21 +102,28 @@ export function describeFile(process: Process, file: OpenFile): ByteString {
   return `${folderPath === '/' ? '' : folderPath}/${openedAs.name}${inode.nlink === 0 ? ' (deleted)' : ''}`;
 }
 
-function descriptorFolder(process: Process): Node {
+function descriptorFolder(process: Process, nodeOf: (file: OpenFile) => Node): Node {
   return changingFolder(
     () => process.descriptors.numbers().map(String),
     (name) => {
       const file = /^(0|[1-9]\d*)$/.test(name) ? process.descriptors.get(Number(name)) : undefined;
-      return (
-        file &&
-        link(
-          () => describeFile(process, file),
-          () => file.inode,
-        )
-      );
+      return file && nodeOf(file);
     },
   );
 }
+
+/** Its permissions say how the file was opened. */
+const linkTo = (process: Process, file: OpenFile): Node =>
+  withMode(
+    (file.readable ? 0o500 : 0) | (file.writable ? 0o300 : 0),
+    link(
+      () => describeFile(process, file),
+      () => file.inode,
+    ),
+  );
+
+const infoOf = (file: OpenFile): Node =>
+  text(() => `pos:\t${countIn(file.seek(0, SEEK_CUR))}\nflags:\t0${file.flags.toString(8)}\n`);
 
 export function processFolder(process: Process): Node {
   const pages = (): number => Math.ceil(process.memoryBytes / BLOCK_BYTES);
@@ -130,7 +139,11 @@ export function processFolder(process: Process): Node {
       text(() => terminated(process.env)),
     ),
     exe: link(() => process.executablePath),
-    fd: withMode(0o500, descriptorFolder(process)),
+    fd: withMode(
+      0o500,
+      descriptorFolder(process, (file) => linkTo(process, file)),
+    ),
+    fdinfo: withMode(0o500, descriptorFolder(process, infoOf)),
     mounts: text(() => MOUNTS),
     root: link(() => '/'),
     stat: text(() => statLine(process)),

@@ -37,10 +37,11 @@ export class Network {
   /** Puts one end of a new connection in the listener's backlog, and gives the other. */
   call(listener: Socket | undefined, from: Address, to: Address): SocketStream | Errno {
     if (!listener?.backlog) return ECONNREFUSED;
-    const { waiting, limit } = listener.backlog;
+    const { waiting, limit, owner } = listener.backlog;
     if (waiting.length > limit) return EAGAIN;
     const pair = SocketStream.pair(this.kernel.memory, from, shownTo(listener.family, to));
     if (!pair) return ENOBUFS;
+    pair[1].owner = owner;
     waiting.push(pair[1]);
     listener.changed.wakeAll();
     return pair[0];

@@ -25,6 +25,7 @@ export const Option = {
   urgentInline: ofSocket(10),
   linger: ofSocket(13),
   reusePort: ofSocket(15),
+  peerCredentials: ofSocket(17),
   receiveTimeout: ofSocket(20),
   sendTimeout: ofSocket(21),
   listening: ofSocket(30),

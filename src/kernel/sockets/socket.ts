@@ -21,6 +21,8 @@ import { POLLRDHUP, SocketStream } from './stream.ts';
 /** The connections that wait to be accepted. */
 export interface Backlog {
   limit: number;
+  /** What its connections get as their `owner`. */
+  readonly owner: readonly number[];
   readonly waiting: SocketStream[];
 }
 
@@ -127,7 +129,11 @@ export class Socket extends OpenFile {
     const backlog = saved.recordIfAny('backlog');
     super.revive(saved, kernel);
     this.options = SocketOptions.from(this.family, saved.records('options'));
-    this.backlog = backlog && { limit: backlog.word('limit'), waiting: backlog.objects('waiting', SocketStream) };
+    this.backlog = backlog && {
+      limit: backlog.word('limit'),
+      owner: backlog.words('owner'),
+      waiting: backlog.objects('waiting', SocketStream),
+    };
     this.stream = saved.objectIfAny('stream', SocketStream);
     if (saved.has('address')) this.address = addressIn(saved.record('address'));
     if (saved.has('outcome')) this.outcome = saved.errno('outcome');

@@ -6,6 +6,7 @@ import { checkRoom, type Fields, type Saved } from '../state/saved.ts';
 import { WaitQueue } from '../wait-queue.ts';
 import { type Address, AF_UNIX } from './address.ts';
 import { SocketBuffer } from './buffer.ts';
+import { Parcels } from './parcels.ts';
 
 export const POLLRDHUP = 0x2000;
 
@@ -16,6 +17,10 @@ export class SocketStream {
   closed = false;
   /** TCP's reset has ended the connection. */
   wasReset = false;
+  /** Absent until an open file is sent to it. */
+  parcels: Parcels | undefined;
+  /** For AF_UNIX: the pid, user and group of whoever connected or listened at this end. */
+  owner: readonly number[] | undefined;
   #readShut = false;
   #writeShut = false;
   #error: Errno | 0 = 0;
@@ -51,7 +56,9 @@ export class SocketStream {
     const { inbox } = this;
     if (inbox.length === 0) return this.#error === ECONNRESET ? this.takeError() : this.#readShut ? 0 : EAGAIN;
     if (peek) return inbox.peek(target, at, count);
-    const read = inbox.shift(target, at, count);
+    // As on Linux, a read takes no more than one parcel.
+    const read = inbox.shift(target, at, Math.min(count, this.parcels?.first?.end ?? count));
+    this.parcels?.advance(read);
     if (inbox.hasRoom) this.peer.changed.wakeAll(POLLOUT);
     return read;
   }
@@ -99,6 +106,7 @@ export class SocketStream {
       if (this.address.family === AF_UNIX) peer.#error = ECONNRESET;
       else peer.#reset();
     }
+    this.parcels?.advance(inbox.length);
     inbox.dispose();
     this.shutdown(true, true);
   }
@@ -106,7 +114,8 @@ export class SocketStream {
   save(): Fields {
     const { address, peer, closed, wasReset } = this;
     const state = { readShut: this.#readShut, writeShut: this.#writeShut, error: this.#error };
-    return { address, peer, closed, wasReset, ...state, inbox: this.inbox.save(), waiting: this.changed.save() };
+    const contents = { inbox: this.inbox.save(), parcels: this.parcels?.save(), owner: this.owner };
+    return { address, peer, closed, wasReset, ...state, ...contents, waiting: this.changed.save() };
   }
 
   revive(saved: Saved): void {
@@ -117,9 +126,13 @@ export class SocketStream {
     this.#writeShut = saved.flag('writeShut');
     this.#error = saved.errno('error');
     this.changed.revive(saved, 'waiting');
+    if (saved.has('owner')) this.owner = saved.words('owner');
     if (this.closed) return;
     checkRoom(this.inbox.memory.reserve(RING_BYTES));
     this.inbox.revive(saved, 'inbox');
+    if (!saved.has('parcels')) return;
+    this.parcels = new Parcels();
+    this.parcels.revive(saved, 'parcels');
   }
 
   #reset(): void {
