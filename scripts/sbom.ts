@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { PortManifest } from '../src/programs/manifest.ts';
-import { COMPILER_RUNTIME, FULLER_LICENCES, SOURCE_LICENCES } from './licences.ts';
+import { COMPILER_RUNTIME, FULLER_LICENCES, SOURCE_LICENCES, USUAL_FOR_CRATES } from './licences.ts';
 import { type Library, librariesIn } from './notices.ts';
 
 function component({ name, version, license }: Library, purl: string): object {
@@ -13,7 +13,7 @@ function fromNpm(library: Library): object {
 }
 
 function fromDebian([name, version]: [string, string], licences: typeof SOURCE_LICENCES): object {
-  const license = licences[name]?.join(' AND ') ?? '';
+  const license = (licences[name] ?? (name.startsWith('rust-') ? USUAL_FOR_CRATES : [])).join(' AND ');
   return component({ name, version, license }, `pkg:deb/debian/${name}@${encodeURIComponent(version)}?arch=source`);
 }
 

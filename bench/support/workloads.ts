@@ -52,6 +52,7 @@ export function filesFor({ script, core }: Workload): Record<string, string> {
     'big.json': () => ({ 'big.json': records(50_000) }),
     'small.json': () => ({ 'small.json': records(20) }),
     forest: () => tree('forest', 2000),
+    jungle: () => tree('jungle', 10_000),
     shrub: () => tree('shrub', 20),
   };
   return Object.assign({}, ...Object.entries(sets).map(([name, make]) => (script.includes(name) ? make() : {})));
@@ -105,6 +106,7 @@ const WIDER = [
   ['process', 'commands', 'for i in {1..200}; do basename /a/b$i; done | tail -n 1'],
   ['process', 'xargs', 'seq 200 | xargs -n1 echo | wc -l'],
   ['tree', 'grep-r', 'grep -r TODO forest | wc -l'],
+  ['tree', 'rg', 'rg -j1 TODO jungle | wc -l'],
   ['tree', 'find', "find forest -type f -name '*7.txt' | wc -l"],
   ['tree', 'cp-r', 'cp -r forest copy; ls copy | wc -l; rm -r copy'],
   ['tree', 'tar', 'tar -cf t.tar forest; tar -tf t.tar | grep -c txt'],

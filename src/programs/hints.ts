@@ -10,12 +10,12 @@ const COLLATION_FILE = '/usr/lib/locale/en_US.utf8/LC_COLLATE';
 
 /** The commands that come in npm packages of their own. */
 export const SEPARATE_PACKAGES: Catalogue = {
-  python: ['python', 'python3', 'python3.11'],
+  python: 'python python3 python3.11 pip pip3 pip3.11 py.test pytest pytest-3 tomlq xq-python yq'.split(' '),
   sqlite: ['sqlite3'],
   node: ['node', 'nodejs', 'npm', 'npx'],
   perl: `perl perl5.36.0 corelist encguess json_pp piconv pod2html pod2man pod2text pod2usage podchecker prove ptar
     ptardiff ptargrep shasum splain streamzip zipdetails`.split(/\s+/),
-  toolbox: ['cpio', 'ex', 'openssl', 'rsync', 'vi', 'view', 'vim', 'vimdiff', 'xmllint'],
+  toolbox: 'cpio ex fd fdfind lsof netstat openssl rsync ss tmux vi view vim vimdiff xmllint'.split(' '),
 };
 
 function howToAdd(name: string, specifier: string): string {

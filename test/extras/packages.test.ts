@@ -6,7 +6,7 @@ import { onOurKernel } from '../support/oracle.ts';
 test.each(EXTRAS)('@hermitsh/%s states its licences, and apt-get finds it', async (name) => {
   expectTrueLicence(`packages/${name}`);
   const programs = { [name]: (await import(`../../packages/${name}/dist/index.js`)).default };
-  const script = `apt-get -qq install ${{ perl: 'perl', toolbox: 'cpio libxml2-utils openssl rsync vim' }[name]}`;
+  const script = `apt-get -qq install ${{ perl: 'perl', toolbox: 'cpio fd-find iproute2 libxml2-utils lsof net-tools openssl rsync tmux vim' }[name]}`;
   expect(await onOurKernel({ script })).toMatchObject({
     stderr: expect.stringContaining(`@hermitsh/${name},`),
     exitCode: 100,

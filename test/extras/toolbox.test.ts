@@ -55,6 +55,55 @@ describe('vim', () => {
   });
 });
 
+describe('fd', () =>
+  same({
+    'finds by name, type, size and time': `${TREE} mkdir a/.git; echo e >a/.gitignore; fd() { fdfind "$@" | sort; echo; }
+      fd . a; fd -HI -tf -tl . a; fd -S +1k; fd --changed-before 2021-01-01 -td; fd -g 'L*' -i; fd -o $(id -u) -tp`,
+    'runs commands': `${TREE} fdfind -j4 -tf -x wc -c {} | sort; fdfind -tf '^n' -X cksum; fdfind '^n' -x false; echo $?`,
+    'bad input': `fdfind '(' 2>&1; echo $?; fdfind . nope 2>&1; echo $?`,
+  }));
+
+describe('tmux', () => {
+  const until = (text: string) => `until tmux capture-pane -p | grep -q ${text}; do sleep 0.05; done`;
+  same({
+    'takes keys and shows its panes': `export TMUX_TMPDIR=$PWD; tmux -f /dev/null new -d -s s -x 40 -y 6 'bash --norc'
+      tmux send-keys 'PS1=; clear; stty size; echo é$((6 * 7))' Enter; ${until('é42')}; tmux capture-pane -p | grep -E '^(é|[0-9])'
+      tmux split-window -h cat; tmux list-panes -F '#{pane_width}'; seq 3 | tmux load-buffer -; tmux show-buffer
+      tmux kill-server`,
+  });
+
+  test('attaches to a terminal', async () => {
+    await using sandbox = await Sandbox.create(options);
+    let shown = '';
+    const shell = await sandbox.startShell({ onOutput: (text) => (shown += text) });
+    shell.write(`tmux new -s mine 'read line; echo "$line" >f'; exit\r`);
+    await expect.poll(() => shown, { timeout: 60_000 }).toContain('[mine]');
+    shell.write('typed\r');
+    expect(await shell.closed).toEqual({ exitCode: 0 });
+    expect(await sandbox.fs.readFile('f', 'utf8')).toBe('typed\n');
+  });
+});
+
+test('ss, netstat and lsof show who has a socket or a file', async () => {
+  const script = `nc -kl 8080 & server=$!; nc -lu ::1 53 & nc -lU /tmp/u & until nc -z localhost 8080; do :; done
+    exec 3<>/dev/tcp/localhost/8080 4>/tmp/f; sleep 0.2
+    { ss -Hltnp; ss -Hlun; ss -Htn 'dport = 8080'; ss -Hlx; netstat -ltnp | tail -n +3; lsof -nPi :8080 -a -p $server -Fcn; } 3<&- 4>&- |
+      sed "s/\\b$server\\b/PID/" | tr -s ' '
+    [ "$(lsof -ti :8080 -s TCP:LISTEN)" = $server ] && lsof -p $$ -a -d 4 -Fan | tail -n +2; kill %1 %2 %3`;
+  const { stdout, stderr } = await onOurKernel({ script }, options);
+  expect(stderr).toBe('');
+  for (const line of [
+    /^LISTEN 0 0 0.0.0.0:8080 0.0.0.0:\* users:\(\("nc",pid=PID,fd=3\)\)/m,
+    /^UNCONN 0 0 \[::1\]:53 /m,
+    /^ESTAB 0 0 127.0.0.1:\d+ 127.0.0.1:8080/m,
+    /^u_str LISTEN 0 0 \/tmp\/u /m,
+    /^tcp 0 0 0.0.0.0:8080 0.0.0.0:\* LISTEN PID\/nc/m,
+    /^n127.0.0.1:8080->127.0.0.1:\d+$/m,
+    /^aw\nn\/tmp\/f$/m,
+  ])
+    expect(stdout).toMatch(line);
+});
+
 describe('openssl', () => {
   const CERTIFICATE = `openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=localhost \
     -days 20000 -keyout key -out cert 2>/dev/null`;
@@ -65,6 +114,13 @@ describe('openssl', () => {
     'keys and certificates': `${CERTIFICATE}; openssl x509 -in cert -noout -subject -ext basicConstraints -checkend 1500000000
       openssl verify -CAfile cert cert; openssl genrsa -out rsa 1024; openssl dgst -sign rsa -out s cert
       for f in cert key; do openssl dgst -prverify rsa -signature s $f 2>/dev/null; done`,
+  });
+
+  test('s_client reaches an allowed URL, and verifies it', async () => {
+    const network = { allow: ['https://api.test/v1'], fetch: (url: string) => new Response(url) };
+    const script = `printf 'GET /v1/a HTTP/1.0\\r\\n\\r\\n' | openssl s_client -connect api.test:443 -verify_hostname api.test -ign_eof`;
+    const { stdout } = await onOurKernel({ script }, { ...options, network });
+    expect(stdout).toMatch(/Verification: OK.*TLSv1.3.*200.*https:\/\/api.test\/v1\/a/s);
   });
 
   test('s_client completes a handshake with s_server', async () => {

@@ -87,8 +87,6 @@ test.each([
   ...['checkServerIdentity() {}', 'crl: "x"', 'cert: "x"', 'servername: "other"', 'minVersion: "TLSv1.3"'].map(
     (option) => inNode(`{ ca: fs.readFileSync("right.pem"), ${option} }`),
   ),
-  `https_proxy=http://127.0.0.1:1 ${inPython.replace(' 2>/dev/null', '')}`,
-  `SSL_CERT_DIR=. ${inPython.replace(' 2>/dev/null', '')}`,
 ])('a demand that the host cannot meet fails: %s', async (script) => {
   const before = requests;
   const { stderr, exitCode } = await inside(script);

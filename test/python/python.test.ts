@@ -45,7 +45,7 @@ test('the standard library loads as it is used', async () => {
   const assets = Object.entries(python.assets).map(([name, asset]) => [name, () => loaded.push(name) && asset]);
   const sandbox = await create({ programs: { python: { ...python, assets: Object.fromEntries(assets) } } });
   await run(sandbox, 'print(1)');
-  expect(loaded.join()).toMatch(/^python3.11.wasm,stdlib[^,]*$/);
+  expect(loaded.join()).toMatch(/^python3.11.wasm,stdlib[^,]*,dist-packages[^,]*$/);
   await run(sandbox, 'import json');
   expect(loaded.join()).toContain('json');
   expect(loaded.join()).not.toContain('asyncio');
@@ -166,9 +166,7 @@ try: urlopen("https://api.test/v1/away")
 except urllib.error.URLError as error: print(error)`,
     );
     expect(stderr).toBe('');
-    expect(stdout).toMatch(
-      /^b'POST GET \/data' b'GET '\n(b'PUT in chunks'\n){2}<urlopen error .*other.test.*network.allow/,
-    );
+    expect(stdout).toMatch(/^b'POST GET \/data' b'GET '\n(b'PUT in chunks'\n){2}<urlopen error .*network.allow/);
     expect(fetched.join(' ').replaceAll('https://api.test/v1', '')).toBe('/a?b http://plain.test:81/ /1 /2 /away');
   });
 

@@ -1,5 +1,5 @@
 /** The build machine, and the packages that it needs. */
-import { spawnSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
 import { withLock } from './cache.ts';
@@ -19,6 +19,19 @@ export function requireDebian12(
 
 function isInstalled(name: string): boolean {
   return spawnSync('dpkg-query', ['--status', name], { encoding: 'utf8' }).stdout.includes('ok installed');
+}
+
+/** The sources of the installed packages that a file lists, each once, with Debian's account of its licences. */
+export function sourcesOfInstalled(list: string): { name: string; version: string; notice: string }[] {
+  const names = readFileSync(list, 'utf8').trim().split(/\s+/);
+  const format = ['source:Package', 'source:Version', 'Package'].map((field: string): string => `\${${field}}`);
+  const rows = execFileSync('dpkg-query', ['-Wf', `${format.join(' ')}\n`, ...names], { encoding: 'utf8' });
+  const bySource = new Map(rows.match(/.+/g)?.map((row: string) => [row.split(' ')[0], row.split(' ')] as const));
+  return [...bySource.values()].map(([name, version, installed]: string[]) => ({
+    name,
+    version,
+    notice: `==== ${name}: copyright ====\n\n${readFileSync(`/usr/share/doc/${installed}/copyright`, 'utf8')}`,
+  }));
 }
 
 /** Runs an apt command, again while another holds its lock. apt's own timeout covers only one of its locks. */

@@ -3,6 +3,7 @@ import { basename, join } from 'node:path';
 import type { PortManifest } from '../../src/programs/manifest.ts';
 import { contentOf, type Stage, stage } from './cache.ts';
 import { compiled, librariesOf } from './compile.ts';
+import { sourcesOfInstalled } from './debian.ts';
 import { LIBC_SOURCES } from './libc.ts';
 import { libcStages, link, linkFlags, linkSideModule } from './link.ts';
 import type { Log } from './log.ts';
@@ -142,11 +143,13 @@ export function packaged(recipe: Recipe, { keepNames }: PackageOptions): Stage {
         copyFileSync(join(tree.path, built), join(folder, dataAsset(built)));
       for (const built of Object.values(recipe.sideModules ?? {}))
         await linkSideModule(join(tree.path, built), join(folder, dataAsset(built)), log);
+      const tools = recipe.shippedTools ? sourcesOfInstalled(join(tree.path, recipe.shippedTools)) : [];
       const manifest: PortManifest = {
         name: recipe.name,
-        sources: Object.fromEntries(
-          allSources.map((source: Source): [string, string] => [source.debian, versionOf(sourceStage(source))]),
-        ),
+        sources: Object.fromEntries([
+          ...tools.map(({ name, version }): [string, string] => [name, version]),
+          ...allSources.map((source: Source): [string, string] => [source.debian, versionOf(sourceStage(source))]),
+        ]),
         programs: mapValues(recipe.programs, programAsset),
         selectors: recipe.selectors,
         links: recipe.links ?? {},
@@ -155,7 +158,7 @@ export function packaged(recipe: Recipe, { keepNames }: PackageOptions): Stage {
         ),
         trees,
       };
-      writeFileSync(join(folder, 'COPYRIGHT'), noticesOf(sources));
+      writeFileSync(join(folder, 'COPYRIGHT'), [noticesOf(sources), ...tools.map(({ notice }) => notice)].join('\n'));
       writeFileSync(join(folder, 'port.json'), JSON.stringify(manifest));
     },
   });

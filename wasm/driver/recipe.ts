@@ -42,6 +42,9 @@ export interface Recipe {
   /** Shell commands that build. $CC makes wasm, $CC_FOR_BUILD makes native tools, and `make` is parallel. */
   readonly build: readonly string[];
 
+  /** A built file that lists the installed packages whose code it ships, such as Rust's crates. They count as sources. */
+  readonly shippedTools?: string;
+
   /** Links the libc that has threads and locks. A library needs it too if it has thread-local variables. */
   readonly threads?: boolean;
   /** Lets its programs load side modules, which can use the libc and whatever of theirs has default visibility. */
@@ -104,6 +107,10 @@ export const INCLUDED_REGEX = '--with-included-regex';
 
 /** Automake makes its generated headers only for the default target. */
 export const MAKE_GENERATED = `echo 'generated: $(BUILT_SOURCES)' | make -f Makefile -f - generated`;
+
+/** For `build`: shows it Linux's own headers, in the folder `kernel`. They must come after the libc's. */
+export const LINK_KERNEL_HEADERS =
+  'mkdir kernel; ln -s /usr/include/linux /usr/include/asm-generic /usr/include/$(gcc -print-multiarch)/asm kernel';
 
 /** For a source that comes without `configure`. */
 export const AUTORECONF = {

@@ -12,7 +12,7 @@ declare -A OFFERED=(
   [hostname]='hostname hostname' [jq]='jq jq' [less]='less less' [libc-bin]='glibc iconv: getconf getent iconv locale'
   [make]='make-dfsg make' [mini-httpd]='mini-httpd mini_httpd' [nano]='nano nano'
   [ncurses-bin]='ncurses tput: clear reset tput tset' [netcat-openbsd]='netcat-openbsd nc' [patch]='patch patch'
-  [procps]='procps ps: free kill pgrep pkill ps uptime' [psmisc]='psmisc killall: killall' [sed]='sed sed'
+  [procps]='procps ps: free kill pgrep pkill ps uptime' [psmisc]='psmisc killall: killall' [ripgrep]='rust-ripgrep rg' [sed]='sed sed'
   [sudo]='sudo sudo' [tar]='tar tar' [time]='time time' [tree]='tree tree' [tzdata]='tzdata /usr/share/zoneinfo' [unzip]='unzip unzip'
   [util-linux]='util-linux flock: flock getopt rev setsid' [uuid-runtime]='util-linux uuidgen: uuidgen' [wget]='wget wget'
   [xxd]='vim xxd' [xz-utils]='xz-utils xz' [zip]='zip zip' [zstd]='libzstd zstd'
@@ -20,6 +20,9 @@ declare -A OFFERED=(
   [nodejs]='quickjs node' [npm]='quickjs npm' [python-is-python3]='python3.11 python' [python3]='python3.11 python3'
   [python3.11]='python3.11 python3.11' [sqlite3]='sqlite3 sqlite3' [perl]='perl perl' [perl-base]='perl perl'
   [cpio]='cpio cpio' [libxml2-utils]='libxml2 xmllint: xmllint' [openssl]='openssl openssl' [rsync]='rsync rsync' [vim]='vim vim'
+  [fd-find]='rust-fd-find fdfind' [iproute2]='iproute2 ss: ss' [lsof]='lsof lsof' [net-tools]='net-tools netstat: netstat' [tmux]='tmux tmux'
+  [python3-pip]='python-pip pip' [python3-venv]='python3.11 python3' [python3-pytest]='pytest pytest' [yq]='yq yq'
+  [python3-requests]='requests python3' [python3-yaml]='pyyaml python3' [python3-setuptools]='setuptools python3'
 )
 
 # Prints the rest of the line of a file in /usr/share/hermitsh that starts with a key and a tab.
@@ -37,6 +40,7 @@ describe() {
   read -r source mark part <<<"${OFFERED[$1]/:/}"
   [[ $mark == /* && -e $mark || -e /usr/bin/$mark ]] || return
   version=$(look_up sources "$source")
+  [[ $version || ! -e /usr/share/hermitsh/python-sources ]] || version=$(look_up python-sources "$source")
   [[ $version ]]
 }
 

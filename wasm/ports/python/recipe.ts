@@ -1,22 +1,34 @@
 import { BUILD_TIME } from '../../../src/fs/image/system-image.ts';
+import { besideRecipe } from '../../driver/own-files.ts';
 import { inBin, type Recipe } from '../../driver/recipe.ts';
 import bzip2 from '../bzip2/recipe.ts';
 import libpython, { BUILD_PYTHON } from '../libpython/recipe.ts';
+import ncurses from '../ncurses/recipe.ts';
+import openssl from '../openssl/recipe.ts';
 import readline from '../readline/recipe.ts';
 import sqlite from '../sqlite/recipe.ts';
 import xz from '../xz/recipe.ts';
 import zlib from '../zlib/recipe.ts';
+import { bundled } from './bundled.ts';
 
 const LIBRARY = '/usr/lib/python3.11';
+const NO_COMPILER = '/usr/libexec/no-compiler';
 
 /** Each is loaded when first entered. `__pycache__` has the bytecode of the modules that are in no package. */
-const FOLDERS = `__pycache__ asyncio collections concurrent dbm email encodings html http importlib json logging
+const FOLDERS =
+  `__pycache__ asyncio collections concurrent curses dbm distutils email encodings ensurepip html http importlib json logging
   multiprocessing pydoc_data re sqlite3 tomllib unittest urllib venv wsgiref xml xmlrpc zoneinfo`.split(/\s+/);
 
 /** What libpython's `configure` would have found, had it been shown these libraries. */
 const FOUND = `PY_SQLITE_HAVE_SERIALIZE HAVE_ZLIB_COPY HAVE_RL_APPEND_HISTORY HAVE_RL_CATCH_SIGNAL
   HAVE_RL_COMPLETION_APPEND_CHARACTER HAVE_RL_COMPLETION_DISPLAY_MATCHES_HOOK HAVE_RL_COMPLETION_MATCHES
-  HAVE_RL_COMPLETION_SUPPRESS_APPEND HAVE_RL_PRE_INPUT_HOOK HAVE_RL_RESIZE_TERMINAL`.replace(/\s*(\S+)/g, ' -D$1');
+  HAVE_RL_COMPLETION_SUPPRESS_APPEND HAVE_RL_PRE_INPUT_HOOK HAVE_RL_RESIZE_TERMINAL HAVE_NCURSES_H HAVE_NCURSESW
+  HAVE_CURSES_FILTER HAVE_CURSES_HAS_KEY HAVE_CURSES_IMMEDOK HAVE_CURSES_IS_PAD HAVE_CURSES_IS_TERM_RESIZED
+  HAVE_CURSES_RESIZETERM HAVE_CURSES_RESIZE_TERM HAVE_CURSES_SYNCOK HAVE_CURSES_TYPEAHEAD HAVE_CURSES_USE_ENV
+  HAVE_CURSES_WCHGAT HAVE_TERM_H WINDOW_HAS_FLAGS MVWDELCH_IS_EXPRESSION NCURSES_WIDECHAR`.replace(
+  /\s*(\S+)/g,
+  ' -D$1',
+);
 
 const freeze = (name: string, file: string): string =>
   `${BUILD_PYTHON} Programs/_freeze_module.py ${name} Lib/encodings/${file}.py Programs/${name}.h`;
@@ -29,18 +41,24 @@ const INTERPRETER = [
   '$CC -c Modules/_testcapimodule.c',
   `$CC -DNDEBUG -fwrapv -DPy_BUILD_CORE_BUILTIN ${FOUND} \
     Programs/python.c Modules/_bz2module.c Modules/_lzmamodule.c Modules/_sqlite/*.c Modules/readline.c \
-    Modules/_multiprocessing/posixshmem.c Modules/zlibmodule.c _testcapimodule.o \
-    -lpython3.11 -lmpdec -lexpat -lbz2 -llzma -lsqlite3 -lreadline -ltinfo -lz -o python3.11`,
+    Modules/_multiprocessing/posixshmem.c Modules/zlibmodule.c Modules/_ssl.c Modules/_hashopenssl.c \
+    Modules/_cursesmodule.c Modules/_curses_panel.c \
+    -I"$BUILT_ncurses/ncurses" -I"$BUILT_ncurses/panel" "$BUILT_ncurses"/panel/p*.c _testcapimodule.o \
+    -lpython3.11 -lmpdec -lexpat -lbz2 -llzma -lsqlite3 -lreadline -lncursesw -ltinfo -lssl -lcrypto -lz -o python3.11`,
 ];
+
+/** Bytecode is good while its source has the time that the image gives it, so root's edits count. */
+const compile = (tree: string, path: string): string =>
+  `find ${tree} -name '*.py' -exec touch -d @${BUILD_TIME.sec} {} +
+  PYTHONHASHSEED=0 ${BUILD_PYTHON} -m compileall -q -j0 --invalidation-mode timestamp -d ${path} ${tree}`;
 
 const STANDARD_LIBRARY = [
   `mkdir -p trees/stdlib/lib-dynload; cp LICENSE trees/stdlib/LICENSE.txt
-  cd Lib; rm -r turtle.py unittest/test; mkdir -p __pycache__; cp -r *.py ${FOLDERS.join(' ')} ../trees/stdlib`,
-  `sed -E "s|[^ '=]*/libpython-configure-[0-9a-f]+|/usr/src/python|g" "$BUILT_libpython"/build/*/_sysconfigdata*.py \
+  cd Lib; rm -r turtle.py unittest/test distutils/tests ensurepip/_bundled; mkdir -p __pycache__; cp -r *.py ${FOLDERS.join(' ')} ../trees/stdlib`,
+  `sed -E "s|[^ '=]*/libpython-configure-[0-9a-f]+|/usr/src/python|g; s#'(wasm-cc|c[+][+])#'${NO_COMPILER}#
+    s|('WHEEL_PKG_DIR': ')|&${bundled.wheels}|" "$BUILT_libpython"/build/*/_sysconfigdata*.py \
     > trees/stdlib/_sysconfigdata__.py`,
-  // Bytecode is good while its source has the time that the image gives it, so root's edits count.
-  `find trees/stdlib -name '*.py' -exec touch -d @${BUILD_TIME.sec} {} +`,
-  `PYTHONHASHSEED=0 ${BUILD_PYTHON} -m compileall -q -j0 --invalidation-mode timestamp -d ${LIBRARY} trees/stdlib`,
+  compile('trees/stdlib', LIBRARY),
   `cd trees/stdlib; mv ${FOLDERS.join(' ')} ..`,
 ];
 
@@ -48,19 +66,20 @@ export default {
   name: 'python',
   source: libpython.source,
   optional: true,
-  libraries: [libpython, bzip2, readline, sqlite, xz, zlib],
-  patches: [
-    '0001-link-the-remaining-modules.patch',
-    '0004-reach-the-network-through-the-gateway.patch',
-    '0005-derive-keys-without-a-warning.patch',
-  ],
-  build: [...INTERPRETER, ...STANDARD_LIBRARY],
+  tools: bundled.tools,
+  libraries: [libpython, bzip2, ncurses, openssl, readline, sqlite, xz, zlib],
+  patches: ['0001-link-the-remaining-modules.patch', '0004-trust-as-the-host-does.patch'],
+  ownFiles: [besideRecipe('python', ['no-compiler'])],
+  build: [...INTERPRETER, ...STANDARD_LIBRARY, ...bundled.build(compile)],
+  shippedTools: 'BUNDLED',
   threads: true,
   stackBytes: 6 << 20,
   twinned: ['_PyEval_EvalFrameDefault'],
   programs: inBin('python3.11', 'python3.11'),
-  links: inBin('python3 python', 'python3.11'),
+  links: { ...inBin('python3 python', 'python3.11'), ...bundled.links },
+  files: { [NO_COMPILER]: 'no-compiler', ...bundled.files },
   trees: {
+    ...bundled.trees,
     [LIBRARY]: 'trees/stdlib',
     ...Object.fromEntries(FOLDERS.map((name: string): string[] => [`${LIBRARY}/${name}`, `trees/${name}`])),
   },

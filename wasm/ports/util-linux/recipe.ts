@@ -1,4 +1,4 @@
-import { fromFolder, inBin, MAKE_GENERATED, type Recipe } from '../../driver/recipe.ts';
+import { fromFolder, inBin, LINK_KERNEL_HEADERS, MAKE_GENERATED, type Recipe } from '../../driver/recipe.ts';
 import coreutils from '../coreutils/recipe.ts';
 
 const COMMANDS = 'column flock getopt hexdump logger rev setsid uuidgen';
@@ -15,11 +15,7 @@ export default {
   ],
   patches: ['0001-count-in-64-bits.patch'],
   cflags: ['-idirafter', 'kernel'],
-  build: [
-    'mkdir kernel; ln -s /usr/include/linux /usr/include/asm-generic /usr/include/$(gcc -print-multiarch)/asm kernel',
-    MAKE_GENERATED,
-    `make ${COMMANDS}`,
-  ],
+  build: [LINK_KERNEL_HEADERS, MAKE_GENERATED, `make ${COMMANDS}`],
   programs: fromFolder('.', COMMANDS),
   links: inBin('hd', 'hexdump'),
 } satisfies Recipe;
