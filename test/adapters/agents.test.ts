@@ -197,6 +197,13 @@ test.each([false, true])(
   },
 );
 
+test("a detached job's output is still dropped in a copy", async () => {
+  await using sandbox = await Sandbox.create();
+  await sandbox.exec('mkfifo p q; { read < p; seq 500000; echo $? > q; } &', { detachJobs: true });
+  await using fork = await sandbox.fork({ live: true });
+  for (const copy of [sandbox, fork]) expect((await copy.exec('echo > p; cat q')).stdout).toBe('0\n');
+});
+
 test('with detachJobs, output that a filter of the shell still holds is kept', async () => {
   await using sandbox = await Sandbox.create({ deterministic: true });
   const script = 'sleep 1000 & exec > >(tac); seq 2';

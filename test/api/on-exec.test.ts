@@ -135,6 +135,43 @@ test.each([true, false])(
   },
 );
 
+test('a copy of a waiting process asks again, and the answers stay apart', async () => {
+  const asked = deferred();
+  const answers = [];
+  const onExec = ({ file }) => {
+    if (file !== '/usr/bin/rm') return true;
+    asked.resolve();
+    return new Promise((resolve) => answers.push(resolve));
+  };
+  await using sandbox = await Sandbox.create({ files: { f: '' }, onExec });
+  await (await sandbox.session('s')).exec('rm f 2> /dev/null &');
+  await asked.promise;
+  await using fork = await sandbox.fork({ live: true });
+  const snapshot = await sandbox.snapshot({ live: true });
+  await using refusing = await Sandbox.create({ snapshot, onExec: () => false });
+  await using unsupervised = await Sandbox.create({ snapshot });
+  await expect.poll(() => answers.length).toBe(2);
+  answers[0](false);
+  answers[1](true);
+  const outcome = async (copy) => (await (await copy.session('s')).exec('wait $!; echo $? *')).stdout;
+  const outcomes = await Promise.all([sandbox, fork, refusing, unsupervised].map(outcome));
+  expect(outcomes).toEqual(['126 f\n', '0 *\n', '126 f\n', '0 *\n']);
+});
+
+test('an approval from before a restore does not start the program that asks after it', async () => {
+  const answers = [];
+  await using sandbox = await Sandbox.create({ onExec: () => new Promise((resolve) => answers.push(resolve)) });
+  const session = await sandbox.session('s');
+  await session.exec('ls 2> /dev/null &');
+  await expect.poll(() => answers.length).toBe(1);
+  await sandbox.restore(await sandbox.checkpoint());
+  await expect.poll(() => answers.length).toBe(2);
+  answers[0](true);
+  await session.exec(':');
+  answers[1](false);
+  expect((await session.exec('wait $!')).exitCode).toBe(126);
+});
+
 test('onExec must be a function', async () => {
   await expect(Sandbox.create({ onExec: true })).rejects.toThrow(
     'the option onExec of Sandbox.create must be a function',
