@@ -96,6 +96,8 @@ export interface JobSpec extends Invocation {
   readonly script?: boolean;
   /** Soon after the first process has ended, the output does too. What the others write from then on is dropped. */
   readonly detachJobs?: boolean;
+  /** The host sees to it. A live store keeps it for when that host is gone. */
+  readonly timeoutMs?: number;
   /** The name of a session, whose bash asks for one script after another. */
   readonly session?: string;
   /** The first process runs in the shell worker, at the other end of this. */
@@ -108,6 +110,7 @@ export interface SessionScript {
   readonly env: readonly ByteString[];
   readonly stdin: Uint8Array | 'open';
   readonly keepShell: boolean;
+  readonly timeoutMs?: number;
 }
 
 /** Smaller buffers are quicker to copy than to transfer. */

@@ -22,6 +22,7 @@ import {
   STDOUT,
 } from '../protocol/slot.ts';
 import type { HostedSandbox } from './hosted-sandbox.ts';
+import { StoredTimeout } from './stored-timeout.ts';
 
 /** The host has so much more to do for each byte that it shows on a terminal. */
 const TERMINAL_WEIGHT = 7;
@@ -37,6 +38,7 @@ export class HostedJob implements JobObserver {
   terminal: Terminal | undefined;
   readonly outputs = new Map<OutputFd, HostOutput>();
   protected outputLeft: number;
+  protected readonly timeout: StoredTimeout;
   #awaited = false;
   /** The first process's, once that has ended. */
   #status: number | undefined;
@@ -53,6 +55,7 @@ export class HostedJob implements JobObserver {
     // What a person does at a keyboard has no end that fuel could measure.
     this.job = new Job(this, spec.terminal?.keyboard ? Infinity : limits.fuel);
     this.outputLeft = spec.output === 'captured' ? limits.outputBytes : Infinity;
+    this.timeout = new StoredTimeout(sandbox);
   }
 
   start(): void {
@@ -62,6 +65,7 @@ export class HostedJob implements JobObserver {
     if (spec.user) leader.credentials = USERS[spec.user];
     sandbox.jobs.set(this.id, this);
     this.awaited = true;
+    this.timeout.begin(spec.timeoutMs);
     for (const [fd, file] of this.openStreams().entries()) leader.descriptors.put(fd, file, false);
     this.#launch();
   }
@@ -83,6 +87,7 @@ export class HostedJob implements JobObserver {
       isOpen: this.sandbox.jobs.get(id) === this,
       awaited: this.#awaited,
       exceeded: this.#exceeded,
+      deadline: this.timeout.deadline,
     };
   }
 
@@ -99,6 +104,7 @@ export class HostedJob implements JobObserver {
     if (saved.flag('isOpen')) sandbox.jobs.set(this.id, this);
     if (saved.flag('isStarting')) saved.later('asleep', () => this.#launch());
     saved.later('running', () => {
+      this.timeout.resume(saved.numberIfAny('deadline'), () => this.stopForLimit());
       if (saved.flag('exceeded')) this.stopForLimit();
       if (this.spec.detachJobs && this.#status !== undefined && this.outputs.size > 0) this.#detachSoon();
     });
@@ -289,6 +295,7 @@ export class HostedJob implements JobObserver {
   #finishIfDone(): void {
     if (this.#status === undefined || this.outputs.size > 0) return;
     this.sandbox.kernel.timers.cancel(this.#detaching);
+    this.timeout.end();
     this.awaited = false;
     this.input?.end();
     this.sandbox.jobs.delete(this.id);

@@ -117,6 +117,7 @@ export class HostedSession extends HostedJob implements ScriptSource {
       this.#inherited.waiting = script;
       return;
     }
+    this.timeout.begin(script.timeoutMs);
     const stdin = this.openInput(script.stdin).retain();
     this.#next = { text: textOf(script), cwd: script.cwd, stdin, hasOwnInput: script.stdin instanceof Uint8Array };
     this.#earlier = new Set(this.job.processes);
@@ -216,6 +217,7 @@ export class HostedSession extends HostedJob implements ScriptSource {
   #finishScript(): boolean {
     const inherited = this.#inherited;
     this.#inherited = undefined;
+    this.timeout.end();
     if (this.#interrupting) this.#killScript();
     this.sandbox.kernel.timers.cancel(this.#interrupting);
     this.#interrupting = undefined;

@@ -63,3 +63,24 @@ test('an end that was asked for, or has been reported, is not reported again', a
   });
   expect((await run(':')).exitCode).toBe(0);
 });
+
+test('a run that a crash has cut off is stopped after its timeout, and one without goes on', async () => {
+  const store = memoryStore();
+  await using first = await runtime.create({ store, live: true });
+  const session = await first.session('s');
+  await session.exec('x=kept; sleep 1001 &', { timeoutMs: 2000 });
+  const forever = (name) => `: > ${name}; while sleep .1; do :; done`;
+  await first.spawn('sleep', ['1002']);
+  await first.spawn('bash', ['-c', forever('spawn')], { timeoutMs: 2000 });
+  for (const run of [
+    first.exec(forever('exec'), { timeoutMs: 2000 }),
+    session.exec(forever('session'), { timeoutMs: 2000 }),
+  ])
+    run.catch(() => {});
+  await expect.poll(() => first.fs.readdir('.'), { interval: 10, timeout: 30_000 }).toHaveLength(3);
+  await using second = await runtime.create({ store: memoryStore(store.records), live: true });
+  await second.rest();
+  const left = (await second.processes()).map(({ argv }) => argv.join(' '));
+  expect(left).toEqual(['bash -c ', 'sleep 1001', 'sleep 1002']);
+  expect((await (await second.session('s')).exec('echo $x')).stdout).toBe('kept\n');
+});

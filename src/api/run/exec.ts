@@ -32,6 +32,7 @@ export function runScript(call: ScriptCall, script: ByteString): Promise<ExecRes
       output: 'captured',
       script: true,
       detachJobs: options.detachJobs,
+      timeoutMs: options.timeoutMs,
       terminal: terminal && {
         cols: terminal.cols ?? DEFAULT_WINDOW.cols,
         rows: terminal.rows ?? DEFAULT_WINDOW.rows,

@@ -64,7 +64,12 @@ export class Execution {
     is.checkOptions('spawn', options, spawnRules);
     if (options.signal?.aborted) throw abortedError(options.signal);
     const argv = [command, ...args].map(textToByteString);
-    const spec: JobSpec = { ...context.invocation(argv[0], argv, options), stdin: 'open', output: 'streamed' };
+    const spec: JobSpec = {
+      ...context.invocation(argv[0], argv, options),
+      stdin: 'open',
+      output: 'streamed',
+      timeoutMs: options.timeoutMs,
+    };
     return new Promise<Execution>((resolve, reject) => void new Execution(context, spec, options, resolve, reject));
   }
 

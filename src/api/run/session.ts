@@ -172,7 +172,7 @@ export class Session {
       return Promise.reject(new SandboxError('NO_SHELL', notice));
     }
     leaveCrowdedSlot(link);
-    const { cwd, env = {} } = call.options;
+    const { cwd, env = {}, timeoutMs } = call.options;
     return new Promise((resolve, reject) => {
       this.#running = {
         call,
@@ -187,7 +187,7 @@ export class Session {
       // A relative path must not be mistaken for an option, or be looked for in CDPATH.
       const directory = cwd && textToByteString(cwd.startsWith('/') ? cwd : `./${cwd}`);
       const stdin = call.stdin ?? 'open';
-      link.send('runScript', this.#job, { text: script, cwd: directory, env: toEnv(env), stdin, keepShell });
+      link.send('runScript', this.#job, { text: script, cwd: directory, env: toEnv(env), stdin, keepShell, timeoutMs });
       call.began(this.#job, () => {
         link.send('interruptScript', this.#job);
         link.watchWorker();
