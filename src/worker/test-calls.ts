@@ -25,8 +25,12 @@ function advanceClock(sandbox: HostedSandbox, milliseconds: number): Promise<voi
 
 /** The calls behind the clock, faults and the other aids to tests. */
 export const testCalls = {
-  /** The reply waits for any settling that is under way. */
-  settle: ({ repeatable }: HostedSandbox, again: boolean): void => void (again && repeatable?.settle()),
+  /** The reply waits for any settling that is under way. With `again`, that begins anew. */
+  settle({ repeatable }: HostedSandbox, again: boolean): void {
+    if (!again) return;
+    repeatable?.overlap();
+    repeatable?.settle();
+  },
 
   advanceClock,
 

@@ -35,6 +35,11 @@ inBothModes((open) => {
       expect(await sandbox.fs.readdir('.')).toEqual(['a', 'b']);
     });
 
+    test('a command may advance the clock', async () => {
+      const sandbox: Sandbox = await create({ commands: { later: () => sandbox.clock.advance(60_000) } });
+      expect((await sandbox.exec('later; date +%R')).stdout).toBe('00:01\n');
+    });
+
     const slowServer = (realMs: (path: string) => number) => ({
       allow: ['https://api.test'],
       async fetch(url: string, _init, _send, { clock }) {
