@@ -118,14 +118,19 @@ export async function runLeg(run, place, from?: string | null, stopAt?: number |
     deterministic: { seed: run.seed },
   });
   const output = { stdout: '', stderr: '' };
-  let isOver = false;
+  let [isOver, isSaving, isClosed] = [false, false, false];
   const stopped = new Promise<Uint8Array>((resolve) => {
     // A sandbox that is settling takes no call, so it is held only once it has taken one.
     const stop = async () => {
       await sandbox.processes().catch(() => {});
       if (isOver) return;
-      slot.isStopped = true;
+      isSaving = true;
       resolve(sandbox.snapshot({ live: true }));
+      // Saving takes turns. The first of these is answered when that is done, and the second holds it until we can.
+      const saved = sandbox.processes();
+      sandbox.checkpoint().catch(() => {});
+      await saved.catch(() => {});
+      slot.isStopped = !isClosed;
     };
     Object.assign(slot, { steps: 0, stopAt: stopAt ?? Infinity, stop });
   });
@@ -136,16 +141,20 @@ export async function runLeg(run, place, from?: string | null, stopAt?: number |
       exitCode = code;
     });
     await Promise.race([finished, stopped]);
-    const { steps, isStopped } = slot;
+    const { steps } = slot;
     isOver = true;
-    const snapshot = isStopped && toText(await stopped);
+    const snapshot = isSaving && toText(await stopped);
     // Whatever it printed before the stop is on its way to a reader, and so is its end if it got there.
-    for (let turn = 0; isStopped && turn < 3; turn++) await new Promise((resolve) => setTimeout(resolve));
-    if (exitCode !== undefined) return { ...output, exitCode, steps, files: toText(await sandbox.snapshot()) };
+    for (let turn = 0; isSaving && turn < 3; turn++) await new Promise((resolve) => setTimeout(resolve));
+    if (exitCode !== undefined) {
+      Object.assign(slot, { stopAt: Infinity, isStopped: false });
+      return { ...output, exitCode, steps, files: toText(await sandbox.snapshot()) };
+    }
     await sandbox.dispose();
     await finished.catch(() => {});
     return { ...output, steps, snapshot };
   } finally {
+    isClosed = true;
     Object.assign(slot, { stopAt: Infinity, isStopped: false });
   }
 }

@@ -12,7 +12,7 @@ export const inNode =
   (run, from, stopAt) =>
     runLeg(run, place, from, stopAt);
 
-const HANG_MS = 100_000;
+const HANG_MS = 60_000;
 
 /** So that a hang is reported with its stops. */
 function inTime<T>(leg: Promise<T>) {
