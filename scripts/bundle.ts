@@ -1,4 +1,4 @@
-import { appendFileSync, copyFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { appendFileSync, copyFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { type BuildOptions, build, type Metafile, type Plugin } from 'esbuild';
 import type { Catalogue } from '../src/platform/types.ts';
 import type { PortManifest } from '../src/programs/manifest.ts';
@@ -11,6 +11,7 @@ import { completeEntryPoints, LIB } from './entry-points.ts';
 import { exporting, generated } from './generated.ts';
 import { bundledNotices } from './notices.ts';
 import { oneFirstChunk } from './one-first-chunk.ts';
+import { onlyKernelLate } from './only-kernel-late.ts';
 import {
   builtInModule,
   type Linkage,
@@ -111,8 +112,13 @@ function bundleEngine(name: string, target: BuildOptions, own: Record<string, st
     stdin: { contents: ENGINE_ENTRY, resolveDir: '.' },
     outdir: 'dist',
     entryNames: name,
-    chunkNames: 'node/[name]-[hash]',
-    plugins: [generated(modules), ...(target.splitting ? [oneFirstChunk('./src/index.ts')] : [])],
+    // Beside the entry, since the code finds preview-view.js from there.
+    chunkNames: `${name}-[name]-[hash]`,
+    plugins: [
+      generated(modules),
+      ...(target.splitting ? [oneFirstChunk('./src/index.ts')] : []),
+      ...(target.plugins ?? []),
+    ],
   });
 }
 
@@ -176,10 +182,15 @@ Object.assign(_bytecode, ${describeBytecode(locatorOf(file, 'index.js'))});\n`;
 async function bundleBrowser(ports: readonly PortManifest[]): Promise<void> {
   const worker = await workerSource({ ...web, format: 'iife' });
   writeFileSync('dist/worker.js', worker);
-  await bundleEngine('browser-engine', web, {
-    'hermitsh:worker': exporting(worker),
-    'hermitsh:programs': exporting([]),
-  });
+  // A page fetches the kernel as the worker's source. Only `workers: false` needs it as a module too.
+  await bundleEngine(
+    'browser-engine',
+    { ...web, splitting: true, plugins: [onlyKernelLate] },
+    {
+      'hermitsh:worker': exporting(worker),
+      'hermitsh:programs': exporting([]),
+    },
+  );
   writeLinked('./browser-engine.js', ports, {
     'browser.js': 'index.js',
     'browser-inline.js': 'inline.js',
@@ -235,7 +246,11 @@ const library: BuildOptions = {
 };
 
 const ports = await builtInPorts();
-for (const stale of ['dist/cli', 'dist/node', `${LIB}chunks`]) rmSync(stale, { recursive: true, force: true });
+const oldChunks = readdirSync('dist').flatMap((name: string) =>
+  name.startsWith('browser-engine-') ? `dist/${name}` : [],
+);
+for (const stale of ['dist/cli', 'dist/node', `${LIB}chunks`, ...oldChunks])
+  rmSync(stale, { recursive: true, force: true });
 for (const port of ports) writeProgramModules('.', { owner: 'hermitsh', folder: `dist/programs/${port.name}` }, port);
 copyFileSync('src/platform/program.d.ts', 'dist/programs/package.d.ts');
 

@@ -34,8 +34,8 @@ export class SlotPool {
     workers: boolean,
     readonly memoryBytes: number,
   ) {
-    this.inWorkers = workers && platform.startWorker !== undefined;
-    this.size = this.inWorkers ? slots : 1;
+    this.inWorkers = platform.feignsWorkers || (workers && platform.startWorker !== undefined);
+    this.size = this.inWorkers && !platform.feignsWorkers ? slots : 1;
     if (memoryBytes === Infinity) return;
     // Workers that cannot share memory could not see each other's use, so one has to hold all the sandboxes.
     const mayShare = typeof SharedArrayBuffer === 'function' && globalThis.crossOriginIsolated !== false;

@@ -31,6 +31,20 @@ function startWorker(receive: (message: unknown) => void, lost: (reason: string)
   };
 }
 
+/** A service worker can neither start a worker nor import the kernel late, so the worker's script runs on its own thread. */
+function startOnThisThread(receive: (message: unknown) => void): WorkerHandle {
+  const line = new EventTarget();
+  const answer = (message: unknown): void => queueMicrotask(() => receive(message));
+  new Function('addEventListener', 'postMessage', workerSource)(line.addEventListener.bind(line), answer);
+  return {
+    post: (data) => queueMicrotask(() => line.dispatchEvent(new MessageEvent('message', { data }))),
+    keepAlive: () => {},
+    terminate: () => {},
+  };
+}
+
+const isServiceWorker = 'ServiceWorkerGlobalScope' in globalThis;
+
 export const platform: Platform = {
   loop,
   cores: Math.min(navigator.hardwareConcurrency, MAX_DEFAULT_SLOTS),
@@ -48,8 +62,8 @@ export const platform: Platform = {
     init: { cache: 'no-store', referrerPolicy: 'no-referrer' },
   },
 
-  // A service worker cannot start workers.
-  startWorker: 'Worker' in globalThis ? startWorker : undefined,
+  startWorker: isServiceWorker ? startOnThisThread : 'Worker' in globalThis ? startWorker : undefined,
+  feignsWorkers: isServiceWorker,
 
   poolBudget: (threads: number) => ({
     instances: Math.max(2, Math.floor(MEMORIES_PER_PAGE / threads)),
