@@ -8,7 +8,7 @@ import { Sandbox } from 'hermitsh';
 import { describe, expect, test } from 'vitest';
 import { acceptTls } from '../../src/host/network/tls/server.ts';
 import { FUZZ_TIMEOUT, fuzzSettings } from '../support/fuzz.ts';
-import { listening, serve } from './servers.ts';
+import { clientHello, listening, serve } from './servers.ts';
 
 const AUTHORITY = '/etc/ssl/certs/ca-certificates.crt';
 const ALLOW = [
@@ -110,6 +110,12 @@ describe('http', () => {
     expect(await ask()).toBe('inside\n');
   });
 
+  test('an allowed name resolves in any case, and another names the option', async () => {
+    await using sandbox = await withMock();
+    const { stdout, stderr } = await sandbox.exec('nc -N A.test 80; echo >/dev/tcp/c.test/80', { stdin: get('/v1') });
+    expect([statuses(stdout), stderr]).toEqual([[200], expect.stringMatching(/name resolution.*network\.allow/)]);
+  });
+
   test('a fork has the names of its own option', async () => {
     await using sandbox = await withMock();
     await using fork = await sandbox.fork({ network: { allow: ['https://c.test'] } });
@@ -174,11 +180,7 @@ describe('https', () => {
   });
 
   test('a damaged hello ends the handshake, and nothing else', { timeout: FUZZ_TIMEOUT }, async () => {
-    const socket = new Duplex({ read() {}, write: (bytes) => socket.emit('hello', bytes) });
-    const sent = once(socket, 'hello');
-    const client = connect({ socket, servername: 'a.test', ecdhCurve: 'X25519' });
-    const [hello] = await sent;
-    client.destroy();
+    const hello = await clientHello();
     const damage = fc.array(fc.tuple(fc.nat(hello.length - 1), fc.nat(255)), { maxLength: 4 });
     const property = fc.asyncProperty(damage, fc.nat(hello.length), async (changes, cut) => {
       const bytes = Uint8Array.from(hello);

@@ -1,7 +1,8 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { type Engine, startEngine } from '../support/engines.ts';
+import { answerHello } from './in-engine.ts';
 import { EVERYWHERE, natively, ON_SERVERS, startOrigin, withHelpers } from './origin.ts';
-import { serve } from './servers.ts';
+import { clientHello, serve } from './servers.ts';
 
 describe.each(['chromium', 'firefox', 'workerd'] as const)('%s', (name) => {
   let engine: Engine;
@@ -42,6 +43,13 @@ describe.each(['chromium', 'firefox', 'workerd'] as const)('%s', (name) => {
     await using origin = await startOrigin();
     const script = `exec 2>&1; URL=${origin.url}; c() { curl -sS "\${@:2}" $URL$1; }; ${body}`;
     expect(await engine.call('run', origin.url, script)).toContain(reason);
+  });
+
+  test("the gateway's TLS is the same as in Node, byte for byte", async () => {
+    const hello = (await clientHello()).toString('base64');
+    const expected = await answerHello(hello);
+    expect(expected).toMatch(/^ 16 03 03.{1200,}BEGIN CERTIFICATE/s);
+    expect(await engine.call('answerHello', hello)).toBe(expected);
   });
 
   test('curl goes through its fetch', async () => {

@@ -13,6 +13,14 @@ export async function fetchFromServer() {
   return [response.headers.get('set-cookie'), await response.text()];
 }
 
+/** The gateway's answer to a TLS hello, given in base64. */
+export async function answerHello(hello: string) {
+  const network = { allow: ['https://a.test'] };
+  await using sandbox = await Sandbox.create({ network, deterministic: true, programs: globalThis.edgePrograms });
+  const script = `base64 -d | nc -N a.test 443 | od -An -v -tx1; cat /etc/ssl/certs/ca-certificates.crt`;
+  return (await sandbox.exec(script, { stdin: hello })).stdout;
+}
+
 export async function run(allowed: string, script: string) {
   await globalThis.cookieStore?.set('ambient', '1');
   await using sandbox = await Sandbox.create({ network: { allow: [allowed] }, programs: globalThis.edgePrograms });

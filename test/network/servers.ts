@@ -1,6 +1,8 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { createServer, type IncomingMessage, type RequestListener } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { Duplex } from 'node:stream';
+import { connect } from 'node:tls';
 import type { Sandbox } from 'hermitsh';
 
 /** A server on this machine's loopback, which remembers what it was asked. */
@@ -27,6 +29,14 @@ export async function listening(sandbox: Sandbox, script: string) {
   const execution = await sandbox.spawn('bash', ['-c', script]);
   await opened;
   return execution;
+}
+
+/** The first bytes of Node's TLS client. */
+export async function clientHello() {
+  let write: (bytes: Buffer) => void;
+  const hello = new Promise<Buffer>((resolve) => (write = resolve));
+  const client = connect({ socket: new Duplex({ read() {}, write }), servername: 'a.test', ecdhCurve: 'X25519' });
+  return hello.finally(() => client.destroy());
 }
 
 /** The npm package ws, as `files` for a sandbox. */

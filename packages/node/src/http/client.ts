@@ -57,7 +57,7 @@ export class ClientRequest extends OutgoingMessage {
       (error: Error | null, socket: Socket, viaGateway: boolean, refused?: Error): void => {
         if (error) return void this.#fail(error);
         this.#target = (viaGateway ? `${this.protocol}//${authority}` : '') + this.path;
-        this.#listen(socket, viaGateway, refused);
+        this.#listen(socket, refused);
         if (!this.destroyed) socket.write(`${this.method} ${this.#target}`, 'latin1');
         this.assignSocket(socket);
       },
@@ -89,7 +89,7 @@ export class ClientRequest extends OutgoingMessage {
     else this.emit('error', error);
   }
 
-  #listen(socket: Socket, viaGateway: boolean, refused?: Error): void {
+  #listen(socket: Socket, refused?: Error): void {
     const fail = (error: Error): void => {
       if (!this.res?.complete) this.#fail(error);
       socket.destroy();
@@ -105,7 +105,8 @@ export class ClientRequest extends OutgoingMessage {
         this.emit('upgrade', response, socket.off('error', fail), head);
       },
       onMessage: (response: IncomingMessage): void => {
-        if (viaGateway && response.headers['hermitsh-error']) return void fail(gatewayError(response, refused));
+        // The gateway also answers at an allowed loopback address.
+        if (response.headers['hermitsh-error']) return void fail(gatewayError(response, refused));
         if ((response.statusCode as number) < 200)
           return void this.emit(response.statusCode === 100 ? 'continue' : 'information', response);
         this.res = Object.assign(response, { req: this });
