@@ -144,6 +144,7 @@ test.each([
   "'i'.toLocaleUpperCase('tr')",
   "require('vm').runInThisContext('1', { timeout: 5 })",
   "require('child_process').fork('a.js', { serialization: 'advanced' })",
+  "require('http').get('http://localhost', { agent: { connect() {} } })",
   "require('child_process').spawnSync('id', { uid: 0 })",
   "require('fs').writeFileSync(Buffer.of(0xff), '')",
   "require('node:test')('counted', { plan: 1 }, () => {})",

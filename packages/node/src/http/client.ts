@@ -37,6 +37,9 @@ export class ClientRequest extends OutgoingMessage {
     requireToken(this.method, 'Method');
     if (/[^\x21-\xff]/.test(this.path + this.host))
       throw nodeError('ERR_UNESCAPED_CHARACTERS', 'Request path contains unescaped characters', TypeError);
+    // Proxies' agents have this method. To ignore it would send the request another way than was asked.
+    if (options.agent?.connect)
+      throw nodeError('ERR_NOT_IMPLEMENTED', "An agent's own connection, as to a proxy, is not implemented");
     this.#tlsHeader = this.protocol === 'https:' ? tlsHeader(options, options.agent, this.host) : '';
     const port = Number(options.port || DEFAULT_PORTS[this.protocol]);
     const authority =
