@@ -8,7 +8,7 @@ const say = (text) => ({ type: 'text', text });
 function* script() {
   yield bash('cat slug.sh; bash test.sh');
   for (const kept of ['a-z', 'a-z0-9']) {
-    const { exitCode } = yield bash(`sed -i "s/tr ' '/tr -cs '${kept}\\\\n'/" slug.sh && bash test.sh`);
+    const { exitCode } = yield bash(`sed -i "s/tr ' ' '-'/sed -E 's,[^${kept}]+,-,g'/" slug.sh && bash test.sh`);
     if (exitCode === 0) return say('Each run of other characters now becomes one dash, and the tests pass.');
     yield undo;
   }

@@ -26,9 +26,8 @@ test('the shell, its jobs and its changes outlast the server, and are reviewed a
   const { repo, state, flags, read } = newProject();
   const first = await startMcp(...flags);
   await first.bash('x=kept; echo more >> a; rm b; mkdir new; cd new; echo c > c; sleep 1000 &');
-  const stored = readFileSync(state);
   const { stdout: patch } = hermitsh('diff', state);
-  expect([patch, readFileSync(state)]).toEqual([await first.text('diff', {}), stored]);
+  expect(patch).toBe(await first.text('diff', {}));
   expect(
     spawnSync('git', ['apply', '--check', '--stat'], { cwd: repo, input: patch, encoding: 'utf8' }).stdout,
   ).toContain('3 files changed');
@@ -39,7 +38,9 @@ test('the shell, its jobs and its changes outlast the server, and are reviewed a
     expect(hermitsh(...args)).toMatchObject({ status: 1, stderr: expect.stringContaining('is in use') });
   await first.kill('SIGKILL');
 
+  const stored = readFileSync(state);
   expect(hermitsh('diff', state, 'new').stdout).toMatch(/^diff --git a\/c b\/c\n/);
+  expect(readFileSync(state).equals(stored)).toBe(true);
   expect(hermitsh('apply', state, 'a')).toMatchObject({ status: 0, stdout: 'modified /repo/a\n' });
   expect([read('a'), read('b')]).toEqual(['a\nmore\n', 'b\n']);
   expect(hermitsh('apply', state).stdout).toBe('deleted /repo/b\nadded /repo/new\nadded /repo/new/c\n');

@@ -1,6 +1,8 @@
 import { Runtime } from 'hermitsh';
 import { afterAll, expect, test } from 'vitest';
+import { STAND_STILL } from '../../src/base/stand-still.ts';
 import { memoryStore } from '../stores/memory-store.ts';
+import { forge } from './forge.ts';
 
 // With a limit, as in the servers.
 const runtime = new Runtime({ memoryBytes: 1 << 30 });
@@ -83,4 +85,16 @@ test('a run that a crash has cut off is stopped after its timeout, and one witho
   const left = (await second.processes()).map(({ argv }) => argv.join(' '));
   expect(left).toEqual(['bash -c ', 'sleep 1001', 'sleep 1002']);
   expect((await (await second.session('s')).exec('echo $x')).stdout).toBe('kept\n');
+});
+
+test('a session of another build keeps its variables and its notice, also if it is first opened to apply changes', async () => {
+  await using old = await runtime.create();
+  await (await old.session('s')).exec('x=kept');
+  const snapshot = forge(await old.snapshot({ live: true }), ({ outline }) => Object.assign(outline, { version: 0 }));
+  const store = memoryStore();
+  await (await runtime.create({ snapshot, store, live: true, [STAND_STILL]: true })).dispose();
+  await using sandbox = await runtime.create({ store, live: true });
+  const session = await sandbox.session('s');
+  await expect(session.exec(':')).rejects.toThrow('another build');
+  expect((await session.exec('echo $x')).stdout).toBe('kept\n');
 });
