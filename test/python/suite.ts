@@ -84,8 +84,11 @@ export async function runModule(module: string, create: (options: SandboxOptions
   const counted = await countedTests(library, module);
   const names = FOLDERS.flatMap((folder) => filesIn(join(library, folder)).map((name) => join(folder, name)));
   const files = Object.fromEntries(names.map((name) => [`/suite/${name}`, () => readFile(join(library, name))]));
+  // Debian's library has these, and some tests start a Python that ignores PYTHONPATH.
+  const support = names.filter((name) => /^test\/(support\/|__init__)/.test(name));
+  const shipped = Object.fromEntries(support.map((name) => [`/usr/lib/python3.11/${name}`, files[`/suite/${name}`]]));
   const sandbox = await create({
-    files: { ...files, '/suite/report.py': readFileSync(REPORTER) },
+    files: { ...files, ...shipped, '/suite/report.py': readFileSync(REPORTER) },
     env: { PYTHONPATH: '/suite' },
   });
   const results = await runTests(counted, async (tests) => {
