@@ -199,6 +199,18 @@ static void spinners(void) {
   SHOW(join(plain) && join(atomic));
 }
 
+static void *hog(void *unused) {
+  while (!flag) pthread_mutex_lock(&lock), sched_yield(), pthread_mutex_unlock(&lock);
+  return unused;
+}
+
+static void hogged_lock(void) {
+  pthread_t thread = start(hog, 0);
+  usleep(2000);
+  RESULT(pthread_mutex_lock(&lock));
+  flag = 1, pthread_mutex_unlock(&lock), join(thread);
+}
+
 static void *sleep_on(void *unused) { return pause(), unused; }
 static void *read_input(void *unused) { return (void *)(long)getchar(); }
 static void *exit_with(void *status) { exit((long)status); }
@@ -381,6 +393,6 @@ int main(int count, char **arguments) {
   CASE(in_step) CASE(at_once) CASE(spinners) CASE(exit_in_thread) CASE(exit_beside_reader) CASE(first_ends_first)
   CASE(exec_in_thread) CASE(fork_in_thread) CASE(detached) CASE(cancelling) CASE(process_signals) CASE(broken_pipe)
   CASE(closed_while_read) CASE(robust) CASE(jumps) CASE(counted_in_proc) CASE(stack_overflow) CASE(trapping)
-  CASE(deadlock) CASE(for_ever) CASE(too_many) CASE(until_told)
+  CASE(deadlock) CASE(for_ever) CASE(too_many) CASE(until_told) CASE(hogged_lock)
   abort();
 }

@@ -64,6 +64,14 @@ test.each(['deadlock', 'for_ever'])('a timeout ends %s, and every thread with it
   expect((await sandbox.exec('thread-calls too_many')).stdout).toBe('3: Resource temporarily unavailable\n');
 });
 
+test('a lock that is let go only for moments still goes to the thread that waits for it', async () => {
+  const { stdout } = await onOurKernel(
+    { script: 'timeout 1 thread-calls hogged_lock' },
+    { ...probe, deterministic: true },
+  );
+  expect(stdout).toBe('pthread_mutex_lock(&lock): Success\n');
+});
+
 test('a thread that traps ends its process only', async () => {
   expect((await onOurKernel({ script: run('trapping') }, probe)).stdout).toBe('status 139\n');
 });

@@ -37,9 +37,8 @@ export function createThread(guest: PortedGuest, registers: Pointer, tidOut: Poi
 export function exitThread(guest: PortedGuest, word: Pointer): 0 {
   const { memory, calls, process } = guest;
   memory.set32(word, 0);
-  calls.futexWake(process, word, Infinity);
   guest.threads?.delete(process.thread.tid);
-  calls.exitThread(process);
+  calls.exitThread(process, word);
   guest.abandon();
   return 0;
 }

@@ -1,5 +1,5 @@
 import { LAST_SIGNAL, RLIMIT_NPROC } from '../../base/constants.ts';
-import { EAGAIN, EINVAL, type Errno, ESRCH, ETIMEDOUT } from '../../base/errno.ts';
+import { BLOCKED, EAGAIN, EINVAL, type Errno, ESRCH, ETIMEDOUT } from '../../base/errno.ts';
 import { exitProcess } from '../process/lifecycle.ts';
 import type { Process } from '../process/process.ts';
 import { Thread } from '../process/thread.ts';
@@ -8,6 +8,17 @@ const FUEL_PER_THREAD = 500;
 const SI_TKILL = -6;
 
 const ticketOf = ({ call }: Thread): number => call?.futex?.ticket ?? 0;
+
+/** Wakes the `count` threads that have waited longest at `address`, and returns how many there were. */
+function wakeAt({ threads }: Process, address: number, count: number): number {
+  const waiters = threads.filter(({ call }) => call?.futex?.address === address && !call.futex.woken);
+  const chosen = waiters.sort((a, b) => ticketOf(a) - ticketOf(b)).slice(0, Math.max(1, count));
+  for (const thread of chosen) {
+    if (thread.call?.futex) thread.call.futex.woken = true;
+    thread.wake();
+  }
+  return chosen.length;
+}
 
 export const threadCalls = {
   /** Returns the new thread's id. The caller's task must know what to run for it. */
@@ -22,8 +33,9 @@ export const threadCalls = {
     return thread.tid;
   },
 
-  /** The process ends with its last thread. */
-  exitThread(process: Process): 0 {
+  /** It wakes all who wait at `address`. The process ends with its last thread. */
+  exitThread(process: Process, address: number): 0 {
+    wakeAt(process, address, Infinity);
     const { thread, threads } = process;
     if (threads.length === 1) {
       exitProcess(process, 0);
@@ -60,14 +72,16 @@ export const threadCalls = {
       : process.block(undefined, deadline);
   },
 
-  /** Wakes the `count` threads that have waited longest at `address`, and returns how many there were. */
-  futexWake(process: Process, address: number, count: number): number {
-    const waiters = process.threads.filter(({ call }) => call?.futex?.address === address && !call.futex.woken);
-    const chosen = waiters.sort((a, b) => ticketOf(a) - ticketOf(b)).slice(0, Math.max(1, count));
-    for (const thread of chosen) {
-      if (thread.call?.futex) thread.call.futex.woken = true;
-      thread.wake();
-    }
-    return chosen.length;
+  /**
+   * Returns how many it woke, once they have had a turn. Otherwise a thread that lets go of a lock only for moments, as
+   * Python's do, would nearly always hold it again by the time that they ran.
+   */
+  futexWake(process: Process, address: number, count: number): number | Errno {
+    if (process.call) return process.call.progress;
+    const woken = wakeAt(process, address, count);
+    if (woken === 0) return 0;
+    process.continuedCall().progress = woken;
+    process.kernel.runQueue.endTurn();
+    return BLOCKED;
   },
 };
