@@ -126,9 +126,9 @@ export async function runLeg(run, place, from?: string | null, stopAt?: number |
       if (isOver) return;
       isSaving = true;
       resolve(sandbox.snapshot({ live: true }));
-      // Saving takes turns. The first of these is answered when that is done, and the second holds it until we can.
+      // Saving takes turns. The first call is answered when that is done, and the others hold the sandbox until we can.
       const saved = sandbox.processes();
-      sandbox.checkpoint().catch(() => {});
+      for (let holds = 0; holds < 2; holds++) sandbox.checkpoint().catch(() => {});
       await saved.catch(() => {});
       slot.isStopped = !isClosed;
     };
