@@ -86,3 +86,19 @@ print(hashlib.scrypt(b"a", salt=b"b", n=16, r=1, p=1).hex(), hashlib.pbkdf2_hmac
     curses: `TERM=vt100 python3 -c 'import curses as c, curses.panel; c.setupterm(); print(c.tparm(c.tigetstr("cup"), 1, 2))'`,
   }),
 )('%s is as on Debian', (_, script) => expectSameAsLinux(script, { programs }));
+
+test('a live snapshot keeps a descriptor that is on its way, and the authority that a process has loaded', async () => {
+  const source = `import os, socket, ssl, time, urllib.request
+context = ssl.create_default_context()
+(a, b), (r, w) = socket.socketpair(), os.pipe()
+os.write(w, b"piped"); socket.send_fds(a, [b"x"], [r]); os.close(r)
+open("ready", "w")
+while not os.path.exists("go"): time.sleep(0.05)
+print(os.read(socket.recv_fds(b, 1, 1)[1][0], 9), urllib.request.urlopen("https://api.test", context=context).read())`;
+  const options = { programs, network: { allow: ['https://api.test'], fetch: () => new Response('fetched') } };
+  await using sandbox = await Sandbox.create({ ...options, files: { 'a.py': source } });
+  await run(sandbox, '(python3 a.py; touch done) &>out & until [ -e ready -o -e done ]; do sleep 0.05; done');
+  await using resumed = await Sandbox.create({ ...options, snapshot: await sandbox.snapshot({ live: true }) });
+  const { stdout } = await run(resumed, 'touch go; until [ -e done ]; do sleep 0.05; done; cat out');
+  expect(stdout).toBe("b'piped' b'fetched'\n");
+});
