@@ -18,16 +18,26 @@ const inlineSlots = new WeakMap<EventLoop, Promise<Slot>>();
 
 /** The same messages, passed on the caller's thread. Each arrives as a microtask, so that neither side is re-entered. */
 function connectInline(
-  { loop, createHash }: Platform,
+  { loop, createHash, feignsWorkers, startWorker }: Platform,
   receive: (message: unknown) => void,
   lost: (reason: string) => void,
 ): WorkerHandle {
   const slot =
     inlineSlots.get(loop) ?? import('../worker/slot.ts').then(({ Slot }) => new Slot(loop, false, createHash));
   inlineSlots.set(loop, slot);
-  const failed = (error: Error): void => lost(error.message);
+  let feigned: WorkerHandle | undefined;
+  // A service worker has the module only if a bundler has put it in its script.
+  const failed = (error: Error, order: unknown): void => {
+    feigned ??= feignsWorkers ? startWorker?.(receive, lost) : undefined;
+    if (feigned) feigned.post(order);
+    else lost(error.message);
+  };
   const answer: Post = (message) => void Promise.resolve(message).then(receive);
-  const post: Post = (order) => void slot.then((ready) => ready.obey(order as Order, answer), failed);
+  const post: Post = (order) =>
+    void slot.then(
+      (ready) => ready.obey(order as Order, answer),
+      (error) => failed(error, order),
+    );
   return { post, keepAlive: () => {}, terminate: () => {} };
 }
 
@@ -53,7 +63,9 @@ export class SlotHandle {
     const receive = (update: unknown): void => this.tenants.get((update as Update)[0])?.update(update as Update);
     const lost = (reason: string): void => this.end(reason);
     this.#worker =
-      inWorker && platform.startWorker ? platform.startWorker(receive, lost) : connectInline(platform, receive, lost);
+      inWorker && platform.startWorker && !platform.feignsWorkers
+        ? platform.startWorker(receive, lost)
+        : connectInline(platform, receive, lost);
     this.#worker.keepAlive(false);
     this.post(['setUp', budget]);
   }

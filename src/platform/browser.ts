@@ -32,10 +32,14 @@ function startWorker(receive: (message: unknown) => void, lost: (reason: string)
 }
 
 /** A service worker can neither start a worker nor import the kernel late, so the worker's script runs on its own thread. */
-function startOnThisThread(receive: (message: unknown) => void): WorkerHandle {
+function startOnThisThread(receive: (message: unknown) => void, lost: (reason: string) => void): WorkerHandle {
   const line = new EventTarget();
   const answer = (message: unknown): void => queueMicrotask(() => receive(message));
-  new Function('addEventListener', 'postMessage', workerSource)(line.addEventListener.bind(line), answer);
+  try {
+    new Function('addEventListener', 'postMessage', workerSource)(line.addEventListener.bind(line), answer);
+  } catch {
+    lost("its Content-Security-Policy forbids eval; bundle the service worker into one file, or allow 'unsafe-eval'");
+  }
   return {
     post: (data) => queueMicrotask(() => line.dispatchEvent(new MessageEvent('message', { data }))),
     keepAlive: () => {},

@@ -93,7 +93,7 @@ export interface Platform {
   readonly defaultLimits: Limits;
   /** The default for a Runtime's `memoryBytes`. */
   readonly runtimeMemoryBytes?: number;
-  /** Its workers run on the caller's thread, and are the only way to a kernel. */
+  /** Its workers run on the caller's thread, and may be the only way to a kernel. */
   readonly feignsWorkers?: boolean;
   /** Absent where there are no workers. `lost` is called at most once. Only browsers use `script`. */
   startWorker?(receive: (message: unknown) => void, lost: (reason: string) => void, script?: URL): WorkerHandle;

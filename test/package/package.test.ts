@@ -232,18 +232,25 @@ describe('in a browser', () => {
     expect(cdn.requests).not.toContain('/programs/sed/sed.wasm');
   });
 
+  const register = `navigator.serviceWorker.register('/inner.js', { type: 'module' })`;
   test.each([
-    ['a worker', `new Worker('/inner.js', { type: 'module' })`],
-    ['a service worker', `navigator.serviceWorker.register('/inner.js', { type: 'module' })`],
-  ])('inside %s', async (_, start) => {
+    ['a worker', `new Worker('/inner.js', { type: 'module' })`, false],
+    ['a service worker', register, false],
+    ['a bundled service worker that may not use eval', register, true],
+  ])('inside %s', async (_, start, isStrict) => {
+    const engine = '/node_modules/hermitsh/dist/browser-engine.js';
+    const bundling = ['--bundle', '--format=esm', '--external:./preview-view.js', join(project, engine)];
+    const bundled = isStrict && { [engine]: await run(project, ownTool('esbuild'), ...bundling) };
+    const headers = isStrict ? { 'content-security-policy': "script-src 'self' 'wasm-unsafe-eval'" } : {};
     const channel = `new BroadcastChannel('outcome')`;
     const pages = {
       '/main.js': `globalThis.outcome = new Promise((done) => (${channel}.onmessage = ({ data }) => done(data))); ${start}`,
       '/inner.js': `${unbundled('/node_modules/hermitsh/dist/')}
         const told = outcome.then((text) => ${channel}.postMessage(text));
         addEventListener('install', (event) => event.waitUntil(told));`,
+      ...bundled,
     };
-    expect(await outcomeAt((await serve('', { pages })).url)).toBe(OUTPUT);
+    expect(await outcomeAt((await serve('', { pages, headers })).url)).toBe(OUTPUT);
   });
 
   test('under a strict Content-Security-Policy, with its files where the caller says', async () => {
