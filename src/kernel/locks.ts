@@ -35,6 +35,10 @@ export class Locks {
 
   constructor(readonly kernel: { readonly memory: MemoryAccount }) {}
 
+  get areHeld(): boolean {
+    return this.#byInode.size > 0;
+  }
+
   hasRoom(ino: number): boolean {
     return this.count(ino) < MAX_LOCKS_PER_FILE && this.kernel.memory.hasRoomFor(LOCK_BYTES);
   }
@@ -89,7 +93,7 @@ export class Locks {
 
   /** POSIX: closing any descriptor of a file drops the process's record locks on it. */
   descriptorClosed(owner: object, file: OpenFile): void {
-    if (this.#byInode.size > 0) this.#keep(file.inode.identity, (held) => (held.owner === owner ? [] : [held]));
+    if (this.areHeld) this.#keep(file.inode.identity, (held) => (held.owner === owner ? [] : [held]));
   }
 
   save(): Fields {

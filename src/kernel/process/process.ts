@@ -271,7 +271,7 @@ export class Process implements Caller {
     this.wake();
     this.endCall();
     this.kernel.timers.cancel(this.alarm?.timer);
-    this.descriptors.closeAll();
+    this.descriptors.closeAll(this.kernel.locks.areHeld || this.kernel.watches !== undefined);
     this.semaphores?.closeAll();
     this.cwd = this.volume.root;
     this.task?.dispose();
