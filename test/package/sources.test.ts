@@ -45,6 +45,11 @@ describe('the source archive', () => {
       for (const [, expected, file] of text.matchAll(/^ (\w{64}) \d+ (\S+)$/gm))
         expect(sum(join(dirname(path), file)), file).toBe(expected);
     }
+    for (const folder of readdirSync(join(unpacked, 'installed'))) {
+      const [name, version] = folder.split('_');
+      expect(filesIn(join(unpacked, 'installed', folder)).join('\n'), folder).toMatch(/\.(rs|py|whl)$/m);
+      found[name] = version;
+    }
     const read = (path: string) => JSON.parse(readFileSync(join(ROOT, path), 'utf8'));
     const optional = readdirSync(join(ROOT, 'packages'))
       .filter((name) => !EXTRAS.includes(name))

@@ -1,11 +1,13 @@
 /** The build machine, and the packages that it needs. */
 import { execFileSync, spawnSync } from 'node:child_process';
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, statSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
 import { withLock } from './cache.ts';
 
 const OS_RELEASE = '/etc/os-release';
 const BUSY_PAUSE_MS = 1000;
+const SOURCE_FIELDS = ['source:Package', 'source:Version', 'Package'];
+const SOURCE_ROW = `${SOURCE_FIELDS.map((field: string): string => `\${${field}}`).join(' ')}\n`;
 
 /** The compiler, the tools and the glibc from which tables are made are all Debian 12's. */
 export function requireDebian12(
@@ -24,14 +26,25 @@ function isInstalled(name: string): boolean {
 /** The sources of the installed packages that a file lists, each once, with Debian's account of its licences. */
 export function sourcesOfInstalled(list: string): { name: string; version: string; notice: string }[] {
   const names = readFileSync(list, 'utf8').trim().split(/\s+/);
-  const format = ['source:Package', 'source:Version', 'Package'].map((field: string): string => `\${${field}}`);
-  const rows = execFileSync('dpkg-query', ['-Wf', `${format.join(' ')}\n`, ...names], { encoding: 'utf8' });
+  const rows = execFileSync('dpkg-query', ['-Wf', SOURCE_ROW, ...names], { encoding: 'utf8' });
   const bySource = new Map(rows.match(/.+/g)?.map((row: string) => [row.split(' ')[0], row.split(' ')] as const));
   return [...bySource.values()].map(([name, version, installed]: string[]) => ({
     name,
     version,
     notice: `==== ${name}: copyright ====\n\n${readFileSync(`/usr/share/doc/${installed}/copyright`, 'utf8')}`,
   }));
+}
+
+/** The files of every installed package that is made from this revision of a source. */
+export function filesOfInstalled(source: string, version: string): string[] {
+  const query = (...args: string[]): string[] =>
+    execFileSync('dpkg-query', args, { encoding: 'utf8', maxBuffer: Infinity }).match(/.+/g) ?? [];
+  const start = `${source} ${version} `;
+  const names = query('-Wf', SOURCE_ROW)
+    .filter((row: string): boolean => row.startsWith(start))
+    .map((row: string): string => row.slice(start.length));
+  if (names.length === 0) throw new Error(`a package was built from ${source} ${version}, which is not installed`);
+  return query('-L', ...names).filter((path: string): boolean => existsSync(path) && statSync(path).isFile());
 }
 
 /** Runs an apt command, again while another holds its lock. apt's own timeout covers only one of its locks. */
