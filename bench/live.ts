@@ -8,6 +8,7 @@ type SetUp = (sandbox: Sandbox) => Promise<unknown>;
 
 const ROUNDS = 41;
 const FRESH_ROUNDS = 5;
+const WARM_UP_ROUNDS = 400;
 const SERVER: SandboxOptions = {
   programs: await installedPackages(),
   files: Object.fromEntries(Array.from({ length: 10_000 }, (_, n) => [`data/f${n}`, `file ${n}\n`])),
@@ -49,7 +50,9 @@ async function forks(setUp: SetUp, use: SetUp, options?: SandboxOptions): Promis
   const used = (): Promise<Sandbox> => fork().then(async (copy) => use(copy).then(() => copy));
   const work = (): Promise<unknown> => use(parent);
   const afresh = await toMake(() => prepared(setUp, options), options ? FRESH_ROUNDS : ROUNDS);
-  return `${await toMake(fork, ROUNDS, work)}; with its first answer ${await toMake(used, ROUNDS, work)}; afresh ${afresh}`;
+  const first = await toMake(fork, ROUNDS, work);
+  await toMake(fork, WARM_UP_ROUNDS, work);
+  return `${first} at first, and ${await toMake(fork, ROUNDS, work)} once warm; with its first answer ${await toMake(used, ROUNDS, work)}; afresh ${afresh}`;
 }
 
 async function snapshots(setUp: SetUp, options?: SandboxOptions): Promise<string> {
