@@ -6,8 +6,6 @@ import { withLock } from './cache.ts';
 
 const OS_RELEASE = '/etc/os-release';
 const BUSY_PAUSE_MS = 1000;
-const SOURCE_FIELDS = ['source:Package', 'source:Version', 'Package'];
-const SOURCE_ROW = `${SOURCE_FIELDS.map((field: string): string => `\${${field}}`).join(' ')}\n`;
 
 /** The compiler, the tools and the glibc from which tables are made are all Debian 12's. */
 export function requireDebian12(
@@ -23,11 +21,20 @@ function isInstalled(name: string): boolean {
   return spawnSync('dpkg-query', ['--status', name], { encoding: 'utf8' }).stdout.includes('ok installed');
 }
 
+function queryLines(...args: string[]): string[] {
+  return execFileSync('dpkg-query', args, { encoding: 'utf8', maxBuffer: Infinity }).match(/.+/g) ?? [];
+}
+
+/** The source, its version and the name of each of these packages, or of every package. */
+function sourceRows(...names: string[]): string[][] {
+  const format = ['source:Package', 'source:Version', 'Package'].map((field: string): string => `\${${field}}`);
+  return queryLines('-Wf', `${format.join(' ')}\n`, ...names).map((row: string): string[] => row.split(' '));
+}
+
 /** The sources of the installed packages that a file lists, each once, with Debian's account of its licences. */
 export function sourcesOfInstalled(list: string): { name: string; version: string; notice: string }[] {
   const names = readFileSync(list, 'utf8').trim().split(/\s+/);
-  const rows = execFileSync('dpkg-query', ['-Wf', SOURCE_ROW, ...names], { encoding: 'utf8' });
-  const bySource = new Map(rows.match(/.+/g)?.map((row: string) => [row.split(' ')[0], row.split(' ')] as const));
+  const bySource = new Map(sourceRows(...names).map((row: string[]) => [row[0], row] as const));
   return [...bySource.values()].map(([name, version, installed]: string[]) => ({
     name,
     version,
@@ -37,14 +44,11 @@ export function sourcesOfInstalled(list: string): { name: string; version: strin
 
 /** The files of every installed package that is made from this revision of a source. */
 export function filesOfInstalled(source: string, version: string): string[] {
-  const query = (...args: string[]): string[] =>
-    execFileSync('dpkg-query', args, { encoding: 'utf8', maxBuffer: Infinity }).match(/.+/g) ?? [];
-  const start = `${source} ${version} `;
-  const names = query('-Wf', SOURCE_ROW)
-    .filter((row: string): boolean => row.startsWith(start))
-    .map((row: string): string => row.slice(start.length));
+  const names = sourceRows()
+    .filter(([name, revision]: string[]): boolean => name === source && revision === version)
+    .map(([, , installed]: string[]): string => installed);
   if (names.length === 0) throw new Error(`a package was built from ${source} ${version}, which is not installed`);
-  return query('-L', ...names).filter((path: string): boolean => existsSync(path) && statSync(path).isFile());
+  return queryLines('-L', ...names).filter((path: string): boolean => existsSync(path) && statSync(path).isFile());
 }
 
 /** Runs an apt command, again while another holds its lock. apt's own timeout covers only one of its locks. */
