@@ -1,18 +1,14 @@
 import { Terminal } from '@xterm/headless';
 import { expect, test } from 'vitest';
 import { type Create, inBothModes } from '../support/runtimes.ts';
+import { screenText } from '../support/screen.ts';
 
 /** A shell on an emulated screen. */
 async function open(create: Create, options = {}) {
   const sandbox = await create(options);
   const terminal = new Terminal({ cols: 80, rows: 24, allowProposedApi: true });
   const shell = await sandbox.startShell({ terminal });
-  const screen = () => {
-    const buffer = terminal.buffer.active;
-    return Array.from({ length: buffer.length }, (_, row) => buffer.getLine(row)?.translateToString(true))
-      .join('\n')
-      .trimEnd();
-  };
+  const screen = () => screenText(terminal);
   const shows = (pattern: RegExp) => expect.poll(screen, { timeout: 10_000, interval: 10 }).toMatch(pattern);
   await shows(/\$$/);
   return { sandbox, terminal, shell, shows, type: (keys: string) => terminal.input(keys) };

@@ -2,6 +2,7 @@ import { Terminal } from '@xterm/headless';
 import type { Sandbox, SandboxOptions } from 'hermitsh';
 import { expect, onTestFinished } from 'vitest';
 import type { Create } from '../support/runtimes.ts';
+import { screenText } from '../support/screen.ts';
 
 export function kept(sandbox: Sandbox) {
   onTestFinished(() => sandbox.dispose());
@@ -33,12 +34,7 @@ export const textOf = async (reader) => new Response((await reader).bytes()).tex
 
 export function screen(cols = 80, rows = 24) {
   const terminal = new Terminal({ cols, rows, allowProposedApi: true });
-  const text = () => {
-    const buffer = terminal.buffer.active;
-    return Array.from({ length: buffer.length }, (_, row) => buffer.getLine(row)?.translateToString(true))
-      .join('\n')
-      .trimEnd();
-  };
+  const text = () => screenText(terminal);
   const shows = (pattern: RegExp) => expect.poll(text, { timeout: 30_000, interval: 10 }).toMatch(pattern);
   return { terminal, text, shows };
 }
