@@ -1,5 +1,6 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 
+export type { PathsOption } from './api/changes.ts';
 export type { Checkpoint, SinceOption } from './api/checkpoint.ts';
 export type { Clock } from './api/clock.ts';
 export type { Coverage, FileCoverage } from './api/coverage.ts';
@@ -21,7 +22,7 @@ export type { ExecOptions } from './api/run/script-call.ts';
 export type { Session, SessionExecOptions, SessionResult } from './api/run/session.ts';
 export type { AttachShellOptions, Shell, ShellExit, ShellOptions, ShellTerminal } from './api/run/shell.ts';
 export { Runtime, type RuntimeOptions, type RuntimeStatus } from './api/runtime.ts';
-export { type PathsOption, Sandbox } from './api/sandbox.ts';
+export { Sandbox } from './api/sandbox.ts';
 export type { Data, DataStream } from './base/data.ts';
 export { type ExecResult, SandboxError, type SandboxErrorCode } from './base/errors.ts';
 export type { ChangeListener } from './host/change-feed.ts';

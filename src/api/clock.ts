@@ -12,7 +12,7 @@ export class Clock {
 
   /** Milliseconds since 1970, as `Date.now()` gives them. */
   now(): number {
-    return Math.floor(this.#determinism().epoch + this.#owner.link.elapsed);
+    return Math.floor(this.#determinism().epoch + this.#owner.link.residence.elapsed);
   }
 
   /** Runs the sandbox for that long on its clock, and then until every process waits. */

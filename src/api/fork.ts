@@ -3,11 +3,13 @@ import { limitMessage, SandboxError } from '../base/errors.ts';
 import { timestampAt } from '../fs/inode.ts';
 import { forkLink } from '../host/moments.ts';
 import type { SandboxLink } from '../host/sandbox-link.ts';
-import type { Determinism, HostServices } from '../protocol/slot.ts';
+import type { Determinism } from '../protocol/slot.ts';
 import { type Blueprint, blueprintOf } from './blueprint.ts';
 import type { Context } from './context.ts';
 import { addInitialFiles } from './files/initial-files.ts';
 import { determinismOf, type SandboxOptions, sandboxRules } from './options.ts';
+import type { Attachments } from './run/attachments.ts';
+import { hostServices } from './services.ts';
 
 type Commands = NonNullable<SandboxOptions['commands']>;
 
@@ -62,11 +64,12 @@ function determinismFor(
 export async function connectFork(
   { link, mounts }: Context,
   context: Context,
-  services: HostServices,
+  attachments: Attachments,
   blueprint: Blueprint,
   changes: ForkOptions,
 ): Promise<void> {
-  const { limits, programs } = blueprint;
+  const { limits, programs, sources } = blueprint;
+  const services = hostServices(context, programs, sources);
   const inherited = link.settings.deterministic;
   const lastChange = changes.deterministic && !inherited ? await lastChangeIn(link) : 0;
   const settings = {
@@ -83,6 +86,9 @@ export async function connectFork(
   const before = link.settings.limits;
   if (changes.files || limits.fsBytes < before.fsBytes || limits.files < before.files)
     await changeFiles(context, blueprint, changes);
+  const carryOn = changes.live ? await attachments.resume(undefined, 'copy') : undefined;
+  await context.checkAllowance();
+  carryOn?.();
 }
 
 async function changeFiles(
@@ -99,7 +105,7 @@ async function changeFiles(
   volume.limits = { bytes: limits.fsBytes, files: limits.files };
   volume.recordChanges();
   const { deterministic } = link.settings;
-  const time = timestampAt(deterministic ? deterministic.epoch + (link.carried?.elapsed ?? 0) : Date.now());
+  const time = timestampAt(deterministic ? deterministic.epoch + (link.residence.carried?.elapsed ?? 0) : Date.now());
   addInitialFiles(volume, time, sources, cwd, files);
   await mounts?.adopt(volume, time);
   const journal = volume.takeJournal();

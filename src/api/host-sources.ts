@@ -1,6 +1,6 @@
 import { type ByteString, byteStringToText } from '../base/bytes.ts';
 import type { Source } from '../fs/inode.ts';
-import { LoadFailure } from '../host/sandbox-link.ts';
+import { LoadFailure } from '../host/asks.ts';
 import type { Loaded } from '../kernel/sources.ts';
 import type { AddedPrograms } from './added-programs.ts';
 

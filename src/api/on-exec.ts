@@ -1,6 +1,6 @@
 import { byteStringToText, textToByteString } from '../base/bytes.ts';
 import { callbackError } from '../base/errors.ts';
-import { LoadFailure } from '../host/sandbox-link.ts';
+import { LoadFailure } from '../host/asks.ts';
 import type { ExecRequest, Verdict } from '../kernel/process/consent.ts';
 
 /** A program that is about to start. */

@@ -1,34 +1,26 @@
-import { type ByteString, decodeText } from '../base/bytes.ts';
 import { CallQueue } from '../base/call-queue.ts';
 import * as is from '../base/checks.ts';
 import { disposedError, type ExecResult, invalid, SandboxError } from '../base/errors.ts';
 import { INTRODUCTION, type Introduction } from '../base/introduction.ts';
-import { normalPath } from '../base/paths.ts';
-import { STAND_STILL } from '../base/stand-still.ts';
-import { USERS } from '../fs/credentials.ts';
-import { Volume } from '../fs/volume.ts';
 import { type ChangeListener, followChanges } from '../host/change-feed.ts';
-import type { RunGit } from '../host/mounts/patch.ts';
-import type { MountChange, Review } from '../host/mounts/review.ts';
+import type { MountChange } from '../host/mounts/review.ts';
 import type { Connection } from '../host/network/connection.ts';
 import type { PortListener } from '../host/network/host-network.ts';
 import { fetchFromPort } from '../host/network/port-fetch.ts';
 import { connect, type WebSocketConnection, type WebSocketOptions } from '../host/network/websocket.ts';
-import { SandboxLink } from '../host/sandbox-link.ts';
 import { type SnapshotOptions, takeSnapshot } from '../host/snapshots.ts';
-import { StoreWriter } from '../host/store.ts';
 import { Preview, type PreviewOptions } from '../preview/preview.ts';
-import type { HostServices } from '../protocol/slot.ts';
 import { type Blueprint, blueprintOf } from './blueprint.ts';
-import { type Checkpoint, Checkpoints, type SinceOption, sinceRules } from './checkpoint.ts';
+import { Changes, type PathsOption } from './changes.ts';
+import { type Checkpoint, Checkpoints, type SinceOption } from './checkpoint.ts';
 import type { Clock } from './clock.ts';
 import { BASH_PROGRAM, Context, type PlaceOptions, placeRules } from './context.ts';
 import type { Coverage } from './coverage.ts';
 import { introduce } from './describe.ts';
 import { addFault, type FaultOptions } from './faults.ts';
 import { SandboxFiles } from './files/files.ts';
-import { firstFiles } from './first-files.ts';
 import { connectFork, type ForkOptions, forkBlueprint } from './fork.ts';
+import { connectNew } from './opening.ts';
 import { checkSandboxOptions, type SandboxOptions } from './options.ts';
 import { type ProcessInfo, processInfo } from './processes.ts';
 import { Attachments } from './run/attachments.ts';
@@ -38,18 +30,6 @@ import { type ExecOptions, execRules, ScriptCall, scriptWithArguments } from './
 import type { Session } from './run/session.ts';
 import type { AttachShellOptions, Shell, ShellOptions } from './run/shell.ts';
 import { coreOf } from './runtime.ts';
-import { hostServices } from './services.ts';
-
-export interface PathsOption {
-  /** Only the changes at or below these. A relative path starts at the sandbox's `cwd`. */
-  paths?: readonly string[];
-}
-
-const MAX_PATCH_BYTES = 256 * 1024 * 1024;
-
-const pathsRules: is.Rules<PathsOption> = {
-  paths: ['an array of paths', (paths) => Array.isArray(paths) && paths.every(is.name[1])],
-};
 
 /** A small Linux machine in memory, with real bash and GNU tools. */
 export class Sandbox {
@@ -61,71 +41,30 @@ export class Sandbox {
   readonly #queue: CallQueue;
   readonly #checkpoints: Checkpoints;
   readonly #attachments: Attachments;
+  readonly #changes: Changes;
   /** Absent once it has been disposed. */
   #onDispose: (() => void)[] | undefined = [];
 
   static async create(given: SandboxOptions = {}): Promise<Sandbox> {
     checkSandboxOptions(given);
     const core = coreOf(given.runtime);
-    const { pool } = core;
-    const { loop } = pool.platform;
     // The worker starts, and bash loads, while all else is made. If bash cannot, the call that needs it will say why.
-    pool.choose();
+    core.pool.choose();
     const blueprint = blueprintOf(core, given);
-    const { limits, programs, sources } = blueprint;
-    programs.compile(BASH_PROGRAM).catch(() => {});
-
-    return Sandbox.#open(blueprint, async (context, services, attachments) => {
-      const volume = new Volume(programs.image.inodes);
-      volume.limits = { bytes: limits.fsBytes, files: limits.files };
-      volume.ownerId = USERS[context.user].user.real;
-      const store = given.store && new StoreWriter(given.store, volume, loop, given.live === true);
-      context.store = store;
-      const { deterministic, mounts, isStored, saved } = await firstFiles(given, volume, store, {
-        sources,
-        cwd: context.cwd,
-        loop,
-      });
-      const journaled = pool.inWorkers || store !== undefined || mounts !== undefined;
-      const settings = {
-        limits,
-        deterministic,
-        startedAt: loop.preciseNow(),
-        journaled,
-        mounts: mounts?.specs,
-        live: given.live,
-        standsStill: STAND_STILL in given,
-        user: context.user,
-        machine: given.machine,
-        endpoints: blueprint.policy.endpoints,
-        coverage: given.coverage,
-        supervised: given.onExec !== undefined,
-      };
-      const link = new SandboxLink(pool, programs, settings, services, volume);
-      context.connect(link, mounts);
-      if (saved) link.openLive(saved.carried);
-      const opened = link.request('ping', []);
-      await Promise.all([opened, given.cwd === undefined || context.checkCwd()]);
-      if (isStored) link.saves.store = store;
-      const carryOn = saved && (await attachments.resume(saved.patches, saved.how));
-      await context.checkAllowance();
-      if (!isStored) await store?.save(undefined, saved?.patches);
-      link.saves.store = store;
-      carryOn?.();
-      if (settings.standsStill) await attachments.recovered();
-    });
+    blueprint.programs.compile(BASH_PROGRAM).catch(() => {});
+    return Sandbox.#open(blueprint, (context, attachments) => connectNew(context, attachments, blueprint, given));
   }
 
-  /** `connect` must join the context to a kernel, which asks `services` for what it needs. */
+  /** `connect` must join the context to a kernel. */
   static async #open(
     blueprint: Blueprint,
-    connect: (context: Context, services: HostServices, attachments: Attachments) => Promise<void>,
+    connect: (context: Context, attachments: Attachments) => Promise<void>,
   ): Promise<Sandbox> {
-    const { core, options, policy, programs, sources } = blueprint;
+    const { core, options, policy, programs } = blueprint;
     const context = new Context(options, policy);
     const sandbox = new Sandbox(blueprint, context);
     try {
-      await connect(context, hostServices(context, programs, sources), sandbox.#attachments);
+      await connect(context, sandbox.#attachments);
       if (programs.image.standIns.length > 0) await context.link.request('placeStandIns', []);
       if (core.disposed) throw disposedError();
     } catch (error) {
@@ -144,6 +83,10 @@ export class Sandbox {
     this.#queue = new CallQueue(options.concurrency ?? 1);
     this.#checkpoints = new Checkpoints(context, this.#queue);
     this.#attachments = new Attachments(context);
+    const { runtime, programs } = options;
+    this.#changes = new Changes(context, this.#checkpoints, (scratch) =>
+      Sandbox.create({ runtime, programs, ...scratch }),
+    );
     this.fs = new SandboxFiles(context);
     this.clock = context.clock;
     core.sandboxes.add(this);
@@ -228,12 +171,9 @@ export class Sandbox {
     const blueprint = forkBlueprint(this.#blueprint, options);
     this.#checkAlive();
     const changes = { ...options };
-    return Sandbox.#open(blueprint, async (context, services, attachments) => {
-      await connectFork(this.#context, context, services, blueprint, changes);
-      const carryOn = changes.live ? await attachments.resume(undefined, 'copy') : undefined;
-      await context.checkAllowance();
-      carryOn?.();
-    });
+    return Sandbox.#open(blueprint, (context, attachments) =>
+      connectFork(this.#context, context, attachments, blueprint, changes),
+    );
   }
 
   /** Keeps this moment in memory, for `restore` and the option `since`. */
@@ -260,33 +200,25 @@ export class Sandbox {
   /** What has been added, modified and deleted in the mounts, or anywhere `since` a checkpoint, sorted by path. */
   async changes(options: SinceOption = {}): Promise<MountChange[]> {
     this.#checkAlive();
-    is.checkOptions('changes', options, sinceRules);
-    if (options.since) return this.#checkpoints.since(options.since, (since) => since.changes());
-    return this.#context.mounts ? this.#review('changes', (review) => review.changes()) : [];
+    return this.#changes.list(options);
   }
 
   /** Those changes as a patch that `git apply` takes. Names are relative to `path`: by default the only mount, or `cwd`. */
   async diff(options: SinceOption & { path?: string } = {}): Promise<string> {
     this.#checkAlive();
-    is.checkOptions('diff', options, { path: is.name, ...sinceRules });
-    const { cwd } = this.#context;
-    const path = options.path === undefined ? undefined : normalPath(cwd, options.path);
-    const git = gitLike(this.#blueprint.options);
-    if (options.since)
-      return this.#checkpoints.since(options.since, (since) => since.diff(path, normalPath(cwd, '.'), git));
-    return this.#review('diff', (review) => review.diff(path, git));
+    return this.#changes.diff(options);
   }
 
   /** Writes the ordinary mounts' changes to the host. With any conflict, it writes nothing. */
   async apply(options: PathsOption = {}): Promise<void> {
-    const paths = this.#pathsIn('apply', options);
-    return this.#review('apply', (review) => review.apply(paths));
+    this.#checkAlive();
+    return this.#changes.settle('apply', options);
   }
 
   /** Drops the ordinary mounts' changes, so that the host's files show again. */
   async discard(options: PathsOption = {}): Promise<void> {
-    const paths = this.#pathsIn('discard', options);
-    return this.#review('discard', (review) => review.discard(paths));
+    this.#checkAlive();
+    return this.#changes.settle('discard', options);
   }
 
   /**
@@ -382,37 +314,7 @@ export class Sandbox {
     return this.dispose();
   }
 
-  #pathsIn(call: string, options: PathsOption): ByteString[] | undefined {
-    is.checkOptions(call, options, pathsRules);
-    return options.paths?.map((path) => normalPath(this.#context.cwd, path));
-  }
-
-  #review<T>(call: string, work: (review: Review) => Promise<T>): Promise<T> {
-    this.#checkAlive();
-    const { link, mounts } = this.#context;
-    if (!mounts) throw invalid(`${call} is for mounts, and the sandbox has none`);
-    return mounts.review(link, work);
-  }
-
   #checkAlive(): void {
     if (!this.#onDispose) throw disposedError();
   }
-}
-
-/** Runs git in a new sandbox, which has the same Runtime and programs and nothing else. */
-function gitLike({ runtime, programs }: SandboxOptions): RunGit {
-  return async (script, stdin, files) => {
-    await using scratch = await Sandbox.create({
-      runtime,
-      programs,
-      files,
-      limits: { outputBytes: MAX_PATCH_BYTES },
-    });
-    const { stdout, stderr, exitCode } = await scratch.exec(script, { stdin, encoding: 'bytes' });
-    if (exitCode === 0) return stdout;
-    throw new SandboxError(
-      exitCode === 127 ? 'NOT_FOUND' : 'LIMIT',
-      `git could not make the patch: ${decodeText(stderr).trim()}`,
-    );
-  };
 }

@@ -3,7 +3,7 @@ import { ENOENT } from '../base/errno.ts';
 import { messageOf } from '../base/errors.ts';
 import { nextTask } from '../base/slices.ts';
 import type { Source } from '../fs/inode.ts';
-import { LoadFailure } from '../host/sandbox-link.ts';
+import { LoadFailure } from '../host/asks.ts';
 import type { ScriptReport } from '../kernel/coverage.ts';
 import type { Loaded } from '../kernel/sources.ts';
 import type { Programs } from '../programs/packages.ts';

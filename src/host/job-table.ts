@@ -1,4 +1,5 @@
 import type { SandboxError } from '../base/errors.ts';
+import type { ResumedJob } from '../protocol/live.ts';
 import type { JobEvents } from '../protocol/slot.ts';
 
 export interface JobListener extends Partial<JobEvents> {
@@ -32,6 +33,12 @@ export class JobTable {
   /** A job with a keyboard has one output stream, and any other has two. */
   add(id: number, listener: JobListener, hasKeyboard: boolean, awaited: boolean): void {
     this.#jobs.set(id, { listener, pendingEvents: hasKeyboard ? 2 : 3, awaited });
+  }
+
+  /** Listens to a job that was resumed. Nobody waits for it yet. */
+  adopt({ id, kind }: ResumedJob, listener: JobListener): number {
+    this.add(id, listener, kind === 'shell', false);
+    return id;
   }
 
   listenerOf(id: number): JobListener | undefined {

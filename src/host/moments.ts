@@ -32,7 +32,7 @@ export function takeMoment<T>(link: SandboxLink, taken: (moment: Moment) => T, o
   return new Promise((resolve, reject) => {
     const answered = ({ files, ...rest }: ResultOf<'save'>): void => {
       link.send('carryOn');
-      resolve(taken({ ...rest, files: files ?? (link.files as Volume).forkWithOrphans() }));
+      resolve(taken({ ...rest, files: files ?? (link.residence.files as Volume).forkWithOrphans() }));
     };
     link.send('pause');
     link.call('save', [outlasts], answered, reject);
@@ -60,7 +60,7 @@ export function restoreMoment(link: SandboxLink, moment: Moment, steps: RestoreS
   const work = async (release: ReturnType<SandboxLink['hold']>): Promise<void> => {
     let isReopened = false;
     try {
-      await steps.prepare(link.files);
+      await steps.prepare(link.residence.files);
       if (link.disposed) throw disposedError();
       link.startOver(moment.files, moment.carried);
       isReopened = true;
@@ -107,10 +107,12 @@ export function forkLink(
         reject(invalid(`the fork needs the command that brings ${byteStringToText(carried)}, which has other files`));
         return;
       }
-      const files = settings.journaled ? (layOver(link.files as Volume, programs.image.inodes) as Volume) : undefined;
+      const files = settings.journaled
+        ? (layOver(link.residence.files as Volume, programs.image.inodes) as Volume)
+        : undefined;
       if (!isLive) files?.dropOrphans();
       const copy = new SandboxLink(link.pool, programs, settings, services, files);
-      copy.join(slot, placement, carried);
+      copy.residence.join(slot, placement, carried);
       opened(copy);
       resolve();
     };

@@ -13,10 +13,11 @@ const staysUntil = new WeakMap<SandboxLink, number>();
 
 /** Before work, a sandbox with processes moves rather than wait behind another. Calls are held meanwhile. */
 export function leaveCrowdedSlot(link: SandboxLink): void {
+  const { stay, hasProcesses } = link.residence;
   // The host's handles on mounted files could not go along.
-  if (!link.isCrowdedWithProcesses || link.settings.mounts) return;
+  if (!hasProcesses || !stay?.hasActiveNeighbour || !link.isFree || link.settings.mounts) return;
   const now = link.pool.platform.loop.preciseNow();
-  const to = now >= (staysUntil.get(link) ?? 0) && link.betterSlot();
+  const to = now >= (staysUntil.get(link) ?? 0) && link.residence.betterSlot(stay.slot);
   if (!to) return;
   staysUntil.set(link, now + STAY_MS);
   const leaving = link.request('leave', [MAX_MOVED_BYTES]);
@@ -29,7 +30,7 @@ async function move(link: SandboxLink, leaving: Promise<ResultOf<'leave'>>, to: 
   if (!left || !link.slot) return;
   try {
     if (to.alive) {
-      link.openLive(left.carried, to);
+      link.residence.openLive(left.carried, to);
       await resumeProcesses(link, left.patches, 'move');
     }
     link.send('carryOn');

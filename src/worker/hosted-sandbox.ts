@@ -1,38 +1,32 @@
 import { EIO } from '../base/errno.ts';
-import { flattenJournal } from '../fs/formats/flat-journal.ts';
 import type { SystemImage } from '../fs/image/system-image.ts';
 import type { Source } from '../fs/inode.ts';
 import type { Volume } from '../fs/volume.ts';
-import { type Allowance, Share } from '../kernel/allowance.ts';
-import { HostClock, headStart, VirtualClock } from '../kernel/clock.ts';
-import { takeCounts } from '../kernel/coverage.ts';
-import { Kernel, type KernelHost } from '../kernel/kernel.ts';
-import { mountVirtualFolders } from '../kernel/proc/mount.ts';
+import type { Allowance } from '../kernel/allowance.ts';
+import type { Kernel, KernelHost } from '../kernel/kernel.ts';
 import { HostAgent } from '../kernel/process/routines.ts';
 import type { Routine } from '../kernel/process/task.ts';
-import { cryptoRandom, SeededRandom } from '../kernel/random.ts';
 import type { Loaded } from '../kernel/sources.ts';
 import type { Sleeper, WaitQueue } from '../kernel/wait-queue.ts';
 import type { Post } from '../platform/types.ts';
-import type { Carried, HostEvent, HostServices, SandboxSettings, Toolset, Update } from '../protocol/slot.ts';
+import type { Carried, HostEvent, HostServices, SandboxSettings, Toolset } from '../protocol/slot.ts';
 import { HostSockets } from './host-sockets.ts';
 import type { HostedJob } from './hosted-job.ts';
-import { JournalPace } from './journal-pace.ts';
+import { carriedOf, kernelFor } from './kernel-for.ts';
 import { LiveState } from './live/live-state.ts';
 import { Outbox } from './outbox.ts';
 import { Pace } from './pace.ts';
 import { ProgramLoader } from './program-loader.ts';
 import { RepeatableRun } from './repeatable-run.ts';
+import { Reporter } from './reporter.ts';
 import { Rest } from './rest.ts';
 import type { Slot } from './slot.ts';
+import { WakeTimer } from './wake-timer.ts';
 
 /** A sandbox runs this long before messages, and other sandboxes, get a turn. */
 const TURN_MS = 2;
 /** Shorter while a shell is open, since each of its system calls is a message. */
 const TURN_WITH_SHELL_MS = 0.25;
-/** A sandbox waits for a busy host after sending this much, so that the host never has much to deal with at once. */
-const MAX_UNREAD_BYTES = 4 * 1024 * 1024;
-const MAX_TIMER_MS = 2 ** 31 - 1;
 
 export interface Installed {
   readonly image: SystemImage;
@@ -62,17 +56,14 @@ export class HostedSandbox implements KernelHost {
   remoteShells = 0;
   readonly #asked = new Map<number, (answer: unknown) => void>();
   readonly #pace: Pace;
-  readonly #journalPace: JournalPace;
+  readonly #reporter: Reporter;
+  readonly #timer: WakeTimer;
   #nextAsk = 1;
   #deferred: (() => void)[] = [];
   readonly #postponed: (() => void)[] = [];
-  #journalDue = false;
-  #askedToCatchUp = false;
   #holding = false;
-  #reportedQuiet = true;
   #state: 'idle' | 'scheduled' | 'running' | 'closed' = 'idle';
   #nextTurn = { keepAlive: false };
-  #timer: { readonly deadline: number; readonly keepAlive: boolean; readonly cancel: () => void } | undefined;
 
   constructor(
     readonly slot: Slot,
@@ -84,45 +75,17 @@ export class HostedSandbox implements KernelHost {
     carried: Carried | undefined,
     readonly allowance: Allowance | undefined,
   ) {
-    const { deterministic, limits } = settings;
     if (settings.journaled) volume.recordChanges();
-    this.repeatable = deterministic && new RepeatableRun(this);
-    this.#journalPace = new JournalPace(slot.loop, volume, () => this.turn());
+    this.repeatable = settings.deterministic && new RepeatableRun(this);
     this.loader = new ProgramLoader(this);
-    mountVirtualFolders(installed.image);
-    this.kernel = new Kernel({
-      host: this,
-      image: installed.image,
-      volume,
-      loader: this.loader,
-      limits,
-      mounts: settings.mounts,
-      user: settings.user,
-      machine: settings.machine,
-      deterministic: deterministic !== undefined,
-      scheduleSeed: deterministic?.seed,
-      clock: deterministic
-        ? new VirtualClock(deterministic.epoch, carried?.elapsed ?? headStart(deterministic.seed))
-        : new HostClock(slot.loop.preciseNow, settings.startedAt),
-      random: deterministic ? new SeededRandom(deterministic.seed, carried?.drawn) : cryptoRandom,
-      // The platform's hashes cannot be saved.
-      createHash: settings.live ? undefined : slot.createHash,
-    });
+    this.kernel = kernelFor(this, volume, carried);
+    this.#reporter = new Reporter(this);
     this.#pace = new Pace(this.kernel.runQueue);
-    if (carried) this.kernel.counters = { ...carried.counters };
-    if (carried?.faults) this.kernel.faults = carried.faults.map((rule) => ({ ...rule }));
-    if (settings.coverage) this.kernel.coverage = [];
-    this.kernel.memory.share = allowance && new Share(allowance, this.kernel);
+    this.#timer = new WakeTimer(slot.loop, () => this.turn());
   }
 
   get carried(): Carried {
-    const { counters, clock, random } = this.kernel;
-    return {
-      counters: { ...counters },
-      elapsed: clock.monotonic(),
-      drawn: random instanceof SeededRandom ? random.drawn : 0,
-      faults: this.kernel.faults.map((rule) => ({ ...rule })),
-    };
+    return carriedOf(this.kernel);
   }
 
   get paused(): boolean {
@@ -160,7 +123,7 @@ export class HostedSandbox implements KernelHost {
   /** Sends an event that the host may act on as a result, so the changes to the files so far go with it. */
   acknowledge(event: HostEvent): void {
     this.outbox.add(event);
-    this.#journalDue = true;
+    this.#reporter.hasResult = true;
   }
 
   /** Runs no process in this turn, so that the journal which ends it shows the files as they are now. */
@@ -269,8 +232,8 @@ export class HostedSandbox implements KernelHost {
       this.#break(error);
     }
     this.kernel.memory.share?.update();
-    this.#flush(more);
-    more = this.#letHostCatchUp() || more;
+    this.#reporter.flush(more);
+    more = this.#reporter.letHostCatchUp() || more;
     this.#state = before;
     if (more) this.workArrived();
     this.#armTimer(more);
@@ -292,8 +255,8 @@ export class HostedSandbox implements KernelHost {
 
   close(): void {
     this.#state = 'closed';
-    this.#timer?.cancel();
-    this.#journalPace.close();
+    this.#timer.cancel();
+    this.#reporter.close();
     this.repeatable?.deadlocks.close();
     this.endEverything();
     this.kernel.memory.share?.close();
@@ -311,10 +274,6 @@ export class HostedSandbox implements KernelHost {
     return false;
   }
 
-  get #waitingForHost(): boolean {
-    return this.outbox.sentBytes > MAX_UNREAD_BYTES;
-  }
-
   get #mayServe(): boolean {
     return this.#postponed.length > 0 && !this.#agentAtWork && !this.repeatable?.postponesCalls && this.live.takesCalls;
   }
@@ -330,53 +289,10 @@ export class HostedSandbox implements KernelHost {
         kernel.readClock();
       }
       const mayRun =
-        !this.#waitingForHost && !this.#agentAtWork && !this.paused && (this.repeatable?.mayStep() ?? true);
+        !this.#reporter.hostIsBehind && !this.#agentAtWork && !this.paused && (this.repeatable?.mayStep() ?? true);
       if (mayRun && kernel.step()) this.live.hasChanges = true;
       else if (this.#deferred.length === 0) return false;
     }
-    return true;
-  }
-
-  #flush(stillBusy: boolean): void {
-    const { kernel, outbox } = this;
-    const atRest = !stillBusy && !kernel.sources.pending && !this.repeatable?.holder;
-    const quiet =
-      kernel.processes.size + this.sockets.ends.size + this.unfetched.size === 0 && (this.#journalDue || !stillBusy);
-    const isNeeded = this.#journalDue || quiet;
-    if (isNeeded && kernel.coverage) {
-      const scripts = takeCounts(quiet ? kernel.coverage.splice(0) : kernel.coverage);
-      if (scripts.length > 0) outbox.add(['ask', 0, 'addCoverage', [scripts]]);
-    }
-    const isStored = this.settings.live === true && this.live.pause !== 'resuming';
-    const isDue = isNeeded || this.#journalPace.isDue(atRest, isStored ? this.live.patchAt : undefined);
-    const batch = kernel.mounts?.channel.takeBatch(isDue || atRest || !outbox.empty);
-    // What is moved out of a mount must be safe in the host's copy before it is removed there.
-    const journal =
-      isDue || batch?.some(([, operation]) => operation === 'remove') ? kernel.volume.takeJournal() : undefined;
-    const patch = isStored && (journal || (isDue && this.live.hasChanges)) ? this.live.takePatch() : undefined;
-    if (journal || patch) this.#journalPace.sent(!isNeeded);
-    this.#journalDue = false;
-    if (outbox.empty && !journal && !patch && !batch && (!quiet || this.#reportedQuiet)) return;
-    this.#reportedQuiet = quiet;
-    if (patch) outbox.handOver(patch);
-    const [events, transfer] = outbox.take(journal);
-    const carried = quiet ? this.carried : undefined;
-    const elapsed = this.repeatable && kernel.clock.monotonic();
-    this.post(
-      [this.id, events, journal && flattenJournal(journal), carried, batch, patch, elapsed] satisfies Update,
-      transfer,
-    );
-  }
-
-  /** Asks well before the sandbox has to wait, so that both work at once. Returns whether it has asked. */
-  #letHostCatchUp(): boolean {
-    const { sentBytes } = this.outbox;
-    if (sentBytes < MAX_UNREAD_BYTES / 2 || this.#askedToCatchUp) return false;
-    this.#askedToCatchUp = true;
-    this.ask('catchUp', [], () => {
-      this.#askedToCatchUp = false;
-      this.outbox.sentBytes -= sentBytes;
-    });
     return true;
   }
 
@@ -384,21 +300,11 @@ export class HostedSandbox implements KernelHost {
   #armTimer(busy: boolean): void {
     const { kernel } = this;
     const rests = this.paused || (!busy && !this.waitedFor && this.#asked.size === 0 && this.rest.begin(kernel));
-    const next = busy || rests || kernel.deterministic || this.#waitingForHost ? Infinity : kernel.timers.nextDeadline;
+    const next =
+      busy || rests || kernel.deterministic || this.#reporter.hostIsBehind ? Infinity : kernel.timers.nextDeadline;
     // On the caller's thread, only a timer keeps Node running while a call waits for something else.
     const deadline = !busy && this.waitedFor && !this.slot.inWorker ? Math.min(next, Number.MAX_VALUE) : next;
-    const keepAlive = this.#keepsAlive;
-    if (deadline === (this.#timer?.deadline ?? Infinity) && (!this.#timer || keepAlive === this.#timer.keepAlive))
-      return;
-    this.#timer?.cancel();
-    this.#timer = undefined;
-    if (deadline === Infinity) return;
-    const fire = (): void => {
-      this.#timer = undefined;
-      this.turn();
-    };
-    const delay = Math.min(Math.ceil(Math.max(0, deadline - kernel.lastSeenTime)), MAX_TIMER_MS);
-    this.#timer = { deadline, keepAlive, cancel: this.slot.loop.after(delay, fire, keepAlive) };
+    this.#timer.set(deadline, kernel.lastSeenTime, this.#keepsAlive);
   }
 
   #break(error: unknown): void {

@@ -119,7 +119,7 @@ export class Attachments {
   }
 
   #adopt({ jobs, lostProcesses, lostSessions, notices }: Resumed): void {
-    this.context.link.notices = new Map(notices);
+    this.context.link.residence.notices = new Map(notices);
     const sessionNamed = (name: string): Session => this.#name(this.#earlier.get(name) ?? this.#newSession(name));
     this.lostProcesses = lostProcesses.map((argv) => argv.map(byteStringToText));
     this.#unattachedShells = jobs.filter(({ kind }) => kind === 'shell');

@@ -60,7 +60,7 @@ export function startJob(
       owner.finished(status);
     },
   };
-  if ('id' in job) return link.adoptJob(job, listener);
+  if ('id' in job) return link.jobs.adopt(job, listener);
   leaveCrowdedSlot(link);
   return link.startJob(job, listener, transfer);
 }

@@ -62,7 +62,7 @@ export class Session {
     freeName: () => boolean,
   ) {
     this.#context = context;
-    this.#freeName = (): void => void (freeName() && context.link.keepNotice(name, undefined));
+    this.#freeName = (): void => void (freeName() && context.link.residence.keepNotice(name, undefined));
   }
 
   /** Resolves once the shell is waiting for its first command. */
@@ -83,7 +83,7 @@ export class Session {
     let onEnd!: () => void;
     this.#starting = true;
     this.#farewell = undefined;
-    this.#notice = 'remains' in origin ? undefined : context.link.notices.get(this.name);
+    this.#notice = 'remains' in origin ? undefined : context.link.residence.notices.get(this.name);
     this.#ended = new Promise((resolve) => {
       onEnd = resolve;
     });
@@ -168,7 +168,7 @@ export class Session {
     if (this.#farewell) return Promise.reject(this.#refuseScript(this.#farewell));
     const { link } = this.#context;
     if (notice) {
-      link.keepNotice(this.name, undefined);
+      link.residence.keepNotice(this.name, undefined);
       return Promise.reject(new SandboxError('NO_SHELL', notice));
     }
     leaveCrowdedSlot(link);
@@ -201,7 +201,7 @@ export class Session {
     if (script !== undefined) await run(script);
     const kept = script === undefined ? 'Its variables and functions are gone' : 'It has its variables and functions';
     this.#notice = `the command did not run: the session ${JSON.stringify(this.name)} has a new shell, since its own was saved by another build. ${kept}, but no jobs, traps or options. It is ${exitCode ? 'now' : 'still'} in ${this.#cwd}`;
-    this.#context.link.keepNotice(this.name, this.#notice);
+    this.#context.link.residence.keepNotice(this.name, this.#notice);
   }
 
   #owner(onReady: () => void, onEnd: () => void): JobOwner {
@@ -243,7 +243,7 @@ export class Session {
     // Whoever waits has asked for this end or hears of it now, unless another failure hides it.
     const running = this.#running;
     if (this.#starting || (running?.keepShell === false && !running.call.failure)) this.#freeName();
-    else if (isNews) this.#context.link.keepNotice(this.name, this.#refusal(farewell.message));
+    else if (isNews) this.#context.link.residence.keepNotice(this.name, this.#refusal(farewell.message));
     if (failsScript && this.#running) this.#running.call.failure ??= this.#farewellError();
   }
 
