@@ -32,8 +32,9 @@ export async function buildProbe(file: URL, { sides = {}, ...features }: Extras 
   };
   buildNatively(`bin/${name}`, '-rdynamic');
   for (const [side, flags] of Object.entries(sides)) buildNatively(`lib/${side}`, `-shared -fPIC ${flags}`);
+  // In one step, clang would also run binaryen's wasm-opt where that is installed, which spoils the object.
   const compile = (output: string, flags = '') =>
-    `$CC -include '${HEADER}' -fvisibility=default ${flags} -o ${output} '${source}' # ${contentOf(source)} ${contentOf(HEADER)}`;
+    `$CC -include '${HEADER}' -fvisibility=default ${flags} -c -o probe.o '${source}' && $CC -o ${output} probe.o # ${contentOf(source)} ${contentOf(HEADER)}`;
   // A recipe needs a source package, and any small one will do.
   const recipe = {
     name,
