@@ -29,9 +29,6 @@ const OPTIMISE = ['-O2', '-g0', '-Wno-everything', '-Wshorten-64-to-32', '-Wno-e
 /** Without the first two, LLVM makes thread-local variables plain ones. The last leaves out the `putc` that takes no lock. */
 const THREAD_FLAGS = ['-matomics', '-mbulk-memory', '-D_INLINE_STDIO_H'];
 
-/** Where binaryen is installed, clang would pass what it links through wasm-opt, which spoils a relocatable object. */
-const LINKING = ['-nostdlib', '--no-wasm-opt'];
-
 const TOOLS = {
   CC: 'wasm-cc',
   AR: 'llvm-ar-19',
@@ -68,7 +65,7 @@ function environment(recipe: Recipe, cflags: readonly string[], ldflags: readonl
     WASM_CFLAGS: [...RECIPE_FLAGS, ...searched('-isystem', 'headers'), `-isystem${SYSROOT}/include`, ...cflags].join(
       ' ',
     ),
-    WASM_LDFLAGS: [...LINKING, ...searched('-L', 'archives'), `-L${SYSROOT}/lib`, ...ldflags].join(' '),
+    WASM_LDFLAGS: ['-nostdlib', ...searched('-L', 'archives'), `-L${SYSROOT}/lib`, ...ldflags].join(' '),
   };
 }
 
