@@ -3,7 +3,7 @@
 export const WASI_MODULE = 'wasi_snapshot_preview1';
 export const EXTENSION_MODULE = 'hermitsh';
 
-/** A plain WASI program has no memory to spare for suspended frames, so it imports a store for them. */
+/** A plain WASI program has no memory to spare for suspended frames, so it imports a stack for them. */
 export const HOST_MODULE = 'hermitsh_host';
 
 export interface HostImports {

@@ -1,4 +1,4 @@
-import type { Steps } from '../base/slices.ts';
+import { atOnce } from '../base/slices.ts';
 import { UnsupportedModuleError } from './binary/binary.ts';
 import { binary, type Code, call, getGlobal, i32, setGlobal } from './binary/code.ts';
 import { ExportKind, type Module, signature } from './binary/module.ts';
@@ -8,7 +8,7 @@ import { MainExport, NEVER_SUSPENDS, RED_ZONE } from './contract.ts';
 import { bailOutAfter, findDeadEnds } from './passes/dead-ends.ts';
 import { checkGrowth, checkShape } from './passes/effort.ts';
 import { lowerExceptions } from './passes/exceptions.ts';
-import { memoryFrameStore } from './passes/frame-store.ts';
+import { memoryFrameStack } from './passes/frame-stack.ts';
 import { loopsToMeter, meter, tally, type Unmetered, weigh } from './passes/fuel.ts';
 import { Jumps } from './passes/jumps.ts';
 import { hookLibcPaths } from './passes/libc-paths.ts';
@@ -45,10 +45,6 @@ export function instrument(bytes: Uint8Array, options: InstrumentOptions = {}): 
   const module = atOnce(decodeModule(bytes));
   atOnce(instrumentInSteps(module, options));
   return atOnce(encodeModule(module, options.ported?.keepNames ?? false));
-}
-
-function atOnce<T>(steps: Steps<T>): T {
-  for (let step = steps.next(); ; step = steps.next()) if (step.done) return step.value;
 }
 
 /** Each pass yields after each function. */
@@ -134,9 +130,9 @@ function addEntry(module: Module, beforeMain: Code): number {
   return module.addFunction('entry', signature([]), [start, beforeMain, call(main)]);
 }
 
-type PortOptions = NonNullable<InstrumentOptions['ported']>;
+type PortedOptions = NonNullable<InstrumentOptions['ported']>;
 
-function unmeteredIn(port: PortOptions | undefined): Unmetered {
+function unmeteredIn(port: PortedOptions | undefined): Unmetered {
   if (!port) return 'none';
   if (port.dlopen) return 'those of the libc';
   return port.threads ? 'simple ones that do not poll' : 'simple ones';
@@ -145,21 +141,21 @@ function unmeteredIn(port: PortOptions | undefined): Unmetered {
 function prepareSide(module: Module): { support: Support; jumps: Jumps } {
   const stackPointer = module.namedGlobal(MainExport.stackPointer, I32);
   const preempt = module.functions.findIndex(({ from }) => from?.name === MainExport.preempt);
-  const support = new Support(module, memoryFrameStore(module, stackPointer), () => call(preempt), 'side');
+  const support = new Support(module, memoryFrameStack(module, stackPointer), () => call(preempt), 'side');
   markLowestStack(module, stackPointer);
   return { support, jumps: new Jumps(support, stackPointer) };
 }
 
-function preparePort(module: Module, { framesShare, dlopen }: PortOptions): { support: Support; jumps: Jumps } {
+function preparePort(module: Module, { framesShare, dlopen }: PortedOptions): { support: Support; jumps: Jumps } {
   const stackPointer = requireExport(module, '__stack_pointer', ExportKind.global);
   const runHandlers = requireExport(module, '__hermitsh_run_handlers', ExportKind.function);
   const moveStack = (opcode: number): Code =>
     setGlobal(stackPointer, binary(getGlobal(stackPointer), opcode, i32(RED_ZONE)));
   exportLayout(module, framesShare);
-  const store = memoryFrameStore(module, stackPointer);
+  const frames = memoryFrameStack(module, stackPointer);
   const support = new Support(
     module,
-    store,
+    frames,
     (yieldNow) => [moveStack(Op.sub), yieldNow, call(runHandlers), moveStack(Op.add)],
     dlopen ? 'main' : undefined,
   );

@@ -1,5 +1,5 @@
 import { type Reader, UnsupportedModuleError, type Writer } from './binary.ts';
-import { type Instruction, op, opensBlock, toLabel } from './code.ts';
+import { Instruction, op, opensBlock, toLabel } from './code.ts';
 import {
   EXTERNREF,
   FUNCREF,
@@ -103,8 +103,9 @@ function decodeSimple(reader: Reader, opcode: number): Instruction {
   if (immediate === undefined) throw new UnsupportedModuleError(`it uses ${describe(opcode)}`);
   const alignment = hasAddress(immediate) ? reader.unsigned() : 0;
   if (alignment >= HAS_MEMORY_INDEX) throw new UnsupportedModuleError('it uses the encoding for several memories');
-  const instruction = op(opcode, hasAddress(immediate) ? reader.unsigned() : 0, alignment);
-  if (immediate === 0 || immediate === 'memory') return instruction;
+  const offset = hasAddress(immediate) ? reader.unsigned() : 0;
+  if (immediate === 0 || immediate === 'memory') return op(opcode, offset, alignment);
+  const instruction = new Instruction(opcode, offset, alignment);
   instruction.raw = reader.span(() => {
     if (typeof immediate === 'number') reader.take(immediate);
     else if (immediate === 'memoryLane') reader.byte();

@@ -28,7 +28,21 @@ export function flatten(code: Code, into: Instruction[] = []): Instruction[] {
   return into;
 }
 
-export const op = (opcode: number, value = 0, extra = 0): Instruction => new Instruction(opcode, value, extra);
+const SHARED_VALUES = 256;
+const SHARED_EXTRAS = 4;
+const shared = new Map<number, Instruction>();
+
+/**
+ * Only an instruction of control, or one with `raw`, is ever changed or told from its like. The common ones of the
+ * rest are shared, since millions of live objects would make the garbage collector hold the thread.
+ */
+export function op(opcode: number, value = 0, extra = 0): Instruction {
+  if (opcode < Op.drop || opcode > 0xff || value < 0 || value >= SHARED_VALUES || extra >= SHARED_EXTRAS)
+    return new Instruction(opcode, value, extra);
+  const key = (opcode * SHARED_VALUES + value) * SHARED_EXTRAS + extra;
+  return shared.get(key) ?? (shared.set(key, new Instruction(opcode, value, extra)).get(key) as Instruction);
+}
+
 export const i32 = (value: number): Instruction => op(Op.i32Const, value);
 export const get = (local: number): Instruction => op(Op.localGet, local);
 export const set = (local: number): Instruction => op(Op.localSet, local);
@@ -39,7 +53,7 @@ export const call = (callee: number, ...args: Code[]): Code => [args, op(Op.call
 export const binary = (left: Code, opcode: number, right: Code): Code => [left, right, op(opcode)];
 
 export function withRaw(opcode: number, ...bytes: number[]): Instruction {
-  const instruction = op(opcode);
+  const instruction = new Instruction(opcode);
   instruction.raw = Uint8Array.from(bytes);
   return instruction;
 }

@@ -14,7 +14,7 @@ import {
 } from '../binary/code.ts';
 import { type Module, signature } from '../binary/module.ts';
 import { F32, F64, I32, I64, Op, V128, type ValueType } from '../binary/opcodes.ts';
-import type { FrameStore } from './frame-store.ts';
+import type { FrameStack } from './frame-stack.ts';
 
 /** The types after i32, which most frames do not have. */
 export const RARE_TYPES = [I64, F32, F64, V128];
@@ -58,15 +58,15 @@ export class FrameCells {
   }
 
   /** Adds a function that pushes its argument, and then that many cells. Call it once all cells exist. */
-  addSaver(type: ValueType, store: FrameStore): number {
-    const body = this.#upToCount(type, (global) => toWords(type, getGlobal(global)).map((word) => store.push(word)));
-    return this.module.addFunction('saveSlots', signature([I32]), [store.push(get(0)), body]);
+  addSaver(type: ValueType, frames: FrameStack): number {
+    const body = this.#upToCount(type, (global) => toWords(type, getGlobal(global)).map((word) => frames.push(word)));
+    return this.module.addFunction('saveCells', signature([I32]), [frames.push(get(0)), body]);
   }
 
   /** Adds the function that undoes a saver's work. */
-  addRestorer(type: ValueType, store: FrameStore): number {
-    const body = this.#upToCount(type, (global) => setGlobal(global, fromWords(type, store.pop)));
-    return this.module.addFunction('restoreSlots', signature([]), [store.pop, set(0), body], [I32]);
+  addRestorer(type: ValueType, frames: FrameStack): number {
+    const body = this.#upToCount(type, (global) => setGlobal(global, fromWords(type, frames.pop)));
+    return this.module.addFunction('restoreCells', signature([]), [frames.pop, set(0), body], [I32]);
   }
 
   #upToCount(type: ValueType, move: (global: number) => Code): Code {

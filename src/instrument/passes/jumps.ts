@@ -15,7 +15,7 @@ import {
 } from '../binary/code.ts';
 import { I32, Op, type ValueType } from '../binary/opcodes.ts';
 import { EXTENSION_MODULE, Register } from '../contract.ts';
-import { readRegister, writeRegister } from './frame-store.ts';
+import { readRegister, writeRegister } from './frame-stack.ts';
 import { Shared } from './shared-globals.ts';
 import { type Support, Unwind } from './support.ts';
 

@@ -4,7 +4,7 @@ import { isCall, op } from '../binary/code.ts';
 import { ExportKind, type Module, signature, signatureKey } from '../binary/module.ts';
 import { I32, Op } from '../binary/opcodes.ts';
 import { GLOBAL_PREFIX, HOST_MODULE } from '../contract.ts';
-import { hostFrameStore } from './frame-store.ts';
+import { hostFrameStack } from './frame-stack.ts';
 import { Support } from './support.ts';
 
 /** What the pass does only to programs that it does not trust. */
@@ -27,7 +27,7 @@ export function* preparePlain(module: Module): Steps<Support> {
     yield;
     func.code = func.code.map((instruction) => (instruction.op === Op.memoryGrow ? op(Op.call, grow) : instruction));
   }
-  return new Support(module, hostFrameStore(module), (yieldNow) => yieldNow);
+  return new Support(module, hostFrameStack(module), (yieldNow) => yieldNow);
 }
 
 /**

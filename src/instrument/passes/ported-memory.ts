@@ -3,7 +3,7 @@ import { flatten, get, i32, tee } from '../binary/code.ts';
 import { addLocal, ExportKind, type Module } from '../binary/module.ts';
 import { I32, Op } from '../binary/opcodes.ts';
 import { type Layout, Register } from '../contract.ts';
-import { pushMark } from './frame-store.ts';
+import { pushMark } from './frame-stack.ts';
 
 const USUAL_FRAMES_SHARE = 1 / 3;
 

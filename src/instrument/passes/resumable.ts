@@ -88,7 +88,7 @@ class Rewrite {
   readonly #saved = new Map<Site, number[]>();
   /** The global through which each local is saved or, for a call's result, handed over. */
   readonly #cells = new Map<number, number>();
-  readonly #slotCounts = new Map<ValueType, number>();
+  readonly #cellCounts = new Map<ValueType, number>();
   readonly #liveAt: (site: Site) => Locals;
   #saves = new SaveTree();
   #role: Role = {};
@@ -117,7 +117,7 @@ class Rewrite {
       savedInAll += saved.length;
       if (isForeign(support, jumps)) checkSavedLocals(savedInAll);
     });
-    this.#assignSlots();
+    this.#assignCells();
   }
 
   code(role: Role): Instruction[] {
@@ -135,11 +135,11 @@ class Rewrite {
     ];
     this.#saves.labelFor([]);
     const saving = this.#saves.around(body, (local) => setGlobal(this.#cells.get(local) as number, get(local)));
-    const rareCounts = RARE_TYPES.map((type) => this.#slotCounts.get(type) ?? 0);
+    const rareCounts = RARE_TYPES.map((type) => this.#cellCounts.get(type) ?? 0);
     const hasRare = rareCounts.some((count) => count > 0);
     const leave = [
-      call(support.saveFrame, i32(support.frameKind(this.index, hasRare)), i32(this.#slotCounts.get(I32) ?? 0)),
-      hasRare ? call(support.saveRareSlots, rareCounts.map(i32)) : [],
+      call(support.saveFrame, i32(support.frameKind(this.index, hasRare)), i32(this.#cellCounts.get(I32) ?? 0)),
+      hasRare ? call(support.saveRareCells, rareCounts.map(i32)) : [],
       support.module.types[this.#func.type].results.map(zero),
     ];
     if (this.#serial === undefined) return flatten([saving, leave]);
@@ -155,7 +155,7 @@ class Rewrite {
   }
 
   /** Locals that no site saves together can share a cell, which keeps the frame of a large function small. */
-  #assignSlots(): void {
+  #assignCells(): void {
     const { locals } = this.#func;
     /** The cells of each type that a site fills, as bits. */
     type Filled = Map<ValueType, bigint>;
@@ -176,7 +176,7 @@ class Rewrite {
       for (const filled of sitesOf(local)) filled.set(type, (filled.get(type) ?? 0n) | lowestFree);
       const position = lowestFree.toString(2).length - 1;
       this.#cells.set(local, this.support.locals.at(type, position));
-      this.#slotCounts.set(type, Math.max(position + 1, this.#slotCounts.get(type) ?? 0));
+      this.#cellCounts.set(type, Math.max(position + 1, this.#cellCounts.get(type) ?? 0));
     }
   }
 

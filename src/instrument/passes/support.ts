@@ -21,7 +21,7 @@ import { ExportKind, type Module, type Signature, signature } from '../binary/mo
 import { FUNCREF, I32, Op } from '../binary/opcodes.ts';
 import { FINISHED, MainExport, type ProgramExports } from '../contract.ts';
 import { FrameCells, RARE_TYPES } from './frame-cells.ts';
-import type { FrameStore } from './frame-store.ts';
+import type { FrameStack } from './frame-stack.ts';
 import { resultName, SHARED_GLOBALS, Shared } from './shared-globals.ts';
 
 /** Why calls are returning early. Zero means that they are not. */
@@ -65,14 +65,14 @@ export class Support {
   /** `(site, frameKind, i32Count)` */
   readonly saveFrame: number;
   /** `(...counts)`, one for each of RARE_TYPES. */
-  readonly saveRareSlots: number;
+  readonly saveRareCells: number;
 
   readonly #resumable: number[] = [];
   readonly #typeCount: number;
 
   constructor(
     readonly module: Module,
-    readonly store: FrameStore,
+    readonly frames: FrameStack,
     preempt: (yieldNow: Code) => Code,
     /** With one, the memory is open to code that we do not trust. So frames, and what loops walk, may be forged. */
     readonly linkage?: Linkage,
@@ -101,7 +101,7 @@ export class Support {
       ),
     ]);
     this.saveFrame = module.addFunction('saveFrame', signature([I32, I32, I32]), []);
-    this.saveRareSlots = module.addFunction('saveRareSlots', signature(RARE_TYPES.map(() => I32)), []);
+    this.saveRareCells = module.addFunction('saveRareCells', signature(RARE_TYPES.map(() => I32)), []);
     this.#typeCount = module.types.length;
   }
 
@@ -120,35 +120,35 @@ export class Support {
   }
 
   /** The word that tells the driver which function to resume, how to call it and what else its frame holds. */
-  frameKind(func: number, hasRareSlots: boolean): number {
+  frameKind(func: number, hasRareCells: boolean): number {
     const position = this.#resumable.push(func) - 1;
-    return 2 * (position * this.#typeCount + this.module.functions[func].type) + Number(hasRareSlots);
+    return 2 * (position * this.#typeCount + this.module.functions[func].type) + Number(hasRareCells);
   }
 
   /** Writes what depends on every function having been instrumented, and exports it. */
   finish(entry: number | undefined): void {
-    const { module, store } = this;
+    const { module, frames } = this;
     const number = (): Code => getGlobal(module.namedGlobal('number', I32));
-    const mark = this.linkage === 'side' ? store.push(binary(i32(FIRST_SIDE_FRAME), Op.sub, number())) : [];
+    const mark = this.linkage === 'side' ? frames.push(binary(i32(FIRST_SIDE_FRAME), Op.sub, number())) : [];
     const saving = (...body: Code[]): Code => when(this.isUnwinding(Unwind.suspend), body);
     module.functions[this.saveFrame].code = flatten(
-      saving(mark, store.push(get(1)), store.push(get(0)), call(this.locals.addSaver(I32, store), get(2))),
+      saving(mark, frames.push(get(1)), frames.push(get(0)), call(this.locals.addSaver(I32, frames), get(2))),
     );
-    module.functions[this.saveRareSlots].code = flatten(
-      saving(RARE_TYPES.map((type, at) => call(this.locals.addSaver(type, store), get(at)))),
+    module.functions[this.saveRareCells].code = flatten(
+      saving(RARE_TYPES.map((type, at) => call(this.locals.addSaver(type, frames), get(at)))),
     );
 
     if (entry === undefined) {
-      const resumer = module.addFunction('resume', signature([]), [store.pop, set(KIND), this.#resumeFrame()], [I32]);
+      const resumer = module.addFunction('resume', signature([]), [frames.pop, set(KIND), this.#resumeFrame()], [I32]);
       module.elements.push({ table: RESUMERS_IN_A_SIDE_MODULE, offset: flatten(number()), functions: [resumer] });
       return;
     }
     const drive = this.#addDriver(this.linkage ? this.#offerToSideModules() : []);
-    const enter = (fuel: Code): Code => [store.onEnter, this.startUnwinding(0), setGlobal(this.fuel, fuel)];
+    const enter = (fuel: Code): Code => [frames.onEnter, this.startUnwinding(0), setGlobal(this.fuel, fuel)];
     this.#export('hermitsh_start', signature([I32], I32), [
       enter(get(0)),
-      store.push(i32(BOTTOM_FRAME)),
-      call(store.commit),
+      frames.push(i32(BOTTOM_FRAME)),
+      call(frames.commit),
       call(entry),
       call(drive),
     ]);
@@ -180,7 +180,7 @@ export class Support {
 
   /** Calls the function whose frame is on top, once its first word has been taken. */
   #resumeFrame(): Code {
-    const { module, store } = this;
+    const { module, frames } = this;
     const table = module.tables.push({ type: FUNCREF, size: this.#resumable.length }) - 1;
     module.elements.push({ table, offset: [i32(0)], functions: this.#resumable });
 
@@ -196,11 +196,11 @@ export class Support {
         .map((global) => setGlobal(global)),
     ]);
     return [
-      call(this.aim, store.pop),
-      call(this.locals.addRestorer(I32, store)),
+      call(this.aim, frames.pop),
+      call(this.locals.addRestorer(I32, frames)),
       when(
         binary(get(KIND), Op.and, i32(1)),
-        RARE_TYPES.map((type) => call(this.locals.addRestorer(type, store))),
+        RARE_TYPES.map((type) => call(this.locals.addRestorer(type, frames))),
       ),
       branchOn(
         binary(identity, Op.remU, i32(this.#typeCount)),
@@ -211,13 +211,13 @@ export class Support {
   }
 
   #addDriver(resumeSideFrame: Code): number {
-    const { module, store } = this;
+    const { module, frames } = this;
     const fuelLeft = [getGlobal(this.fuel), i32(0), binary(getGlobal(this.fuel), Op.gtS, i32(0)), op(Op.select)];
     const body = loop((nextFrame) => [
-      when(this.isUnwinding(Unwind.suspend), call(store.commit), store.onLeave, fuelLeft, op(Op.return)),
+      when(this.isUnwinding(Unwind.suspend), call(frames.commit), frames.onLeave, fuelLeft, op(Op.return)),
       when(this.isUnwinding(Unwind.abandon), fuelLeft, op(Op.return)),
       when(
-        binary([store.pop, tee(KIND)], Op.eq, i32(BOTTOM_FRAME)),
+        binary([frames.pop, tee(KIND)], Op.eq, i32(BOTTOM_FRAME)),
         when(this.isUnwinding(Unwind.jump), op(Op.unreachable)),
         [i32(FINISHED), op(Op.return)],
       ),

@@ -20,7 +20,7 @@ import { HOST_MODULE, Register, SCRATCH_START } from '../contract.ts';
 import { Shared } from './shared-globals.ts';
 
 /** The code that keeps suspended frames. HostImports in contract.ts describes them. */
-export interface FrameStore {
+export interface FrameStack {
   push(word: Code): Code;
   readonly commit: number;
   readonly pop: Code;
@@ -36,7 +36,7 @@ export const writeRegister = (address: number, value: Code): Code => store(i32(0
 export const pushMark = (address: number, comparison: number, value: Code): Code =>
   when(binary(value, comparison, readRegister(address)), writeRegister(address, value));
 
-export function hostFrameStore(module: Module): FrameStore {
+export function hostFrameStack(module: Module): FrameStack {
   const push = module.addImport(HOST_MODULE, 'push', signature([I32]));
   return {
     push: (word) => call(push, word),
@@ -48,7 +48,7 @@ export function hostFrameStore(module: Module): FrameStore {
 }
 
 /** Frames unwind innermost first into scratch space, and then move, as one block, on top of those saved earlier. */
-export function memoryFrameStore(module: Module, stackPointer: number): FrameStore {
+export function memoryFrameStack(module: Module, stackPointer: number): FrameStack {
   const scratch = module.namedGlobal(Shared.scratch, I32);
   const top = module.namedGlobal(Shared.topFrame, I32);
   const advance = (global: number): Code => setGlobal(global, binary(getGlobal(global), Op.add, i32(4)));
