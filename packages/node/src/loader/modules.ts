@@ -15,7 +15,33 @@ export const givenSources = new Map<string, string>();
 /** The URLs whose source is ours, and that get a `load` in their `import.meta`. */
 const wrappers = new Map<string, () => unknown>();
 
-export function resolveImport(specifier: string, parent: string): string {
+/** A request is a specifier, and after a byte 1 the import's options, if it has any, as JSON. */
+export function resolveImport(request: string, parent: string): string {
+  const end = request.lastIndexOf('\x01');
+  if (end < 0) return findUrl(request, parent);
+  const url = findUrl(request.slice(0, end), parent);
+  const options = JSON.parse(request.slice(end + 1));
+  if (typeof options !== 'object' || options === null)
+    throw new TypeError('The second argument of import() must be an object');
+  for (const [key, value] of Object.entries(options.with ?? options.assert ?? {})) checkAttribute(url, key, value);
+  return url;
+}
+
+const isJson = (url: string): boolean => /^data:[^,]*json|^file:[^?#]*\.json($|[?#])/.test(url);
+
+function checkAttribute(url: string, key: string, value: unknown): void {
+  const refuse = (code: string, message: string): never => {
+    throw nodeError(code, message, TypeError);
+  };
+  if (typeof value !== 'string') throw new TypeError('Import assertion value must be a string');
+  if (key !== 'type')
+    refuse('ERR_IMPORT_ATTRIBUTE_UNSUPPORTED', `Import attribute "${key}" with value "${value}" is not supported`);
+  if (value !== 'json')
+    refuse('ERR_IMPORT_ASSERTION_TYPE_UNSUPPORTED', `Import attribute type "${value}" is unsupported`);
+  if (!isJson(url)) refuse('ERR_IMPORT_ASSERTION_TYPE_FAILED', `Module "${url}" is not of type "json"`);
+}
+
+function findUrl(specifier: string, parent: string): string {
   if (givenSources.has(specifier) || specifier.startsWith('data:')) return specifier;
   if (/^(?!file:|node:)[a-z][a-z\d+.-]*:/.test(specifier)) {
     throw nodeError(
@@ -75,7 +101,7 @@ export function sourceOf(url: string): string {
   if (url.startsWith('data:')) {
     const [, header, body] = /^([^,]*),?(.*)$/s.exec(url) as string[];
     const text = header.endsWith(';base64') ? Buffer.from(body, 'base64').toString() : decodeURIComponent(body);
-    return header.includes('json') ? wrapper(url, [], (): unknown => JSON.parse(text)) : text;
+    return isJson(url) ? wrapper(url, [], (): unknown => JSON.parse(text)) : text;
   }
   const filename = pathOfUrl(url);
   const extension = extname(filename);
@@ -92,7 +118,7 @@ export function sourceOf(url: string): string {
 export function fillMeta(meta: object, url: string): void {
   const filename = url.startsWith('file:') ? pathOfUrl(url) : undefined;
   const resolve = (specifier: string): string =>
-    isPath(specifier) ? new URL(specifier, url).href : resolveImport(specifier, url);
+    isPath(specifier) ? new URL(specifier, url).href : findUrl(specifier, url);
   Object.assign(
     meta,
     filename && { dirname: dirname(filename), filename },
