@@ -1,12 +1,13 @@
 /** Measures the longest time for which one job holds a thread: the host's with workers, and a slot's without. */
 import { readFileSync } from 'node:fs';
 import { setImmediate } from 'node:timers/promises';
-import { Runtime, type Sandbox } from 'hermitsh';
+import { Runtime, type Sandbox, type SandboxOptions } from 'hermitsh';
 import { assemble } from '../test/wasi/build.ts';
 import { report } from './support/report.ts';
 
 interface Job {
   readonly before?: string;
+  readonly commands?: SandboxOptions['commands'];
   run(sandbox: Sandbox): Promise<unknown>;
 }
 
@@ -16,12 +17,20 @@ const BIG_FILE = `${repeated('é text', '200M')} > f`;
 const BIG_FOLDER = 'mkdir d; cd d; seq 120000 | shuf | xargs touch';
 const BIG_HEAP = 'BEGIN { for (i = 0; i < 200; i++) a[i] = sprintf("%1000000s", i)';
 const PASTE = Buffer.alloc(15_000_000, 'a line of text\n').toString();
+const BYTES = new Uint8Array(300_000_000).fill(120);
+const DIGITS = Buffer.alloc(64_000_000, 'a1').toString();
 const INPUT = Buffer.alloc(64_000_000, 'é text\n').toString();
 
 async function readLines(sandbox: Sandbox): Promise<void> {
   const execution = await sandbox.spawn('bash', ['-c', repeated('y', '4M')]);
   await execution.wait();
   for await (const _ of await execution.stdout());
+}
+
+async function writeToProgram(sandbox: Sandbox): Promise<void> {
+  const execution = await sandbox.spawn('wc', ['-c']);
+  const input = await execution.stdin();
+  await Promise.all([input.write(BYTES), input.close(), execution.wait()]);
 }
 
 async function paste(sandbox: Sandbox): Promise<void> {
@@ -59,12 +68,19 @@ const JOBS: Readonly<Record<string, Job>> = {
   'output: 20 MB on a terminal': { run: (sandbox) => sandbox.exec(repeated('é', '20M'), { terminal: { write() {} } }) },
   'output: two million lines, read afterwards': { run: readLines },
   'input: 64 MB of text': { run: (sandbox) => sandbox.exec('wc -c', { stdin: INPUT }) },
+  'input: 300 MB of bytes': { run: (sandbox) => sandbox.exec('wc -c', { stdin: BYTES }) },
+  'input: 300 MB of bytes in one write': { run: writeToProgram },
+  'input: 300 MB of bytes from a command': { commands: { emit: () => ({ stdout: BYTES }) }, ...script('emit | wc -c') },
   'transfer: one read and write of 200 MB': script('dd if=/dev/zero of=f bs=200M count=1'),
   'transfer: 100 MB of random bytes': script('dd if=/dev/urandom of=/dev/null bs=100M count=1'),
   'fs: readFile of 200 MB': { before: BIG_FILE, run: ({ fs }) => fs.readFile('f') },
   'fs: readFile of 200 MB as text': { before: BIG_FILE, run: ({ fs }) => fs.readFile('f', 'utf8') },
   'fs: readFile of 20 MB as base64': { before: 'truncate -s 20M f', run: ({ fs }) => fs.readFile('f', 'base64') },
   'fs: writeFile of 64 MB of text': { run: ({ fs }) => fs.writeFile('f', INPUT) },
+  'fs: writeFile of 300 MB of bytes': { run: ({ fs }) => fs.writeFile('f', BYTES) },
+  'fs: writeFile of 64 MB of hex': { run: ({ fs }) => fs.writeFile('f', DIGITS, 'hex') },
+  'fs: writeFile of 64 MB of base64': { run: ({ fs }) => fs.writeFile('f', DIGITS, 'base64') },
+  'fs: a fork with a file of 300 MB': { run: (sandbox) => sandbox.fork({ files: { f: BYTES } }) },
   'fs: copyFile of 200 MB': { before: BIG_FILE, run: ({ fs }) => fs.copyFile('f', 'g') },
   'folder: ls of 120,000 files': script('ls d | wc -l', BIG_FOLDER),
   'folder: readdir of 120,000 files': { before: BIG_FOLDER, run: ({ fs }) => fs.readdir('d', { withFileTypes: true }) },
@@ -80,9 +96,11 @@ const JOBS: Readonly<Record<string, Job>> = {
   ),
   'process: hashing 100 MB': script('b2sum f; sha512sum f; cksum f; cksum -a sm3 f', 'truncate -s 100M f'),
   'process: killing 1,000': script('for i in {1..1000}; do sleep 99 & done; kill -9 -1'),
-  'process: killing 500 with 4,000 files each': script(
-    'ulimit -n 4096; for i in {1..4000}; do exec {fd}</dev/null; done; for i in {1..500}; do sleep 99 & done; kill -9 -1',
+  'process: killing 1,000 with 4,000 files each, beside a lock and a watch': script(
+    `exec 3>f; flock 3; tail -f f & ulimit -n 4096; for i in {1..4000}; do exec {fd}<f; done
+    for i in {1..1000}; do sleep 99 & done; kill -9 -1`,
   ),
+  'process: one line of 150 MB': script("head -c 150M /dev/zero | tr '\\0' x | sed s/y/z/ | wc -c"),
   'process: 2 MB of arguments': script('/bin/true $(seq 130000); /bin/true $(seq 130000)'),
   'terminal: a paste of 15 MB': { run: paste },
   'program: loading every time zone': script('find /usr/share/zoneinfo | wc -l'),
@@ -93,9 +111,9 @@ const JOBS: Readonly<Record<string, Job>> = {
 /** This thread's processor time, so that other load on the machine does not count. */
 const threadMs = (): number => Number(readFileSync('/proc/thread-self/schedstat', 'latin1').split(' ')[0]) / 1e6;
 
-async function longestStall({ before = 'true', run }: Job, workers: boolean): Promise<number> {
+async function longestStall({ before = 'true', commands, run }: Job, workers: boolean): Promise<number> {
   await using runtime = new Runtime({ workers });
-  const sandbox = await runtime.create();
+  const sandbox = await runtime.create({ commands });
   await sandbox.exec(before);
   await setImmediate();
   let [last, longest] = [threadMs(), 0];

@@ -1,5 +1,6 @@
 import type { ByteString } from '../base/bytes.ts';
 import { invalid, messageOf } from '../base/errors.ts';
+import { inSlices } from '../base/slices.ts';
 import { timestampAt } from '../fs/inode.ts';
 import type { Volume } from '../fs/volume.ts';
 import type { MountTable } from '../host/mounts/mount-table.ts';
@@ -52,7 +53,7 @@ export async function firstFiles(
   const needsMounts =
     Object.keys(options.mounts ?? {}).length > 0 || ((isRestored || snapshot) && hasMountPoints(volume));
   const time = timestampAt(deterministic ? deterministic.epoch + (clock?.carried.elapsed ?? 0) : Date.now());
-  addInitialFiles(isRestored ? undefined : volume, time, sources, cwd, options.files ?? {});
+  await inSlices(loop, addInitialFiles(isRestored ? undefined : volume, time, sources, cwd, options.files ?? {}));
   if (!needsMounts) return { deterministic, mounts: undefined, isStored: isRestored, saved };
   const { MountTable } = await import('../host/mounts/mount-table.ts');
   const site = { volume, time, cwd, loop, deterministic: deterministic !== undefined, isFromStore: isRestored };

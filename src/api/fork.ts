@@ -1,5 +1,6 @@
 import * as is from '../base/checks.ts';
 import { limitMessage, SandboxError } from '../base/errors.ts';
+import { inSlices } from '../base/slices.ts';
 import { timestampAt } from '../fs/inode.ts';
 import { forkLink } from '../host/moments.ts';
 import type { SandboxLink } from '../host/sandbox-link.ts';
@@ -106,7 +107,7 @@ async function changeFiles(
   volume.recordChanges();
   const { deterministic } = link.settings;
   const time = timestampAt(deterministic ? deterministic.epoch + (link.residence.carried?.elapsed ?? 0) : Date.now());
-  addInitialFiles(volume, time, sources, cwd, files);
+  await inSlices(link.pool.platform.loop, addInitialFiles(volume, time, sources, cwd, files));
   await mounts?.adopt(volume, time);
   const journal = volume.takeJournal();
   if (journal) await link.addFiles(journal);

@@ -1,4 +1,5 @@
 import { encodeText } from './bytes.ts';
+import { concatInSteps, encodeInSteps, piecesOf, type Steps, UTF8_STEP_BYTES } from './slices.ts';
 
 export type Data = string | ArrayBufferView | ArrayBuffer;
 export type DataStream = ReadableStream<Data> | AsyncIterable<Data>;
@@ -9,6 +10,18 @@ export const viewBytes = (data: ArrayBufferView | ArrayBuffer): Uint8Array =>
 /** Always a copy, so that the caller may reuse its buffer and we may transfer ours. */
 export function ownBytes(data: Data): Uint8Array {
   return typeof data === 'string' ? encodeText(data) : viewBytes(data).slice();
+}
+
+/** docs/api.md promises that up to this many are copied before a call returns. */
+const MOST_BYTES_AT_ONCE = 16 * 1024 * 1024;
+
+export const isLong = (data: Data): boolean =>
+  typeof data === 'string' ? data.length > UTF8_STEP_BYTES : data.byteLength > MOST_BYTES_AT_ONCE;
+
+/** `ownBytes`, in one step unless the data is long. */
+export function* ownInSteps(data: Data): Steps<Uint8Array> {
+  if (!isLong(data)) return ownBytes(data);
+  return yield* typeof data === 'string' ? encodeInSteps(data) : concatInSteps([...piecesOf(viewBytes(data))]);
 }
 
 /** A decoder for text that arrives in pieces. A byte-order mark is kept, as every other byte is. */

@@ -73,8 +73,6 @@ export function* decodeInSteps(pieces: Iterable<Uint8Array>, decode = decodeText
   return text;
 }
 
-export const isLongText = (data: unknown): data is string => typeof data === 'string' && data.length > UTF8_STEP_BYTES;
-
 export function* encodeInSteps(text: string): Steps<Uint8Array> {
   const parts: Uint8Array[] = [];
   for (let at = 0, end = 0; at < text.length; at = end) {

@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { decodeText } from '../../src/base/bytes.ts';
 import { escapeStripper, stripEscapes } from '../../src/base/escapes.ts';
-import { UTF8_STEP_BYTES, utf8PiecesOf } from '../../src/base/slices.ts';
+import { STEP_BYTES, UTF8_STEP_BYTES, utf8PiecesOf } from '../../src/base/slices.ts';
 import { Listing } from '../../src/kernel/files/listing.ts';
 import { fuzzSettings } from '../support/fuzz.ts';
 import { expectSameAsLinux } from '../support/oracle.ts';
@@ -99,6 +99,38 @@ inBothModes((create) => {
     stop.abort();
     await expect(aborted).rejects.toMatchObject({ code: 'ABORTED' });
     expect(await fs.readdir('.')).toEqual(['f']);
+  });
+
+  test('many bytes arrive whole, by every way in, and before what follows them', async () => {
+    const bytes = Buffer.alloc(17 << 20, 'seven b');
+    const sum = (after = '') => `${digest(Buffer.concat([bytes, Buffer.from(after)]))}  -\n`;
+    const files = { given: bytes, lazy: () => bytes };
+    const sandbox = await create({ files, commands: { emit: () => ({ stdout: bytes }) } });
+    await Promise.all([sandbox.fs.writeFile('f', bytes), sandbox.fs.appendFile('f', 'end')]);
+    const script = 'sha256sum; emit | sha256sum; for f in given lazy f; do sha256sum <$f; done';
+    expect((await sandbox.exec(script, { stdin: bytes })).stdout).toBe(sum().repeat(4) + sum('end'));
+
+    const execution = await sandbox.spawn('sha256sum');
+    const input = await execution.stdin();
+    await Promise.all([input.write(bytes), input.write('end'), input.close()]);
+    expect(`${await (await execution.stdout()).next()}\n`).toBe(sum('end'));
+    const session = await sandbox.session('s');
+    const [result] = await Promise.all([session.exec('sha256sum'), session.write(bytes), session.endInput()]);
+    expect(result.stdout).toBe(sum());
+  });
+
+  test('long text in an encoding is written whole, and refused for a fault anywhere', async () => {
+    const { fs } = await create();
+    const bytes = Buffer.alloc(STEP_BYTES * 2 + 1, 'é\0text~~~');
+    const texts = { base64: bytes.toString('base64').replace(/.{75}/g, '$&\n'), hex: '', latin1: '' };
+    for (const encoding of ['base64', 'hex', 'latin1'] as const) {
+      const text = texts[encoding] || bytes.toString(encoding);
+      await fs.writeFile('f', text, encoding);
+      expect(digest(await fs.readFile('f'))).toBe(digest(bytes));
+      await expect(fs.writeFile('f', `${text}€`, encoding)).rejects.toThrow(`"€" at ${text.length}`);
+    }
+    for (const before of [STEP_BYTES - 8, STEP_BYTES - 4])
+      await expect(fs.writeFile('f', `${'A'.repeat(before)}YQ==AAAAAAAA`, 'base64')).rejects.toThrow('padding');
   });
 
   test('a long paste arrives whole, and before later keys', async () => {

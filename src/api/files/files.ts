@@ -2,10 +2,10 @@ import { type ByteString, byteStringToText, fromByteString, textToByteString, to
 import { CallQueue } from '../../base/call-queue.ts';
 import * as is from '../../base/checks.ts';
 import { O_APPEND, O_CREAT, O_EXCL, O_RDWR, O_TRUNC, O_WRONLY } from '../../base/constants.ts';
-import { type Data, ownBytes } from '../../base/data.ts';
+import { type Data, isLong, ownInSteps } from '../../base/data.ts';
 import { describeErrno } from '../../base/errno.ts';
 import { invalid, SandboxError } from '../../base/errors.ts';
-import { encodeInSteps, inSlices, isLongText, mapInSteps, type Steps } from '../../base/slices.ts';
+import { atOnce, inSlices, mapInSteps, type Steps } from '../../base/slices.ts';
 import { USERS } from '../../fs/credentials.ts';
 import { type Timestamp, timestampAt } from '../../fs/inode.ts';
 import type { Routine } from '../../kernel/process/task.ts';
@@ -90,8 +90,8 @@ const ofProcess = (path: ByteString, pid: number): ByteString =>
 /** A sandbox's files, with the names and error codes of `node:fs/promises`. It has the rights of `user`. */
 export class SandboxFiles {
   readonly #context: FilePlace;
-  /** Calls wait here behind a long text that is being encoded, and so keep their order. */
-  readonly #encoding = new CallQueue(1);
+  /** Calls wait here behind long data that is being copied, and so keep their order. */
+  readonly #copying = new CallQueue(1);
 
   constructor(context: FilePlace) {
     this.#context = context;
@@ -276,20 +276,19 @@ export class SandboxFiles {
     if (!Object.hasOwn(WRITE_FLAGS, flag))
       throw invalid(`there is no flag ${flag}; there are ${Object.keys(WRITE_FLAGS).join(', ')}`);
     const [name, flags, permissions] = [toPath(path), WRITE_FLAGS[flag], toMode(mode)];
-    if (!isLongText(data) || !/^utf-?8$/.test(encoding ?? 'utf8')) {
-      const bytes = typeof data === 'string' && encoding ? codecFor(encoding).encode(data) : ownBytes(data);
-      await this.#call('writeFile', name, bytes, flags, permissions);
+    const steps = typeof data === 'string' && encoding ? codecFor(encoding).encode(data) : ownInSteps(data);
+    if (!isLong(data)) {
+      await this.#call('writeFile', name, atOnce(steps), flags, permissions);
       return;
     }
-    const { loop } = this.#context.link.pool.platform;
-    await this.#encoding.run(undefined, async () => {
-      await this.#send('writeFile', name, await inSlices(loop, encodeInSteps(data)), flags, permissions);
+    await this.#copying.run(undefined, async () => {
+      await this.#send('writeFile', name, await this.#inSlices(steps), flags, permissions);
     });
   }
 
   #call<Name extends FileOperation>(name: Name, ...args: Parameters<FileOperations[Name]>): Promise<Result<Name>> {
     const send = (): Promise<Result<Name>> => this.#send(name, ...args);
-    return this.#encoding.running === 0 ? send() : this.#encoding.run(undefined, send);
+    return this.#copying.running === 0 ? send() : this.#copying.run(undefined, send);
   }
 
   async #send<Name extends FileOperation>(

@@ -1,9 +1,11 @@
+import { platform } from '#platform';
 import { type ByteString, textToByteString } from '../../base/bytes.ts';
 import * as is from '../../base/checks.ts';
-import { type Data, ownBytes } from '../../base/data.ts';
+import { type Data, ownInSteps } from '../../base/data.ts';
 import { describeErrno, ENOSPC, type Errno, isErrno } from '../../base/errno.ts';
 import { invalid, limitError } from '../../base/errors.ts';
 import { normalPath, resolvePath } from '../../base/paths.ts';
+import { inSlices, type Steps } from '../../base/slices.ts';
 import { USERS } from '../../fs/credentials.ts';
 import type { LoadedEntry } from '../../fs/image/system-image.ts';
 import { S_IFDIR, S_IFLNK, S_IFREG, type Source, type Timestamp, timestampAt } from '../../fs/inode.ts';
@@ -19,35 +21,38 @@ export interface InitialFiles {
   readonly [path: string]: FileContent;
 }
 
+const FILES_PER_STEP = 256;
 const FOLDER = S_IFDIR | 0o755;
 
 /** Writes the `files` option into a new volume. A relative path starts at `base`. With none, it only notes the lazy files. */
-export function addInitialFiles(
+export function* addInitialFiles(
   volume: Volume | undefined,
   time: Timestamp,
   sources: HostSources,
   base: ByteString,
   files: InitialFiles,
-): void {
+): Steps<void> {
   const populator = volume && new Populator(volume, time);
-  for (const [name, given] of Object.entries(files)) {
+  for (const [index, name] of Object.keys(files).entries()) {
+    const given = files[name];
+    if (index % FILES_PER_STEP === FILES_PER_STEP - 1) yield;
     is.check('each path in the option files', name, is.name);
     const path = resolvePath(base, name);
     const described = isEntry(given) && 'content' in given ? given : undefined;
     const content = described ? described.content : given;
-    const entry = entryFor(name, content, (load) => sources.add(normalPath(base, name), load));
+    const entry = yield* entryFor(name, content, (load) => sources.add(normalPath(base, name), load));
     const inode = populator && made(populator.volume, name, populator.put(populator.volume.root, { ...entry, path }));
-    if (content && entry.mode === FOLDER) addInitialFiles(volume, time, sources, path, content as InitialFiles);
+    if (content && entry.mode === FOLDER) yield* addInitialFiles(volume, time, sources, path, content as InitialFiles);
     // After its members, which would change a folder's time.
     if (inode && described) made(populator.volume, name, populator.change(inode, changesFor(described.attributes)));
   }
 }
 
-function entryFor(
+function* entryFor(
   name: string,
   content: FileContent,
   addSource: (load: () => Promise<Uint8Array>) => Source,
-): Omit<LoadedEntry, 'path'> {
+): Steps<Omit<LoadedEntry, 'path'>> {
   if (isEntry(content) && 'target' in content)
     return { mode: S_IFLNK | 0o777, target: textToByteString(content.target) };
   if (typeof content === 'function')
@@ -55,7 +60,7 @@ function entryFor(
   if (content === null) return { mode: FOLDER };
   if (Object.prototype.toString.call(content) !== '[object Object]') {
     is.check(`the content of ${name} in the option files`, content, is.data);
-    return { mode: S_IFREG | 0o644, bytes: ownBytes(content as Data) };
+    return { mode: S_IFREG | 0o644, bytes: yield* ownInSteps(content as Data) };
   }
   if (Object.hasOwn(content as object, 'content') && Object.hasOwn(content as object, 'mode'))
     is.refuse(`${name} in the option files would be a folder; write file(content, { mode }) for a file with a mode`);
@@ -79,7 +84,7 @@ function made<Result>(volume: Volume, name: string, result: Result | Errno): Res
   return result;
 }
 
-function lazyBytes(name: string, data: Data): Uint8Array {
+function lazyBytes(name: string, data: Data): Uint8Array | Promise<Uint8Array> {
   is.check(`what the function for ${name} gives`, data, is.data);
-  return ownBytes(data);
+  return inSlices(platform.loop, ownInSteps(data));
 }

@@ -1,10 +1,10 @@
-import { type ByteString, byteStringToText, encodeText, fromByteString, textToByteString } from '../../base/bytes.ts';
+import { type ByteString, byteStringToText, fromByteString, textToByteString } from '../../base/bytes.ts';
 import * as is from '../../base/checks.ts';
 import { POLLIN, POLLOUT, SIGNAL_NAMES } from '../../base/constants.ts';
-import { type Data, ownBytes } from '../../base/data.ts';
+import { type Data, isLong, ownBytes, ownInSteps } from '../../base/data.ts';
 import { describeErrno, EAGAIN, ENOENT, EPIPE, isErrno } from '../../base/errno.ts';
 import { messageOf, SandboxError } from '../../base/errors.ts';
-import { nextTask } from '../../base/slices.ts';
+import { inSlices, nextTask } from '../../base/slices.ts';
 import { exitCodeOf } from '../../base/wait-status.ts';
 import type { ChildReport } from '../../kernel/calls/processes.ts';
 import type { CommandCall, CommandReply, CommandRequest, CommandStart } from '../../protocol/commands.ts';
@@ -55,6 +55,7 @@ export type Command = (context: CommandContext) => Returned | Promise<Returned>;
 const STDIN = 0;
 const FAILURE = 1;
 const NOT_FOUND = 127;
+const WRITE_BYTES = 8 * 1024 * 1024;
 const READ_BYTES = 64 * 1024;
 
 interface Waiter {
@@ -137,9 +138,9 @@ export class CommandRun {
       code = FAILURE;
       complaint = `${name}: ${messageOf(error)}\n`;
     };
-    if (result.stdout) await this.#write(STDOUT, ownBytes(result.stdout)).catch(complain);
-    if (result.stderr) await this.#write(STDERR, ownBytes(result.stderr)).catch(complain);
-    if (complaint) await Promise.allSettled([this.#write(STDERR, encodeText(complaint))]);
+    if (result.stdout) await this.#write(STDOUT, result.stdout).catch(complain);
+    if (result.stderr) await this.#write(STDERR, result.stderr).catch(complain);
+    if (complaint) await Promise.allSettled([this.#write(STDERR, complaint)]);
     this.#request([0, ['exit', [code]]]);
     this.#end();
   }
@@ -220,7 +221,7 @@ export class CommandRun {
     if (args !== undefined) is.check('the arguments of real', args, is.texts);
     const [pid] = await this.#call(['startReal', [this.event.name, args?.map(textToByteString)]]);
     if (pid === ENOENT) {
-      await this.#write(STDERR, encodeText(`${name}: there is no real program of that name\n`));
+      await this.#write(STDERR, `${name}: there is no real program of that name\n`);
       return NOT_FOUND;
     }
     const [report] = isErrno(pid) ? [pid] : await this.#call(['wait', [pid, 0]]);
@@ -244,7 +245,7 @@ export class CommandRun {
     return new WritableStream({
       write: async (data) => {
         is.check('what a command writes', data, is.data);
-        const written = this.#write(fd, ownBytes(data));
+        const written = this.#write(fd, data);
         this.#writes.add(written);
         await written.finally(() => this.#writes.delete(written));
       },
@@ -274,10 +275,14 @@ export class CommandRun {
     throw error;
   }
 
-  async #write(fd: number, bytes: Uint8Array): Promise<void> {
-    for (let rest = bytes; rest.length > 0; ) {
-      const [written] = await this.#transfer('write', fd, rest, rest.length);
-      rest = rest.slice(written as number);
+  async #write(fd: number, data: Data): Promise<void> {
+    const { loop } = this.context.link.pool.platform;
+    const bytes = isLong(data) ? await inSlices(loop, ownInSteps(data)) : ownBytes(data);
+    for (let at = 0; at < bytes.length; ) {
+      // A message would carry all of a view's buffer.
+      const piece = at === 0 && bytes.length <= WRITE_BYTES ? bytes : bytes.slice(at, at + WRITE_BYTES);
+      const [written] = await this.#transfer('write', fd, piece, piece.length);
+      at += written as number;
     }
   }
 

@@ -1,12 +1,13 @@
 import { textToByteString } from '../../base/bytes.ts';
 import * as is from '../../base/checks.ts';
 import { LAST_SIGNAL, SIGNAL_NAMES } from '../../base/constants.ts';
-import { type Data, ownBytes } from '../../base/data.ts';
+import type { Data } from '../../base/data.ts';
 import { abortedError, invalid, SandboxError } from '../../base/errors.ts';
 import { exitCodeOf, fatalSignal } from '../../base/wait-status.ts';
 import type { ResumedJob } from '../../protocol/live.ts';
 import { type JobSpec, type OutputFd, STDERR, STDOUT } from '../../protocol/slot.ts';
 import { type Context, type PlaceOptions, placeRules } from '../context.ts';
+import { JobInput } from './input.ts';
 import { type JobOwner, RESUME, startJob } from './job.ts';
 import { OutputBuffer, type OutputReader } from './output-reader.ts';
 import { runLimits, type StopOptions, stopRules } from './run-limits.ts';
@@ -45,6 +46,7 @@ function exitStatus(status: number, fault: string | undefined): ExitStatus {
 export class Execution {
   readonly #context: Context;
   readonly #job: number;
+  readonly #input: JobInput;
   readonly #outputs: Record<OutputFd, OutputBuffer>;
   readonly #exit: Promise<ExitStatus>;
   readonly #endWatch: () => void;
@@ -139,6 +141,7 @@ export class Execution {
     // Not every caller waits.
     this.#exit.catch(() => {});
     this.#job = startJob(context, spec, owner);
+    this.#input = new JobInput(context.link, this.#job, () => !this.#finished);
     this.#endWatch = runLimits(context, options, this.#fail);
   }
 
@@ -181,15 +184,13 @@ export class Execution {
     is.check('what is written to stdin', data, is.data);
     if (this.#inputClosed) throw invalid('cannot write to stdin: it has been closed');
     if (this.#failure) throw this.#failure;
-    const bytes = ownBytes(data);
-    const refused = this.#finished || (await this.#context.link.request('feed', [this.#job, bytes], [bytes.buffer]));
-    if (refused)
+    if (!(await this.#input.write(data)))
       throw new SandboxError('INVALID_ARGUMENT', 'cannot write to stdin: the process has closed it or ended');
   }
 
   #closeInput(): void {
     this.#inputClosed = true;
-    this.#context.link.send('endInput', this.#job);
+    this.#input.end();
   }
 
   readonly #fail = (error: SandboxError): void => {

@@ -1,13 +1,22 @@
 import { type ByteString, decodeText, textToByteString } from '../../base/bytes.ts';
 import * as is from '../../base/checks.ts';
 import { SIGKILL } from '../../base/constants.ts';
-import { type ChunkSource, chunksOf, type Data, type DataStream, ownBytes } from '../../base/data.ts';
+import {
+  type ChunkSource,
+  chunksOf,
+  type Data,
+  type DataStream,
+  isLong,
+  ownBytes,
+  ownInSteps,
+} from '../../base/data.ts';
 import { abortedError, addDetail, callbackError, type ExecResult, type SandboxError } from '../../base/errors.ts';
-import { encodeInSteps, inSlices, isLongText } from '../../base/slices.ts';
+import { inSlices } from '../../base/slices.ts';
 import { exitCodeOf } from '../../base/wait-status.ts';
 import type { JobSpec } from '../../protocol/slot.ts';
 import { type Context, type PlaceOptions, placeRules } from '../context.ts';
 import { Capture, type CaptureOptions } from './capture.ts';
+import { JobInput } from './input.ts';
 import type { FailureCause } from './job.ts';
 import { addToLastCommand } from './last-command.ts';
 import { quote } from './quote.ts';
@@ -73,7 +82,7 @@ export class ScriptCall {
   /** The first reason to fail. */
   failure: SandboxError | undefined;
   readonly #stream: DataStream | undefined;
-  #longText: string | undefined;
+  #longInput: Data | undefined;
   #source: ChunkSource | undefined;
   #endWatch: (() => void) | undefined;
   #stop: (() => void) | undefined;
@@ -89,17 +98,17 @@ export class ScriptCall {
     const given = options.stdin ?? options.input;
     this.#stream = given === undefined || is.data[1](given) ? undefined : (given as DataStream);
     if (this.#stream) this.stdin = 'open';
-    else if (isLongText(given)) this.#longText = given;
+    else if (given !== undefined && isLong(given as Data)) this.#longInput = given as Data;
     else if (given !== undefined) this.stdin = ownBytes(given as Data);
   }
 
   /** Starts the run as soon as `stdin` is ready. */
   whenReady<T>(run: () => Promise<T>): Promise<T> {
-    const text = this.#longText;
-    if (text === undefined) return run();
-    this.#longText = undefined;
+    const data = this.#longInput;
+    if (data === undefined) return run();
+    this.#longInput = undefined;
     const { signal } = this.options;
-    return Promise.resolve(inSlices(this.context.link.pool.platform.loop, encodeInSteps(text))).then((bytes) => {
+    return Promise.resolve(inSlices(this.context.link.pool.platform.loop, ownInSteps(data))).then((bytes) => {
       if (signal?.aborted) throw abortedError(signal);
       this.stdin = bytes;
       return run();
@@ -165,14 +174,13 @@ export class ScriptCall {
   }
 
   async #feed(job: number, stream: DataStream): Promise<void> {
-    const { link } = this.context;
+    const input = new JobInput(this.context.link, job, () => this.#source !== undefined);
     const source = chunksOf(stream);
     this.#source = source;
     for (let chunk = await source.next(); this.#source; chunk = await source.next()) {
-      if (chunk.done) return link.send('endInput', job);
+      if (chunk.done) return input.end();
       is.check('each chunk', chunk.value, is.data);
-      const bytes = ownBytes(chunk.value as Data);
-      if (await link.request('feed', [job, bytes], [bytes.buffer])) return;
+      if (!(await input.write(chunk.value as Data))) return;
     }
   }
 }

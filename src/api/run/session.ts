@@ -1,13 +1,14 @@
 import { type ByteString, byteStringToText, textToByteString } from '../../base/bytes.ts';
 import { CallQueue } from '../../base/call-queue.ts';
 import * as is from '../../base/checks.ts';
-import { type Data, ownBytes } from '../../base/data.ts';
+import type { Data } from '../../base/data.ts';
 import { type ExecResult, invalid, SandboxError } from '../../base/errors.ts';
 import { exitCodeOf } from '../../base/wait-status.ts';
 import { leaveCrowdedSlot } from '../../host/moving.ts';
 import type { ResumedJob, SessionRemains } from '../../protocol/live.ts';
 import type { JobSpec } from '../../protocol/slot.ts';
 import { BASH, type Context, launchError, type PlaceOptions, toEnv } from '../context.ts';
+import { JobInput } from './input.ts';
 import { type JobOwner, RESUME, startJob } from './job.ts';
 import { quote } from './quote.ts';
 import { type ExecOptions, execRules, ScriptCall, scriptWithArguments } from './script-call.ts';
@@ -23,6 +24,7 @@ export interface SessionExecOptions extends Omit<ExecOptions, 'user' | 'detachJo
 }
 
 interface RunningScript {
+  readonly input: JobInput;
   readonly call: ScriptCall;
   readonly keepShell: boolean;
   settle(status: number | undefined): void;
@@ -139,14 +141,13 @@ export class Session {
   async write(text: Data): Promise<void> {
     is.check('what is written to a session', text, is.data);
     if (this.#farewell) throw this.#farewellError();
-    const bytes = ownBytes(text);
-    const refused = !this.#running || (await this.#context.link.request('feed', [this.#job, bytes], [bytes.buffer]));
-    if (refused) throw invalid(`cannot write to the session ${JSON.stringify(this.name)}: no command is taking input`);
+    if (!(await this.#running?.input.write(text)))
+      throw invalid(`cannot write to the session ${JSON.stringify(this.name)}: no command is taking input`);
   }
 
   /** Gives the running command an end of file. */
   endInput(): void {
-    this.#context.link.send('endInput', this.#job);
+    this.#running?.input.end();
   }
 
   /** Kills the shell and all that it started. */
@@ -176,6 +177,7 @@ export class Session {
     return new Promise((resolve, reject) => {
       this.#running = {
         call,
+        input: new JobInput(link, this.#job, () => this.#running?.call === call),
         keepShell,
         settle: (status) => {
           this.#running = undefined;
