@@ -73,7 +73,7 @@ export abstract class Guest implements Task {
   protected abstract attach(): boolean;
   /** Called when the program will not run again. After a trap, its instance cannot be trusted. */
   protected abstract detach(trapped: boolean): void;
-  /** Tells the program that a signal handler is due. */
+  /** Tells the program that a signal handler is due, or a mapping is stale. */
   protected abstract announceSignal(): void;
   /** Called each time that the program has been suspended. */
   protected afterSuspending(): void {}
@@ -160,8 +160,9 @@ export abstract class Guest implements Task {
   }
 
   #noticeSignals(): void {
-    this.process.attention = false;
-    if (this.process.handlerDue) this.announceSignal();
+    const { process } = this;
+    process.attention = false;
+    if (process.handlerDue || process.mappings?.firstStale(process)) this.announceSignal();
   }
 }
 

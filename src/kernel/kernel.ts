@@ -7,6 +7,7 @@ import type { Clock } from './clock.ts';
 import type { ScriptCounts } from './coverage.ts';
 import type { Watches } from './events/watches.ts';
 import type { CreateHash } from './files/digest.ts';
+import type { Mappings } from './files/mappings.ts';
 import type { KernelVirtual } from './files/open-file.ts';
 import type { Pipe } from './files/pipe.ts';
 import { initialResourceLimits, type KernelLimits, MemoryAccount, type ResourceLimit } from './limits.ts';
@@ -86,6 +87,8 @@ export class Kernel {
   readonly semaphorePosted = new WaitQueue();
   /** Absent until a program uses inotify. */
   watches: Watches | undefined;
+  /** Absent until a program shares a mapping. */
+  mappings: Mappings | undefined;
   faults: FaultRule[] = [];
   /** Absent unless the sandbox measures it. */
   coverage: ScriptCounts[] | undefined;

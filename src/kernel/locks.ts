@@ -31,13 +31,11 @@ export const LOCK_BYTES = 128;
 export class Locks {
   readonly changed = new WaitQueue();
   readonly #byInode = new Map<number, HeldLock[]>();
+  /** The inodes on which each process may have record locks. */
+  readonly #lockedBy = new WeakMap<object, Set<number>>();
   readonly #watched = new WeakSet<OpenFile>();
 
   constructor(readonly kernel: { readonly memory: MemoryAccount }) {}
-
-  get areHeld(): boolean {
-    return this.#byInode.size > 0;
-  }
 
   hasRoom(ino: number): boolean {
     return this.count(ino) < MAX_LOCKS_PER_FILE && this.kernel.memory.hasRoomFor(LOCK_BYTES);
@@ -76,9 +74,10 @@ export class Locks {
     const ino = file.inode.identity;
     this.remove(ino, lock);
     this.#set(ino, [...(this.#byInode.get(ino) ?? []), { ...lock, file }]);
+    if (lock.owner !== file) this.#lockedBy.set(lock.owner, (this.#lockedBy.get(lock.owner) ?? new Set()).add(ino));
     if (lock.owner !== file || this.#watched.has(file)) return;
     this.#watched.add(file);
-    file.whenClosed(() => this.#keep(ino, (held) => (held.owner === file ? [] : [held])));
+    file.whenClosed(() => this.#drop(ino, file));
   }
 
   remove(ino: number, range: Lock): void {
@@ -93,7 +92,13 @@ export class Locks {
 
   /** POSIX: closing any descriptor of a file drops the process's record locks on it. */
   descriptorClosed(owner: object, file: OpenFile): void {
-    if (this.areHeld) this.#keep(file.inode.identity, (held) => (held.owner === owner ? [] : [held]));
+    if (this.#lockedBy.get(owner)?.delete(file.inode.identity)) this.#drop(file.inode.identity, owner);
+  }
+
+  /** As if it had closed every descriptor. */
+  ownerEnded(owner: object): void {
+    for (const ino of this.#lockedBy.get(owner) ?? []) this.#drop(ino, owner);
+    this.#lockedBy.delete(owner);
   }
 
   save(): Fields {
@@ -109,6 +114,10 @@ export class Locks {
         this.add(file, lock);
       });
     }
+  }
+
+  #drop(ino: number, owner: object): void {
+    this.#keep(ino, (held) => (held.owner === owner ? [] : [held]));
   }
 
   #keep(ino: number, remainder: (held: HeldLock) => HeldLock[]): void {

@@ -6,6 +6,7 @@
 #include <sys/eventfd.h>
 #include <sys/file.h>
 #include <sys/inotify.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/time.h>
@@ -52,6 +53,9 @@ int main(void) {
   write(gone, "no name", 7);
   unlink("gone");
   fstat(file, &before);
+  int paged = open("paged", O_RDWR | O_CREAT, 0644);
+  write(paged, "a", 1);
+  volatile char *mapped = mmap(0, 1, PROT_READ, MAP_SHARED, paged, 0);
   int system = open("/etc/passwd", O_RDONLY), proc = open("/proc/self/comm", O_RDONLY), zero = open("/dev/zero", O_RDONLY);
   int proc_folder = open("/proc/self/fd", O_RDONLY), path = open("file", O_PATH | O_CLOEXEC);
   read(system, bytes, 2);
@@ -138,6 +142,7 @@ int main(void) {
   read(twin, bytes, 2), text("shared offset", file);
   stat("file", &after), SHOW(after.st_ino == before.st_ino);
   lseek(gone, 0, SEEK_SET), text("unlinked", gone), fstat(gone, &after), SHOW(after.st_nlink);
+  pwrite(paged, "b", 1, 0), SHOW(*mapped);
   SHOW(read(system, bytes, 2) + bytes[0]), text("proc", proc), SHOW(read(zero, bytes, 5));
   SHOW(faccessat(proc_folder, "0", F_OK, 0)), SHOW(read(path, bytes, 1)), SHOW(fcntl(path, F_GETFD));
   int names = 1, total = 0, count, value;

@@ -30,7 +30,7 @@ export async function buildProbe(file: URL, { sides = {}, ...features }: Extras 
     execFileSync('gcc', ['-w', '-include', HEADER, '-o', `${native}.${process.pid}`, source, ...flags.split(' ')]);
     renameSync(`${native}.${process.pid}`, native);
   };
-  buildNatively(`bin/${name}`, '-rdynamic');
+  buildNatively(`bin/${name}`, '-rdynamic -lm');
   for (const [side, flags] of Object.entries(sides)) buildNatively(`lib/${side}`, `-shared -fPIC ${flags}`);
   // In one step, clang would also run binaryen's wasm-opt where that is installed, which spoils the object.
   const compile = (output: string, flags = '') =>

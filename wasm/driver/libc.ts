@@ -1,11 +1,11 @@
-import { copyFileSync, existsSync, mkdirSync, renameSync, writeFileSync } from 'node:fs';
+import { copyFileSync, existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { CORES, contentOf, digest, filesIn, type Stage, stage } from './cache.ts';
 import type { Log } from './log.ts';
 import type { Recipe, Source } from './recipe.ts';
 import { patchRegex, REGEX_PATCHES_KEY } from './regex-patches.ts';
 import { sourceStage, treeOf } from './sources.ts';
-import { BITCODE_FLAGS, BUILTINS, TARGET_FLAGS, WASM } from './toolchain.ts';
+import { BITCODE_FLAGS, BUILTINS, TARGET_FLAGS, WASM, withX87Arithmetic } from './toolchain.ts';
 
 export const LIBC_SOURCES = {
   musl: { debian: 'musl', version: '1.2.3' },
@@ -71,6 +71,12 @@ const INTERNAL_INCLUDES = [
   ...INTERNAL_FOLDERS.map((folder: string): string => `-isystem${join(libcTree.path, folder)}`),
 ];
 
+const BORROWED_FLAGS = ['-DNDEBUG', '-Wno-everything', '-Werror=implicit-function-declaration'];
+const OWN_HEADERS = ['include', 'borrowed'].map((folder: string): string =>
+  contentOf(join(LIBC, folder), (file: string): boolean => file.endsWith('.h')),
+);
+const includeLast = (folder: string): string => `-idirafter${folder}`;
+
 /** Parts of musl that need shared memory, ELF or a call number chosen at run time, or that we compile ourselves. */
 const LEFT_OUT =
   /^(aio|ipc|malloc|mq|setjmp)\/|^ldso\/(?!dlerror|dlopen|dlclose|dlsym|__dlsym|dladdr)|^env\/__(init_tls|libc_start_main|reset_tls)|^thread\/(pthread_(create|cancel)|synccall|__syscall_cp|__unmapself|__tls_get_addr)|^time\/timer_|^unistd\/setxid|^misc\/syscall|^linux\/(membarrier|ptrace)|^regex\/(reg|tre|fnmatch)|^errno\/__errno|^internal\/(version|vdso)/;
@@ -92,6 +98,31 @@ const muslArchive = (flags: readonly string[]): Stage =>
       await log.shell(['llvm-ar-19 rcD musl.a *.o', 'rm *.o sources'], folder);
     },
   });
+
+/** The functions whose last digits would differ with musl's, and their helpers. */
+const MATHS_FILES = `s_sin s_sincos s_tan branred sincostab e_asin s_atan e_atan2 e_sinh e_cosh s_tanh e_acosh e_exp10
+  s_expm1 e_log10 s_log1p s_cbrt e_hypot s_erf e_j0 e_j1 e_jn e_gamma_r ../ldbl-96/gamma_product e_lgamma_r lgamma_neg lgamma_product`.split(
+  /\s+/,
+);
+const MATHS_FOLDERS = ['sysdeps/ieee754/dbl-64', 'sysdeps/ieee754', 'sysdeps/generic', 'math', '.', 'include'];
+
+const maths = stage({
+  owner: 'libc',
+  step: 'maths',
+  inputs: [libcTree.key, FLAGS, MATHS_FILES, MATHS_FOLDERS, OWN_HEADERS],
+  needs: [libcTree],
+  brief: true,
+  async run(folder: string, log: Log): Promise<void> {
+    const folders = MATHS_FOLDERS.map((name: string): string => join(treeOf(glibc), name));
+    const includes = [`-I${LIBC}/borrowed`, `-isystem${SYSROOT}/include`, ...folders.map(includeLast)];
+    const sources = MATHS_FILES.map((name: string): string => join(folders[0], `${name}.c`));
+    const flags = [...FLAGS, '-D_GNU_SOURCE', ...BORROWED_FLAGS, '-include', 'maths.h'];
+    await log.run(['clang-19', ...flags, ...includes, '-c', ...sources], folder);
+    const product = join(folder, 'gamma_product.o');
+    writeFileSync(product, withX87Arithmetic(readFileSync(product)));
+    await log.shell(['llvm-ar-19 rcD maths.a *.o', 'rm *.o'], folder);
+  },
+});
 
 const TABLE_GENERATOR = join(LIBC, 'generate/character-tables.c');
 export const characterTables = stage({
@@ -122,12 +153,9 @@ const patchedRegex = stage({
 const GLIBC_INCLUDES = [
   patchedRegex.path,
   ...['.', 'malloc', 'posix', 'include'].map((folder: string): string => join(treeOf(glibc), folder)),
-].map((folder: string): string => `-idirafter${folder}`);
+].map(includeLast);
 const generated = [characterTables, patchedRegex];
 const keyOf = ({ key }: Stage): string => key;
-const OWN_HEADERS = ['include', 'borrowed'].map((folder: string): string =>
-  contentOf(join(LIBC, folder), (file: string): boolean => file.endsWith('.h')),
-);
 
 /** Files in `borrowed` compile upstream code that expects an ordinary system, so they see none of musl's inner headers. */
 function ownObject(name: string, baseFlags: readonly string[]): Stage {
@@ -135,9 +163,7 @@ function ownObject(name: string, baseFlags: readonly string[]): Stage {
   const flags = [
     ...baseFlags,
     '-D_GNU_SOURCE',
-    ...(borrowed
-      ? ['-DNDEBUG', '-Wno-everything', '-Werror=implicit-function-declaration']
-      : ['-Wall', '-Werror', '-Wno-int-to-pointer-cast']),
+    ...(borrowed ? BORROWED_FLAGS : ['-Wall', '-Werror', '-Wno-int-to-pointer-cast']),
   ];
   const includes = borrowed
     ? [
@@ -197,8 +223,8 @@ function buildOf(defines: readonly string[], leftOut: RegExp): Libc {
   const archive = stage({
     owner: 'libc',
     step: 'archive',
-    inputs: [fromMusl.key, objects.map(keyOf), sources],
-    needs: [fromMusl, ...objects],
+    inputs: [fromMusl.key, maths.key, objects.map(keyOf), sources],
+    needs: [fromMusl, maths, ...objects],
     brief: true,
     async run(folder: string, log: Log): Promise<void> {
       const members = objects.map((object: Stage, index: number): string => {
@@ -214,7 +240,13 @@ function buildOf(defines: readonly string[], leftOut: RegExp): Libc {
   });
   return {
     ...archive,
-    linkInputs: [join(archive.path, 'start.o'), join(archive.path, 'own.a'), join(fromMusl.path, 'musl.a'), BUILTINS],
+    linkInputs: [
+      join(archive.path, 'start.o'),
+      join(archive.path, 'own.a'),
+      join(maths.path, 'maths.a'),
+      join(fromMusl.path, 'musl.a'),
+      BUILTINS,
+    ],
     dlopen: ownObject('dlopen/dlopen.c', flags),
     bitcode: BUSY_PARTS.map((name: string): Stage => ownObject(name, [...HOSTED_FLAGS, ...defines, ...BITCODE_FLAGS])),
   };

@@ -6,6 +6,7 @@ import { libcOf } from './libc.ts';
 import { EXPORT_FLAGS_FILE, libcNames } from './libc-names.ts';
 import type { Log } from './log.ts';
 import type { Recipe } from './recipe.ts';
+import { withX87Arithmetic } from './toolchain.ts';
 
 const DEFAULT_STACK_BYTES = (1024 + 512) << 10;
 const EXPORTS = ['__stack_pointer', '__heap_base', '__hermitsh_signal_due', '__hermitsh_run_handlers'];
@@ -29,11 +30,6 @@ export function linkFlags(recipe: Recipe): string[] {
     '-z',
     `stack-size=${recipe.stackBytes ?? DEFAULT_STACK_BYTES}`,
   ];
-}
-
-/** Points long double operations at wasm/libc/src/x87.c. LLVM's objcopy cannot rename symbols in wasm. */
-function withX87Arithmetic(object: Buffer): Buffer {
-  return Buffer.from(object.toString('latin1').replace(/__(add|sub|mul|div)tf3/g, '__$1xf3'), 'latin1');
 }
 
 /** The bitcode of a trained program holds only its own code. Any other has taken what it needs from its libraries. */

@@ -38,3 +38,8 @@ export const BITCODE_FLAGS: readonly string[] = ['-flto', '-Xclang=-disable-llvm
 /** Makes the linker leave all the bitcode that it took, as one module, in a file named by `mergedBitcode`. */
 export const MERGE_FLAGS: readonly string[] = ['--save-temps', '--lto-O0', '--lto-CGO0'];
 export const mergedBitcode = (output: string): string => `${output}.0.0.preopt.bc`;
+
+/** Points long double operations at wasm/libc/src/x87.c. LLVM's objcopy cannot rename symbols in wasm. */
+export function withX87Arithmetic(object: Buffer): Buffer {
+  return Buffer.from(object.toString('latin1').replace(/__(add|sub|mul|div)tf3/g, '__$1xf3'), 'latin1');
+}

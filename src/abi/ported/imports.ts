@@ -4,6 +4,7 @@ import { type Binding, type Import, type ResultCoder, runningGuest, toImport } f
 import { posixBash } from '../posix/bash.ts';
 import { posixDescriptors } from '../posix/descriptors.ts';
 import { posixEvents } from '../posix/events.ts';
+import { posixMappings } from '../posix/mappings.ts';
 import { posixPaths } from '../posix/paths.ts';
 import { posixProcesses } from '../posix/processes.ts';
 import { posixSignals } from '../posix/signals.ts';
@@ -21,6 +22,7 @@ export const posixBindings: Readonly<Record<string, Binding>> = {
   ...posixPaths,
   ...posixDescriptors,
   ...posixEvents,
+  ...posixMappings,
   ...posixBash,
   ...posixSignals,
   ...posixProcesses,

@@ -21,6 +21,7 @@ function stringsAt(memory: GuestMemory, list: Pointer): ByteString[] | undefined
   return strings;
 }
 
+const kibibytes = (bytes: number): number => Math.ceil(bytes / 1024);
 const limitAt = (memory: GuestMemory, at: Pointer): number => (memory.i64(at) < 0 ? Infinity : memory.i64(at));
 
 function setNumbers(memory: GuestMemory, out: Pointer, numbers: readonly number[]): 0 {
@@ -43,11 +44,13 @@ export const posixProcesses = {
     status: Pointer,
     options: number,
     cpuOut: Pointer,
+    peakOut: Pointer,
   ): number | Errno {
     const report = calls.wait(process, pid, options);
     if (report === 0 || isErrno(report)) return report;
     if (status) memory.set32(status, report.status);
     if (cpuOut) memory.set64(cpuOut, Math.floor(report.cpuMs * 1000));
+    if (peakOut) memory.set32(peakOut, kibibytes(report.peakBytes));
     return report.pid;
   },
 
@@ -93,6 +96,11 @@ export const posixProcesses = {
   cputime({ calls, process, memory }: Guest, out: Pointer): Errno | 0 {
     const times = calls.cputime(process);
     return isErrno(times) ? times : setNumbers(memory, out, [times.ownMs * 1000, times.childrenMs * 1000]);
+  },
+
+  peak_memory({ calls, process }: Guest, ofChildren: number): number | Errno {
+    const bytes = calls.peakBytes(process, ofChildren !== 0);
+    return isErrno(bytes) ? bytes : kibibytes(bytes);
   },
 
   sysinfo({ calls, process, memory }: Guest, out: Pointer): Errno | 0 {

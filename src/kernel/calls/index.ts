@@ -4,6 +4,7 @@ import { digestCalls } from './digests.ts';
 import { eventCalls } from './events.ts';
 import { identityCalls } from './identity.ts';
 import { ioCalls } from './io.ts';
+import { mappingCalls } from './mappings.ts';
 import { passingCalls } from './passing.ts';
 import { pathCalls } from './paths.ts';
 import { pollCalls } from './poll.ts';
@@ -27,6 +28,7 @@ export const calls = {
   ...identityCalls,
   ...eventCalls,
   ...semaphoreCalls,
+  ...mappingCalls,
   ...pollCalls,
   ...signalCalls,
   ...processCalls,

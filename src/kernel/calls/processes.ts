@@ -17,6 +17,7 @@ export interface ChildReport {
   readonly pid: number;
   readonly status: number;
   readonly cpuMs: number;
+  readonly peakBytes: number;
 }
 
 const processOf = (caller: Process, pid: number): Process | undefined =>
@@ -67,11 +68,17 @@ export const processCalls = {
       if (pid > 0 ? child.pid !== pid : pid !== -1 && child.pgid !== group) continue;
       waitsForSomeone = true;
       if (!hasReport(child, options)) continue;
-      const report = { pid: child.pid, status: child.report as number, cpuMs: child.cpuMs + child.childrenCpuMs };
+      const report = {
+        pid: child.pid,
+        status: child.report as number,
+        cpuMs: child.cpuMs + child.childrenCpuMs,
+        peakBytes: Math.max(child.peakBytes, child.childrenPeakBytes),
+      };
       if (options & WNOWAIT) return report;
       child.report = undefined;
       if (child.exited) {
         process.childrenCpuMs += report.cpuMs;
+        process.childrenPeakBytes = Math.max(process.childrenPeakBytes, report.peakBytes);
         reap(child);
       }
       return report;

@@ -30,6 +30,9 @@ export const systemCalls = {
     return { ownMs: process.cpuMs, childrenMs: process.childrenCpuMs };
   },
 
+  peakBytes: (process: Process, ofChildren: boolean): number =>
+    ofChildren ? process.childrenPeakBytes : process.peakBytes,
+
   random(process: Process, count: number): Uint8Array {
     const bytes = new Uint8Array(count);
     process.kernel.random.fill(bytes);

@@ -40,6 +40,8 @@ export interface Caller extends Actor {
   /** It has been charged so much that a long call should answer BLOCKED, and go on in its next turn. */
   readonly mustGiveWay: boolean;
   readonly call: CallState | undefined;
+  /** Hears which bytes of a file have changed. */
+  readonly mappings?: { changed(file: OpenFile, start: number, end: number): void };
   continuedCall(): CallState;
   /**
    * The call cannot be answered before the host has done the work named `key`, which `start` begins unless somebody

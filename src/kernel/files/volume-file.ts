@@ -72,14 +72,18 @@ export class RegularFile extends VolumeFile {
   }
 
   override write(writer: Caller, source: Uint8Array, at: number, count: number): number | Errno {
-    this.startWrite();
+    const start = this.startWrite();
     const written = this.put(writer, source, at, count);
     this.offset += countIn(written);
+    writer.mappings?.changed(this, start, this.offset);
     return written;
   }
 
   resize(caller: Caller, size: number): Errno | 0 {
-    return (size < this.length && caller.mounts?.beforeCutting(caller, this.inode)) || this.cut(caller, size);
+    const { length } = this;
+    const failure = (size < length && caller.mounts?.beforeCutting(caller, this.inode)) || this.cut(caller, size);
+    if (!failure && size <= length) caller.mappings?.changed(this, size, Infinity);
+    return failure;
   }
 
   override seek(offset: number, whence: number): number | Errno {

@@ -70,14 +70,15 @@ export class Descriptors {
     for (let fd = 0; fd < this.#files.length; fd++) if (this.#closeOnExec[fd]) this.close(fd);
   }
 
-  /** Unless `isHeard`, `onClose` is not told. One signal can close millions, and that takes most of the time. */
-  closeAll(isHeard = true): void {
+  /** One signal can close millions, so `onClose` hears only of each file's last. */
+  closeAll(): void {
     const files = this.#files;
     this.#files = [];
     this.#closeOnExec = [];
     for (let fd = 0; fd < files.length; fd++) {
-      if (isHeard && files[fd]) this.onClose(files[fd] as OpenFile);
-      files[fd]?.release();
+      const file = files[fd];
+      if (file?.isOnLastReference) this.onClose(file);
+      file?.release();
     }
   }
 

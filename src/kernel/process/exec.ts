@@ -145,6 +145,7 @@ export function execute(
   process.hasExecuted = process.attention = true;
   process.descriptors.closeForExec();
   process.semaphores?.closeAll();
+  process.mappings?.removeAll(process);
   process.signals.resetForExec();
   process.task = launch.createTask(process);
   process.charge(FUEL_PER_EXEC);

@@ -18,7 +18,7 @@ export function forkProcess(parent: Process, launch: Launch): Process | Errno {
   if (kernel.threadCount >= parent.limits[RLIMIT_NPROC].soft) return EAGAIN;
   if (!kernel.memory.reserve(launch.bytes)) return noteNoMemory(parent, ENOMEM);
   const child = kernel.createProcess(parent.job);
-  child.memoryBytes = launch.bytes;
+  child.memoryBytes = child.peakBytes = launch.bytes;
   child.parent = parent;
   parent.children.add(child);
   child.pgid = parent.pgid;
@@ -37,6 +37,10 @@ export function forkProcess(parent: Process, launch: Launch): Process | Errno {
   if (parent.semaphores) {
     child.semaphores = new Descriptors(() => {});
     child.semaphores.inherit(parent.semaphores);
+  }
+  if (kernel.mappings) {
+    for (const mapping of kernel.mappings.of(parent).values()) kernel.mappings.add(child, mapping);
+    if (kernel.mappings.firstStale(child)) child.attention = true;
   }
   child.signals.inherit(parent.signals);
   child.task = launch.createTask(child);

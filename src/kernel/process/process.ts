@@ -4,6 +4,7 @@ import { BLOCKED, EINTR, type Errno } from '../../base/errno.ts';
 import type { Credentials } from '../../fs/credentials.ts';
 import { type Inode, type Timestamp, timestampAt } from '../../fs/inode.ts';
 import type { Volume } from '../../fs/volume.ts';
+import type { Mappings } from '../files/mappings.ts';
 import type { Caller, OpenFile } from '../files/open-file.ts';
 import type { Kernel } from '../kernel.ts';
 import type { ResourceLimit } from '../limits.ts';
@@ -84,6 +85,9 @@ export class Process implements Caller {
   alarm: { readonly timer: Timer; readonly interval: number } | undefined;
 
   memoryBytes = 0;
+  /** The most that it has held, and that any child has which it waited for. */
+  peakBytes = 0;
+  childrenPeakBytes = 0;
   cpuMs = 0;
   childrenCpuMs = 0;
 
@@ -118,6 +122,10 @@ export class Process implements Caller {
 
   get mounts(): Mounts | undefined {
     return this.kernel.mounts;
+  }
+
+  get mappings(): Mappings | undefined {
+    return this.kernel.mappings;
   }
 
   /** A call of `sandbox.fs` has no job. */
@@ -196,6 +204,7 @@ export class Process implements Caller {
   useMemory(bytes: number): boolean {
     if ((this.exited && bytes > 0) || !this.kernel.memory.reserve(bytes - this.memoryBytes)) return false;
     this.memoryBytes = bytes;
+    if (bytes > this.peakBytes) this.peakBytes = bytes;
     return true;
   }
 
@@ -271,8 +280,10 @@ export class Process implements Caller {
     this.wake();
     this.endCall();
     this.kernel.timers.cancel(this.alarm?.timer);
-    this.descriptors.closeAll(this.kernel.locks.areHeld || this.kernel.watches !== undefined);
+    this.kernel.locks.ownerEnded(this);
+    this.descriptors.closeAll();
     this.semaphores?.closeAll();
+    this.mappings?.removeAll(this);
     this.cwd = this.volume.root;
     this.task?.dispose();
     this.task = this.executable = undefined;

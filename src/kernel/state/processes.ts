@@ -1,8 +1,10 @@
 import { PID_MAX } from '../../base/constants.ts';
+import { MAX_FILE_BYTES } from '../../fs/file-data.ts';
 import { Inode } from '../../fs/inode.ts';
+import { Mappings } from '../files/mappings.ts';
 import { OpenFile } from '../files/open-file.ts';
 import type { Kernel } from '../kernel.ts';
-import type { ResourceLimit } from '../limits.ts';
+import { MAX_DESCRIPTORS, type ResourceLimit } from '../limits.ts';
 import { Descriptors } from '../process/descriptors.ts';
 import { Job } from '../process/job.ts';
 import { Process, RATION } from '../process/process.ts';
@@ -19,8 +21,9 @@ const LISTS = ['argv', 'env'] as const;
 const FLAGS = ['hasExecuted', 'exited', 'stopped', 'attention'] as const;
 const WORDS = ['umask', 'nice', 'pgid'] as const;
 const AMOUNTS = ['startedAt', 'cpuMs', 'childrenCpuMs', 'debt', 'debtBeforeCall'] as const;
+const AMOUNTS_IF_ANY = ['peakBytes', 'childrenPeakBytes'] as const;
 const AS_THEY_ARE = [
-  ...[...TEXTS, ...TEXTS_IF_ANY, ...LISTS, ...FLAGS, ...WORDS, ...AMOUNTS],
+  ...[...TEXTS, ...TEXTS_IF_ANY, ...LISTS, ...FLAGS, ...WORDS, ...AMOUNTS, ...AMOUNTS_IF_ANY],
   ...['pid', 'job', 'parent', 'posixSession', 'credentials', 'cwd', 'selection', 'report', 'pendingNotice'],
   ...['ration', 'memoryBytes', 'task'],
 ] as (keyof Process)[];
@@ -33,6 +36,7 @@ function save(process: Process, kernel: Kernel): Fields {
     limits: limits === kernel.resourceLimits ? undefined : limits,
     descriptors: process.descriptors.save(),
     semaphores: process.semaphores?.save(),
+    mappings: kernel.mappings && [...kernel.mappings.of(process).values()].map((mapping) => ({ ...mapping })),
     signals: process.signals.save(),
     waiting: process.childChanged.save(),
     threads: process.exited ? undefined : threads,
@@ -69,6 +73,7 @@ function revive(process: Process, saved: Saved, kernel: Kernel): void {
   for (const key of FLAGS) process[key] = saved.flag(key);
   for (const key of WORDS) process[key] = saved.word(key);
   for (const key of AMOUNTS) process[key] = saved.number(key, 0, Number.MAX_SAFE_INTEGER);
+  for (const key of AMOUNTS_IF_ANY) process[key] = saved.has(key) ? saved.int(key) : 0;
   process.posixSession = saved.object('posixSession', PosixSession);
   process.report = saved.numberIfAny('report');
   process.ration = saved.int('ration', -Number.MAX_SAFE_INTEGER, RATION);
@@ -91,11 +96,29 @@ function reviveResources(process: Process, saved: Saved): void {
   process.childChanged.revive(saved, 'waiting');
   if (saved.has('semaphores')) process.semaphores = new Descriptors(() => {});
   process.semaphores?.revive(saved.records('semaphores'));
+  if (saved.has('mappings')) reviveMappings(process, saved.records('mappings'));
   if (saved.has('selection')) process.selection = saved.texts('selection');
   if (saved.has('limits')) process.limits = limitsIn(saved.records('limits'), process.limits);
   if (notice) process.pendingNotice = { file: notice.object('file', OpenFile).retain(), line: notice.text('line') };
   if (alarm) process.setAlarm(alarm.number('deadline'), alarm.number('interval'), alarm.int('order'));
   reviveThreads(process, saved);
+}
+
+function reviveMappings(process: Process, mappings: readonly Saved[]): void {
+  check(mappings.length <= MAX_DESCRIPTORS, 'a process has too many mappings');
+  process.kernel.mappings ??= new Mappings(process.kernel);
+  for (const saved of mappings) {
+    const [address, size] = ['address', 'size'].map((key) => saved.int(key, 0, 2 ** 32));
+    const staleTo = saved.int('staleTo', 0, size);
+    process.kernel.mappings.add(process, {
+      file: saved.object('file', OpenFile),
+      address,
+      size,
+      offset: saved.int('offset', 0, MAX_FILE_BYTES),
+      staleFrom: saved.int('staleFrom', 0, staleTo),
+      staleTo,
+    });
+  }
 }
 
 function reviveThreads(process: Process, saved: Saved): void {

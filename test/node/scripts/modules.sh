@@ -34,7 +34,7 @@ console.log(import.meta.url, import.meta.dirname, import.meta.resolve('dual'));
 for (const id of ['./folder', './a', 'absent', './fails.mjs', './fails.mjs']) await import(id).catch((e) => console.log(id, e.code ?? e.message));
 console.log((await import('./live.mjs?again')).count, (await import('data:text/javascript,export default 7')).default);
 for (const attributes of [{ type: 'json' }, { type: 'css' }, { other: 'x' }, { type: 1 }]) {
-  await import('./first.mjs', { with: attributes }).catch((e) => console.log(e.name, e.code, e.message));
+  await import('./first.mjs?new', { with: attributes }).catch((e) => console.log(e.name, e.code, e.message));
 }
 await import('./typed.mjs').catch((e) => console.log(e.code));
 console.log((await import('./data.json', { with: { type: 'json' } },)).default === data);

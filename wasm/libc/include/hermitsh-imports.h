@@ -60,6 +60,12 @@ HERMITSH_IMPORT(sem_detach)(int handle);
 /* Adds 1, 0 or -1, and returns the new count. It waits rather than go below zero; -ETIMEDOUT on timeout. */
 HERMITSH_IMPORT(sem_add)(int handle, int change, double timeout_ms);
 
+/* Shared mappings, which the libc copies into its heap. They pass to a fork and end at an exec. When a mapped part
+ * of a file changes, the kernel sets __hermitsh_signal_due, and the libc calls `map_refresh` until that returns 0. */
+HERMITSH_IMPORT(map_add)(int fd, void *start, uint32_t size, int64_t offset);
+HERMITSH_IMPORT(map_remove)(void *start);
+HERMITSH_IMPORT(map_refresh)(void);
+
 /* Processes */
 enum hermitsh_id {
   HERMITSH_PID, HERMITSH_PPID,
@@ -70,8 +76,8 @@ struct hermitsh_sysinfo {
 };
 HERMITSH_IMPORT(fork)(void);
 HERMITSH_IMPORT(execve)(const char *path, char *const argv[], char *const envp[]);
-/* `status` and `cpu_us`, the child's processor time, may be null. `options` takes WNOWAIT too. */
-HERMITSH_IMPORT(wait)(int pid, int *status, int options, uint64_t *cpu_us);
+/* Any pointer may be null. The last two get the child's processor time and most memory. `options` takes WNOWAIT too. */
+HERMITSH_IMPORT(wait)(int pid, int *status, int options, uint64_t *cpu_us, uint32_t *peak_kib);
 HERMITSH_IMPORT(getid)(enum hermitsh_id which); /* never fails, and the result is unsigned */
 /* setresuid for HERMITSH_UID, and setresgid for HERMITSH_GID. */
 HERMITSH_IMPORT(setids)(enum hermitsh_id which, uint32_t real, uint32_t effective, uint32_t saved);
@@ -83,6 +89,7 @@ HERMITSH_IMPORT(getsid)(int pid);
 HERMITSH_IMPORT(setsid)(void);
 HERMITSH_IMPORT(prlimit)(int pid, int resource, const uint64_t set[2], uint64_t old[2]);
 HERMITSH_IMPORT(cputime)(uint64_t self_and_children_us[2]);
+HERMITSH_IMPORT(peak_memory)(int of_children); /* in KiB */
 HERMITSH_IMPORT(getpriority)(int pid); /* returns 20 - nice */
 HERMITSH_IMPORT(setpriority)(int pid, int nice);
 HERMITSH_IMPORT(uname)(void *utsname); /* six fields of 65 bytes */

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
+#include <sys/statvfs.h>
 #include "kernel.h"
 
 #define HERE AT_FDCWD
@@ -101,6 +102,7 @@ static long describe_filesystem(int at, path_t path, struct statfs *out, int fla
       .f_files = found.files,
       .f_ffree = found.free_files,
       .f_namelen = found.name_max,
+      .f_flags = ST_NOATIME,
   };
   return 0;
 }

@@ -27,20 +27,22 @@ SYSCALL(execve, const char *, path, char **, argv, char **, envp) {
   return CALL(__hermitsh_execve(path, argv ? argv : none, envp ? envp : none));
 }
 
-static void report_usage(struct rusage *usage, uint64_t microseconds) {
+static void report_usage(struct rusage *usage, uint64_t microseconds, uint32_t peak_kib) {
   /* Callers pass the kernel's part of the struct, without musl's reserved tail. */
   memset(usage, 0, __builtin_offsetof(struct rusage, __reserved));
   usage->ru_utime = (struct timeval){microseconds / 1000000, microseconds % 1000000};
+  usage->ru_maxrss = peak_kib;
 }
 
 weak pid_t wait4(pid_t pid, int *status, int options, struct rusage *usage) {
   uint64_t microseconds = 0;
-  long child = __CANCELLABLE(SYS_wait4, RESTARTING(__hermitsh_wait(pid, status, options, usage ? &microseconds : 0)));
-  if (child > 0 && usage) report_usage(usage, microseconds);
+  uint32_t peak_kib = 0;
+  long child = __CANCELLABLE(SYS_wait4, RESTARTING(__hermitsh_wait(pid, status, options, &microseconds, &peak_kib)));
+  if (child > 0 && usage) report_usage(usage, microseconds, peak_kib);
   return __syscall_ret(child);
 }
 
-SYSCALL(wait4, int, pid, int *, status, int, options) { return RESTARTING(__hermitsh_wait(pid, status, options, 0)); }
+SYSCALL(wait4, int, pid, int *, status, int, options) { return RESTARTING(__hermitsh_wait(pid, status, options, 0, 0)); }
 SYSCALL(getpid, void) { return CALL(__hermitsh_getid(HERMITSH_PID)); }
 SYSCALL(getppid, void) { return CALL(__hermitsh_getid(HERMITSH_PPID)); }
 
@@ -95,7 +97,8 @@ weak int getrusage(int who, struct rusage *usage) {
   uint64_t microseconds[2];
   if (who != RUSAGE_SELF && who != RUSAGE_CHILDREN && who != RUSAGE_THREAD) return __syscall_ret(-EINVAL);
   CALL(__hermitsh_cputime(microseconds));
-  report_usage(usage, microseconds[who == RUSAGE_CHILDREN]);
+  bool of_children = who == RUSAGE_CHILDREN;
+  report_usage(usage, microseconds[of_children], CALL(__hermitsh_peak_memory(of_children)));
   return 0;
 }
 

@@ -8,7 +8,7 @@
 #define FIRST_REALTIME_SIGNAL 34 /* as in glibc, which keeps 32 and 33 */
 
 volatile int32_t __hermitsh_signal_due;
-extern bool __has_posix_timer;
+extern bool __has_posix_timer, __has_shared_mapping;
 
 static siginfo_t describe(int signal, const struct hermitsh_delivery *delivery) {
   siginfo_t info = {.si_signo = signal, .si_code = delivery->code};
@@ -24,6 +24,8 @@ bool __deliver_signals(void) {
   for (;;) {
     struct hermitsh_delivery delivery;
     __hermitsh_signal_due = 0;
+    if (__has_shared_mapping)
+      while (__hermitsh_map_refresh() > 0) {}
     int signal = __hermitsh_sigtake(&delivery);
     if (signal <= 0) return restart;
     if (!(delivery.flags & SA_RESTART)) restart = false;
