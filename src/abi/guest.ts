@@ -62,6 +62,7 @@ export abstract class Guest implements Task {
   /** That of the thread that runs. */
   protected place: Place = atStart();
   protected disposed = false;
+  callsMade = 0;
 
   constructor(
     readonly process: Process,
@@ -117,6 +118,7 @@ export abstract class Guest implements Task {
 
   /** Suspends the program. The call is then made, with no wasm on the stack, each time that the process is scheduled. */
   answerLater(name: string, args: readonly unknown[]): 0 {
+    this.callsMade++;
     this.place.unanswered = { name, args };
     if (this.disposed) this.exports.hermitsh_abandon();
     else this.exports.hermitsh_suspend();
@@ -126,6 +128,7 @@ export abstract class Guest implements Task {
   /** Finishes an import that has been answered. */
   answerNow(result: number): number {
     const { process } = this;
+    this.callsMade++;
     if (process.call) process.endCall();
     else process.debtBeforeCall = process.debt;
     if (!process.attention) return result;

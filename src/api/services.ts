@@ -4,6 +4,7 @@ import { messageOf } from '../base/errors.ts';
 import { nextTask } from '../base/slices.ts';
 import type { Source } from '../fs/inode.ts';
 import { LoadFailure } from '../host/asks.ts';
+import { lendSlot } from '../host/line.ts';
 import type { ScriptReport } from '../kernel/coverage.ts';
 import type { Loaded } from '../kernel/sources.ts';
 import type { Programs } from '../programs/packages.ts';
@@ -34,6 +35,7 @@ export function hostServices(context: Context, programs: Programs, sources: Host
       return asset ? loadPlainAsset(asset, wanted).catch(reportFor(source)) : Promise.resolve(ENOENT);
     },
     loadSide: (bytes: Uint8Array) => loadSideModule(bytes, context.link.settings.limits.memoryBytes, wanted),
+    lendSlot: (port: MessagePort, name: ByteString): Promise<boolean> => lendSlot(context.link, port, name),
     loadProgram: (name: string): Promise<WebAssembly.Module> => programs.compile(name).catch(reportFor(name)),
     loadSource: (source: Source, isDirectory: boolean): Promise<Loaded> =>
       source.kind === 'host'

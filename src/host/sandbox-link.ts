@@ -10,6 +10,7 @@ import { TRANSFER_FROM_BYTES } from '../protocol/slot.ts';
 import type { ArgumentsOf, ResultOf, SlotCall } from '../worker/calls.ts';
 import { answerAsk } from './asks.ts';
 import { type JobListener, JobTable } from './job-table.ts';
+import type { Line } from './line.ts';
 import { Residence } from './residence.ts';
 import { SaveGate } from './save-gate.ts';
 import type { SlotHandle, Tenant } from './slot-handle.ts';
@@ -25,6 +26,8 @@ export class SandboxLink implements Tenant {
   readonly journalListeners = new Set<(journal: Journal, files: Volume) => void>();
   /** Each hears when the sandbox's processes are gone without a word from the slot. */
   readonly lossListeners = new Set<(loss: SandboxError) => void>();
+  /** To the workers that run some of its programs. */
+  readonly lines = new Set<Line>();
   readonly saves = new SaveGate();
   readonly jobs = new JobTable();
   readonly residence: Residence;
@@ -191,6 +194,7 @@ export class SandboxLink implements Tenant {
       this.#watchdogs.callOff(id);
       answered?.();
     };
+    for (const line of this.lines) line.watch();
     this.#watchdogs.set(id, slot);
     this.call('ping', [], stopWatching, stopWatching);
   }
@@ -292,6 +296,7 @@ export class SandboxLink implements Tenant {
     const jobs = this.jobs.takeAll();
     this.#requests.clear();
     if (leaveSlot) this.residence.leave();
+    for (const line of this.lines) line.close();
     for (const listener of this.lossListeners) listener(loss());
     for (const request of requests) request.reject(loss());
     for (const job of jobs) job.lost(loss());

@@ -44,6 +44,8 @@ function connectInline(
 /** The host's end of one worker. */
 export class SlotHandle {
   readonly tenants = new Map<number, Tenant>();
+  /** The runners that it has for other slots' processes, by their lines' numbers. */
+  readonly lines = new Map<number, Tenant>();
   /** How many of its sandboxes have processes or calls under way. */
   activeSandboxes = 0;
   /** When the last of them began, and for how long the slot was active the time before. */
@@ -58,16 +60,20 @@ export class SlotHandle {
     readonly platform: Platform,
     readonly inWorker: boolean,
     budget: PoolBudget,
+    cores: number,
     readonly allowance?: AllowanceSpec,
   ) {
-    const receive = (update: unknown): void => this.tenants.get((update as Update)[0])?.update(update as Update);
+    const receive = (message: unknown): void => {
+      const update = message as Update;
+      (this.tenants.get(update[0]) ?? this.lines.get(update[0]))?.update(update);
+    };
     const lost = (reason: string): void => this.end(reason);
     this.#worker =
       inWorker && platform.startWorker && !platform.feignsWorkers
         ? platform.startWorker(receive, lost)
         : connectInline(platform, receive, lost);
     this.#worker.keepAlive(false);
-    this.post(['setUp', budget]);
+    this.post(['setUp', budget, cores]);
   }
 
   post(order: Order, transfer?: Transferable[]): void {
@@ -102,8 +108,9 @@ export class SlotHandle {
     if (!this.alive) return;
     this.alive = false;
     this.#worker.terminate();
-    const tenants = [...this.tenants.values()];
+    const tenants = [...this.tenants.values(), ...this.lines.values()];
     this.tenants.clear();
+    this.lines.clear();
     for (const tenant of tenants) tenant.workerLost(reason);
   }
 }

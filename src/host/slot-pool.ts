@@ -4,20 +4,12 @@ import { SlotHandle } from './slot-handle.ts';
 
 /** Moving a sandbox that costs less than this is always worth it. */
 const FREE_MOVE_MS = 1;
+/** A slot that has had work more lately than this will probably have more. */
+const IDLE_MS = 20;
 /** Every allocation adds up the cells of all slots. */
 const MAX_SLOTS_WITH_ALLOWANCE = 256;
 
 let nextAllowance = 1;
-
-export interface ShellLine {
-  readonly port: MessagePort;
-  /**
-   * The module cannot go over the port. Chromium refuses that on a page opened from disk, and Firefox drops one that is
-   * sent while the other end is changing threads.
-   */
-  open(bash: WebAssembly.Module): void;
-  disconnect(): void;
-}
 
 /** A runtime's workers: the slots, started on demand, and the shell worker. */
 export class SlotPool {
@@ -25,7 +17,6 @@ export class SlotPool {
   readonly size: number;
   #slots: SlotHandle[] = [];
   #shellWorker: SlotHandle | undefined;
-  #nextShell = 1;
   readonly #allowance: Omit<AllowanceSpec, 'cell'> | undefined;
 
   constructor(
@@ -49,18 +40,23 @@ export class SlotPool {
     return this.#slots;
   }
 
-  /** A line to the shell worker, whose other end a slot can be given. */
-  connectShell(lost: (reason: string) => void): ShellLine {
+  /** How many slots can work at once. */
+  get cores(): number {
+    return Math.min(this.size, this.platform.cores);
+  }
+
+  get shellWorker(): SlotHandle {
     if (!this.#shellWorker?.alive) this.#shellWorker = this.#start();
-    const worker = this.#shellWorker;
-    const { port1, port2 } = new MessageChannel();
-    const id = this.#nextShell++;
-    worker.tenants.set(id, { update: () => {}, workerLost: lost });
-    return {
-      port: port2,
-      open: (bash) => worker.tenants.has(id) && worker.post(['shell', port1, bash], [port1]),
-      disconnect: () => void worker.tenants.delete(id),
-    };
+    return this.#shellWorker;
+  }
+
+  /** A slot that can run a busy process of `own`, if a core is free. Sandboxes still take it for idle, and get it back. */
+  idleSlot(own: SlotHandle): SlotHandle | undefined {
+    const idleSince = this.platform.loop.preciseNow() - IDLE_MS;
+    const isIdle = (slot: SlotHandle): boolean =>
+      slot !== own && slot.activeSandboxes + slot.lines.size === 0 && slot.activeSince + slot.lastActiveMs <= idleSince;
+    const idle = this.slots.filter(isIdle);
+    return this.slots.length - idle.length < this.cores ? (idle.at(0) ?? this.#add()) : undefined;
   }
 
   /** Where a sandbox that has no slot should go. Making one starts no worker if there is any. */
@@ -103,6 +99,12 @@ export class SlotPool {
   }
 
   #start(allowance?: AllowanceSpec): SlotHandle {
-    return new SlotHandle(this.platform, this.inWorkers, this.platform.poolBudget(this.size + 1), allowance);
+    return new SlotHandle(
+      this.platform,
+      this.inWorkers,
+      this.platform.poolBudget(this.size + 1),
+      this.cores,
+      allowance,
+    );
   }
 }

@@ -51,6 +51,7 @@ export interface KernelOptions {
   /** Whom the host acts as, unless it says otherwise. */
   readonly user?: User;
   readonly machine?: string;
+  readonly processors?: number;
 }
 
 /** Pid 1 stands for the host. */
@@ -73,6 +74,8 @@ export class Kernel {
   readonly credentials: Credentials;
   /** The hardware's name, as `uname` gives it. */
   readonly machine: string;
+  /** How many of its processes can compute at once. */
+  readonly processors: number;
 
   readonly processes = new Map<number, Process>();
   /** The ids of all threads but those that have their process's. */
@@ -117,6 +120,7 @@ export class Kernel {
     this.credentials = USERS[options.user ?? 'user'];
     this.volume.ownerId = this.credentials.user.real;
     this.machine = options.machine ?? 'wasm32';
+    this.processors = options.processors ?? 1;
     this.runQueue = new RunQueue(this, options.scheduleSeed ?? 0);
     this.resourceLimits = initialResourceLimits(this.limits);
     this.memory = new MemoryAccount(this.limits.memoryBytes);

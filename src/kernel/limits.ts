@@ -50,8 +50,12 @@ export class MemoryAccount {
 
   constructor(readonly limit: number) {}
 
+  get free(): number {
+    return this.share ? Math.min(this.limit - this.used, this.share.free) : this.limit - this.used;
+  }
+
   hasRoomFor(bytes: number): boolean {
-    return bytes <= 0 || (this.used + bytes <= this.limit && (!this.share || bytes <= this.share.free));
+    return bytes <= 0 || bytes <= this.free;
   }
 
   get sharedIsTighter(): boolean {

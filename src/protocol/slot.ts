@@ -17,6 +17,7 @@ import type { Loaded } from '../kernel/sources.ts';
 import type { WindowSize } from '../kernel/terminal/terminal.ts';
 import type { Limits } from '../platform/types.ts';
 import type { CommandEvent, CommandRequest } from './commands.ts';
+import type { RunnerKind } from './runner.ts';
 
 /** The messages between the host and its workers. All are plain data, apart from compiled modules and MessagePorts. */
 
@@ -164,6 +165,8 @@ export interface HostServices {
   loadPlain(source: ByteString | Uint8Array): Promise<PlainOutcome>;
   /** Text says why the bytes are no side module. */
   loadSide(bytes: Uint8Array): Promise<WebAssembly.Module | string | Errno>;
+  /** Puts a runner for a program at the other end of `port`, if a slot is idle. */
+  lendSlot(port: MessagePort, program: ByteString): Promise<boolean | Errno>;
   loadProgram(name: ByteString): Promise<WebAssembly.Module | Errno>;
   loadSource(source: Source, isDirectory: boolean): Promise<Loaded>;
 }
@@ -191,8 +194,10 @@ export type Update = readonly [
 
 /** To a worker. A request number of zero asks for no reply. */
 export type Order =
-  | readonly [kind: 'setUp', budget: PoolBudget]
+  | readonly [kind: 'setUp', budget: PoolBudget, cores: number]
   | readonly [kind: 'open', sandbox: number, opening: Opening]
   | readonly [kind: 'call', sandbox: number, request: number, name: string, args: unknown[]]
-  | readonly [kind: 'close', sandbox: number]
-  | readonly [kind: 'shell', port: MessagePort, bash: WebAssembly.Module];
+  | readonly [kind: 'close', sandboxOrLine: number]
+  /** Starts a runner. An update with no events says that it has ended. */
+  | readonly [kind: 'run', line: number, runner: RunnerKind, port: MessagePort, module: WebAssembly.Module]
+  | readonly [kind: 'ping', line: number];

@@ -17,6 +17,8 @@ import { LiveState } from './live/live-state.ts';
 import { Outbox } from './outbox.ts';
 import { Pace } from './pace.ts';
 import { ProgramLoader } from './program-loader.ts';
+import type { RemoteTask } from './remote/remote-task.ts';
+import { Spreader } from './remote/spreader.ts';
 import { RepeatableRun } from './repeatable-run.ts';
 import { Reporter } from './reporter.ts';
 import { Rest } from './rest.ts';
@@ -25,8 +27,8 @@ import { WakeTimer } from './wake-timer.ts';
 
 /** A sandbox runs this long before messages, and other sandboxes, get a turn. */
 const TURN_MS = 2;
-/** Shorter while a shell is open, since each of its system calls is a message. */
-const TURN_WITH_SHELL_MS = 0.25;
+/** Shorter while a program runs in another worker, since each of its system calls is a message. */
+const TURN_WITH_REMOTE_MS = 0.25;
 
 export interface Installed {
   readonly image: SystemImage;
@@ -53,7 +55,9 @@ export class HostedSandbox implements KernelHost {
   readonly repeatable: RepeatableRun | undefined;
   /** How many other results the host is waiting for. */
   awaited = 0;
-  remoteShells = 0;
+  /** The programs that are in other workers. */
+  readonly remoteTasks = new Set<RemoteTask>();
+  #spreader: Spreader | undefined;
   readonly #asked = new Map<number, (answer: unknown) => void>();
   readonly #pace: Pace;
   readonly #reporter: Reporter;
@@ -90,6 +94,10 @@ export class HostedSandbox implements KernelHost {
 
   get paused(): boolean {
     return this.live.pause !== undefined || this.live.standsStill;
+  }
+
+  get letsProcessesRun(): boolean {
+    return !this.#reporter.hostIsBehind && !this.hasAgentAtWork && !this.paused;
   }
 
   get waitsForHost(): boolean {
@@ -228,6 +236,10 @@ export class HostedSandbox implements KernelHost {
       while (this.#mayServe && !this.#holding) this.#postponed.shift()?.();
       more = before === 'scheduled' || this.#holding || this.#runProcesses() || this.#mayServe;
       this.#holding = false;
+      if (more && this.kernel.processors > 1) {
+        this.#spreader ??= new Spreader(this);
+        this.#spreader.look();
+      }
     } catch (error) {
       this.#break(error);
     }
@@ -269,27 +281,28 @@ export class HostedSandbox implements KernelHost {
   }
 
   /** A long call on files gives way to other sandboxes, but to nothing of its own: to that it is one step. */
-  get #agentAtWork(): boolean {
+  get hasAgentAtWork(): boolean {
     if (this.agents.size > 0) for (const agent of this.agents) if (!agent.sleeping) return true;
     return false;
   }
 
   get #mayServe(): boolean {
-    return this.#postponed.length > 0 && !this.#agentAtWork && !this.repeatable?.postponesCalls && this.live.takesCalls;
+    return (
+      this.#postponed.length > 0 && !this.hasAgentAtWork && !this.repeatable?.postponesCalls && this.live.takesCalls
+    );
   }
 
   /** Returns whether there is more to run. */
   #runProcesses(): boolean {
     const { kernel } = this;
     const now = kernel.deterministic ? this.slot.loop.preciseNow : (): number => kernel.lastSeenTime;
-    const endsAt = now() + (this.remoteShells > 0 ? TURN_WITH_SHELL_MS : TURN_MS);
+    const endsAt = now() + (this.remoteTasks.size > 0 ? TURN_WITH_REMOTE_MS : TURN_MS);
     while (this.#pace.mayStep() && now() < endsAt) {
       if (this.#deferred.length > 0) {
         for (const callback of this.#deferred.splice(0)) callback();
         kernel.readClock();
       }
-      const mayRun =
-        !this.#reporter.hostIsBehind && !this.#agentAtWork && !this.paused && (this.repeatable?.mayStep() ?? true);
+      const mayRun = this.letsProcessesRun && (this.repeatable?.mayStep() ?? true);
       if (mayRun && kernel.step()) this.live.hasChanges = true;
       else if (this.#deferred.length === 0) return false;
     }

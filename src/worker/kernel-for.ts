@@ -21,6 +21,8 @@ export function kernelFor(sandbox: HostedSandbox, volume: Volume, carried: Carri
     mounts: settings.mounts,
     user: settings.user,
     machine: settings.machine,
+    // A live store saves the processes with each result, and so must have them at hand.
+    processors: deterministic || settings.live ? 1 : slot.cores,
     deterministic: deterministic !== undefined,
     scheduleSeed: deterministic?.seed,
     clock: deterministic

@@ -22,7 +22,7 @@ export class Outbox {
   /** Roughly what its messages have weighed, since this was last reset. */
   sentBytes = 0;
   #events: HostEvent[] = [];
-  #transfer: ArrayBuffer[] = [];
+  #transfer: Transferable[] = [];
   #run = { job: 0, stream: 1 as OutputFd, length: 0 };
 
   get empty(): boolean {
@@ -57,17 +57,21 @@ export class Outbox {
     return bytes;
   }
 
+  move(port: MessagePort): void {
+    this.#transfer.push(port);
+  }
+
   unwrap(reply: unknown): unknown {
     if (!(reply instanceof Moving)) return reply;
     for (const bytes of reply.bytes) this.handOver(bytes);
     return reply.reply;
   }
 
-  take(journal?: Journal): [events: HostEvent[], transfer: ArrayBuffer[]] {
+  take(journal?: Journal): [events: HostEvent[], transfer: Transferable[]] {
     this.#endRun();
     for (const bytes of journal?.contents ?? []) this.handOver(bytes);
     this.sentBytes += OBJECT_BYTES * (journal?.changed.length ?? 0);
-    const taken: [HostEvent[], ArrayBuffer[]] = [this.#events, this.#transfer];
+    const taken: [HostEvent[], Transferable[]] = [this.#events, this.#transfer];
     this.#events = [];
     this.#transfer = [];
     return taken;

@@ -22,9 +22,14 @@ export class PendingCall {
     this.#args = this.#buffer ? args.with(1, this.#buffer) : args;
   }
 
+  /** For a call that never waits. It leaves alone any other that the process is waiting in. */
+  make(process: Process): unknown {
+    return this.#call(process, ...this.#args);
+  }
+
   /** Gives nothing if it has to be made again. */
   attempt(process: Process): RemoteResult | undefined {
-    const value = this.#call(process, ...this.#args);
+    const value = this.make(process);
     if (value === BLOCKED) return undefined;
     process.endCall();
     return [value, this.#buffer?.slice(0, Math.max(0, value as number))];

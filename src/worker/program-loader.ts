@@ -96,7 +96,11 @@ export class ProgramLoader implements Loader, PortedContext {
     const { sandbox } = this;
     const spec = this.starting.get(process);
     this.starting.delete(process);
-    if (spec?.shellPort) return new RemoteShellTask(sandbox, process, program, spec.shellPort);
+    if (spec?.shellPort) {
+      const shell = new RemoteShellTask(sandbox, process, program, spec.shellPort);
+      shell.start();
+      return shell;
+    }
     const guest = new PortedGuest(process, this, program);
     const runsScript =
       spec?.script && !spec.terminal && program.name.endsWith('/bash.wasm') && process.argv === spec.argv;

@@ -9,10 +9,10 @@ import { Volume } from '../fs/volume.ts';
 import { Allowance } from '../kernel/allowance.ts';
 import type { CreateHash } from '../kernel/files/digest.ts';
 import type { EventLoop, Post } from '../platform/types.ts';
-import type { Opening, Order, Toolset } from '../protocol/slot.ts';
+import type { Opening, Order, Toolset, Update } from '../protocol/slot.ts';
 import { slotCalls } from './calls.ts';
 import { HostedSandbox, type Installed } from './hosted-sandbox.ts';
-import { runShell } from './shell/shell-runner.ts';
+import { Runner } from './remote/runner.ts';
 import { StartUpImages } from './start-up-images.ts';
 
 /** Any other call may begin new work, which must see what the host has changed in its mounts. */
@@ -54,6 +54,10 @@ export class Slot {
   readonly modules = new Map<string, PortedModule>();
   readonly startUpImages = new StartUpImages();
   pool!: InstancePool;
+  /** How many of the runtime's slots can work at once. */
+  cores = 1;
+  /** By their lines' numbers. */
+  readonly #runners = new Map<number, Runner>();
   /** Runtimes without workers share a slot, so there may be several. */
   readonly #allowances = new Map<number, Allowance>();
   readonly #toolsets = new Recent<number, Installed>(KEPT_TOOLSETS);
@@ -72,6 +76,7 @@ export class Slot {
     switch (order[0]) {
       case 'setUp':
         this.pool ??= new InstancePool(order[1], portedImports);
+        this.cores = order[2];
         break;
       case 'open':
         this.#open(order[1], order[2], post);
@@ -83,6 +88,7 @@ export class Slot {
           ...args: unknown[]
         ) => unknown;
         const sandbox = this.sandboxes.get(id);
+        if (this.#runners.size > 0) for (const runner of this.#runners.values()) runner.giveWay();
         // A job is stopped at once if it has started, and else as soon as it does.
         const urgent =
           URGENT.has(name) || (name === 'stop' && sandbox?.jobs.has(args[0] as number) === true && !sandbox.paused);
@@ -95,10 +101,20 @@ export class Slot {
         break;
       }
       case 'close':
+        this.#runners.get(order[1])?.end();
         this.#close(order[1]);
         break;
-      case 'shell':
-        runShell(this, order[1], order[2]);
+      case 'run': {
+        const [, id, kind, line, module] = order;
+        const ended = (): void => {
+          this.#runners.delete(id);
+          post([id, []] satisfies Update);
+        };
+        this.#runners.set(id, new Runner(this, kind, line, module, ended));
+        break;
+      }
+      case 'ping':
+        post([order[1], [['reply', order[1], undefined]]] satisfies Update);
     }
   }
 

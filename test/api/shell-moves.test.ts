@@ -1,21 +1,8 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { Runtime, type Sandbox } from '../../src/index.ts';
-import type { Slot } from '../../src/worker/slot.ts';
+import { workers } from '../support/visible-workers.ts';
 
-const slots = vi.hoisted((): Slot[] => []);
-// The workers are on this thread, where the test can see which of them has the shell.
-vi.mock('#platform', async () => {
-  const { world } = await import('../simulation/world.ts');
-  const { loop } = await import('../../src/platform/node-thread.ts');
-  const { Slot } = await import('../../src/worker/slot.ts');
-  const startWorker = (receive) => {
-    const slot = new Slot(loop, true);
-    slots.push(slot);
-    const post = (order) => setImmediate(() => slot.obey(order, (update) => setImmediate(receive, update)));
-    return { post, keepAlive() {}, terminate() {} };
-  };
-  return { platform: { ...world.platform, loop, startWorker } };
-});
+vi.mock('#platform', () => import('../support/visible-workers.ts'));
 vi.mock('../../src/preview/preview.ts', () => ({}));
 
 const CALLS = 'for i in {1..100}; do echo $i >> log; done';
@@ -24,7 +11,7 @@ async function open() {
   const runtime = new Runtime({ slots: 1 });
   onTestFinished(() => runtime.dispose());
   const sandbox: Sandbox = await runtime.create();
-  const [{ kernel }] = slots.at(-1).sandboxes.values();
+  const [{ kernel }] = workers.at(-1).slot.sandboxes.values();
   let shown = '';
   const shell = await sandbox.startShell({ onOutput: (text) => (shown += text) });
   const [bash] = kernel.processes.values();

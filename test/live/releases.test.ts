@@ -11,6 +11,8 @@ import { saveGraph } from '../../src/kernel/state/graph.ts';
 import { applyPatches, makePatch } from '../../src/protocol/patches.ts';
 import { HostedJob } from '../../src/worker/hosted-job.ts';
 import { kindsOf } from '../../src/worker/live/saving.ts';
+import { RemoteTask } from '../../src/worker/remote/remote-task.ts';
+import { SpreadTask } from '../../src/worker/remote/spread-task.ts';
 import { FUZZ_TIMEOUT, fuzzSettings } from '../support/fuzz.ts';
 import { onLinux } from '../support/oracle.ts';
 import { failureOf, inBothModes } from '../support/runtimes.ts';
@@ -31,7 +33,9 @@ test('every class of file, job and task can be saved', async () => {
   );
   const saved = Object.values(kindsOf({ installed: {} } as never)).map(({ type }) => type);
   expect(classes.length).toBeGreaterThan(25);
-  expect(classes.filter((type) => ![...saved, Guest, EventFile].includes(type)).map(({ name }) => name)).toEqual([]);
+  // The first three are abstract, and a spread process is called home before a save.
+  const exempt = [Guest, EventFile, RemoteTask, SpreadTask];
+  expect(classes.filter((type) => ![...saved, ...exempt].includes(type)).map(({ name }) => name)).toEqual([]);
   for (const unknown of [new Map(), () => {}])
     expect(() => saveGraph({ unknown }, {}, undefined as never)).toThrow('cannot be saved');
 });

@@ -87,7 +87,8 @@ class World {
 
   readonly platform: Platform = {
     loop: this.#loop(() => true),
-    cores: 2,
+    // With more, processes would spread over real MessagePorts, which know nothing of this clock.
+    cores: 1,
     packages: ['bash', 'coreutils'].map(builtPackage),
     defaultLimits: ROOMY_LIMITS,
     // So few that processes are parked all the time.

@@ -101,13 +101,7 @@ export class PortedGuest extends Guest implements Borrower {
   continueFrom(image: ProcessImage, heapCopy?: HeapCopy): this {
     this.place.started = true;
     this.#highestHeapEnd = image.heapEnd;
-    const filled = heapCopy?.instance;
-    if (filled) {
-      heapCopy.instance = undefined;
-      this.context.pool.handOver(filled, this);
-      filled.load({ ...image, parts: image.parts.with(2, NO_BYTES) });
-      this.#use(filled);
-    } else if (!this.#occupy(image, false)) this.#parked = detachImage(image);
+    if (!this.#takeOver(heapCopy, image) && !this.#occupy(image, false)) this.#parked = detachImage(image);
     return this;
   }
 
@@ -184,7 +178,7 @@ export class PortedGuest extends Guest implements Borrower {
     if (context.sharesPoolWithChildren && instance.heapBytes > LARGE_HEAP_BYTES) {
       this.#heapCopy ??= new HeapCopy(context);
       this.process.continuedCall().exclusive = true;
-      if (this.#heapCopy.step(instance)) return BLOCKED;
+      if (this.#heapCopy.step(program, instance.image())) return BLOCKED;
     }
     const bytes = this.#bytesUpTo(instance.heapEnd);
     const result = this.calls.fork(
@@ -214,6 +208,10 @@ export class PortedGuest extends Guest implements Borrower {
     this.exports.hermitsh_abandon();
   }
 
+  get hasInstance(): boolean {
+    return this.#instance !== undefined;
+  }
+
   /** Only while it runs. */
   get instance(): PortedInstance {
     return this.#instance as PortedInstance;
@@ -230,8 +228,9 @@ export class PortedGuest extends Guest implements Borrower {
 
   /** A process that has been resumed must first have its side modules compiled again. */
   override run(fuel: number): number {
-    const lacking = this.#instance ? undefined : this.sideModules.find((one) => one && !compiledSides.has(one.bytes));
-    if (!lacking) return super.run(fuel);
+    if (this.#instance) return super.run(fuel);
+    const lacking = this.sideModules.find((one) => one && !compiledSides.has(one.bytes));
+    if (!lacking) return this.#loadInSteps() ? fuel : super.run(fuel);
     if (this.context.compileSide?.(this.process, lacking.bytes) !== BLOCKED)
       this.calls.crash(this.process, SIGKILL, 'one of its side modules could not be loaded again');
     return fuel;
@@ -340,6 +339,27 @@ export class PortedGuest extends Guest implements Borrower {
       heapEnd -
       this.program.layout.heapStart
     );
+  }
+
+  /** Returns whether a large process needs more steps to get into an instance. */
+  #loadInSteps(): boolean {
+    const image = this.#parked;
+    if (!image || image.parts[2].length <= LARGE_HEAP_BYTES) return false;
+    this.#heapCopy ??= new HeapCopy(this.context);
+    if (this.#heapCopy.step(this.program, image)) return true;
+    if (this.#takeOver(this.#heapCopy, image)) this.#parked = undefined;
+    return false;
+  }
+
+  /** Takes the instance into which the heap of `image` has been copied, if there is one. */
+  #takeOver(heapCopy: HeapCopy | undefined, image: ProcessImage): boolean {
+    const filled = heapCopy?.instance;
+    if (!filled) return false;
+    heapCopy.instance = undefined;
+    this.context.pool.handOver(filled, this);
+    filled.load({ ...image, parts: image.parts.with(2, NO_BYTES) });
+    this.#use(filled);
+    return true;
   }
 
   #occupy(image: ProcessImage | undefined, mayPark: boolean): boolean {

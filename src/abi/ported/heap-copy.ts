@@ -1,9 +1,9 @@
 import { TRANSFER_STEP } from '../../kernel/limits.ts';
 import type { Borrower } from '../instance-pool.ts';
 import type { PortedContext } from './guest.ts';
-import type { PortedInstance } from './instance.ts';
+import type { PortedInstance, PortedModule, ProcessImage } from './instance.ts';
 
-/** Copies a large heap into the instance that a fork's child will get, a step at a time. */
+/** Copies a large heap into the instance that a fork's child or a parked process will get, a step at a time. */
 export class HeapCopy implements Borrower {
   /** Absent if the pool has taken it back. */
   instance: PortedInstance | undefined;
@@ -12,13 +12,12 @@ export class HeapCopy implements Borrower {
   constructor(readonly context: PortedContext) {}
 
   /** Returns whether there is more to do. Without an instance to copy into, there is not. */
-  step(source: PortedInstance): boolean {
-    const target = this.instance ?? this.#begin(source);
+  step(program: PortedModule, { heapEnd, parts: [, , data] }: ProcessImage): boolean {
+    const target = this.instance ?? this.#begin(program, heapEnd);
     if (!target) return false;
-    const end = Math.min(source.heapEnd, this.#at + TRANSFER_STEP);
-    target.memory.bytes.set(source.memory.bytes.subarray(this.#at, end), this.#at);
-    this.#at = end;
-    return end < source.heapEnd;
+    target.memory.bytes.set(data.subarray(this.#at, this.#at + TRANSFER_STEP), target.layout.dataStart + this.#at);
+    this.#at += TRANSFER_STEP;
+    return this.#at < data.length;
   }
 
   park(): void {
@@ -30,10 +29,10 @@ export class HeapCopy implements Borrower {
     this.instance = undefined;
   }
 
-  #begin({ program, heapEnd, layout }: PortedInstance): PortedInstance | undefined {
+  #begin(program: PortedModule, heapEnd: number): PortedInstance | undefined {
     const { pool, tenant, repeatable } = this.context;
     this.instance = pool.acquire(program, tenant, this, false);
-    this.#at = layout.dataStart;
+    this.#at = 0;
     if (repeatable) this.instance?.wipe();
     if (!this.instance?.setHeapEnd(heapEnd)) this.cancel();
     return this.instance;

@@ -5,6 +5,7 @@ import { type Data, ownBytes, streamDecoder } from '../../base/data.ts';
 import { callbackError, SandboxError } from '../../base/errors.ts';
 import { nextTask } from '../../base/slices.ts';
 import { exitCodeOf } from '../../base/wait-status.ts';
+import { connectShell } from '../../host/line.ts';
 import { MAX_TYPED_AHEAD, type WindowSize } from '../../kernel/terminal/terminal.ts';
 import type { ResumedJob } from '../../protocol/live.ts';
 import { type JobSpec, STDOUT } from '../../protocol/slot.ts';
@@ -105,7 +106,7 @@ export class Shell {
     };
     const remote =
       link.pool.inWorkers && !link.settings.deterministic && !link.settings.live && !resumed
-        ? link.pool.connectShell((reason) =>
+        ? connectShell(link, (reason) =>
             this.#fail(new SandboxError('CRASHED', `the shell worker was lost: ${reason}`)),
           )
         : undefined;
@@ -125,7 +126,8 @@ export class Shell {
       running: () => {
         const bash = link.programs.installation.programs.findLast(([path]) => path === BASH)?.[1] as string;
         // It has been compiled by now, unless one of `commands` stands in for it, which needs no shell worker.
-        if (remote && link.programs.moduleKeys.has(bash)) void link.programs.compile(bash).then(remote.open);
+        if (remote && link.programs.moduleKeys.has(bash))
+          void link.programs.compile(bash).then((module) => remote.line.open(module));
         subscriptions = [
           terminal?.onData?.((keys) => this.#running && this.write(keys)),
           terminal?.onBinary?.((bytes) => this.#running && this.write(fromByteString(bytes))),
@@ -142,7 +144,7 @@ export class Shell {
       finished: (status) => {
         const exitCode = exitCodeOf(status ?? SIGKILL);
         this.#running = false;
-        remote?.disconnect();
+        remote?.line.close();
         for (const subscription of subscriptions) subscription?.dispose();
         notStarted(this.#failure ?? new SandboxError('NO_SHELL', `the shell exited at once with status ${exitCode}`));
         close(this.#failure ? { exitCode, error: this.#failure } : { exitCode });

@@ -16,6 +16,13 @@ export interface SystemInfo {
   readonly processes: number;
 }
 
+/** By its own resource limits. */
+export const allowedBytes = ({ limits }: Process): number => Math.min(limits[RLIMIT_DATA].soft, limits[RLIMIT_AS].soft);
+
+/** The most that `useMemory` would grant now. */
+export const mostMemoryFor = (process: Process): number =>
+  Math.max(process.memoryBytes, Math.min(allowedBytes(process), process.memoryBytes + process.kernel.memory.free));
+
 export const systemCalls = {
   /** In milliseconds. */
   clockTime(process: Process, clock: number): { readonly time: number } | Errno {
@@ -49,8 +56,7 @@ export const systemCalls = {
 
   /** Says how much memory the caller now needs in all. */
   useMemory(process: Process, bytes: number): Errno | 0 {
-    const allowed = Math.min(process.limits[RLIMIT_DATA].soft, process.limits[RLIMIT_AS].soft);
-    if (bytes > allowed && bytes > process.memoryBytes) return ENOMEM;
+    if (bytes > allowedBytes(process) && bytes > process.memoryBytes) return ENOMEM;
     if (process.useMemory(bytes)) return 0;
     noteFullHeap(process);
     return ENOMEM;

@@ -38,7 +38,7 @@ function randomUuid(viewer: Process): string {
 }
 
 function loadText({ kernel }: Process): string {
-  const running = [...kernel.processes.values()].filter((process) => process.runnable).length;
+  const running = [...kernel.processes.values()].filter((process) => process.isRunning).length;
   return `${`${running}.00 `.repeat(3)}${running}/${kernel.processes.size} ${kernel.counters.nextPid - 1}\n`;
 }
 

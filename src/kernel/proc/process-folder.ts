@@ -18,8 +18,8 @@ export const clockTicks = (milliseconds: number): number => Math.floor(milliseco
 const kibibytes = (bytes: number): string => `${String(Math.ceil(bytes / 1024)).padStart(8)} kB`;
 const terminated = (strings: readonly ByteString[]): ByteString => strings.map((string) => `${string}\0`).join('');
 
-function stateOf({ exited, stopped, runnable }: Process): string {
-  return exited ? 'Z (zombie)' : stopped ? 'T (stopped)' : runnable ? 'R (running)' : 'S (sleeping)';
+function stateOf({ exited, stopped, isRunning }: Process): string {
+  return exited ? 'Z (zombie)' : stopped ? 'T (stopped)' : isRunning ? 'R (running)' : 'S (sleeping)';
 }
 
 function signalMask(has: (signal: number) => boolean): bigint {

@@ -33,7 +33,7 @@ function fileWait(process: Process, file: OpenFile): string {
 function activityOf(process: Process): string {
   if (process.stopped) return 'is stopped';
   if (process.task?.activity) return process.task.activity;
-  if (process.runnable) return 'is running';
+  if (process.isRunning) return 'is running';
   const { call, kernel } = process;
   const { queues, deadline } = process.thread.awaited;
   // `tail -f` polls its output only to hear of a reader that leaves.

@@ -149,6 +149,11 @@ export class Process implements Caller {
     return !this.stopped && !this.exited && (!this.thread.sleeping || this.threads.some(isAwake));
   }
 
+  /** As `ps` shows it. */
+  get isRunning(): boolean {
+    return this.runnable || (!this.stopped && this.task?.computesElsewhere === true);
+  }
+
   get handlerDue(): boolean {
     return this.signals.next('handle') !== undefined;
   }

@@ -98,6 +98,15 @@ export class RunQueue {
     else if (this.seed !== 0) this.#held.delete(process);
   }
 
+  /** Counts work that a process has done in another worker, and the calls that were made for it. */
+  account(process: Process, fuel: number, milliseconds: number): void {
+    process.cpuMs += milliseconds;
+    process.thread.cpuMs += milliseconds;
+    const burnt = fuel + process.debt;
+    process.debt = process.debtBeforeCall = 0;
+    this.#burn(process, burnt);
+  }
+
   save(): Fields {
     const turn = { rations: this.#rationsThisTurn, seededFuelLeft: this.#seededFuelLeft };
     const held = [...this.#held].map(([process, { untilFuel, rank }]) => ({
@@ -163,8 +172,11 @@ export class RunQueue {
     this.#rationsThisTurn++;
     this.fuelUsed += burnt;
     this.kernel.clock.burn(burnt);
-    process.job?.burn(burnt);
+    this.#burn(process, burnt);
+  }
 
+  #burn(process: Process, fuel: number): void {
+    process.job?.burn(fuel);
     const { soft, hard } = process.limits[RLIMIT_CPU];
     if (process.cpuMs < soft * 1000) return;
     process.limits = process.limits.with(RLIMIT_CPU, { soft: Math.min(hard, soft + 1), hard });

@@ -15,6 +15,8 @@ export interface Task {
   dispose(): void;
   /** What it is doing, where the process does not show that. */
   readonly activity?: string;
+  /** Its process sleeps here while another worker runs it. */
+  readonly computesElsewhere?: boolean;
 }
 
 /** What a file that is being executed holds: the name of an installed program, or a wasm module of its own. */

@@ -16,13 +16,13 @@ import { HostedShell } from '../shell/hosted-shell.ts';
 import { type Arrival, arrivalIn, resume } from './resuming.ts';
 import { blobsOf, clockOf, graphOf } from './saving.ts';
 
-function rowOf({ pid, parent, argv, volume, cwd, exited, stopped, runnable }: Process): ProcessRow {
-  const state = exited ? 'zombie' : stopped ? 'stopped' : runnable ? 'running' : 'sleeping';
+function rowOf({ pid, parent, argv, volume, cwd, exited, stopped, isRunning }: Process): ProcessRow {
+  const state = exited ? 'zombie' : stopped ? 'stopped' : isRunning ? 'running' : 'sleeping';
   return { pid, ppid: parent?.pid ?? INIT_PID, argv, cwd: exited ? '' : (pathOf(volume, cwd) ?? ''), state };
 }
 
 /** The kinds that would not be the same after a move. */
-const BOUND = ['command', 'remoteShell', 'digest', 'plain', 'repeatableJob'];
+const BOUND = ['command', 'visitingShell', 'digest', 'plain', 'repeatableJob'];
 
 const isBound = ({ objects }: Graph): boolean => objects.some(([kind]) => BOUND.includes(kind));
 
@@ -54,7 +54,7 @@ export const liveCalls = {
   leave(sandbox: HostedSandbox, maxBytes: number): Moving<{ carried: Carried; patches: Uint8Array }> | undefined {
     const { kernel, slot, sockets, live } = sandbox;
     const isCrowded = [...slot.sandboxes.values()].some((other) => other !== sandbox && other.kernel.runQueue.hasWork);
-    const isFree = sandbox.remoteShells + sockets.ends.size + sandbox.unfetched.size === 0 && !sandbox.waitsForHost;
+    const isFree = sandbox.remoteTasks.size + sockets.ends.size + sandbox.unfetched.size === 0 && !sandbox.waitsForHost;
     const graph = isCrowded && isFree && kernel.memory.used <= maxBytes ? graphOf(sandbox) : undefined;
     if (!graph || isBound(graph)) return undefined;
     live.pause = 'held';

@@ -4,7 +4,6 @@ import type { Process } from '../../kernel/process/process.ts';
 import { type Blobs, makePatch } from '../../protocol/patches.ts';
 import type { Notices } from '../../protocol/slot.ts';
 import type { HostedSandbox } from '../hosted-sandbox.ts';
-import { RemoteShellTask } from '../shell/remote-shell-task.ts';
 import type { Arrival } from './resuming.ts';
 import { blobsOf, clockOf, graphOf } from './saving.ts';
 
@@ -38,7 +37,7 @@ export class LiveState {
     const tasks = [...this.sandbox.kernel.processes.values()].map(({ task }) => task);
     const guests = tasks.filter((task) => task instanceof PortedGuest);
     this.pause = 'saving';
-    for (const task of tasks) if (task instanceof RemoteShellTask) task.askForState();
+    for (const task of this.sandbox.remoteTasks) task.recall();
     // One that cannot be copied ahead fails when it is saved.
     this.sandbox
       .perform(function* () {
@@ -59,9 +58,8 @@ export class LiveState {
 
   get takesCalls(): boolean {
     if (this.pause !== 'saving') return !this.pause;
-    const isAtWork = (process: Process): boolean =>
-      (process.task instanceof RemoteShellTask && !process.task.state) || awaitsChange(process);
-    return ![...this.sandbox.kernel.processes.values()].some(isAtWork);
+    const { remoteTasks, kernel } = this.sandbox;
+    return remoteTasks.size === 0 && ![...kernel.processes.values()].some(awaitsChange);
   }
 
   /** For a live store: how the processes have changed since the last. */

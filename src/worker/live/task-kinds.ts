@@ -1,5 +1,5 @@
 import { PlainGuest } from '../../abi/plain/guest.ts';
-import { PortedGuest, type PortedState, savePorted } from '../../abi/ported/guest.ts';
+import { PortedGuest, savePorted } from '../../abi/ported/guest.ts';
 import type { ByteString } from '../../base/bytes.ts';
 import { SIGHUP } from '../../base/constants.ts';
 import { EIO, ENOEXEC, type Errno, isErrno } from '../../base/errno.ts';
@@ -63,16 +63,17 @@ const programKind = <T extends Running>(
   });
 
 export function taskKinds({ installed: { builds } }: HostedSandbox): Kinds {
-  const ported = ({ process, state }: Running & { readonly state: PortedState | undefined }): Fields => ({
+  const ported = ({ process, state }: PortedGuest): Fields => ({
     build: builds.get((process.executable as { program: ByteString }).program),
-    ...savePorted(state as PortedState),
+    ...savePorted(state),
   });
   const isBuilt = (saved: Saved): boolean => builds.get(saved.text('program')) === saved.text('build');
   return {
     ported: programKind(PortedGuest, ported, isBuilt),
-    /** In a copy these two are ordinary processes. */
+    /** In a copy it is an ordinary process. */
     visitingShell: programKind(VisitingShell, ported, isBuilt),
-    remoteShell: programKind(RemoteShellTask, ported, isBuilt),
+    /** Only ever read: a shell comes to its slot to be saved. */
+    remoteShell: programKind(RemoteShellTask, () => ({}), isBuilt),
     plain: programKind(
       PlainGuest,
       (guest) => ({ build: guest.program.build, ...guest.save() }),
