@@ -1,53 +1,18 @@
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { gzip } from 'node:zlib';
-import { build, type Plugin } from 'esbuild';
 import type { ProgramPackage } from 'hermitsh';
 import { SOURCE_ARCHIVE, writeSourceArchive } from '../../scripts/source-archive.ts';
 import type { Source } from '../../wasm/driver/recipe.ts';
 import { allSources } from '../../wasm/driver/recipes.ts';
 import type { CatalogueEntry, PackedFile } from '../page/catalogue.ts';
+import { bundle, leanEngine, WHOLE_ENGINE } from './bundle.ts';
 import { findPackages, readAsset } from './packages.ts';
 
 const SOURCE = 'playground';
 export const SINGLE_FILE_NAME = 'hermitsh.html';
-
-async function bundle(entry: string, constants: Record<string, unknown> = {}, plugins: Plugin[] = []): Promise<string> {
-  const { outputFiles } = await build({
-    entryPoints: [join(SOURCE, 'page', entry)],
-    bundle: true,
-    minify: true,
-    write: false,
-    // Chromium keeps the compiled code of what a service worker has stored, but not for a module.
-    format: 'iife',
-    banner: {
-      js: entry === 'main.ts' ? `'use strict'; const SCRIPT_URL = document.currentScript.src || location.href;` : '',
-    },
-    target: 'es2022',
-    // The page brings its own copies of the programs, so it wants the build that embeds none.
-    alias: {
-      hermitsh: './dist/core-browser.js',
-      'hermitsh/core': './dist/core-browser.js',
-      'hermitsh/stores': './dist/lib/stores/index.js',
-    },
-    tsconfigRaw: {},
-    plugins,
-    define: {
-      'import.meta.url': 'SCRIPT_URL',
-      ...Object.fromEntries(Object.entries(constants).map(([name, value]) => [name, JSON.stringify(value)])),
-    },
-  });
-  return outputFiles[0].text;
-}
-
-/** Keeps the code for previews out of the page's script, which then imports it from `asset` on first use. */
-const previewsFrom = (asset: PackedFile): Plugin => ({
-  name: 'previews',
-  setup: (bundler): void =>
-    bundler.onResolve({ filter: /\/preview-view\.js$/ }, () => ({ path: `./${basename(asset.name)}`, external: true })),
-});
 
 function sampleFiles(): Record<string, string> {
   const home = join(SOURCE, 'home');
@@ -101,9 +66,16 @@ async function offerSources(site: string, catalogue: readonly CatalogueEntry[], 
   return SOURCE_ARCHIVE;
 }
 
-const page = (style: string, sources: string, script: string): string =>
+/** All that a prompt needs of the programs. */
+function firstFiles(catalogue: readonly CatalogueEntry[]): [bash: PackedFile, terminfo: PackedFile] {
+  const fileAt = (path: string): PackedFile =>
+    catalogue.flatMap(({ manifest, files }) => files[manifest.programs[path] ?? manifest.trees[path]] ?? [])[0];
+  return [fileAt('/usr/bin/bash'), fileAt('/usr/share/terminfo')];
+}
+
+const page = (head: string, sources: string, script: string): string =>
   readFileSync(join(SOURCE, 'index.html'), 'utf8')
-    .replace('<!--style-->', () => style)
+    .replace('<!--head-->', () => head)
     .replace('<!--sources-->', () => sources)
     .replace('<!--script-->', () => script);
 
@@ -127,19 +99,24 @@ export async function buildSite(site: string, { sourcesUrl, previewOrigin }: Sit
       `<script type="text/plain" id="${name}">${readFileSync(join(site, name), 'base64')}</script>\n`,
   );
   const previews = await assets.add('previews', '.js', readFileSync('dist/preview-view.js'));
+  const slot = await assets.add('worker', '.js', readFileSync('dist/worker.js'));
   const constants = { CATALOGUE: catalogue, SAMPLE_FILES: sampleFiles() };
   const [css, siteScript, inlineScript] = await Promise.all([
     bundle('style.css'),
-    bundle('main.ts', { ...constants, SINGLE_FILE: false, PREVIEW_ORIGIN: previewOrigin ?? null }, [
-      previewsFrom(previews),
-    ]),
-    bundle('main.ts', { ...constants, SINGLE_FILE: true, PREVIEW_ORIGIN: null }),
+    bundle(
+      'main.ts',
+      { ...constants, SINGLE_FILE: false, PREVIEW_ORIGIN: previewOrigin ?? null, WORKER_URL: slot.name },
+      leanEngine(previews),
+    ),
+    bundle('main.ts', { ...constants, SINGLE_FILE: true, PREVIEW_ORIGIN: null, WORKER_URL: null }, WHOLE_ENGINE),
   ]);
 
   const style = `<style>${css}</style>`;
   const script = await assets.add('page', '.js', siteScript);
-  const index = page(style, sources, `<script defer src="${script.name}"></script>`);
-  const worker = await bundle('service-worker.ts', { SITE_FILES: [...assets.files.values()] });
+  const first = firstFiles(catalogue);
+  const early = await bundle('early.ts', { FIRST_FILES: first });
+  const index = page(`<script defer src="${script.name}"></script>\n<script>${early}</script>\n${style}`, sources, '');
+  const worker = await bundle('service-worker.ts', { SITE_FILES: [...assets.files.values()], BASH_FILE: first[0] });
   writeFileSync(join(site, 'index.html'), index);
   // A browser stores the site again only if the worker's text has changed.
   writeFileSync(join(site, 'service-worker.js'), `${worker}// ${createHash('sha256').update(index).digest('hex')}\n`);

@@ -34,6 +34,8 @@ export function formatBytes(count: number): string {
   return count < 1e6 ? `${(count / 1e3).toFixed(1)} kB` : `${(count / 1e6).toFixed(1)} MB`;
 }
 
+export const pause = (ms: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, ms));
+
 /** Runs `work` when asked, one run at a time and with a pause after each. Requests made meanwhile become one. */
 export function coalesce(pauseMs: number, work: () => Promise<void>): () => void {
   let running = false;
@@ -45,7 +47,7 @@ export function coalesce(pauseMs: number, work: () => Promise<void>): () => void
     while (wanted) {
       wanted = false;
       await work().catch(complain);
-      await new Promise((resolve) => setTimeout(resolve, pauseMs));
+      await pause(pauseMs);
     }
     running = false;
   };

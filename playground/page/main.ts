@@ -1,12 +1,12 @@
 import { Runtime, type Sandbox } from 'hermitsh';
-import { byId, complain, messageOf, notify } from './dom.ts';
+import { byId, complain, messageOf, notify, pause } from './dom.ts';
 import { offerExec } from './exec-panel.ts';
 import { keepForOffline } from './offline.ts';
 import { arrangePanes, showPane, showTool } from './panes.ts';
 import { HOME } from './paths.ts';
 import { PreviewPanel } from './preview-panel.ts';
 import { programs } from './programs.ts';
-import { openShellView, runShell } from './shell-pane.ts';
+import { ShellPane } from './shell-pane.ts';
 import { showStatus } from './status.ts';
 import { offerThemes } from './theme.ts';
 import { download, offerTransfers } from './transfer.ts';
@@ -16,6 +16,8 @@ import { Workspace } from './workspace.ts';
 
 /** Set by the build from playground/home: what a new workspace starts with. */
 declare const SAMPLE_FILES: Record<string, string>;
+/** Set by the build. The single file has the worker's script inside its own. */
+declare const WORKER_URL: string | null;
 
 /** Changes are reported when the sandbox falls idle, and one that spins never does. */
 const BUSY_REFRESH_MS = 1500;
@@ -59,31 +61,29 @@ async function tidyResumed(sandbox: Sandbox): Promise<void> {
   for (const { pid } of await sandbox.processes()) await (await sandbox.attach(pid).catch(() => undefined))?.kill();
 }
 
-async function main(): Promise<void> {
-  const runtime = new Runtime();
-  // bash loads while the rest starts. If that fails, the shell says so.
-  runtime.preload(['bash', '/usr/share/terminfo'], { programs }).catch(() => {});
-  offerThemes();
+async function openSandbox(runtime: Runtime): Promise<Sandbox> {
   const workspace = await Workspace.open().catch((error): undefined => {
     complain(`Files will not survive a reload: ${messageOf(error)}`);
   });
-  const creating = runtime.create({
-    programs,
-    files: SAMPLE_FILES,
-    ...(workspace && { store: workspace, live: true }),
-  });
-  arrangePanes();
-  const shell = openShellView();
-  showStatus(runtime);
-  workspace?.offerOthers().catch(complain);
   offerErasing(runtime, workspace);
+  const creating = runtime.create({ programs, files: SAMPLE_FILES, ...(workspace && { store: workspace, live: true }) });
+  return creating.finally(() => void workspace?.offerOthers().catch(complain));
+}
 
-  const sandbox = await creating;
+/** What other threads do is asked for first, and what a prompt does not need comes last. */
+async function main(): Promise<void> {
+  const runtime = new Runtime({ workerUrl: WORKER_URL ?? undefined });
+  const opening = openSandbox(runtime);
+  // If that fails, the shell says so.
+  runtime.preload(['bash', '/usr/share/terminfo'], { programs }).catch(() => {});
+  offerThemes();
+  arrangePanes();
+  const [shell, sandbox] = await Promise.all([pause(0).then(() => new ShellPane()), opening]);
+  await shell.start(sandbox, new PreviewPanel(sandbox));
   tidyResumed(sandbox).catch(complain);
-  await runShell(sandbox, shell, new PreviewPanel(sandbox));
+  showStatus(runtime);
   followFiles(sandbox);
   offerExec(sandbox);
-  shell.terminal.focus();
   await keepForOffline();
 }
 

@@ -22,6 +22,8 @@ export class PreviewPanel {
   readonly #port = byId<HTMLInputElement>('port');
   readonly #path = byId<HTMLInputElement>('path');
   readonly #offer = byId('preview-offer');
+  /** Even an empty frame would slow the page's start, so it joins the page on first use. */
+  readonly #frame = make('iframe', { id: 'frame', title: 'Preview' });
   /** The port of the example that is starting. */
   #awaited: { port: number; until: number } | undefined;
 
@@ -63,7 +65,7 @@ export class PreviewPanel {
   }
 
   #show(port: number, path: string): void {
-    const frame = byId<HTMLIFrameElement>('frame');
+    const frame = this.#frame;
     const onNavigate = (shown: string): void => {
       this.#path.value = shown;
     };
@@ -74,7 +76,7 @@ export class PreviewPanel {
       return;
     }
     this.#port.valueAsNumber = port;
-    frame.hidden = false;
+    if (!frame.isConnected) byId('preview').append(frame);
     this.#offer.hidden = byId('preview-hint').hidden = true;
     byId('preview-tab').textContent = 'Preview';
   }

@@ -1,10 +1,12 @@
 import type { ProgramPackage } from 'hermitsh';
-import type { CatalogueEntry, PackedFile } from './catalogue.ts';
+import { type CatalogueEntry, type EarlyResponses, type PackedFile, UNPACKED_TYPE } from './catalogue.ts';
 import { byId, complain, formatBytes, messageOf } from './dom.ts';
 
 /** Both are set by the build. The single-file page holds each packed file in an element. */
 declare const CATALOGUE: readonly CatalogueEntry[];
 declare const SINGLE_FILE: boolean;
+/** The single file lacks it. */
+declare const earlyResponses: EarlyResponses;
 
 const downloads = new Set<{ label: string; received: number; size: number }>();
 
@@ -19,7 +21,14 @@ function showProgress(): void {
   byId<HTMLProgressElement>('loading-bar').value = size ? received / size : 1;
 }
 
-async function unpack(label: string, { name, size }: PackedFile): Promise<ArrayBuffer> {
+function request(name: string): Promise<Response> {
+  if (SINGLE_FILE) return fetch(`data:;base64,${byId(name).textContent}`);
+  const early = earlyResponses.get(name);
+  earlyResponses.delete(name);
+  return early ?? fetch(name);
+}
+
+async function unpack(label: string, { name, size }: PackedFile): Promise<ArrayBuffer | WebAssembly.Module> {
   const download = { label, received: 0, size };
   const counter = new TransformStream<Uint8Array<ArrayBuffer>, BufferSource>({
     transform(chunk, controller): void {
@@ -31,8 +40,10 @@ async function unpack(label: string, { name, size }: PackedFile): Promise<ArrayB
   downloads.add(download);
   showProgress();
   try {
-    const { ok, status, body } = await fetch(SINGLE_FILE ? `data:;base64,${byId(name).textContent}` : name);
+    const response = await request(name);
+    const { ok, status, headers, body } = response;
     if (!ok || !body) throw new Error(`${name} answered ${status}`);
+    if (headers.get('content-type') === UNPACKED_TYPE) return await WebAssembly.compileStreaming(response);
     return await new Response(body.pipeThrough(counter).pipeThrough(new DecompressionStream('gzip'))).arrayBuffer();
   } catch (error) {
     // bash can say no more than "Input/output error".
@@ -51,8 +62,6 @@ export const programs: Record<string, ProgramPackage> = Object.fromEntries(
     return [manifest.name, { manifest, assets: Object.fromEntries(assets) }];
   }),
 );
-
-export const packedFiles: readonly PackedFile[] = CATALOGUE.flatMap(({ files }) => Object.values(files));
 
 export const hasCommand = (name: string): boolean =>
   CATALOGUE.some(({ manifest: { programs, links, files } }) =>

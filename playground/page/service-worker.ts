@@ -1,7 +1,8 @@
-import { cacheNameFor, type PackedFile } from './catalogue.ts';
+import { cacheNameFor, type PackedFile, UNPACKED_TYPE } from './catalogue.ts';
 
 /** Set by the build: all of the site but its page. A name changes when the contents do. */
 declare const SITE_FILES: readonly PackedFile[];
+declare const BASH_FILE: PackedFile;
 
 /** TypeScript cannot load its worker types beside the DOM's. */
 interface WorkerEvent {
@@ -16,18 +17,32 @@ declare const self: {
 };
 
 const PARALLEL_DOWNLOADS = 4;
-/** A network that is up but silent must not keep the stored page from opening. */
-const PAGE_TIMEOUT_MS = 3000;
 
 const page = self.registration.scope;
 const cacheName = cacheNameFor(page);
-const urls = new Set(SITE_FILES.map(({ name }) => new URL(name, page).href));
+const urls = new Set(SITE_FILES.map(({ name }) => page + name));
+
+/** Every visit waits for bash, so that is stored unpacked. */
+async function store(cache: Cache, url: string): Promise<void> {
+  if (url !== page + BASH_FILE.name) return cache.add(url);
+  const { ok, status, body } = await fetch(url);
+  if (!ok || !body) throw new Error(`${url} answered ${status}`);
+  const unpacked = body.pipeThrough(new DecompressionStream('gzip'));
+  await cache.put(url, new Response(unpacked, { headers: { 'content-type': UNPACKED_TYPE } }));
+}
 
 async function storeSite(): Promise<void> {
   const cache = await caches.open(cacheName);
-  const remaining = urls.values();
+  const progress = new BroadcastChannel(cacheName);
+  const totalBytes = SITE_FILES.reduce((sum, { size }) => sum + size, 0);
+  let storedBytes = 0;
+  const remaining = SITE_FILES.values();
   const storeSome = async (): Promise<void> => {
-    for (const url of remaining) if (!(await cache.match(url))) await cache.add(url);
+    for (const { name, size } of remaining) {
+      if (!(await cache.match(page + name))) await store(cache, page + name);
+      storedBytes += size;
+      progress.postMessage(storedBytes / totalBytes);
+    }
   };
   await Promise.all(Array.from({ length: PARALLEL_DOWNLOADS }, storeSome));
   // Last, so that the stored page never names a file that is missing.
@@ -41,11 +56,6 @@ async function takeOver(): Promise<void> {
   for (const { url } of await cache.keys()) if (url !== page && !urls.has(url)) await cache.delete(url);
 }
 
-async function newestPage(): Promise<Response> {
-  const fresh = await fetch(page, { cache: 'no-cache', signal: AbortSignal.timeout(PAGE_TIMEOUT_MS) }).catch(() => {});
-  return fresh?.ok ? fresh : storedOrFetched(page);
-}
-
 const storedOrFetched = async (url: string): Promise<Response> =>
   (await caches.match(url, { cacheName, ignoreVary: true })) ?? fetch(url);
 
@@ -53,6 +63,6 @@ self.addEventListener('install', (event) => event.waitUntil(storeSite()));
 self.addEventListener('activate', (event) => event.waitUntil(takeOver()));
 self.addEventListener('fetch', (event) => {
   const url = event.request.url.replace(/[?#].*/, '');
-  if (url === page || url === `${page}index.html`) event.respondWith(newestPage());
+  if (url === page || url === `${page}index.html`) event.respondWith(storedOrFetched(page));
   else if (url.startsWith(`${page}assets/`)) event.respondWith(storedOrFetched(url));
 });

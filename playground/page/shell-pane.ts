@@ -1,9 +1,11 @@
 import type { Sandbox } from 'hermitsh';
 import { ShellView } from '#shell-view';
-import { arrowKeysIn, byId, complain, make, notify } from './dom.ts';
+import { arrowKeysIn, byId, complain, make, notify, pause } from './dom.ts';
 import { EXAMPLES } from './examples.ts';
 import type { PreviewPanel } from './preview-panel.ts';
 import { hasCommand } from './programs.ts';
+
+const FIRST_DRAW_MS = 200;
 
 /** What a phone's keyboard lacks. */
 const KEYS: readonly (readonly [label: string, name: string, keys: string])[] = [
@@ -18,42 +20,58 @@ const KEYS: readonly (readonly [label: string, name: string, keys: string])[] = 
   ['→', 'Right', '\x1b[C'],
 ];
 
-/** The terminal of `<hermit-shell>`, with keys below it. */
-export function openShellView(): ShellView {
-  const view = new ShellView(byId('terminal'));
-  const { terminal } = view;
-  for (const [label, ariaLabel, keys] of KEYS) {
-    const onclick = (): void =>
-      terminal.input(terminal.modes.applicationCursorKeysMode ? keys.replace('[', 'O') : keys);
-    // Taking the focus would put the phone's keyboard away.
-    const onmousedown = (event: Event): void => event.preventDefault();
-    byId('keys').append(make('button', { ariaLabel, onclick, onmousedown }, label));
-  }
-  arrowKeysIn(byId('keys'));
-  return view;
-}
+/** The terminal of `<hermit-shell>`, with examples above it and keys below. */
+export class ShellPane {
+  readonly #view: ShellView;
+  readonly #examples = EXAMPLES.filter(({ needs }) => hasCommand(needs)).map((example) => ({
+    ...example,
+    button: make('button', { title: example.command }, example.label),
+  }));
 
-/** Starts bash, and offers examples to type into it. */
-export async function runShell(sandbox: Sandbox, view: ShellView, preview: PreviewPanel): Promise<void> {
-  const { terminal } = view;
-  const runExample = async (command: string): Promise<boolean> => {
-    terminal.focus();
-    const wasTyped = await view.run(command);
+  constructor() {
+    // The buttons come first, so that the terminal opens at its final size and bash need not be told of another.
+    byId('examples').append(...this.#examples.map(({ button }) => button));
+    for (const [label, ariaLabel, keys] of KEYS) {
+      // Taking the focus would put the phone's keyboard away.
+      const onmousedown = (event: Event): void => event.preventDefault();
+      byId('keys').append(make('button', { ariaLabel, onclick: (): void => this.#press(keys), onmousedown }, label));
+    }
+    for (const row of ['examples', 'keys']) arrowKeysIn(byId(row));
+    this.#view = new ShellView(byId('terminal'));
+    this.#view.terminal.focus();
+  }
+
+  /** Starts bash, and resolves once the terminal has drawn something, or has had its chance to. */
+  async start(sandbox: Sandbox, preview: PreviewPanel): Promise<void> {
+    const view = this.#view;
+    const { terminal } = view;
+    const uncover = (): void => {
+      byId('loading').hidden = true;
+    };
+    const drawn = new Promise((resolve) => terminal.onWriteParsed(() => terminal.onRender(resolve)));
+    terminal.onWriteParsed(uncover);
+    // A .bashrc may hang before bash has written anything.
+    terminal.textarea?.addEventListener('keydown', uncover);
+    const started = view.start(sandbox);
+    byId('restart').onclick = (): void => void view.restart().then(() => terminal.focus(), complain);
+    for (const { button, command, port } of this.#examples) {
+      const type = (): Promise<boolean> => this.#type(command);
+      button.onclick = (): void => void (port ? preview.showServer(port, type) : type()).catch(complain);
+    }
+    await started;
+    await Promise.race([drawn, pause(FIRST_DRAW_MS)]);
+    await pause(0);
+  }
+
+  #press(keys: string): void {
+    const { terminal } = this.#view;
+    terminal.input(terminal.modes.applicationCursorKeysMode ? keys.replace('[', 'O') : keys);
+  }
+
+  async #type(command: string): Promise<boolean> {
+    this.#view.terminal.focus();
+    const wasTyped = await this.#view.run(command);
     if (!wasTyped) notify('The shell is busy. Leave the program that is running, or press Ctrl-C, and try again.');
     return wasTyped;
-  };
-  const uncover = (): void => {
-    byId('loading').hidden = true;
-  };
-  terminal.onWriteParsed(uncover);
-  // A .bashrc may hang before bash has written anything.
-  terminal.textarea?.addEventListener('keydown', uncover);
-  await view.start(sandbox);
-  byId('restart').onclick = (): void => void view.restart().then(() => terminal.focus(), complain);
-  for (const { label, command, port } of EXAMPLES.filter(({ needs }) => hasCommand(needs))) {
-    const start = (): Promise<boolean> => runExample(command);
-    const onclick = (): void => void (port ? preview.showServer(port, start) : start()).catch(complain);
-    byId('examples').append(make('button', { title: command, onclick }, label));
   }
-  arrowKeysIn(byId('examples'));
 }

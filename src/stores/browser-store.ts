@@ -57,8 +57,12 @@ export function browserStore(name: string | number, options: BrowserStoreOptions
   };
   const store: BrowserStore = {
     async open(): Promise<void> {
-      const db = await connect(database);
-      const release = await lock(`${database} ${JSON.stringify(name)}`, held ? 0 : waitMs);
+      const connecting = connect(database);
+      const locking = lock(`${database} ${JSON.stringify(name)}`, held ? 0 : waitMs);
+      const [db, release] = await Promise.all([connecting, locking]).catch(async (error) => {
+        await Promise.allSettled([connecting.then((open) => open.close()), locking.then((letGo) => letGo?.())]);
+        throw error;
+      });
       if (release) held = { db, release };
       else db.close();
       if (!release) throw new SandboxError('CONFLICT', `the store ${name} is open in another sandbox or tab`);

@@ -76,6 +76,7 @@ export const liveCalls = {
       live.arrival = undefined;
       const [resumed, carryOn] = yield* resume(sandbox, agent, arrival, how, firstJob);
       live.carryOn = carryOn;
+      if (how === 'store') live.restAfterResuming();
       return resumed;
     });
     // Bytes that nobody vouches for can make anything fail.

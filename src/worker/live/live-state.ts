@@ -11,6 +11,7 @@ import { blobsOf, clockOf, graphOf } from './saving.ts';
 const SLACK_BYTES = 512 * 1024;
 /** So that a large process which is busy spends about a tenth of its time on being stored. */
 const REST_MS_PER_BYTE = 1e-5;
+const RESUMED_REST_MS = 200;
 
 /** A mount's host has been asked for a change on its behalf, which a copy must not ask for again. */
 const awaitsChange = ({ threads }: Process): boolean =>
@@ -49,6 +50,11 @@ export class LiveState {
   goOn(): void {
     this.pause = undefined;
     for (const { task } of this.sandbox.kernel.processes.values()) if (task instanceof PortedGuest) task.dropCopy();
+  }
+
+  /** For a live store, which holds these processes already: whoever waits to attach to them goes first. */
+  restAfterResuming(): void {
+    this.#restsUntil = this.sandbox.slot.loop.preciseNow() + RESUMED_REST_MS;
   }
 
   /** For a live store: the earliest time for a patch that no result needs, if one is wanted. */
