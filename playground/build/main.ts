@@ -1,11 +1,8 @@
 import { parseArgs } from 'node:util';
-import { context } from 'esbuild';
+import { serveOnLoopback } from './serve.ts';
 import { buildSite, SINGLE_FILE_NAME } from './site.ts';
 
 const SITE = 'playground/dist';
-
-const serve = async (servedir: string, port: number): Promise<unknown> =>
-  (await context({})).serve({ servedir, host: '127.0.0.1', port });
 
 // The port is fixed, since a browser keeps the saved files by origin.
 const { values } = parseArgs({
@@ -23,7 +20,8 @@ const previewOrigin = values['preview-origin'] ?? (values.serve ? port + 1 : und
 await buildSite(SITE, { sourcesUrl: values['sources-url'], previewOrigin });
 console.log(`Built ${SITE}. ${SITE}/${SINGLE_FILE_NAME} opens from disk.`);
 if (values.serve) {
-  await serve(SITE, port);
-  if (typeof previewOrigin === 'number') await serve('dist/preview', previewOrigin);
+  await serveOnLoopback(SITE, port);
+  if (typeof previewOrigin === 'number') await serveOnLoopback('dist/preview', previewOrigin);
   console.log(`The playground is at http://127.0.0.1:${port}/`);
+  console.log(`In a private window, previews have a real address only at http://playground.localhost:${port}/`);
 }

@@ -5,6 +5,8 @@ import { promisify } from 'node:util';
 import { gzip } from 'node:zlib';
 import type { ProgramPackage } from 'hermitsh';
 import { SOURCE_ARCHIVE, writeSourceArchive } from '../../scripts/source-archive.ts';
+import { check } from '../../src/base/checks.ts';
+import { originRule } from '../../src/preview/origin/wildcard.ts';
 import type { Source } from '../../wasm/driver/recipe.ts';
 import { allSources } from '../../wasm/driver/recipes.ts';
 import type { CatalogueEntry, PackedFile } from '../page/catalogue.ts';
@@ -82,14 +84,13 @@ const page = (head: string, sources: string, script: string): string =>
 export interface SiteOptions {
   /** Where the source is kept, in place of beside the site. */
   readonly sourcesUrl?: string;
-  /** The origin that serves dist/preview, or its port on this machine. */
+  /** The wildcard origin that serves dist/preview, or its port on this machine. */
   readonly previewOrigin?: string | number;
 }
 
 /** Writes the static site, and the page that holds all of it. */
 export async function buildSite(site: string, { sourcesUrl, previewOrigin }: SiteOptions = {}): Promise<void> {
-  if (typeof previewOrigin === 'string' && !/^https?:\/\/[^/]+\/?$/.test(previewOrigin))
-    throw new Error(`--preview-origin must be an origin with no path, not ${previewOrigin}`);
+  if (typeof previewOrigin === 'string') check('--preview-origin', previewOrigin, originRule);
   const assets = new Assets(site);
   const catalogue: CatalogueEntry[] = [];
   for (const pack of await findPackages()) catalogue.push(await assets.addPackage(pack));

@@ -66,7 +66,11 @@ async function openSandbox(runtime: Runtime): Promise<Sandbox> {
     complain(`Files will not survive a reload: ${messageOf(error)}`);
   });
   offerErasing(runtime, workspace);
-  const creating = runtime.create({ programs, files: SAMPLE_FILES, ...(workspace && { store: workspace, live: true }) });
+  const creating = runtime.create({
+    programs,
+    files: SAMPLE_FILES,
+    ...(workspace && { store: workspace, live: true }),
+  });
   return creating.finally(() => void workspace?.offerOthers().catch(complain));
 }
 

@@ -30,7 +30,10 @@ async function install(label: string): Promise<void> {
   const { installing } = registration;
   if (!installing) return;
   const progress = new BroadcastChannel(cacheNameFor(scope));
-  progress.onmessage = ({ data }: MessageEvent<number>): void => show(`${label}: ${Math.floor(100 * data)}%`);
+  // The worker sends a fraction, and answers a page's null with one.
+  progress.onmessage = ({ data }: MessageEvent<number | null>): void =>
+    show(`${label}: ${Math.floor(100 * (data ?? 0))}%`);
+  progress.postMessage(null);
   show(`${label}…`);
   while (['parsed', 'installing'].includes(installing.state)) await nextEvent(installing, 'statechange');
   progress.close();

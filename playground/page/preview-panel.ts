@@ -10,10 +10,11 @@ const START_MS = 30_000;
 
 function previewOrigin(): string | undefined {
   if (typeof PREVIEW_ORIGIN !== 'number') return PREVIEW_ORIGIN ?? undefined;
-  // With the page's own host it is not a third party. A copy of the site on another machine has no such port.
-  return /^(localhost|127\.0\.0\.1)$/.test(location.hostname)
-    ? `http://${location.hostname}:${PREVIEW_ORIGIN}`
-    : undefined;
+  const { hostname } = location;
+  // Below the page's own host name, a preview is no third party. Only a name that ends in .localhost has that to give.
+  if (hostname.endsWith('.localhost')) return `http://*.${hostname}:${PREVIEW_ORIGIN}`;
+  // A copy of the site on another machine has no such port.
+  return ['localhost', '127.0.0.1'].includes(hostname) ? `http://*.localhost:${PREVIEW_ORIGIN}` : undefined;
 }
 
 /** Shows the address that the user asks for. A port that opens is only offered, since it may not be a web server's. */

@@ -36,15 +36,18 @@ async function storeSite(): Promise<void> {
   const progress = new BroadcastChannel(cacheName);
   const totalBytes = SITE_FILES.reduce((sum, { size }) => sum + size, 0);
   let storedBytes = 0;
+  const report = (): void => progress.postMessage(storedBytes / totalBytes);
+  // A page that opens meanwhile asks.
+  progress.onmessage = report;
   const remaining = SITE_FILES.values();
   const storeSome = async (): Promise<void> => {
     for (const { name, size } of remaining) {
       if (!(await cache.match(page + name))) await store(cache, page + name);
       storedBytes += size;
-      progress.postMessage(storedBytes / totalBytes);
+      report();
     }
   };
-  await Promise.all(Array.from({ length: PARALLEL_DOWNLOADS }, storeSome));
+  await Promise.all(Array.from({ length: PARALLEL_DOWNLOADS }, storeSome)).finally(() => progress.close());
   // Last, so that the stored page never names a file that is missing.
   await cache.add(new Request(page, { cache: 'no-cache' }));
 }

@@ -13,8 +13,6 @@ export interface Welcome {
   readonly keys: readonly string[];
   readonly cookies: readonly Cookie[];
   readonly storage: Readonly<Record<StorageName, ReadonlyMap<string, string>>>;
-  /** What sets this sandbox's data apart, on an origin that others use too. */
-  readonly partition?: string;
   /** Why the page has no real address, if it was meant to. */
   readonly refusal?: string;
 }

@@ -3,13 +3,14 @@ import { loadView } from 'hermitsh:preview';
 import * as is from '../base/checks.ts';
 import { invalid, messageOf } from '../base/errors.ts';
 import { urlOnPort } from './messages.ts';
+import { originRule } from './origin/wildcard.ts';
 import type { Servers } from './relay.ts';
 import type { View } from './view.ts';
 
 export interface PreviewOptions {
   /** The first page. By default `/`. */
   path?: string;
-  /** Another origin, which serves the package's dist/preview. With `*` as its first label, each sandbox has its own. */
+  /** Such as `https://*.preview.example.com`, which serves the package's dist/preview. Each sandbox fills in the `*`. */
   origin?: string;
   /** Keys, such as `F6`, that the page does not get. Each is a `keydown` on the iframe instead. */
   keys?: readonly string[];
@@ -17,15 +18,9 @@ export interface PreviewOptions {
   onNavigate?(path: string): void;
 }
 
-/** Browsers allow service workers on no others. */
-const ORIGIN = /^(https:\/\/(\*\.)?[^\s*/\\?#@;'"]+|http:\/\/((\*\.)?([\w-]+\.)*localhost|127\.0\.0\.1)(:\d+)?)\/?$/i;
-
 const rules: is.Rules<PreviewOptions> = {
   path: is.name,
-  origin: [
-    'an origin with no path, on HTTPS or localhost',
-    (value) => typeof value === 'string' && ORIGIN.test(value) && URL.canParse(value.replace('*', 'a')),
-  ],
+  origin: originRule,
   keys: is.texts,
   onNavigate: is.callback,
 };
@@ -44,10 +39,6 @@ export class Preview {
     is.check('the port', port, is.dimension);
     is.check('the second argument of showPreview', iframe, ['an iframe element', () => iframe?.localName === 'iframe']);
     is.checkOptions('showPreview', options, rules);
-    if (options.origin && new URL(options.origin.replace('*', 'a')).origin === iframe.ownerDocument.defaultView?.origin)
-      throw invalid(
-        "the option origin of showPreview must not be the embedding page's, which the page could then read",
-      );
     this.#iframe = iframe;
     this.#port = port;
     this.#url = this.#resolve(options.path ?? '/', `http://localhost:${port}/`);

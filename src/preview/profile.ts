@@ -1,12 +1,14 @@
 import { CookieJar } from './cookies.ts';
 import { Items } from './items.ts';
-import { newPartition } from './origin/names.ts';
 
 const profiles = new WeakMap<object, Profile>();
 
 /** What a browser would keep for one sandbox's sites. It lasts as long as the sandbox. */
 export class Profile {
-  readonly name = newPartition();
+  /** Starts the host name of its previews. No other sandbox gets it, or can guess it. */
+  readonly label = ['hermitsh', ...crypto.getRandomValues(new Uint32Array(4))]
+    .map((part) => part.toString(36))
+    .join('-');
   /** As in a browser, all ports share their cookies. */
   readonly cookies = new CookieJar();
   readonly #storage = new Map<number, Items>();

@@ -42,7 +42,7 @@ export class View {
     this.#profile = Profile.of(sandbox);
     this.#relay = new Relay(sandbox, port, this.#profile.cookies);
     this.#storage = { localStorage: this.#profile.localStorage(port), sessionStorage: new Items() };
-    this.#origin = options.origin && new URL(options.origin.replace('*', this.#profile.name)).origin;
+    this.#origin = options.origin && new URL(options.origin.replace('*', this.#profile.label)).origin;
     const { signal } = this.#closed;
     iframe.ownerDocument.defaultView?.addEventListener('message', (event) => this.#greeted(event), { signal });
     if (this.#origin) iframe.addEventListener('load', () => this.#expectGreeting(), { signal });
@@ -108,14 +108,13 @@ export class View {
     this.#hangUp();
     this.#line = line;
     line.onmessage = ({ data: message, ports: [reply] }: MessageEvent): void => this.#hear(message, reply);
-    const { keys = [], origin: named } = this.#options;
+    const { keys = [] } = this.#options;
     const { localStorage, sessionStorage } = this.#storage;
     line.postMessage({
       url: this.url,
       keys,
       cookies: this.#profile.cookies.all.map(forScripts),
       storage: { localStorage: localStorage.values, sessionStorage: sessionStorage.values },
-      partition: named?.includes('*') ? undefined : this.#profile.name,
       refusal: this.#refusal,
     } satisfies Welcome);
   }

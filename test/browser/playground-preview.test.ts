@@ -1,20 +1,31 @@
 import { mkdtempSync, rmSync } from 'node:fs';
+import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { serveOnLoopback } from '../../playground/build/serve.ts';
 import { buildSite, SINGLE_FILE_NAME } from '../../playground/build/site.ts';
 import { launchFirefox, launchThrottlingChromium } from '../support/browsers.ts';
-import { serveFolder } from '../support/static-server.ts';
 import { ready, run, text } from './playground-page.ts';
 import { BROWSERS, enter, eventually, press, screen, type Tab, useBrowser } from './tabs.ts';
 
 const site = mkdtempSync(join(tmpdir(), 'hermitsh-playground-'));
-const [server, previews] = await Promise.all([serveFolder(site), serveFolder('dist/preview')]);
-beforeAll(() => buildSite(site, { sourcesUrl: server.url, previewOrigin: previews.url }));
-afterAll(async () => {
-  await Promise.all([server.close(), previews.close()]);
+// As `npm run playground` does.
+const servers = await Promise.all([site, 'dist/preview'].map((folder) => serveOnLoopback(folder, 0)));
+const [port, previewOrigin] = servers.map((server) => (server.address() as AddressInfo).port);
+const sourcesUrl = 'https://example.com/sources.tar';
+/** Playwright's windows are private ones. */
+const [usualUrl, privateUrl] = ['127.0.0.1', 'playground.localhost'].map((host) => `http://${host}:${port}/`);
+beforeAll(() => buildSite(site, { sourcesUrl, previewOrigin }));
+afterAll(() => {
+  for (const server of servers) server.close();
   rmSync(site, { recursive: true });
+});
+
+test('a site whose previews would share an origin is not built', async () => {
+  const building = buildSite(join(site, 'other'), { sourcesUrl, previewOrigin: 'https://preview.example.com' });
+  await expect(building).rejects.toThrow(/--preview-origin must be like https:\/\/\*\./);
 });
 
 const EXAMPLE = '#examples [title^=mini_httpd]';
@@ -30,7 +41,7 @@ describe.each(BROWSERS)("the playground's preview in %s", { timeout: 300_000 }, 
   const open = useBrowser(name);
 
   test('a port that opens is offered, and not connected to until the user asks', async () => {
-    const tab = await open(server.url);
+    const tab = await open(privateUrl);
     await ready(tab);
     await enter(tab, 'nc -l 5000 >got &');
     await eventually(() => text(tab, '#preview-tab')).toBe('Preview :5000');
@@ -47,7 +58,7 @@ describe.each(BROWSERS)("the playground's preview in %s", { timeout: 300_000 }, 
   });
 
   test.each([
-    ['on its origin', server.url, 'http:'],
+    ['on its origin', privateUrl, 'http:'],
     ['in the single file', pathToFileURL(join(site, SINGLE_FILE_NAME)).href, 'about:'],
   ])('the example shows its site %s however often it is clicked, and F6 leaves it', async (_, url, protocol) => {
     const tab = await open(url);
@@ -77,7 +88,7 @@ test.for(BROWSERS)(
     const page = await browser.newPage();
     const tab = page as unknown as Tab;
     await page.setViewport({ width: 390, height: 740, hasTouch: name === 'chromium' });
-    await tab.goto(server.url);
+    await tab.goto(usualUrl);
     await ready(tab);
     await page.tap(EXAMPLE);
     await eventually(() => shown(tab)).toContain('Hello from the sandbox');

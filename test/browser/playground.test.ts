@@ -14,6 +14,8 @@ const site = join(folder, 'below');
 beforeAll(() => buildSite(site));
 afterAll(() => rmSync(folder, { recursive: true }));
 
+const assetNamed = (stem: string) => readdirSync(join(site, 'assets')).find((name) => name.startsWith(stem)) as string;
+
 test('the page links to the source of its programs, beside it or where the publisher says', async () => {
   const linkIn = (path: string) => /id="sources" href="(.*?)"/.exec(readFileSync(path, 'utf8'))?.[1] as string;
   const listing = execFileSync('tar', ['-tf', join(site, linkIn(join(site, 'index.html')))], { encoding: 'utf8' });
@@ -196,7 +198,7 @@ describe.each(BROWSERS)('the playground in %s', { timeout: 300_000 }, (name) => 
     expect((await run(first, 'ls mine')).status).toBe('exit 2');
   });
 
-  test('a newer site works offline only once it is stored, and says why a program is missing', async () => {
+  test('a newer site shows its progress, and is offered only once it is stored', async () => {
     const pages: Record<string, string> = {};
     let gate: Promise<void> | undefined;
     const server = await serveFolder(folder, { pages, hold: (path) => path.endsWith('/newer.bin') && gate });
@@ -205,33 +207,54 @@ describe.each(BROWSERS)('the playground in %s', { timeout: 300_000 }, (name) => 
     await eventually(() => text(tab, '#offline')).toBe('Works offline');
 
     // The same site, but that jq has changed.
-    const [script, jq] = ['page-', 'jq-'].map((stem) =>
-      readdirSync(join(site, 'assets')).find((name) => name.startsWith(stem)),
-    ) as string[];
+    const [script, jq] = ['page-', 'jq-'].map(assetNamed);
     const newer = (path: string) =>
       readFileSync(join(site, path), 'utf8').replaceAll(script, 'newer.js').replaceAll(jq, 'newer.bin');
     pages['/below/index.html'] = newer('index.html');
     pages['/below/service-worker.js'] = newer('service-worker.js');
     pages['/below/assets/newer.js'] = newer(`assets/${script}`);
-    await tab.reload();
-    await eventually(() => text(tab, '#offline')).toBe('Online only');
-    await run(tab, 'jq -n 1');
-    expect(await text(tab, '#notices')).toMatch(/^jq could not be loaded\. Check the connection/);
+    const reloadWith = async (path: string) => {
+      server.requests.length = 0;
+      await tab.reload();
+      await eventually(() => server.requests).toContain(path);
+    };
+    // A file is missing, so the stored site stays.
+    await reloadWith('/below/assets/newer.bin');
+    await eventually(() => tab.evaluate('navigator.serviceWorker.ready.then((one) => one.installing)')).toBe(null);
+    await eventually(() => text(tab, '#offline')).toBe('Works offline');
+    expect((await run(tab, 'jq -n 1')).stdout).toBe('1\n');
 
     let openGate!: () => void;
     gate = new Promise((resolve) => {
       openGate = resolve;
     });
     pages['/below/assets/newer.bin'] = readFileSync(join(site, 'assets', jq)) as never;
-    await tab.reload();
-    await eventually(() => text(tab, '#offline')).toMatch(/^Storing for offline use: 9\d%$/);
+    await reloadWith('/below/assets/newer.bin');
+    await eventually(() => text(tab, '#offline')).toMatch(/^Storing a newer version: 9\d%$/);
     openGate();
-    await eventually(() => text(tab, '#offline')).toBe('Works offline');
+    await eventually(() => text(tab, '#offline')).toBe('Reload for the newer version');
     await server.close();
     await tab.reload();
     await ready(tab);
+    expect(await tab.evaluate('document.scripts[0].src')).toMatch(/newer\.js$/);
     expect((await run(tab, 'jq -n 1+1')).stdout).toBe('2\n');
     await eventually(() => text(tab, '#offline')).toBe('Works offline');
+  });
+
+  test('a site that lacks a program does not claim to work offline, and says why the program is missing', async () => {
+    const [script, jq] = ['page-', 'jq-'].map(assetNamed);
+    const pages = Object.fromEntries(
+      ['service-worker.js', `assets/${script}`].map((path) => [
+        `/below/${path}`,
+        readFileSync(join(site, path), 'utf8').replaceAll(jq, 'missing.bin'),
+      ]),
+    );
+    const server = await serveFolder(folder, { pages });
+    onTestFinished(() => server.close());
+    const tab = await open(`${server.url}below/`);
+    await eventually(() => text(tab, '#offline')).toBe('Online only');
+    await run(tab, 'jq -n 1');
+    expect(await text(tab, '#notices')).toMatch(/^jq could not be loaded\. Check the connection/);
   });
 
   test('a save that fails is announced, leaves the files in sight, and is made up for by the next', async () => {

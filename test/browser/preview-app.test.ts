@@ -31,6 +31,10 @@ const embedder = await serveFolder('.', {
         const sandbox = sandboxes[name] = await Sandbox.create({ programs: { node }, files: { ...files, name } });
         await new Promise((resolve) => { sandbox.onPortOpen(resolve); sandbox.spawn('node', ['server.js']); });
       };
+      window.showSecondPort = async (options) => {
+        await new Promise((resolve) => { sandboxes.a.onPortOpen(resolve); sandboxes.a.spawn('node', ['server.js', '3001']); });
+        sandboxes.a.showPreview(3001, b, options);
+      };
       window.show = (name, options) => {
         paths[name] = [];
         previews[name] = sandboxes[name].showPreview(3000, window[name], { ...options, onNavigate: (path) => paths[name].push(path) });
@@ -46,7 +50,6 @@ const WHOAMI = `fetch('/whoami').then((response) => response.json())`;
 const onHost = (url: string, host = 'site.localhost') => url.replace('127.0.0.1', host);
 const MODES = {
   'with no origin': undefined,
-  'on one origin': onHost(previews.url),
   'on an origin for each sandbox': onHost(previews.url, '*.site.localhost'),
 };
 
@@ -184,6 +187,8 @@ describe.each(BROWSERS)('an app in a preview in %s', (browser) => {
         await Promise.all([a, b].map((frame) => frame.reaches('/home')));
         expect([(await a.run(WHOAMI))[0], (await b.run(WHOAMI))[0]]).toEqual(['a', 'b']);
       }
+      const origins = await Promise.all([a, b].map((frame) => frame.run('origin')));
+      expect(origins[0]).not.toBe(origins[1]);
       const write = `Promise.all([database('notes'), caches.open('c').then((cache) => cache.put('/k', new Response('v')))])`;
       expect((await a.run(write))[0]).toBe('notes');
       const read = `Promise.all([caches.keys(), caches.match('/k').then((found) => !!found),
@@ -219,6 +224,18 @@ describe.each(BROWSERS)('an app in a preview in %s', (browser) => {
           expect(await frame.run(inFrame(properties)), properties).toEqual([names, mine]);
       }
     });
+
+    test.runIf(origin)('two ports of one sandbox that move at once keep their servers', async () => {
+      await showBoth(origin);
+      await b.run('window.stale = true');
+      await tab.evaluate(`showSecondPort(${JSON.stringify({ origin })})`);
+      await b.reaches('/');
+      for (let round = 0; round < 3; round++) {
+        await Promise.all([a, b].map((frame) => frame.later('login.click()')));
+        await Promise.all([a, b].map((frame) => frame.reaches('/home')));
+        expect([(await a.run(WHOAMI))[0], (await b.run(WHOAMI))[0]]).toEqual(['a', '3001']);
+      }
+    });
   });
 
   test('with no origin, the frame says what the page could not have', async () => {
@@ -247,14 +264,14 @@ describe.each(BROWSERS)('an app in a preview in %s', (browser) => {
     const notices = async () => String(await a.run(NOTICES, true));
     const failure = (origin: string) =>
       tab.evaluate(`(() => { try { show('a', { origin: '${origin}' }) } catch (error) { return error.message } })()`);
-    expect(await failure(onHost(embedder.url))).toMatch(/must not be the embedding page's/);
-    for (const origin of [`${previews.url}folder`, 'http://example.invalid', 'localhost:80', 'https://a.*.invalid'])
-      expect(await failure(origin)).toMatch(/must be an origin with no path/);
-    await failure(empty.url);
+    const shared = [onHost(embedder.url), previews.url, onHost(previews.url), 'https://preview.example.invalid'];
+    for (const origin of [...shared, 'https://*.a.invalid/folder', 'http://*.invalid', 'https://a.*.invalid'])
+      expect(await failure(origin)).toMatch(/with a \* so that sandboxes share no storage/);
+    await failure(onHost(empty.url, '*.site.localhost'));
     await eventually(notices).toContain("/hermitsh-preview.html, from hermitsh's dist/preview, did not load");
 
     // Playwright's windows are private ones, which block third-party cookies.
-    await failure(previews.url);
+    await failure(onHost(previews.url, '*.localhost'));
     if (browser === 'chromium') await eventually(notices).toContain('the browser refused a service worker');
     else await a.reaches('/');
   });

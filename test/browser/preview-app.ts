@@ -20,7 +20,7 @@ export const APP = {
       const { url, headers } = request;
       const send = (type, body) => response.writeHead(200, { 'content-type': type, 'x-frame-options': 'DENY' }).end(body);
       if (url.endsWith('.js')) send('text/javascript', readFileSync('.' + url));
-      else if (url === '/whoami') send('application/json', JSON.stringify([readFileSync('name', 'utf8'), headers.cookie]));
+      else if (url === '/whoami') send('application/json', JSON.stringify([process.argv[2] ?? readFileSync('name', 'utf8'), headers.cookie]));
       else if (url === '/login') {
         let body = '';
         for await (const chunk of request) body += chunk;
@@ -39,5 +39,5 @@ export const APP = {
         socket.send(answers[data] ?? data, { binary });
       });
     });
-    server.listen(3000);`,
+    server.listen(Number(process.argv[2] ?? 3000));`,
 };

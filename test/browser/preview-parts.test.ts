@@ -1,22 +1,20 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { CookieJar } from '../../src/preview/cookies.ts';
-import { afterDirective, afterDoctype, inserting } from '../../src/preview/origin/insert.ts';
+import { inserting } from '../../src/preview/origin/insert.ts';
 import { fuzzSettings } from '../support/fuzz.ts';
 
 test.each([
-  [afterDoctype, '<!DOCTYPE html>@<html>'],
-  [afterDoctype, '\ufeff \n<!-- <!doctype a> é --><?xml?><!doctype html>@text'],
-  [afterDoctype, '@<h1>no doctype</h1><!doctype html>'],
-  [afterDoctype, '@'],
-  [afterDirective, '#!node\n/* a **/ // b\n"use strict"@; run()'],
-  [afterDirective, '// a\n@run("use strict")'],
-])('our script goes at the @, however the bytes arrive: %$', async (place, expected) => {
+  '<!DOCTYPE html>@<html>',
+  '\ufeff \n<!-- <!doctype a> é --><?xml?><!doctype html>@text',
+  '@<h1>no doctype</h1><!doctype html>',
+  '@',
+])('our script goes at the @, however the bytes arrive: %$', async (expected) => {
   const bytes = Buffer.from(expected.replace('@', ''));
   const holds = fc.asyncProperty(fc.array(fc.nat(bytes.length)), async (cuts) => {
     const ends = [...cuts.sort((a, b) => a - b), bytes.length];
     const pieces = ends.map((end, at) => bytes.subarray(ends[at - 1] ?? 0, end));
-    const whole = new Response(ReadableStream.from(pieces).pipeThrough(inserting(Buffer.from('@'), place)));
+    const whole = new Response(ReadableStream.from(pieces).pipeThrough(inserting(Buffer.from('@'))));
     expect(Buffer.from(await whole.arrayBuffer()).toString()).toBe(expected);
   });
   await fc.assert(holds, fuzzSettings(200));

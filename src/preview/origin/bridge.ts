@@ -7,7 +7,6 @@ import { sendReply } from '../replies.ts';
 import { FILLING, statusMarkup } from '../status.ts';
 import { toServer } from './addresses.ts';
 import { BRIDGE_GLOBAL, TICKET_PATH, WORKER_PATH, type WorkerMessage } from './names.ts';
-import { keepPartition } from './partition.ts';
 import { serve } from './serve.ts';
 
 /** Browsers stop a service worker that has had no event for 30 seconds, and with it the responses that it streams. */
@@ -80,14 +79,13 @@ async function start(link: Link): Promise<void> {
   const registration = await navigator.serviceWorker.register(WORKER_PATH);
   await navigator.serviceWorker.ready;
   setInterval(() => registration.active?.postMessage(null), KEEP_ALIVE_MS);
-  if (link.welcome.partition) keepPartition(link.welcome.partition);
   Reflect.set(window, BRIDGE_GLOBAL, new Bridge(link));
 }
 
 /** Chromium's own words for a refusal repeat two URLs, and leave out the usual cause. */
 const reasonFor = (error: Error): string =>
   /^(NotSupported|Security)Error$/.test(error.name) && !/MIME/.test(error.message)
-    ? 'the browser refused a service worker, as it may where third-party cookies are blocked'
+    ? 'the browser refused a service worker, as it does where third-party cookies are blocked, such as in a private window'
     : messageOf(error);
 
 if (parent === window) explain('This origin shows previews for other pages.');

@@ -1,28 +1,26 @@
 /** A frame that is empty, written in place or made from a blob or an image gets no script of ours from the server. */
 import { replace } from '../page/supply.ts';
-import { partitionScript } from './partition.ts';
 
-const kept = new WeakSet<object>();
+const supplied = new WeakSet<object>();
 
 /** A frame's first document inherits the window of the empty one before it, and so all that is done to that here. */
-function keepApart(frame: typeof window | null, partition: string | undefined): void {
+function supplyFrame(frame: typeof window | null): void {
   try {
-    if (!frame || kept.has(frame.Object)) return;
-    kept.add(frame.Object);
+    if (!frame || supplied.has(frame.Object)) return;
+    supplied.add(frame.Object);
     for (const name of ['localStorage', 'sessionStorage'] as const) replace(frame, name, window[name]);
     const { get, set } = Object.getOwnPropertyDescriptor(document, 'cookie') as PropertyDescriptor;
     Object.defineProperty(frame.Document.prototype, 'cookie', { get, set });
-    if (partition) frame.eval(partitionScript(partition));
-    keepFramesApart(frame, partition);
+    supplyFrames(frame);
   } catch {
     // It is sandboxed, and so has no storage.
   }
 }
 
-/** Gives a window's frames its own storage, in place of what all sandboxes on the origin would share. */
-export function keepFramesApart(owner: typeof window, partition: string | undefined): void {
-  const keepAll = (): void => {
-    for (let at = 0; at < owner.length; at++) keepApart(owner[at] as typeof window, partition);
+/** Gives a window's frames its storage and cookies, in place of the browser's own. */
+export function supplyFrames(owner: typeof window): void {
+  const supplyAll = (): void => {
+    for (let at = 0; at < owner.length; at++) supplyFrame(owner[at] as typeof window);
   };
   const { prototype } = owner.HTMLIFrameElement;
   const windowOf = Object.getOwnPropertyDescriptor(prototype, 'contentWindow')?.get as () => typeof window | null;
@@ -30,10 +28,10 @@ export function keepFramesApart(owner: typeof window, partition: string | undefi
     const read = Object.getOwnPropertyDescriptor(prototype, name)?.get as () => unknown;
     Object.defineProperty(prototype, name, {
       get(this: HTMLIFrameElement): unknown {
-        keepApart(windowOf.call(this), partition);
+        supplyFrame(windowOf.call(this));
         return read.call(this);
       },
     });
   }
-  new MutationObserver(keepAll).observe(owner.document, { childList: true, subtree: true });
+  new MutationObserver(supplyAll).observe(owner.document, { childList: true, subtree: true });
 }

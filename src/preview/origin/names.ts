@@ -21,10 +21,3 @@ export type WorkerMessage =
       /** The client that the response will become. */
       readonly id: string;
     };
-
-/** A name for one sandbox's data. It can be a label of a host name, and says when it was made. */
-export const newPartition = (): string =>
-  ['hermitsh', Date.now(), ...crypto.getRandomValues(new Uint32Array(3))].map((part) => part.toString(36)).join('-');
-
-/** NaN for a name that is not ours. */
-export const partitionTime = (name: string): number => Number.parseInt(/^hermitsh-(\w+)-/.exec(name)?.[1] ?? '', 36);

@@ -4,9 +4,8 @@ import { lacks, lacksSite } from '../page/notices.ts';
 import { supply } from '../page/supply.ts';
 import { toServer } from './addresses.ts';
 import type { Bridge } from './bridge.ts';
-import { keepFramesApart } from './frames.ts';
+import { supplyFrames } from './frames.ts';
 import { BRIDGE_GLOBAL } from './names.ts';
-import { usePartition } from './partition.ts';
 
 interface NavigateEvent extends Event {
   readonly destination: { readonly url: string };
@@ -57,12 +56,11 @@ function stayInFrame(): void {
 const bridge = bridgeAround(parent);
 const { link } = bridge;
 document.currentScript?.remove();
-if (link.welcome.partition) usePartition(link.welcome.partition, String(usePartition));
 supply(link, {
   path: (): string => location.pathname,
   resolve: (reference: string): string => toServer(new URL(reference, document.baseURI).href, link.port),
 });
-keepFramesApart(window, link.welcome.partition);
+supplyFrames(window);
 stayOnOrigin(link.port);
 stayInFrame();
 reportMoves(bridge);

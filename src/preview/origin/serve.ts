@@ -7,11 +7,10 @@ import { ask, type Link } from '../page/link.ts';
 import type { Reply } from '../replies.ts';
 import { statusMarkup } from '../status.ts';
 import { toServer } from './addresses.ts';
-import { afterDirective, afterDoctype, inserting } from './insert.ts';
+import { inserting } from './insert.ts';
 import { PAGE_SCRIPT_PATH } from './names.ts';
-import { partitionScript } from './partition.ts';
 
-/** They would keep the page out of a frame, keep our script out of the page, or reach other sandboxes' data. */
+/** They would keep the page out of a frame, keep our script out of the page, or reach beyond the preview. */
 const DROPPED_HEADERS = /^(content-security-policy.*|x-frame-options|clear-site-data|link|report(-to|ing-endpoints))$/;
 
 /** The service worker also takes requests that name the server outright. */
@@ -41,15 +40,8 @@ function askServer(link: Link, request: RelayedRequest, signal: AbortSignal): Pr
   return ask(link, { kind: 'fetch', request: { ...request, url, headers, redirect: 'manual' } }, signal);
 }
 
-/** What must run before the server's own scripts do. */
-function prelude(link: Link, destination: RequestDestination, headers: Headers): TransformStream | undefined {
-  const { partition } = link.welcome;
-  if (/frame$/.test(destination) && /^text\/html/i.test(headers.get('content-type') ?? 'text/html'))
-    return inserting(encodeText(`<script src="${PAGE_SCRIPT_PATH}"></script>`), afterDoctype);
-  if (/worker$/.test(destination) && partition)
-    return inserting(encodeText(partitionScript(partition)), afterDirective);
-  return undefined;
-}
+const isPage = (destination: RequestDestination, headers: Headers): boolean =>
+  /frame$/.test(destination) && /^text\/html/i.test(headers.get('content-type') ?? 'text/html');
 
 export async function serve(
   link: Link,
@@ -67,8 +59,9 @@ export async function serve(
   const target = headers.has('location') && urlOnPort(link.port, headers.get('location') as string, head.url);
   if (target) headers.set('location', location.origin + pathOf(new URL(target)));
   if (/frame$|worker$/.test(destination)) headers.set('content-security-policy', policyFor(link.port));
-  const insertion = body && prelude(link, destination, headers);
-  if (insertion) headers.delete('content-length');
-  if (insertion && !headers.has('content-type')) headers.set('content-type', 'text/html');
-  return { head: { ...head, headers: [...headers] }, body: insertion ? body.pipeThrough(insertion) : body };
+  if (!body || !isPage(destination, headers)) return { head: { ...head, headers: [...headers] }, body };
+  headers.delete('content-length');
+  if (!headers.has('content-type')) headers.set('content-type', 'text/html');
+  const ourScript = inserting(encodeText(`<script src="${PAGE_SCRIPT_PATH}"></script>`));
+  return { head: { ...head, headers: [...headers] }, body: body.pipeThrough(ourScript) };
 }
