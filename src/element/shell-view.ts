@@ -13,6 +13,9 @@ const CONTINUATION_PROMPT = '> ';
 const START_UP_MS = 10_000;
 const POLL_MS = 20;
 
+/** Typed, a tab would complete, and later lines would go to whatever the first starts. So such text is pasted. */
+const asKeys = (command: string): string => (/[\t\n]/.test(command) ? `\x1b[200~${command}\x1b[201~` : command);
+
 /** A terminal with bash in it, which starts again at a key press whenever it has ended. */
 export class ShellView {
   readonly terminal: Terminal;
@@ -50,7 +53,7 @@ export class ShellView {
     }
     if (!shell?.running || this.#isMidCommand) return false;
     this.#startsUpUntil = 0;
-    shell.write(`${CLEAR_LINE}${command}\r`);
+    shell.write(`${CLEAR_LINE}${asKeys(command)}\r`);
     this.terminal.scrollToBottom();
     return true;
   }

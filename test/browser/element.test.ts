@@ -118,6 +118,8 @@ describe.each(BROWSERS)('the elements in %s, from one script tag', { timeout: 30
     await eventually(lines).toMatch(/\$$/);
     expect(await tab.evaluate(`term.run('echo yes')`)).toBe(true);
     await eventually(lines).toMatch(/\nyes\n/);
+    await eventually(() => tab.evaluate(`term.run('read -t 0.2 x\\necho "[$x] a\\tb" | cat -T')`)).toBe(true);
+    await eventually(lines).toMatch(/\n\[\] a\^Ib\n/);
     await press(tab, 'Shift+Tab');
     expect(await tab.evaluate('document.activeElement.id')).toBe('before');
 
