@@ -28,6 +28,17 @@ async function answering(sandbox: Sandbox, response: string | Uint8Array) {
   return listening(sandbox, 'exec nc -Nl 80 <response >request');
 }
 
+// It writes to the system log, which nobody reads, before it calls perror.
+test("a second server says that the port is in use, as Debian's mini_httpd does", async () => {
+  await using sandbox = await Sandbox.create();
+  const server = 'mini_httpd -D -h 127.0.0.1 -p 8080';
+  await listening(sandbox, `exec ${server}`);
+  expect(await sandbox.exec(server)).toMatchObject({
+    exitCode: 1,
+    stderr: "bind: Address already in use\nmini_httpd: can't bind to any address\n",
+  });
+});
+
 describe.each([
   ['in a worker', {}],
   ["on the caller's thread", { runtime: inline }],
