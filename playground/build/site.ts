@@ -112,17 +112,17 @@ export async function buildSite(site: string, { sourcesUrl, previewOrigin }: Sit
     bundle('main.ts', { ...constants, SINGLE_FILE: true, PREVIEW_ORIGIN: null, WORKER_URL: null }, WHOLE_ENGINE),
   ]);
 
-  const style = `<style>${css}</style>`;
+  const head = async (files: readonly PackedFile[]): Promise<string> =>
+    `<script>${await bundle('early.ts', { FIRST_FILES: files })}</script>\n<style>${css}</style>`;
   const script = await assets.add('page', '.js', siteScript);
   const first = firstFiles(catalogue);
-  const early = await bundle('early.ts', { FIRST_FILES: first });
-  const index = page(`<script defer src="${script.name}"></script>\n<script>${early}</script>\n${style}`, sources, '');
+  const index = page(`<script defer src="${script.name}"></script>\n${await head(first)}`, sources, '');
   const worker = await bundle('service-worker.ts', { SITE_FILES: [...assets.files.values()], BASH_FILE: first[0] });
   writeFileSync(join(site, 'index.html'), index);
   // A browser stores the site again only if the worker's text has changed.
   writeFileSync(join(site, 'service-worker.js'), `${worker}// ${createHash('sha256').update(index).digest('hex')}\n`);
   // Inside a script element, `<!--` would change where the HTML parser thinks that it ends.
   const inline = `<script>${inlineScript.replaceAll('<!--', '\\x3c!--')}</script>`;
-  writeFileSync(join(site, SINGLE_FILE_NAME), page(style, sources, embedded.join('') + inline));
+  writeFileSync(join(site, SINGLE_FILE_NAME), page(await head([]), sources, embedded.join('') + inline));
   assets.removeOthers();
 }

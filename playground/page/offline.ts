@@ -51,7 +51,7 @@ async function keepStored(): Promise<void> {
   const stored = await storedSite();
   if (!stored) throw new Error('the browser has removed the stored site');
   if (stored === 'this') showStored();
-  else show(make('button', { onclick: (): void => location.reload() }, 'Reload for the newer version'));
+  else show(make('button', { onclick: (): void => location.reload() }, 'Reload to update'));
 }
 
 /** Has the service worker store the whole site, or a newer one, and says how far that has got. */

@@ -5,7 +5,7 @@ import { byId, complain, formatBytes, messageOf } from './dom.ts';
 /** Both are set by the build. The single-file page holds each packed file in an element. */
 declare const CATALOGUE: readonly CatalogueEntry[];
 declare const SINGLE_FILE: boolean;
-/** The single file lacks it. */
+/** Set by early.ts. */
 declare const earlyResponses: EarlyResponses;
 
 const downloads = new Set<{ label: string; received: number; size: number }>();

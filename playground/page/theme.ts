@@ -10,9 +10,12 @@ export function offerThemes(): void {
     dataset.theme = isDark ? 'light' : 'dark';
     localStorage.setItem(CHOICE_KEY, dataset.theme);
   };
+}
+
+export function restoreTheme(): void {
   try {
     const choice = localStorage.getItem(CHOICE_KEY);
-    if (choice) dataset.theme = choice;
+    if (choice) document.documentElement.dataset.theme = choice;
   } catch {
     // The browser blocks storage, so there is no choice to restore.
   }

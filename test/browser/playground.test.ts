@@ -232,7 +232,7 @@ describe.each(BROWSERS)('the playground in %s', { timeout: 300_000 }, (name) => 
     await reloadWith('/below/assets/newer.bin');
     await eventually(() => text(tab, '#offline')).toMatch(/^Storing a newer version: 9\d%$/);
     openGate();
-    await eventually(() => text(tab, '#offline')).toBe('Reload for the newer version');
+    await eventually(() => text(tab, '#offline')).toBe('Reload to update');
     await server.close();
     await tab.reload();
     await ready(tab);
