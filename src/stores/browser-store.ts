@@ -58,7 +58,9 @@ export function browserStore(name: string | number, options: BrowserStoreOptions
   const store: BrowserStore = {
     async open(): Promise<void> {
       const connecting = connect(database);
-      const locking = lock(`${database} ${JSON.stringify(name)}`, held ? 0 : waitMs);
+      const key = `${database} ${JSON.stringify(name)}`;
+      // At first with no deadline, which a busy page could miss even though nobody has the lock.
+      const locking = lock(key, 0).then((letGo) => letGo ?? (held ? undefined : lock(key, waitMs)));
       const [db, release] = await Promise.all([connecting, locking]).catch(async (error) => {
         await Promise.allSettled([connecting.then((open) => open.close()), locking.then((letGo) => letGo?.())]);
         throw error;
