@@ -61,17 +61,19 @@ async function tidyResumed(sandbox: Sandbox): Promise<void> {
   for (const { pid } of await sandbox.processes()) await (await sandbox.attach(pid).catch(() => undefined))?.kill();
 }
 
-async function openSandbox(runtime: Runtime): Promise<Sandbox> {
+async function openSandbox(runtime: Runtime): Promise<[Sandbox, Workspace | undefined]> {
   const workspace = await Workspace.open().catch((error): undefined => {
     complain(`Files will not survive a reload: ${messageOf(error)}`);
   });
   offerErasing(runtime, workspace);
-  const creating = runtime.create({
-    programs,
-    files: SAMPLE_FILES,
-    ...(workspace && { store: workspace, live: true }),
-  });
-  return creating.finally(() => void workspace?.offerOthers().catch(complain));
+  try {
+    const stored = workspace && { store: workspace, live: true };
+    return [await runtime.create({ programs, files: SAMPLE_FILES, ...stored }), workspace];
+  } catch (error) {
+    // Another may still open.
+    workspace?.offerOthers().catch(complain);
+    throw error;
+  }
 }
 
 /** What other threads do is asked for first, and what a prompt does not need comes last. */
@@ -79,12 +81,13 @@ async function main(): Promise<void> {
   const runtime = new Runtime({ workerUrl: WORKER_URL ?? undefined });
   const opening = openSandbox(runtime);
   // If that fails, the shell says so.
-  runtime.preload(['bash', '/usr/share/terminfo'], { programs }).catch(() => {});
+  runtime.preload(['bash'], { programs }).catch(() => {});
   offerThemes();
   arrangePanes();
-  const [shell, sandbox] = await Promise.all([pause(0).then(() => new ShellPane()), opening]);
+  const [shell, [sandbox, workspace]] = await Promise.all([pause(0).then(() => new ShellPane()), opening]);
   await shell.start(sandbox, new PreviewPanel(sandbox));
   tidyResumed(sandbox).catch(complain);
+  workspace?.offerOthers().catch(complain);
   showStatus(runtime);
   followFiles(sandbox);
   offerExec(sandbox);

@@ -1,6 +1,6 @@
 import type { ProgramPackage } from 'hermitsh';
 import { type CatalogueEntry, type EarlyResponses, type PackedFile, UNPACKED_TYPE } from './catalogue.ts';
-import { byId, complain, formatBytes, messageOf } from './dom.ts';
+import { byId, coalesce, complain, formatBytes, messageOf, pause } from './dom.ts';
 
 /** Both are set by the build. The single-file page holds each packed file in an element. */
 declare const CATALOGUE: readonly CatalogueEntry[];
@@ -8,9 +8,13 @@ declare const SINGLE_FILE: boolean;
 /** Set by early.ts. */
 declare const earlyResponses: EarlyResponses;
 
+const PROGRESS_MS = 200;
+
 const downloads = new Set<{ label: string; received: number; size: number }>();
 
-function showProgress(): void {
+/** Drawing it for each piece, or for a file that comes at once, would only slow the download. */
+const showProgress = coalesce(0, async () => {
+  await pause(PROGRESS_MS);
   const all = [...downloads];
   const received = all.reduce((sum, download) => sum + download.received, 0);
   const size = all.reduce((sum, download) => sum + download.size, 0);
@@ -19,7 +23,7 @@ function showProgress(): void {
   byId('fetching').textContent = text;
   byId('loading-text').textContent = text || 'Starting bash…';
   byId<HTMLProgressElement>('loading-bar').value = size ? received / size : 1;
-}
+});
 
 function request(name: string): Promise<Response> {
   if (SINGLE_FILE) return fetch(`data:;base64,${byId(name).textContent}`);

@@ -5,6 +5,7 @@ import { EXAMPLES } from './examples.ts';
 import type { PreviewPanel } from './preview-panel.ts';
 import { hasCommand } from './programs.ts';
 
+/** A hidden tab draws nothing, and a .bashrc may hang. */
 const FIRST_DRAW_MS = 200;
 
 /** What a phone's keyboard lacks. */
@@ -48,8 +49,8 @@ export class ShellPane {
     const uncover = (): void => {
       byId('loading').hidden = true;
     };
-    const drawn = new Promise((resolve) => terminal.onWriteParsed(() => terminal.onRender(resolve)));
     terminal.onWriteParsed(uncover);
+    const drawn = new Promise<void>((resolve) => terminal.onRender(() => byId('loading').hidden && resolve()));
     // A .bashrc may hang before bash has written anything.
     terminal.textarea?.addEventListener('keydown', uncover);
     const started = view.start(sandbox);
@@ -60,6 +61,7 @@ export class ShellPane {
     }
     await started;
     await Promise.race([drawn, pause(FIRST_DRAW_MS)]);
+    // The browser paints before the next task.
     await pause(0);
   }
 
