@@ -45,6 +45,9 @@ export async function useStore() {
   const kept = (await again.exec('cat note')).stdout;
   await again.dispose();
   const names = await browserStoreNames();
-  await browserStore('notes').erase();
+  // The page is busy for longer than the store would wait for another tab.
+  const erasing = browserStore('notes', { waitMs: 1 }).erase();
+  for (const until = performance.now() + 20; performance.now() < until; );
+  await erasing;
   return { second, kept, names, erased: await browserStoreNames() };
 }
