@@ -11,6 +11,9 @@ test.runIf(availableParallelism() > 1).each(['node', 'chromium', 'firefox', 'web
   async (name) => {
     const engine = await startEngine(name, new URL('spreading-checks.ts', import.meta.url));
     onTestFinished(() => engine.close());
+    // The engine's compiling makes these slow the first time.
+    const brief = await engine.call('runOnTwoSlots', 'seq 5 | sort | awk 1 | sed 1d | grep -c .');
+    expect(brief).toMatchObject({ stdout: '4\n', slots: 1 });
     expect(await engine.call('runOnTwoSlots', script)).toEqual({ ...onLinux({ script }), slots: 2 });
   },
 );

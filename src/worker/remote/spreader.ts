@@ -4,8 +4,9 @@ import type { Process } from '../../kernel/process/process.ts';
 import type { HostedSandbox } from '../hosted-sandbox.ts';
 import { maySpread, SpreadTask } from './spread-task.ts';
 
-/** How often a busy sandbox looks for a process to spread. */
+/** How often a busy sandbox looks for a process to spread. Without the fuel, the engine's compiling would pass for work. */
 const LOOK_MS = 5;
+const LOOK_FUEL = 400_000;
 /** Even with advances, a process that computes for less between two calls would mostly wait for answers. */
 const LEAST_MS_PER_CALL = 0.08;
 /** With more of the slot's time than this, it would leave too little work at home. */
@@ -31,13 +32,15 @@ export class Spreader {
   readonly #samples = new WeakMap<Process, Sample>();
   readonly #tasks = new Map<Process, SpreadTask>();
   #looksAt = 0;
+  #looksAtFuel = LOOK_FUEL;
 
   constructor(readonly sandbox: HostedSandbox) {}
 
   /** For the end of a turn that has left work to do. */
   look(): void {
     const { kernel } = this.sandbox;
-    if (kernel.lastSeenTime < this.#looksAt) return;
+    if (kernel.lastSeenTime < this.#looksAt || kernel.runQueue.fuelUsed < this.#looksAtFuel) return;
+    this.#looksAtFuel = kernel.runQueue.fuelUsed + LOOK_FUEL;
     this.#looksAt = kernel.lastSeenTime + LOOK_MS;
     for (const task of this.#tasks.values()) if (task.hasIdled()) task.recall();
     const busy = [...kernel.processes.values()].flatMap((process) => this.#workOf(process) ?? []);
