@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import fs, { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
@@ -58,6 +58,10 @@ async function output(sandbox: Sandbox, script: string) {
 async function realNpm(sandbox: Sandbox, names: string[], script: string) {
   const cwd = mkdtempSync(join(scratch, 'app-'));
   for (const name of names) writeFileSync(join(cwd, name), await sandbox.fs.readFile(`/app/${name}`));
+  return realNpmIn(cwd, script);
+}
+
+async function realNpmIn(cwd: string, script: string) {
   const settings = {
     registry: registry.url,
     cache: join(scratch, 'cache'),
@@ -149,6 +153,24 @@ test('a failed install names its cause and leaves everything as it was', async (
   expect((await sandbox.exec(`sed -i 's/"leaf": "1"/"leaf": "2"/' package.json; npm ci`)).stderr).toMatch(
     /not in sync/,
   );
+});
+
+test("an install in a mounted project leaves the host's own binaries alone", async () => {
+  const host = { os: [process.platform], cpu: [process.arch] };
+  for (const version of ['1.0.0', '2.0.0']) registry.publish({ name: '@host/binary', version, ...host });
+  for (const version of ['1.0.0', '1.1.0'])
+    registry.publish({ name: 'wrapper', version, optionalDependencies: { '@host/binary': '1' } });
+  const root = mkdtempSync(join(scratch, 'mounted-'));
+  const json = { dependencies: { wrapper: '1.0.0' }, optionalDependencies: { '@host/binary': '2' } };
+  writeFileSync(join(root, 'package.json'), JSON.stringify(json));
+  await realNpmIn(root, 'npm install');
+  const mounts = { '/app': { fs, root, writable: true } };
+  await using sandbox = await project({}, { files: {}, mounts });
+  const binaries = 'grep -r \'"version"\' node_modules/{,wrapper/node_modules/}@host';
+  const before = await output(sandbox, binaries);
+  for (const command of ['install', 'install leaf', 'install wrapper@1.1.0', 'ci'])
+    expect(await output(sandbox, `npm -s ${command}; ${binaries}`), command).toBe(before);
+  await realNpmIn(root, 'npm ls --all');
 });
 
 test('a package cannot write outside its folder', async () => {

@@ -1,6 +1,6 @@
 // Makes node_modules match a tree.
 
-import { chmodSync, existsSync, readdirSync, renameSync, symlinkSync } from 'node:fs';
+import { chmodSync, cpSync, existsSync, readdirSync, renameSync, symlinkSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { type Config, NPM_VERSION, readJson } from './config.ts';
 import { lockText, readLock } from './lockfile.ts';
@@ -32,6 +32,23 @@ export interface Changes {
   readonly changed: number;
 }
 
+function platformRefusal(entry: Entry): Error | undefined {
+  try {
+    if (entry.os || entry.cpu) require('npm-install-checks').checkPlatform(entry, false, { libc: 'musl' });
+    return undefined;
+  } catch (error) {
+    return error as Error;
+  }
+}
+
+/** In a mounted project, the host's npm has installed these for the host, and we could not put them back. */
+const foreignIn = (tree: Tree, root: string): string[] =>
+  [...tree].flatMap(([location, entry]: [string, Entry]): string[] =>
+    isInstalled(location) && entry.optional && platformRefusal(entry) && existsSync(join(root, location))
+      ? [location]
+      : [],
+  );
+
 /** The locations to fill, each before those that it needs, leaving out what is omitted or is for another platform. */
 function wantedIn(tree: Tree, config: Config): string[] {
   const omitted = new Set([
@@ -58,16 +75,11 @@ function wantedIn(tree: Tree, config: Config): string[] {
       if (entry.optional) return false;
       throw error;
     }
-    try {
-      if (entry.os || entry.cpu)
-        require('npm-install-checks').checkPlatform(entry, config.is('force') && !entry.optional, { libc: 'musl' });
-    } catch (error) {
-      if (entry.optional) return false;
-      throw Object.assign(error as Error, {
-        message: `${nameAt(to)}@${entry.version} is for ${[entry.os, entry.cpu].flat().filter(Boolean)}, not for linux on ${process.arch}`,
-      });
-    }
-    return true;
+    const refusal = config.is('force') && !entry.optional ? undefined : platformRefusal(entry);
+    if (!refusal || entry.optional) return !refusal;
+    throw Object.assign(refusal, {
+      message: `${nameAt(to)}@${entry.version} is for ${[entry.os, entry.cpu].flat().filter(Boolean)}, not for linux on ${process.arch}`,
+    });
   };
   return [...reachable(tree, follow)].filter(
     (location: string): boolean => isInstalled(location) && !tree.get(location)?.inBundle,
@@ -125,7 +137,8 @@ export async function layOut(
       (key: string): boolean => before.get(location)?.[key] === entryAt(location)[key],
     ) && existsSync(pathOf(location));
   const fresh = wanted.filter((location: string): boolean => !levelsOf(location).filter(isInstalled).every(isCurrent));
-  const kept = new Set(wanted);
+  const foreign = foreignIn(tree, config.root);
+  const kept = new Set([...wanted, ...foreign]);
   const stale = [...before].flatMap(([location, { inBundle }]: [string, Entry]): string[] =>
     isInstalled(location) && !inBundle && !kept.has(location) ? [location] : [],
   );
@@ -143,9 +156,14 @@ export async function layOut(
   const leftovers = clean
     ? readdirSync(pathOf('node_modules')).filter((name: string): boolean => !name.startsWith('.'))
     : [];
-  for (const location of [...stale, ...leftovers.map((name: string): string => childOf('', name))])
-    transaction.remove(pathOf(location));
-  for (const location of fresh.toSorted())
+  const removed = [...stale, ...leftovers.map((name: string): string => childOf('', name))];
+  for (const location of foreign) {
+    if (![...removed, ...fresh].some((other: string): boolean => `${location}/`.startsWith(`${other}/`))) continue;
+    staged.set(location, transaction.freshPath());
+    cpSync(pathOf(location), staged.get(location) as string, { recursive: true, verbatimSymlinks: true });
+  }
+  for (const location of removed) transaction.remove(pathOf(location));
+  for (const location of [...staged.keys()].sort())
     transaction.replace(pathOf(location), (path: string): void => renameSync(staged.get(location) as string, path));
   linkPrograms(config.root, tree, wanted, transaction);
   if (!config.is('ignore-scripts')) await runInstallScripts(config, tree, fresh, transaction);
