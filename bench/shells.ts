@@ -1,8 +1,11 @@
 /** Times each workload on us and on the others, side by side. Usage: npm run bench -- [--only NAME,...] [WORKLOAD or KIND...] */
+import { type ChildProcess, fork } from 'node:child_process';
+import { once } from 'node:events';
 import { parseArgs } from 'node:util';
-import { type Contender, contenders } from './support/contenders.ts';
-import { figure, geometricMean, mediansMs, printTable } from './support/timing.ts';
-import { filesFor, type Workload, workloads } from './support/workloads.ts';
+import type { Request } from './support/contender-process.ts';
+import { contenders } from './support/contenders.ts';
+import { figure, geometricMean, printTable, sampledMediansMs, type Turn } from './support/timing.ts';
+import { type Workload, workloads } from './support/workloads.ts';
 
 /** Absent where the output was wrong. */
 type Times = Record<string, number | undefined>;
@@ -13,18 +16,24 @@ const RATIOS = [
   ['native', 'worker'],
 ] as const;
 
-async function measure(workload: Workload, chosen: [string, Contender][]): Promise<Times> {
-  const files = filesFor(workload);
-  const shells = await Promise.all(chosen.map(([, contender]) => contender(files).catch(() => undefined)));
-  const expected = await shells[0]?.run(workload.script);
-  const wrong = new Set<number>();
-  const checks = shells.map((shell, at) => async (): Promise<void> => {
-    if (wrong.has(at)) return;
-    if ((await shell?.run(workload.script).catch(() => undefined)) !== expected) wrong.add(at);
+async function ask<Answer>(child: ChildProcess, request: Request): Promise<Answer | null> {
+  child.send(request);
+  return (await once(child, 'message'))[0];
+}
+
+async function measure(workload: Workload, chosen: [string, ChildProcess][]): Promise<Times> {
+  const outputs: (string | null)[] = [];
+  for (const [, child] of chosen) outputs.push(await ask<string>(child, ['open', workload]));
+  const [expected] = outputs;
+  if (expected === null) throw new Error(`native bash could not run ${workload.id}`);
+  const isRight = outputs.map((output) => output === expected);
+  const samplers = chosen.map(([, child], at) => async (turn: Turn): Promise<number[]> => {
+    const times = isRight[at] ? await ask<number[]>(child, ['turn', turn, expected]) : null;
+    isRight[at] = times !== null;
+    return times ?? [];
   });
-  const medians = await mediansMs(checks);
-  for (const shell of shells) await shell?.close();
-  return Object.fromEntries(chosen.map(([name], at) => [name, wrong.has(at) ? undefined : medians[at]]));
+  const medians = await sampledMediansMs(samplers);
+  return Object.fromEntries(chosen.map(([name], at) => [name, isRight[at] ? medians[at] : undefined]));
 }
 
 const ratio = (times: Times, theirs: string, ours: string): number =>
@@ -32,14 +41,18 @@ const ratio = (times: Times, theirs: string, ours: string): number =>
 const showRatio = (value: number): string => (Number.isNaN(value) ? '' : `${figure(value)}x`);
 
 const { values, positionals } = parseArgs({ allowPositionals: true, options: { only: { type: 'string' } } });
-const chosen = Object.entries(contenders).filter(
-  ([name]) => name === 'native' || (values.only?.split(',').includes(name) ?? true),
-);
+const chosen = Object.keys(contenders)
+  .filter((name) => name === 'native' || (values.only?.split(',').includes(name) ?? true))
+  .map((name): [string, ChildProcess] => [
+    name,
+    fork(new URL('support/contender-process.ts', import.meta.url), [name]),
+  ]);
 const isChosen = ({ id, kind, core }: Workload): boolean =>
   positionals.length === 0 || [id, kind, core ? 'core' : 'wider'].some((name) => positionals.includes(name));
 
 const results: [Workload, Times][] = [];
 for (const workload of workloads.filter(isChosen)) results.push([workload, await measure(workload, chosen)]);
+for (const [, child] of chosen) child.disconnect();
 
 const meanRow = (label: string, rows: [Workload, Times][]): string[] => [
   `**${label}**`,

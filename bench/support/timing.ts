@@ -11,28 +11,44 @@ export async function timeOnce(run: () => unknown): Promise<number> {
 
 const ROUNDS = 5;
 
-/** Gives each run `budgetMs` in all, in turns, so that a slow spell of the machine falls on them alike. */
-async function sampleInTurns(runs: readonly (() => unknown)[], budgetMs: number, rounds: number): Promise<number[][]> {
-  const samples = runs.map((run) => ({ run, times: [] as number[], spent: 0 }));
-  for (let round = 1; round <= rounds; round++) {
-    for (const sample of samples) {
-      while (
-        sample.spent < (budgetMs * round) / rounds ||
-        (sample.times.length < round && sample.spent < 10 * budgetMs)
-      ) {
-        sample.times.push(await timeOnce(sample.run));
-        sample.spent += sample.times[sample.times.length - 1];
-      }
-    }
-  }
-  return samples.map(({ times }) => times);
+/** So many milliseconds of runs, and so many runs at least. */
+export interface Turn {
+  readonly ms: number;
+  readonly least: number;
 }
 
-/** Warms each run up for `budgetMs`, measures it as long again, and gives the medians in milliseconds. */
-export async function mediansMs(runs: readonly (() => unknown)[], budgetMs = 300): Promise<number[]> {
-  await sampleInTurns(runs, budgetMs, 2);
-  return (await sampleInTurns(runs, budgetMs, ROUNDS)).map(median);
+export type Sampler = (turn: Turn) => Promise<number[]>;
+
+export async function takeTurn(run: () => unknown, { ms, least }: Turn): Promise<number[]> {
+  const times: number[] = [];
+  for (let spent = 0; spent < ms || times.length < least; spent += times[times.length - 1])
+    times.push(await timeOnce(run));
+  return times;
 }
+
+/** Gives each `budgetMs` in all, in turns, so that a slow spell of the machine falls on them alike. */
+async function sampleInTurns(samplers: readonly Sampler[], budgetMs: number, rounds: number): Promise<number[][]> {
+  const samples = samplers.map((): number[] => []);
+  for (let round = 1; round <= rounds; round++)
+    for (const [at, sampler] of samplers.entries()) {
+      const spent = samples[at].reduce((total, time) => total + time, 0);
+      const least = spent < 10 * budgetMs ? round - samples[at].length : 0;
+      samples[at] = samples[at].concat(await sampler({ ms: (budgetMs * round) / rounds - spent, least }));
+    }
+  return samples;
+}
+
+/** Warms each up for `budgetMs`, measures it as long again, and gives the medians in milliseconds. */
+export async function sampledMediansMs(samplers: readonly Sampler[], budgetMs = 300): Promise<number[]> {
+  await sampleInTurns(samplers, budgetMs, 2);
+  return (await sampleInTurns(samplers, budgetMs, ROUNDS)).map(median);
+}
+
+export const mediansMs = (runs: readonly (() => unknown)[], budgetMs?: number): Promise<number[]> =>
+  sampledMediansMs(
+    runs.map((run) => (turn: Turn) => takeTurn(run, turn)),
+    budgetMs,
+  );
 
 export const medianMs = async (run: () => unknown, budgetMs?: number): Promise<number> =>
   (await mediansMs([run], budgetMs))[0];
