@@ -153,6 +153,17 @@ test('another sandbox gets the slot back, and keeps it while it works', async ()
   expect(starts).not.toHaveBeenCalled();
 });
 
+test('nproc and /proc count the slots that can work at once', async () => {
+  const script = `nproc; nproc --all; awk '/^processor/ { n++ } /^cpu[0-9]/ { m++ } END { print n, m }' /proc/{cpuinfo,stat}`;
+  const countIn = async (slots: number, options?: SandboxOptions) => {
+    await using runtime = new Runtime({ slots });
+    return (await (await runtime.create(options)).exec(script)).stdout;
+  };
+  for (const slots of [2, 5]) expect(await countIn(slots)).toBe('2\n2\n2 2\n');
+  expect(await countIn(1)).toBe('1\n1\n1 1\n');
+  expect(await countIn(2, { deterministic: true })).toBe('1\n1\n1 1\n');
+});
+
 test('a deterministic sandbox keeps to one slot', async () => {
   const { runtime, sandbox } = await open({ deterministic: true });
   await sandbox.exec(`seq 15000 > in; ${SLOW} in > a & ${SLOW} in > b; wait`);

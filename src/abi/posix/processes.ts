@@ -103,6 +103,8 @@ export const posixProcesses = {
     return isErrno(bytes) ? bytes : kibibytes(bytes);
   },
 
+  processors: ({ calls, process }: Guest): number | Errno => calls.processors(process),
+
   sysinfo({ calls, process, memory }: Guest, out: Pointer): Errno | 0 {
     const info = calls.sysinfo(process);
     if (isErrno(info)) return info;

@@ -67,6 +67,8 @@ export const systemCalls = {
     return [SYSTEM.name, HOSTNAME, SYSTEM.release, SYSTEM.version, kernel.machine, '(none)'];
   },
 
+  processors: ({ kernel }: Process): number => kernel.processors,
+
   sysinfo({ kernel }: Process): SystemInfo {
     const totalMemory = Math.min(kernel.memory.limit, 2 ** 40);
     const freeMemory = totalMemory - kernel.memory.used;

@@ -23,10 +23,20 @@ function memoryText(viewer: Process): string {
     .join('');
 }
 
+const forEachProcessor = ({ processors }: Process['kernel'], line: (number: number) => string): string =>
+  Array.from({ length: processors }, (_, number) => line(number)).join('');
+
+const cpuText = ({ kernel }: Process): string =>
+  forEachProcessor(
+    kernel,
+    (number) => `processor\t: ${number}\nmodel name\t: WebAssembly\ncpu cores\t: ${kernel.processors}\n\n`,
+  );
+
 function statText({ kernel }: Process): string {
   const uptime = kernel.clock.monotonic();
-  const cpu = `0 0 0 ${clockTicks(uptime)} 0 0 0 0 0 0`;
-  return `cpu  ${cpu}\ncpu0 ${cpu}\nbtime ${Math.floor((kernel.clock.realtime() - uptime) / 1000)}\n`;
+  const idle = (count: number): string => `0 0 0 ${count * clockTicks(uptime)} 0 0 0 0 0 0\n`;
+  const each = forEachProcessor(kernel, (number) => `cpu${number} ${idle(1)}`);
+  return `cpu  ${idle(kernel.processors)}${each}btime ${Math.floor((kernel.clock.realtime() - uptime) / 1000)}\n`;
 }
 
 function randomUuid(viewer: Process): string {
@@ -43,7 +53,7 @@ function loadText({ kernel }: Process): string {
 }
 
 const MEMBERS: Members = {
-  cpuinfo: text(() => 'processor\t: 0\nmodel name\t: WebAssembly\ncpu cores\t: 1\n\n'),
+  cpuinfo: text(cpuText),
   gateway: gatewayFolder,
   loadavg: text(loadText),
   meminfo: text(memoryText),

@@ -86,11 +86,16 @@ SYSCALL(prlimit64, int, pid, int, resource, const uint64_t *, set, uint64_t *, o
 /* No process ever dumps core, so that wish is granted. Linux too answers EINVAL to an option that it lacks. */
 SYSCALL(prctl, int, option, int, value) { return option == PR_SET_DUMPABLE && value == 0 ? 0 : -EINVAL; }
 
-/* A sandbox has one processor. */
+HERMITSH_IMPORT(processors)(void);
+
+/* A kernel that lacks the import has one. */
 SYSCALL(sched_getaffinity, int, pid, size_t, size, unsigned char *, set) {
-  if (size == 0) return -EINVAL;
-  set[0] = 1;
-  return 1;
+  int count = CALL(__hermitsh_processors());
+  if (count < 1) count = 1;
+  size_t bytes = (count + 7) / 8;
+  if (size < bytes) return -EINVAL;
+  for (int at = 0; at < count; at += 8) set[at / 8] = count - at < 8 ? (1 << (count - at)) - 1 : 0xff;
+  return bytes;
 }
 
 weak int getrusage(int who, struct rusage *usage) {

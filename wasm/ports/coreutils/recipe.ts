@@ -38,6 +38,7 @@ export default {
     '0007-size-the-sort-buffer-by-its-lines.patch',
     '0008-count-in-64-bits.patch',
     '0009-take-the-locales-yes.patch',
+    '0010-sort-on-one-thread.patch',
   ],
   ownRegex: 'lib',
   ownFiles: [besideRecipe('coreutils', ['af_alg.c'])],
