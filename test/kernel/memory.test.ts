@@ -13,7 +13,7 @@ beforeAll(async () => {
 
 test('a shared mapping follows its file', () => expectSameAsLinux('memory-calls shared', probe));
 
-test.each([false])('a shared mapping follows a file of a mount with writable: %s', (writable) => {
+test.each([false, true])('a shared mapping follows a file of a mount with writable: %s', (writable) => {
   const root = mkdtempSync(join(tmpdir(), 'mapped-'));
   onTestFinished(() => rmSync(root, { recursive: true }));
   return expectSameAsLinux('memory-calls shared', { ...probe, mounts: { '/m': { fs, root, writable } }, cwd: '/m' });

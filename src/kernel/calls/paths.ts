@@ -235,6 +235,8 @@ export const pathCalls = {
       return noteNoMemory(process, ENOMEM);
     }
     file.openedAs ??= location;
+    // A writable mount's host may have cut it, with no call of `resize`.
+    if (flags & O_TRUNC) process.mappings?.changed(file, 0, Infinity);
     if (watches) announceOpening(process, watches, file, location, flags);
     return process.descriptors.put(fd, file, (flags & O_CLOEXEC) !== 0);
   },

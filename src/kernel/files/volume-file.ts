@@ -82,7 +82,7 @@ export class RegularFile extends VolumeFile {
   resize(caller: Caller, size: number): Errno | 0 {
     const { length } = this;
     const failure = (size < length && caller.mounts?.beforeCutting(caller, this.inode)) || this.cut(caller, size);
-    if (!failure && size <= length) caller.mappings?.changed(this, size, Infinity);
+    if (!failure) caller.mappings?.changed(this, size, length);
     return failure;
   }
 
