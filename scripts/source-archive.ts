@@ -2,7 +2,6 @@ import { execFileSync } from 'node:child_process';
 import { mkdirSync, mkdtempSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
-import { filesOfInstalled } from '../wasm/driver/debian.ts';
 import type { Source } from '../wasm/driver/recipe.ts';
 import { LOCKED, type LockedRevision } from '../wasm/driver/source-lock.ts';
 import { filesOfSource } from '../wasm/driver/sources.ts';
@@ -13,19 +12,10 @@ export const SOURCE_ARCHIVE = `${TOP}.tar`;
 const ROOT = join(import.meta.dirname, '..');
 /** All that the packages and the playground are built from. Listed, so that nothing private in a checkout is published. */
 const OURS = /^(src|wasm|packages|scripts|playground|docs|LICENSE|(NOTICE|README)\.md|(package|tsconfig).*\.json)$/;
-/** What counts as source among the files of an installed package: Rust's library, crates, Python's modules, licences. */
-const INSTALLED_SOURCE = /^\/usr\/(src\/rustc-[^/]+\/library|share\/cargo)\/|\.(py|whl|pem)$|\/copyright$/;
 const BUILT = ['dist', 'node_modules', '*.tgz'];
 
-/**
- * Writes our source and Debian's source packages into one archive in `folder`, and gives its path.
- * `unlocked` has the revision of each further source, by its name.
- */
-export async function writeSourceArchive(
-  folder: string,
-  sources: readonly Source[],
-  unlocked: Readonly<Record<string, string>> = {},
-): Promise<string> {
+/** Writes our source and Debian's packages into one archive in `folder`, and gives its path. */
+export async function writeSourceArchive(folder: string, sources: readonly Source[]): Promise<string> {
   const archive = resolve(folder, SOURCE_ARCHIVE);
   const staging = mkdtempSync(join(tmpdir(), `${TOP}-`));
   const add = (path: string, as: string): void => {
@@ -39,12 +29,6 @@ export async function writeSourceArchive(
       // Laid out as Debian's snapshot archive is, so that the build can take it for that.
       const { archive: name, seen, directory } = LOCKED[source.debian] as LockedRevision;
       for (const path of paths) add(path, join('debian', name, seen, directory, basename(path)));
-    }
-    for (const [name, version] of Object.entries(unlocked)) {
-      // Crates and Python's libraries are installed as source, and a mirror may no longer have their revision.
-      for (const path of filesOfInstalled(name, version)) {
-        if (INSTALLED_SOURCE.test(path)) add(path, join('installed', `${name}_${version}`, path));
-      }
     }
     const flags = ['--dereference', '--sort=name', '--mtime=2020-01-01Z', '--owner=0', '--group=0', '--numeric-owner'];
     execFileSync('tar', [...flags, ...BUILT.map((name: string): string => `--exclude=${name}`), '-cf', archive, TOP], {

@@ -18,7 +18,8 @@ const { currentRevision, fetchSource } = await import('../../wasm/driver/archive
 const { CACHE } = await import('../../wasm/driver/cache.ts');
 const { requireDebian12, whenAptIsFree } = await import('../../wasm/driver/debian.ts');
 const { Log } = await import('../../wasm/driver/log.ts');
-const { allSources } = await import('../../wasm/driver/recipes.ts');
+const { compiled } = await import('../../wasm/driver/compile.ts');
+const { allSources, loadRecipe } = await import('../../wasm/driver/recipes.ts');
 const { LOCKED, suits } = await import('../../wasm/driver/source-lock.ts');
 const { filesOfSource, sourceStage, substitutionNotice } = await import('../../wasm/driver/sources.ts');
 vi.stubEnv('XDG_CACHE_HOME', cacheHome);
@@ -50,7 +51,17 @@ function archiveWith(root: string, ...versions: string[]) {
   const index = paragraphs.join('\n');
   const suite = join(root, 'dists/bookworm');
   write(join(suite, 'main/source/Sources'), index);
-  const sums = `SHA256:\n ${sha256(index)} ${index.length} main/source/Sources\n`;
+  const binaries = versions
+    .map((version) => {
+      const [path, text] = [`${DIRECTORY}/demo-dev_${version}_all.deb`, `deb ${version}`];
+      write(join(root, path), text);
+      const file = `Filename: ${path}\nSize: ${text.length}\nSHA256: ${sha256(text)}`;
+      return `Package: demo-dev\nArchitecture: all\nVersion: ${version}\n${file}\n`;
+    })
+    .join('\n');
+  write(join(suite, 'main/binary-amd64/Packages'), binaries);
+  const sums = `SHA256:\n ${sha256(index)} ${index.length} main/source/Sources
+ ${sha256(binaries)} ${binaries.length} main/binary-amd64/Packages\n`;
   write(join(suite, 'Release'), `Codename: bookworm\nDate: Thu, 02 Jan 2025 00:00:00 UTC\nComponents: main\n${sums}`);
   gpg('--clearsign', '-o', join(suite, 'InRelease'), join(suite, 'Release'));
 }
@@ -151,6 +162,14 @@ describe('a locked source', () => {
     await expect(fetch()).rejects.toThrow('cannot download demo 1.0-1');
   });
 
+  test('can be a binary package, which gives way in the same manner', async () => {
+    const { archives, folder, read } = world(['1.0-10', '1.0-9'], []);
+    const wanted = { ...locked, files: { 'demo-dev_1.0-1_all.deb': sha256('deb 1.0-1') } };
+    const binary = { debian: 'demo-dev', version: '', isBinary: true };
+    expect((await fetchSource(binary, wanted, archives, folder, log)).version).toBe('1.0-10');
+    expect(read('demo-dev_1.0-10_all.deb')).toBe('deb 1.0-10');
+  });
+
   test('is described by the index as the lock has it', async () => {
     const { seen: _, ...revision } = locked;
     expect(await currentRevision(source, world(['1.0-1'], []).archives, log)).toEqual(revision);
@@ -164,6 +183,18 @@ describe('the lock', () => {
     const sources = await allSources();
     expect(Object.keys(lock)).toEqual(sources.map(({ debian }) => debian));
     expect(sources.filter((used) => !suits(used, lock[used.debian]))).toEqual([]);
+  });
+
+  test.each([
+    ['ripgrep', 'librust-memchr-dev'],
+    ['ripgrep', 'rust-src'],
+    ['python', 'python3-requests'],
+  ])('has what %s is built from: a new revision of %s builds it again', async (name, binary) => {
+    const recipe = await loadRecipe(name);
+    const [before, revision] = [compiled(recipe).key, lock[binary]];
+    onTestFinished(() => void Object.assign(lock, { [binary]: revision }));
+    lock[binary] = { ...revision, files: { 'other.deb': sha256('other') } };
+    expect(compiled(recipe).key).not.toBe(before);
   });
 
   test('is in the key of the cache, which names any substitute that it holds', async () => {

@@ -1,7 +1,7 @@
 /** Debian's archives, which apt reads for us with its own proxies and checks. */
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { CACHE, digest, withLock } from './cache.ts';
 import type { Log } from './log.ts';
 import type { Source } from './recipe.ts';
@@ -18,10 +18,14 @@ export interface Archives {
   readonly keyring: string;
 }
 
-/** Where this machine's apt gets a release. */
+const knownMirrors = new Map<string, string>();
+
+/** Where this machine's apt gets a release. It takes apt seconds to say, and a build has hundreds of downloads. */
 function mirrorOf(release: string): string | undefined {
   const query = ['indextargets', '--no-release-info', '--format', '$(REPO_URI)', `Release: ${release}`];
-  return execFileSync('apt-get', query, { encoding: 'utf8' }).split('\n')[0] || undefined;
+  const mirror = knownMirrors.get(release) ?? execFileSync('apt-get', query, { encoding: 'utf8' }).split('\n')[0];
+  knownMirrors.set(release, mirror);
+  return mirror || undefined;
 }
 
 export function machineArchives(): Archives {
@@ -36,19 +40,26 @@ export function machineArchives(): Archives {
 
 const updatedLists = new Map<string, Promise<void>>();
 
-/** Options that give apt fresh lists of one suite's sources, and leave the machine's lists alone. */
-async function listsOf(suite: string, { mirrors, keyring }: Archives, log: Log): Promise<string[]> {
+/** Options that give apt fresh lists of one suite, and leave the machine's lists alone. */
+async function listsOf(
+  kind: 'deb' | 'deb-src',
+  suite: string,
+  { mirrors, keyring }: Archives,
+  log: Log,
+  settings: readonly string[] = [],
+): Promise<string[]> {
   const list = Object.entries(mirrors)
     .filter(([, mirror]): boolean => Boolean(mirror))
-    .map(([name, mirror]): string => `deb-src [signed-by=${keyring}] ${mirror} ${name.replace('debian', suite)} main\n`)
+    .map(([name, mirror]): string => `${kind} [signed-by=${keyring}] ${mirror} ${name.replace('debian', suite)} main\n`)
     .join('');
-  const name = `${suite}-${digest(list)}`;
+  const name = `${suite}-${digest(list + settings)}`;
   const state = join(CACHE, 'apt', name);
   const options = [
     `Dir::Etc::SourceList=${state}/sources.list`,
     'Dir::Etc::SourceParts=-',
     `Dir::State::Lists=${state}/lists`,
     `Dir::Cache=${state}/cache`,
+    ...settings,
   ].flatMap((option: string): string[] => ['-o', option]);
   const updated =
     updatedLists.get(name) ??
@@ -62,23 +73,56 @@ async function listsOf(suite: string, { mirrors, keyring }: Archives, log: Log):
   return options;
 }
 
+/** The packages' code is source, so one architecture's serve on every machine. What this one has installed plays no part. */
+const AS_ANY_MACHINE = ['APT::Architecture=amd64', 'APT::Architectures=amd64', 'Dir::State::status=/dev/null'];
+
+async function askAboutBinaries(command: readonly string[], archives: Archives, log: Log): Promise<string> {
+  const options = await listsOf('deb', DEFAULT_SUITE, archives, log, AS_ANY_MACHINE);
+  return execFileSync(command[0], [...options, ...command.slice(1)], {
+    encoding: 'utf8',
+    stdio: 'pipe',
+    maxBuffer: Infinity,
+  });
+}
+
+/** These binary packages, and all that apt would install with them. */
+export async function withDependencies(names: readonly string[], archives: Archives, log: Log): Promise<string[]> {
+  const command = ['apt-get', 'install', '--print-uris', '-qq', '--no-install-recommends', ...names];
+  return (await askAboutBinaries(command, archives, log)).match(/(?<=' )[^_]+/g) ?? [];
+}
+
+/** A source package's paragraph lists its files, and a binary one's names just one. */
 function revisionIn(paragraph: string): Revision {
   const field = (name: string): string => new RegExp(`^${name}:(.*(\n .*)*)`, 'm').exec(paragraph)?.[1]?.trim() ?? '';
-  const sums = field('Checksums-Sha256')
+  const directory = field('Directory') || dirname(field('Filename'));
+  const sums = (field('Checksums-Sha256') || `${field('SHA256')} 0 ${basename(field('Filename'))}`)
     .split('\n')
     .map((line: string): string[] => line.trim().split(' '));
   return {
     version: field('Version'),
-    archive: field('Directory').startsWith('pool/updates/') ? 'debian-security' : 'debian',
-    directory: field('Directory'),
+    archive: directory.startsWith('pool/updates/') ? 'debian-security' : 'debian',
+    directory,
     files: Object.fromEntries(sums.map(([sum, , name]: string[]): string[] => [name, sum])),
   };
+}
+
+/** Each question makes apt parse its lists, so it is asked once for all of them. */
+const newestBinaries = new WeakMap<Archives, string>();
+
+async function currentBinary(name: string, archives: Archives, log: Log): Promise<Revision> {
+  const all =
+    newestBinaries.get(archives) ?? `\n${await askAboutBinaries(['apt-cache', 'dumpavail'], archives, log)}\n`;
+  newestBinaries.set(archives, all);
+  const start = all.indexOf(`\nPackage: ${name}\n`);
+  if (start < 0) throw new Error(`${DEFAULT_SUITE} has no package ${name}`);
+  return revisionIn(all.slice(start, all.indexOf('\n\n', start)));
 }
 
 /** The newest revision in the source's suite, by the signed indexes. */
 export async function currentRevision(source: Source, archives: Archives, log: Log): Promise<Revision> {
   const { debian, version, suite = DEFAULT_SUITE } = source;
-  const options = await listsOf(suite, archives, log);
+  if (source.isBinary) return currentBinary(debian, archives, log);
+  const options = await listsOf('deb-src', suite, archives, log);
   const ask = (program: string, ...args: string[]): string =>
     execFileSync(program, [...options, ...args, '--only-source', debian], { encoding: 'utf8', stdio: 'pipe' });
   const description = / (\S+\.dsc) /.exec(ask('apt-get', 'source', '--print-uris', '-qq'))?.[1] ?? '';

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { CORES, contentOf, digest, type Stage, stage } from './cache.ts';
 import { LIBC_HEADERS, LIBC_INTERFACE, libc, libcTree, SYSROOT } from './libc.ts';
 import type { Log } from './log.ts';
+import { unpacked } from './packages.ts';
 import type { OwnFiles, Recipe } from './recipe.ts';
 import { patchRegex, REGEX_PATCHES_KEY } from './regex-patches.ts';
 import { sourceStage, treeOf } from './sources.ts';
@@ -47,6 +48,10 @@ export function librariesOf(recipe: Recipe): Recipe[] {
   ];
 }
 
+/** The `packages` of a recipe and of its libraries. */
+export const packagesOf = (recipe: Recipe): Stage =>
+  unpacked([recipe, ...librariesOf(recipe)].flatMap(({ packages = [] }: Recipe): readonly string[] => packages));
+
 export function providedFolders(recipe: Recipe, kind: 'headers' | 'archives'): string[] {
   return librariesOf(recipe).flatMap((library: Recipe): string[] =>
     (library.provides?.[kind] ?? []).map((folder: string): string => join(compiled(library).path, folder)),
@@ -61,6 +66,7 @@ function environment(recipe: Recipe, cflags: readonly string[], ldflags: readonl
     ...Object.fromEntries(
       librariesOf(recipe).map((library: Recipe): string[] => [`BUILT_${library.name}`, compiled(library).path]),
     ),
+    ...(recipe.packages && { PACKAGES: packagesOf(recipe).path }),
     PATH: `${WASM}/bin:/usr/bin:/bin:/usr/sbin:/sbin`,
     WASM_CFLAGS: [...RECIPE_FLAGS, ...searched('-isystem', 'headers'), `-isystem${SYSROOT}/include`, ...cflags].join(
       ' ',
@@ -81,16 +87,18 @@ function configured(recipe: Recipe): Stage {
   const source = sourceStage(recipe.source);
   const earlier = recipe.answersFrom && configured(recipe.answersFrom);
   const libraries = librariesOf(recipe);
+  const packages = recipe.packages ? [packagesOf(recipe)] : [];
   const inputs = [
     [source.key, recipe.prepare, recipe.configure, earlier?.key],
     libraries.map((library: Recipe): string => configured(library).key),
     [LIBC_INTERFACE, CONFIGURE, TOOLS, contentOf(SITE)],
+    ...packages.map(({ key }: Stage): string => key),
   ];
   return stage({
     owner: recipe.name,
     step: 'configure',
     inputs,
-    needs: [source, libcTree, libc, ...(earlier ? [earlier] : []), ...libraries.map(compiled)],
+    needs: [source, ...packages, libcTree, libc, ...(earlier ? [earlier] : []), ...libraries.map(compiled)],
     workplace: `${recipe.name}-configure-${digest(inputs)}`,
     async run(folder: string, log: Log): Promise<void> {
       const probing = environment(recipe, [], libc.linkInputs);
@@ -136,7 +144,7 @@ export function compiled(recipe: Recipe): Stage {
       ...(recipe.ownRegex ? [recipe.ownRegex, REGEX_PATCHES_KEY] : []),
       ...(recipe.ownFiles ?? []).map((files: OwnFiles): unknown => files.inputs()),
     ],
-    needs: [start, libcTree, ...libraries],
+    needs: [start, ...(recipe.packages ? [packagesOf(recipe)] : []), libcTree, ...libraries],
     workplace: start.key,
     async run(folder: string, log: Log): Promise<void> {
       await log.run(['cp', '-a', `${start.path}/.`, '.'], folder);

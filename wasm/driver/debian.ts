@@ -1,6 +1,6 @@
 /** The build machine, and the packages that it needs. */
-import { execFileSync, spawnSync } from 'node:child_process';
-import { existsSync, readFileSync, statSync } from 'node:fs';
+import { spawnSync } from 'node:child_process';
+import { existsSync, readFileSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
 import { withLock } from './cache.ts';
 
@@ -19,36 +19,6 @@ export function requireDebian12(
 
 function isInstalled(name: string): boolean {
   return spawnSync('dpkg-query', ['--status', name], { encoding: 'utf8' }).stdout.includes('ok installed');
-}
-
-function queryLines(...args: string[]): string[] {
-  return execFileSync('dpkg-query', args, { encoding: 'utf8', maxBuffer: Infinity }).match(/.+/g) ?? [];
-}
-
-/** The source, its version and the name of each of these packages, or of every package. */
-function sourceRows(...names: string[]): string[][] {
-  const format = ['source:Package', 'source:Version', 'Package'].map((field: string): string => `\${${field}}`);
-  return queryLines('-Wf', `${format.join(' ')}\n`, ...names).map((row: string): string[] => row.split(' '));
-}
-
-/** The sources of the installed packages that a file lists, each once, with Debian's account of its licences. */
-export function sourcesOfInstalled(list: string): { name: string; version: string; notice: string }[] {
-  const names = readFileSync(list, 'utf8').trim().split(/\s+/);
-  const bySource = new Map(sourceRows(...names).map((row: string[]) => [row[0], row] as const));
-  return [...bySource.values()].map(([name, version, installed]: string[]) => ({
-    name,
-    version,
-    notice: `==== ${name}: copyright ====\n\n${readFileSync(`/usr/share/doc/${installed}/copyright`, 'utf8')}`,
-  }));
-}
-
-/** The files of every installed package that is made from this revision of a source. */
-export function filesOfInstalled(source: string, version: string): string[] {
-  const names = sourceRows()
-    .filter(([name, revision]: string[]): boolean => name === source && revision === version)
-    .map(([, , installed]: string[]): string => installed);
-  if (names.length === 0) throw new Error(`a package was built from ${source} ${version}, which is not installed`);
-  return queryLines('-L', ...names).filter((path: string): boolean => existsSync(path) && statSync(path).isFile());
 }
 
 /** Runs an apt command, again while another holds its lock. apt's own timeout covers only one of its locks. */

@@ -2,12 +2,12 @@ import { copyFileSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { PortManifest } from '../../src/programs/manifest.ts';
 import { contentOf, type Stage, stage } from './cache.ts';
-import { compiled, librariesOf } from './compile.ts';
-import { sourcesOfInstalled } from './debian.ts';
+import { compiled, librariesOf, packagesOf } from './compile.ts';
 import { LIBC_SOURCES } from './libc.ts';
 import { libcStages, link, linkFlags, linkSideModule } from './link.ts';
 import type { Log } from './log.ts';
 import { optimised } from './optimise.ts';
+import { sourcesOfPackages } from './packages.ts';
 import { programsOf, type Recipe, type Source } from './recipe.ts';
 import { sourceStage, treeOf, versionOf } from './sources.ts';
 import { WASM } from './toolchain.ts';
@@ -122,7 +122,7 @@ export function packaged(recipe: Recipe, { keepNames }: PackageOptions): Stage {
       ...(recipe.selectors ? [recipe.selectors] : []),
       ...(recipe.files || recipe.trees ? [DATA_SUFFIX] : []),
     ],
-    needs: [tree, programs, ...allSources.map(sourceStage)],
+    needs: [tree, programs, ...(recipe.shippedPackages ? [packagesOf(recipe)] : []), ...allSources.map(sourceStage)],
     brief: true,
     async run(folder: string, log: Log): Promise<void> {
       const { instrument } = await import('../../src/instrument/instrument.ts');
@@ -143,11 +143,13 @@ export function packaged(recipe: Recipe, { keepNames }: PackageOptions): Stage {
         copyFileSync(join(tree.path, built), join(folder, dataAsset(built)));
       for (const built of Object.values(recipe.sideModules ?? {}))
         await linkSideModule(join(tree.path, built), join(folder, dataAsset(built)), log);
-      const tools = recipe.shippedTools ? sourcesOfInstalled(join(tree.path, recipe.shippedTools)) : [];
+      const shipped = recipe.shippedPackages
+        ? sourcesOfPackages(packagesOf(recipe), join(tree.path, recipe.shippedPackages))
+        : [];
       const manifest: PortManifest = {
         name: recipe.name,
         sources: Object.fromEntries([
-          ...tools.map(({ name, version }): [string, string] => [name, version]),
+          ...shipped.map(({ name, version }): [string, string] => [name, version]),
           ...allSources.map((source: Source): [string, string] => [source.debian, versionOf(sourceStage(source))]),
         ]),
         programs: mapValues(recipe.programs, programAsset),
@@ -158,7 +160,7 @@ export function packaged(recipe: Recipe, { keepNames }: PackageOptions): Stage {
         ),
         trees,
       };
-      writeFileSync(join(folder, 'COPYRIGHT'), [noticesOf(sources), ...tools.map(({ notice }) => notice)].join('\n'));
+      writeFileSync(join(folder, 'COPYRIGHT'), [noticesOf(sources), ...shipped.map(({ notice }) => notice)].join('\n'));
       writeFileSync(join(folder, 'port.json'), JSON.stringify(manifest));
     },
   });

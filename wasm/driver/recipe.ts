@@ -4,6 +4,8 @@ export interface Source {
   readonly version: string;
   /** Defaults to bookworm. */
   readonly suite?: string;
+  /** It is one of a recipe's `packages`. */
+  readonly isBinary?: boolean;
 }
 
 /** Files of ours that a program is built with. */
@@ -22,6 +24,8 @@ export interface Recipe {
   readonly optional?: boolean;
   /** Debian packages that the build runs, beyond the toolchain. */
   readonly tools?: readonly string[];
+  /** Debian's binary packages whose code it is built from, such as crates. They are locked, and unpacked in $PACKAGES/NAME. */
+  readonly packages?: readonly string[];
   /** Libraries to compile and link against. $BUILT_name is the built tree of each. */
   readonly libraries?: readonly Recipe[];
 
@@ -42,8 +46,8 @@ export interface Recipe {
   /** Shell commands that build. $CC makes wasm, $CC_FOR_BUILD makes native tools, and `make` is parallel. */
   readonly build: readonly string[];
 
-  /** A built file that lists the installed packages whose code it ships, such as Rust's crates. They count as sources. */
-  readonly shippedTools?: string;
+  /** A built file that lists those `packages`, its own or its libraries', whose code it ships. They count as sources. */
+  readonly shippedPackages?: string;
 
   /** Links the libc that has threads and locks. A library needs it too if it has thread-local variables. */
   readonly threads?: boolean;

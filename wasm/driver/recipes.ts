@@ -2,6 +2,7 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { LIBC_SOURCES } from './libc.ts';
+import { asSource, withCrates } from './packages.ts';
 import type { Recipe, Source } from './recipe.ts';
 import { sourceStage, treeOf } from './sources.ts';
 import { WASM } from './toolchain.ts';
@@ -15,10 +16,17 @@ export async function loadRecipe(name: string): Promise<Recipe> {
   return module.default;
 }
 
-/** Every source package that the libc or a recipe uses, each once, by name. */
-export async function allSources(): Promise<Source[]> {
+/** The binary packages that recipes name. */
+export async function namedPackages(): Promise<string[]> {
   const recipes = await Promise.all(RECIPE_NAMES.map(loadRecipe));
-  const sources = [...Object.values(LIBC_SOURCES), ...recipes.map(({ source }: Recipe): Source => source)];
+  return recipes.flatMap(({ packages = [] }: Recipe): readonly string[] => packages);
+}
+
+/** Every package that the libc or a recipe is built from, each once, by name. `binaries` stands in for the lock's. */
+export async function allSources(binaries?: readonly string[]): Promise<Source[]> {
+  const recipes = await Promise.all(RECIPE_NAMES.map(loadRecipe));
+  const sources: Source[] = [...Object.values(LIBC_SOURCES), ...recipes.map(({ source }: Recipe): Source => source)];
+  sources.push(...(binaries ?? withCrates(await namedPackages())).map(asSource));
   const byName = new Map(sources.map((source: Source): [string, Source] => [source.debian, source]));
   return [...byName.values()].sort((a: Source, b: Source): number => (a.debian < b.debian ? -1 : 1));
 }

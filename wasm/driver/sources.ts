@@ -8,15 +8,18 @@ import { LOCKED, type Revision, suits, UPDATE_COMMAND } from './source-lock.ts';
 
 const REVISION = 'revision.json';
 
-function downloaded(source: Source, archives: () => Archives = machineArchives): Stage {
+export function downloaded(source: Source, archives: () => Archives = machineArchives): Stage {
   const locked = LOCKED[source.debian];
   return stage({
     owner: source.debian,
     step: 'download',
     inputs: [source.version, locked?.files],
+    brief: source.isBinary,
     async run(folder: string, log: Log): Promise<void> {
       if (!locked || !suits(source, locked)) {
-        throw new Error(`version ${source.version} is not locked: run ${UPDATE_COMMAND} ${source.debian}`);
+        throw new Error(
+          `${source.isBinary ? 'it' : `version ${source.version}`} is not locked: run ${UPDATE_COMMAND} ${source.debian}`,
+        );
       }
       const revision = await fetchSource(source, locked, archives(), folder, log);
       writeFileSync(join(folder, REVISION), JSON.stringify(revision));

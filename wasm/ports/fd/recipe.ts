@@ -6,7 +6,8 @@ export default {
   source: { debian: 'rust-fd-find', version: '8.6.0' },
   optional: true,
   libraries: [rust],
-  tools: crates(`anyhow argmax atty chrono clap clap-complete crossbeam-channel ctrlc dirs-next faccess humantime ignore
+  packages:
+    crates(`anyhow argmax atty chrono clap clap-complete crossbeam-channel ctrlc dirs-next faccess humantime ignore
     lscolors nix normpath nu-ansi-term num-cpus users version-check`),
   // Wrapping the help needs a crate that knows each of Linux's architectures.
   prepare: [`sed -i '/^.dev-dependencies/,/^$/d; /wrap_help/d' Cargo.toml`],

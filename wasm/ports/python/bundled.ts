@@ -15,18 +15,20 @@ const FOLDERS = `_pytest argcomplete attr certifi chardet idna packaging pip pkg
 const COMMANDS = 'pip pytest tomlq xq-python yq';
 
 export const bundled = {
-  tools: [...PACKAGES, 'python3-pip-whl', 'python3-setuptools-whl'],
+  packages: [...PACKAGES, 'python3-pip-whl', 'python3-setuptools-whl'],
   /** `compile` gives the command that compiles a tree, which will be at that path. */
   build: (compile: (tree: string, path: string) => string): string[] => [
     `echo ${PACKAGES.join(' ')} >BUNDLED; mkdir -p trees/dist-packages trees/wheels bin`,
     // For apt-get and dpkg.
-    `dpkg-query -Wf '\${source:Package}\\t\${source:Version}\\n' $(cat BUNDLED) | sort -u >python-sources`,
+    `for name in $(cat BUNDLED); do
+      dpkg-deb -W --showformat='\${source:Package}\\t\${source:Version}\\n' "$PACKAGES/$name.deb"
+    done | sort -u >python-sources`,
     // The hook would run at every start, and setuptools does the same when it is imported.
-    `dpkg-query -L $(cat BUNDLED) | sed -n 's|^${DIST_PACKAGES}/||p' | grep -vE '\\.(so|exe|pth)$' |
-      tar c -C ${DIST_PACKAGES} -h --no-recursion -T - | tar x -C trees/dist-packages`,
+    `for name in $(cat BUNDLED); do cp -rL "$PACKAGES/$name"${DIST_PACKAGES}/. trees/dist-packages; done
+    find trees/dist-packages -regex '.*[.]\\(so\\|exe\\|pth\\)' -delete`,
     compile('trees/dist-packages', DIST_PACKAGES),
     `cd trees/dist-packages; for name in ${FOLDERS.join(' ')}; do mv $name ../dist-$name; done`,
-    `cp ${WHEELS}/pip-*.whl ${WHEELS}/setuptools-*.whl trees/wheels; cd /usr/bin; cp ${COMMANDS} "$OLDPWD/bin"`,
+    `cp "$PACKAGES"/*${WHEELS}/*.whl trees/wheels; for name in ${COMMANDS}; do cp "$PACKAGES"/*/usr/bin/$name bin; done`,
   ],
   wheels: WHEELS,
   files: { ...fromFolder('bin', COMMANDS), '/usr/share/hermitsh/python-sources': 'python-sources' },

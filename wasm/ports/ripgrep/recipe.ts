@@ -9,7 +9,7 @@ export default {
   name: 'ripgrep',
   source: { debian: 'rust-ripgrep', version: '13.0.0' },
   libraries: [rust, pcre2],
-  tools: crates('bstr clap-2 grep ignore num-cpus serde-derive serde-json termcolor walkdir'),
+  packages: crates('bstr clap-2 grep ignore num-cpus serde-derive serde-json termcolor walkdir'),
   prepare: [
     // The script makes the manual and the completions. Debian has left that feature out of the crate it comes from.
     "rm build.rs; sed -i '/^build = /d; /^simd-accel/d' Cargo.toml",
@@ -19,7 +19,7 @@ export default {
     ),
   ],
   build: [cargoBuild('rg', '--features pcre2')],
-  shippedTools: 'CRATES',
+  shippedPackages: 'CRATES',
   threads: true,
   stackBytes: 3 << 20,
   programs: inBin('rg', 'rg'),

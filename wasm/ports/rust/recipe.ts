@@ -6,19 +6,23 @@ import type { Recipe } from '../../driver/recipe.ts';
 
 const MUSL = 'src/unix/linux_like/linux/musl';
 
-/** A `build` command for a recipe that has this one among its libraries. It leaves the program, and CRATES for `shippedTools`. */
+/** A `build` command for a recipe that has this one among its libraries. It leaves the program, and CRATES for `shippedPackages`. */
 export const cargoBuild = (program: string, flags = ''): string => `"$BUILT_rust/cargo-build" ${program} ${flags}`;
 
-/** Debian's packages of crates, for `tools`. */
+/** Debian's packages of crates, for `packages`. */
 export const crates = (names: string): string[] =>
   names.split(/\s+/).map((name: string): string => `librust-${name}-dev`);
+
+const CRATES = crates('cfg-if hashbrown rustc-demangle');
 
 export default {
   name: 'rust',
   source: { debian: 'rust-libc', version: '0.2.139' },
-  tools: ['rustc', 'cargo', 'rust-src', ...crates('cfg-if hashbrown rustc-demangle')],
+  tools: ['rustc', 'cargo'],
+  packages: ['rust-src', ...CRATES],
   prepare: [
-    'cp -rL /usr/src/rustc-1.63.0/library .',
+    'cp -rL "$PACKAGES"/rust-src/usr/src/rustc-1.63.0/library .',
+    ...CRATES.map((name: string): string => `cp -r "$PACKAGES"/${name}/usr/share/cargo/registry/* library`),
     // Our architecture has the types of x86 and the call numbers of x86-64.
     `sed -i '/^pub const SYS_/d' ${MUSL}/b32/x86/mod.rs; grep '^pub const SYS_' ${MUSL}/b64/x86_64/mod.rs >>${MUSL}/b32/x86/mod.rs`,
     // As in musl's headers, stat64 is stat. The aliases are in files that ours replace.

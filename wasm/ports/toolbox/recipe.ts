@@ -45,7 +45,7 @@ export default {
     cp -r *.vim colors compiler import keymap macros plugin "$OLDPWD/trees/vim90"`,
     'find trees/doc -type f ! -name "*.txt" ! -name tags -delete; rm -rf trees/*/testdir',
   ],
-  shippedTools: 'CRATES',
+  shippedPackages: 'CRATES',
   // For fd.
   threads: true,
   stackBytes: 3 << 20,
