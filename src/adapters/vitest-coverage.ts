@@ -1,7 +1,7 @@
 import type { Coverage } from 'hermitsh';
 import type { Reporter, RunnerTask, Vitest } from 'vitest/node';
 import { addCoverage } from './testing/project-coverage.ts';
-import { type CoverageMeta, WANTS_COVERAGE } from './testing/vitest-channel.ts';
+import { type CoverageMeta, WANTS_COVERAGE } from './testing/vitest-meta.ts';
 
 const coveragesIn = (task: RunnerTask): Coverage[] =>
   'tasks' in task ? task.tasks.flatMap(coveragesIn) : ((task.meta as CoverageMeta).hermitshCoverage ?? []);

@@ -2,7 +2,7 @@ import type { Coverage, ForkOptions, Sandbox, SandboxOptions } from 'hermitsh';
 import { afterAll, test as base, inject, type TestAPI, type TestContext } from 'vitest';
 import * as is from '../base/checks.ts';
 import { Assertions, createSandbox, withGuards } from './testing/guards.ts';
-import { type CoverageMeta, WANTS_COVERAGE } from './testing/vitest-channel.ts';
+import { type CoverageMeta, WANTS_COVERAGE } from './testing/vitest-meta.ts';
 
 export { type Stub, type StubCall, stub } from './testing/stub.ts';
 

@@ -1,9 +1,9 @@
 import { mkdir, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Runtime, Sandbox, SandboxOptions, Session } from 'hermitsh';
-import { type Creation, type ListingHost, withCreation } from '../server/host.ts';
 import { KeptSandbox } from '../server/kept-sandbox.ts';
 import { duplicateName, Refusal, tooManySandboxes, unknownName } from '../server/refusals.ts';
+import { type Creation, type ListingRegistry, withCreation } from '../server/registry.ts';
 import { lockFile } from '../stores/file-lock.ts';
 import { LabelledStore } from './labelled-store.ts';
 import { UsageError } from './usage.ts';
@@ -30,7 +30,7 @@ interface Entry {
 }
 
 /** A server's sandboxes, each in a file of one folder. A second file says when one has to be woken. */
-export class DataFolder implements ListingHost {
+export class DataFolder implements ListingRegistry {
   readonly #entries = new Map<string, Entry>();
   readonly #resting = new Set<Entry>();
   /** So that many jobs which are due at a restart do not all come into memory at once. */

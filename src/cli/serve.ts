@@ -4,9 +4,9 @@ import type { AddressInfo } from 'node:net';
 import { createAdaptorServer } from '@hono/node-server';
 import { Runtime } from 'hermitsh';
 import { DEFAULT_MAX_TIMEOUT_MS, guardedApp } from '../server/guarded-app.ts';
-import { RuntimeHost } from '../server/host.ts';
 import { defaultMemoryBytes } from '../server/memory.ts';
-import { addHostRoutes } from '../server/routes.ts';
+import { RuntimeRegistry } from '../server/registry.ts';
+import { addRegistryRoutes } from '../server/routes.ts';
 import { DataFolder } from './data-folder.ts';
 import { SANDBOX_FLAGS, sandboxOptionsFrom } from './sandbox-flags.ts';
 import { subcommand, UsageError, type Values } from './usage.ts';
@@ -63,7 +63,7 @@ async function serve(values: Values<typeof FLAGS>): Promise<number> {
   // A bad flag should stop the server, and not each of its clients.
   await (await runtime.create(sandboxOptions)).dispose();
   await using folder = data ? await DataFolder.open(data, runtime, sandboxOptions, maxSandboxes) : undefined;
-  addHostRoutes(app, folder ?? new RuntimeHost(runtime, sandboxOptions, maxSandboxes), DEFAULT_MAX_TIMEOUT_MS);
+  addRegistryRoutes(app, folder ?? new RuntimeRegistry(runtime, sandboxOptions, maxSandboxes), DEFAULT_MAX_TIMEOUT_MS);
   const server = createAdaptorServer({ fetch: app.fetch }) as Server;
   await once(server.listen(port, values.host), 'listening').catch(({ message }: Error) => {
     throw new UsageError(message, 1);

@@ -1,5 +1,5 @@
 import type { SandboxOptions } from 'hermitsh';
-import { DurableHost, type ObjectStorage } from './durable-host.ts';
+import { DurableRegistry, type ObjectStorage } from './durable-registry.ts';
 import { addIndexRoutes } from './name-index.ts';
 import { addSandboxRoutes, newApp } from './routes.ts';
 
@@ -16,14 +16,14 @@ export class SandboxObject<Env = unknown> {
   /** A subclass sets this to give its sandboxes programs, limits and the like. */
   sandboxOptions: SandboxOptions = {};
   readonly #app = newApp();
-  readonly #host: DurableHost;
+  readonly #registry: DurableRegistry;
 
   constructor(
     readonly ctx: { readonly storage: ObjectStorage },
     readonly env: Env,
   ) {
-    this.#host = new DurableHost(ctx.storage, () => this.sandboxOptions);
-    addSandboxRoutes(this.#app, this.#host, ({ req }) => Number(req.header(MAX_TIMEOUT_HEADER) ?? Infinity));
+    this.#registry = new DurableRegistry(ctx.storage, () => this.sandboxOptions);
+    addSandboxRoutes(this.#app, this.#registry, ({ req }) => Number(req.header(MAX_TIMEOUT_HEADER) ?? Infinity));
     addIndexRoutes(this.#app, ctx.storage);
   }
 
@@ -33,6 +33,6 @@ export class SandboxObject<Env = unknown> {
 
   /** Wakes a job that has slept, or frees a sandbox that nobody uses. A subclass's own `alarm` must call it. */
   alarm(): Promise<void> {
-    return this.#host.alarm();
+    return this.#registry.alarm();
   }
 }

@@ -1,12 +1,11 @@
 import type { ExecOptions, ExecResult, Sandbox, SandboxError, Session, SessionExecOptions } from 'hermitsh';
 import { execWords } from '../adapters/words.ts';
-import type { SandboxHost } from './host.ts';
 import { badRequest, describeFailure, Refusal } from './refusals.ts';
+import type { SandboxRegistry } from './registry.ts';
 
 export const NDJSON = 'application/x-ndjson';
 
-export interface ExecRequest
-  extends Pick<ExecOptions, 'args' | 'detachJobs' | 'env' | 'cwd' | 'timeoutMs' | 'stripAnsi'> {
+export interface ExecBody extends Pick<ExecOptions, 'args' | 'detachJobs' | 'env' | 'cwd' | 'timeoutMs' | 'stripAnsi'> {
   script?: string;
   argv?: string[];
   stdin?: string;
@@ -20,7 +19,7 @@ const DEFAULT_TIMEOUT_MS = 60_000;
 const EVENTS_AHEAD = 4;
 
 /** The sandbox checks the rest. */
-export function checkExecRequest(request: ExecRequest, maxTimeoutMs: number): ExecRequest {
+export function checkExecBody(request: ExecBody, maxTimeoutMs: number): ExecBody {
   const { script, argv, args, session, timeoutMs = Math.min(DEFAULT_TIMEOUT_MS, maxTimeoutMs) } = request;
   if ((script === undefined) === (argv === undefined)) throw badRequest('give either script or argv');
   if (argv !== undefined && (args ?? session) !== undefined) throw badRequest('args and session go with script');
@@ -37,9 +36,9 @@ function inSession(session: Session, script: string, options: SessionExecOptions
 }
 
 export async function run(
-  host: SandboxHost,
+  registry: SandboxRegistry,
   sandbox: Sandbox,
-  { script = '', argv, session, keepShell = true, ...given }: ExecRequest,
+  { script = '', argv, session, keepShell = true, ...given }: ExecBody,
   hooks: ExecOptions,
 ): Promise<TimedResult> {
   const started = performance.now();
@@ -47,7 +46,7 @@ export async function run(
   let result: ExecResult;
   if (argv !== undefined) result = await execWords(sandbox, argv, options);
   else if (session === undefined) result = await sandbox.exec(script, options);
-  else result = await inSession(await host.session(sandbox, session), script, { stdin: '', keepShell, ...options });
+  else result = await inSession(await registry.session(sandbox, session), script, { stdin: '', keepShell, ...options });
   return { ...result, duration: Math.round(performance.now() - started) };
 }
 

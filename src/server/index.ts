@@ -3,9 +3,9 @@ import * as is from '../base/checks.ts';
 import type { DurableNamespace } from './durable-object.ts';
 import { addForwardingRoutes } from './forwarding.ts';
 import { DEFAULT_MAX_TIMEOUT_MS, guardedApp } from './guarded-app.ts';
-import { RuntimeHost } from './host.ts';
 import { openapi } from './openapi.ts';
-import { addHostRoutes } from './routes.ts';
+import { RuntimeRegistry } from './registry.ts';
+import { addRegistryRoutes } from './routes.ts';
 
 export { type DurableNamespace, SandboxObject } from './durable-object.ts';
 export { type DurableStorage, durableStore } from './durable-store.ts';
@@ -63,6 +63,6 @@ export function createHandler(options: HandlerOptions): Handler {
   if (sandboxOptions?.store) is.refuse('sandboxes cannot share a store');
 
   if (objects) addForwardingRoutes(app, objects, Math.min(maxSandboxes, Number.MAX_SAFE_INTEGER), maxTimeoutMs);
-  else addHostRoutes(app, new RuntimeHost(runtime, sandboxOptions ?? {}, maxSandboxes), maxTimeoutMs);
+  else addRegistryRoutes(app, new RuntimeRegistry(runtime, sandboxOptions ?? {}, maxSandboxes), maxTimeoutMs);
   return async (request: Request): Promise<Response> => app.fetch(request);
 }

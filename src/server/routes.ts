@@ -1,10 +1,10 @@
 import { type Context, Hono } from 'hono';
 import * as is from '../base/checks.ts';
 import { fileBody, jsonResponse } from './bodies.ts';
-import { checkExecRequest, type ExecRequest, NDJSON, run, streamed } from './exec.ts';
-import { type Creation, ENTRY_HEADER, type ListingHost, type SandboxHost } from './host.ts';
+import { checkExecBody, type ExecBody, NDJSON, run, streamed } from './exec.ts';
 import { BYTES, CREATE_FIELDS, EXEC_FIELDS, NAME_PATTERN } from './openapi.ts';
 import { badRequest, failureResponse, Refusal } from './refusals.ts';
+import { type Creation, ENTRY_HEADER, type ListingRegistry, type SandboxRegistry } from './registry.ts';
 
 export function newApp(): Hono {
   return new Hono().onError(failureResponse).notFound(({ req }: Context): Response => {
@@ -39,13 +39,17 @@ function pathOf({ req }: Context): string {
   return path;
 }
 
-export function addHostRoutes(app: Hono, host: ListingHost, maxTimeoutMs: number): void {
-  app.get('/sandboxes', (context) => context.json({ sandboxes: host.list().sort() }));
-  addSandboxRoutes(app, host, () => maxTimeoutMs);
+export function addRegistryRoutes(app: Hono, registry: ListingRegistry, maxTimeoutMs: number): void {
+  app.get('/sandboxes', (context) => context.json({ sandboxes: registry.list().sort() }));
+  addSandboxRoutes(app, registry, () => maxTimeoutMs);
 }
 
 /** All that is done with one sandbox. A process and a Durable Object serve the same routes. */
-export function addSandboxRoutes(app: Hono, host: SandboxHost, maxTimeoutMs: (context: Context) => number): Hono {
+export function addSandboxRoutes(
+  app: Hono,
+  registry: SandboxRegistry,
+  maxTimeoutMs: (context: Context) => number,
+): Hono {
   app.put('/sandboxes/:name', async (context) => {
     const { req } = context;
     const name = req.param('name');
@@ -53,46 +57,46 @@ export function addSandboxRoutes(app: Hono, host: SandboxHost, maxTimeoutMs: (co
     const creation: Creation = req.header('content-type')?.startsWith(BYTES)
       ? { snapshot: await req.arrayBuffer() }
       : await jsonBody(context, CREATE_FIELDS);
-    await host.create(name, creation, req.header(ENTRY_HEADER));
+    await registry.create(name, creation, req.header(ENTRY_HEADER));
     return context.json({ name }, 201);
   });
 
   app.get('/sandboxes/:name', (context) => {
     const name = context.req.param('name');
-    return host.use(name, async () => context.json({ name }));
+    return registry.use(name, async () => context.json({ name }));
   });
 
   app.delete('/sandboxes/:name', async (context) => {
-    const entry = await host.remove(context.req.param('name'));
+    const entry = await registry.remove(context.req.param('name'));
     return context.body(null, 204, entry ? { [ENTRY_HEADER]: entry } : {});
   });
 
   app.post('/sandboxes/:name/exec', (context) => {
     const { req } = context;
     const name = req.param('name');
-    return host.use(name, async (sandbox) => {
-      const request = checkExecRequest(await jsonBody<ExecRequest>(context, EXEC_FIELDS), maxTimeoutMs(context));
+    return registry.use(name, async (sandbox) => {
+      const request = checkExecBody(await jsonBody<ExecBody>(context, EXEC_FIELDS), maxTimeoutMs(context));
       const { signal } = req.raw;
       return req.header('accept')?.includes(NDJSON)
-        ? streamed((hooks) => host.use(name, (held) => run(host, held, request, hooks)), signal)
-        : jsonResponse(await run(host, sandbox, request, { signal }));
+        ? streamed((hooks) => registry.use(name, (held) => run(registry, held, request, hooks)), signal)
+        : jsonResponse(await run(registry, sandbox, request, { signal }));
     });
   });
 
   app.get('/sandboxes/:name/snapshot', ({ req }) =>
-    host.use(req.param('name'), async (sandbox) => bytesResponse(await sandbox.snapshot())),
+    registry.use(req.param('name'), async (sandbox) => bytesResponse(await sandbox.snapshot())),
   );
 
   app.get('/sandboxes/:name/file', async (context) => {
     const [name, path] = [context.req.param('name'), pathOf(context)];
-    const stats = await host.use(name, ({ fs }) => fs.stat(path));
+    const stats = await registry.use(name, ({ fs }) => fs.stat(path));
     // A pipe would keep the request waiting for ever.
     if (!stats.isFile()) throw badRequest(`${path} is not a regular file`);
-    return bytesResponse(await fileBody((work) => host.use(name, work), path, stats));
+    return bytesResponse(await fileBody((work) => registry.use(name, work), path, stats));
   });
 
   app.put('/sandboxes/:name/file', (context) =>
-    host.use(context.req.param('name'), async ({ fs }) => {
+    registry.use(context.req.param('name'), async ({ fs }) => {
       const path = pathOf(context);
       const bytes = await context.req.arrayBuffer();
       const old = await fs.stat(path).catch(() => undefined);

@@ -7,8 +7,8 @@ import { existing } from '../fs/locate.ts';
 import { locateAt } from '../kernel/calls/paths.ts';
 import { HostInput } from '../kernel/files/host-streams.ts';
 import type { OpenFile } from '../kernel/files/open-file.ts';
+import { PeekedPipe } from '../kernel/files/peeked-pipe.ts';
 import { ConduitEnd } from '../kernel/files/pipe.ts';
-import { ReadAhead } from '../kernel/files/read-ahead.ts';
 import { RegularFile } from '../kernel/files/volume-file.ts';
 import { launch } from '../kernel/process/launch.ts';
 import { forkProcess } from '../kernel/process/lifecycle.ts';
@@ -37,7 +37,7 @@ function peekFile(process: Process, file: RegularFile): Uint8Array | Errno {
 }
 
 /** A writer with more than a pipe holds can finish only if that is taken. The process can still read it afterwards. */
-function takeAhead(process: Process, file: ReadAhead): Uint8Array | Errno {
+function takeAhead(process: Process, file: PeekedPipe): Uint8Array | Errno {
   while (file.available < MAX_PEEKED_BYTES) {
     const read = file.takeMore(process, process.kernel.memory);
     if (read === EAGAIN) return process.block(file.changed);
@@ -51,7 +51,7 @@ function peekPipe(process: Process, file: ConduitEnd): Uint8Array | Errno {
   // A session's input is open for as long as its command runs.
   if (conduit.writers === 0 || (conduit instanceof HostInput && process.job?.scripts)) return conduit.peek();
   if (!conduit.hasRoom) {
-    const ahead = new ReadAhead(O_RDONLY, file);
+    const ahead = new PeekedPipe(O_RDONLY, file);
     process.descriptors.put(STDIN, ahead, false);
     return takeAhead(process, ahead);
   }
@@ -66,7 +66,7 @@ export const commandOnlyCalls = {
     const file = process.descriptors.get(STDIN);
     if (!file?.readable) return NO_BYTES;
     if (file instanceof RegularFile) return peekFile(process, file);
-    if (file instanceof ReadAhead) return takeAhead(process, file);
+    if (file instanceof PeekedPipe) return takeAhead(process, file);
     return file instanceof ConduitEnd ? peekPipe(process, file) : NO_BYTES;
   },
 

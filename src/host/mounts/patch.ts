@@ -56,7 +56,7 @@ export function originalOf(root: HostRoot, path: ByteString, base: Base | undefi
 }
 
 /** Has git itself make a patch, so that its quoting, modes and binary hunks are those that `git apply` expects. */
-export class Patch {
+export class GitPatch {
   readonly #sides: Record<'old' | 'new', [ByteString, Side][]> = { old: [], new: [] };
 
   /** `name` is the difference's in the patch. */

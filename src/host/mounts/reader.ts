@@ -2,7 +2,7 @@ import { type ByteString, fromByteString } from '../../base/bytes.ts';
 import { type Errno, errnoNamed } from '../../base/errno.ts';
 import { type HostEntry, joinPath, nameOf } from '../../fs/mounted.ts';
 import { digestOf, MAX_DIGESTED_BYTES } from '../../fs/versions.ts';
-import type { Block, Found, Handle, Listing, MountQuestions, Version } from '../../kernel/mounts/messages.ts';
+import type { Block, Found, Handle, HostListing, MountQuestions, Version } from '../../kernel/mounts/messages.ts';
 import { codeOf, failure, readFully, withFile } from './backend.ts';
 import { type HostRoot, isFile, isFolder, type View } from './host-root.ts';
 import type { OpenFiles } from './open-files.ts';
@@ -57,8 +57,8 @@ export class MountReader implements Later<Omit<MountQuestions, 'resume'>> {
     return answers;
   }
 
-  async list(folders: readonly ByteString[], atMost: number): Promise<(Listing | Errno | undefined)[]> {
-    const listings: (Listing | Errno | undefined)[] = [];
+  async list(folders: readonly ByteString[], atMost: number): Promise<(HostListing | Errno | undefined)[]> {
+    const listings: (HostListing | Errno | undefined)[] = [];
     let total = 0;
     for (const path of folders) {
       if (total >= NAMES_PER_ANSWER) break;

@@ -10,7 +10,7 @@ import { Application, conflictError, withLeftovers } from './apply.ts';
 import type { ChangeKind } from './change-log.ts';
 import { Comparison, type Difference } from './differences.ts';
 import { isFolder } from './host-root.ts';
-import { nameInPatch, Patch, type RunGit } from './patch.ts';
+import { GitPatch, nameInPatch, type RunGit } from './patch.ts';
 import type { ServedMount } from './served-mount.ts';
 
 export interface MountChange {
@@ -68,7 +68,7 @@ export class Review {
     if (path === undefined && scopes.length > 1)
       throw invalid('diff needs the option path, since there are several mounts');
     const top = path ?? scopes[0]?.at;
-    const patch = new Patch();
+    const patch = new GitPatch();
     for (const scope of scopes) {
       const { mount, at } = scope;
       if (mount.writer?.log.list().some(([changed]) => isChosen(scope, changed)))

@@ -5,7 +5,7 @@ import type { Volume } from '../../fs/volume.ts';
 import { conflictError } from '../mounts/apply.ts';
 import { isFile } from '../mounts/host-root.ts';
 import type { MountTable } from '../mounts/mount-table.ts';
-import { isPatchable, nameInPatch, originalOf, Patch, type RunGit, type Side } from '../mounts/patch.ts';
+import { GitPatch, isPatchable, nameInPatch, originalOf, type RunGit, type Side } from '../mounts/patch.ts';
 import type { MountChange } from '../mounts/review.ts';
 import { exactlyAt } from '../mounts/trail.ts';
 import type { SandboxLink } from '../sandbox-link.ts';
@@ -56,7 +56,7 @@ export class Since {
     if (path === undefined && mounts.length > 1)
       throw invalid('diff needs the option path, since there are several mounts');
     const top = path ?? mounts[0] ?? cwd;
-    const patch = new Patch();
+    const patch = new GitPatch();
     for (const change of await this.#survey.changes(top, true)) {
       const name = nameInPatch(change.path, top);
       if (isPatchable(name)) patch.put(name, await this.#oldSide(change), await sideOf(after, change.after));

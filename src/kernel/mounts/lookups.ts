@@ -5,7 +5,7 @@ import type { Caller } from '../files/open-file.ts';
 import type { Channel } from './channel.ts';
 import { GuessWindow } from './guess-window.ts';
 import { entryIn, type HostView, type Known, type KnownFolder } from './host-view.ts';
-import type { Found, Listing } from './messages.ts';
+import type { Found, HostListing } from './messages.ts';
 
 /** A folder is listed once that costs no more than so many names for each that has been asked for. */
 const NAMES_PER_MISS = 16;
@@ -120,7 +120,7 @@ export class Lookups {
     folders: readonly Inode[],
     atMost: number,
     epoch: number,
-    done?: (listings: (Listing | Errno | undefined)[] | Errno) => void,
+    done?: (listings: (HostListing | Errno | undefined)[] | Errno) => void,
   ): void {
     const { view } = this;
     const paths = folders.map((folder) => view.of(folder).path as ByteString);

@@ -17,7 +17,7 @@ export interface MountSpec {
 /** What has a name, nothing, or why the host cannot say. */
 export type Found = HostEntry | undefined | Errno;
 
-export interface Listing {
+export interface HostListing {
   /** Sorted, with slashes between. */
   readonly names: ByteString;
   /** For the first of them. */
@@ -66,7 +66,7 @@ export interface MountQuestions {
   /** Answers for each of `names`, and then, below the first, for as much of `rest` as there is. */
   look(folder: ByteString, names: readonly ByteString[], rest: readonly ByteString[]): Found[];
   /** The host may leave out the last folders, and gives nothing for one with more than `atMost` members. */
-  list(folders: readonly ByteString[], atMost: number): (Listing | Errno | undefined)[];
+  list(folders: readonly ByteString[], atMost: number): (HostListing | Errno | undefined)[];
   /** Small files, each if it still has the size that is given. */
   readAhead(paths: readonly ByteString[], sizes: readonly number[]): (Uint8Array | undefined)[];
   /** The first bytes. The file stays open if there are more. */

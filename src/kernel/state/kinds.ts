@@ -10,8 +10,8 @@ import { MemoryDevice } from '../files/devices.ts';
 import { DigestFile } from '../files/digest.ts';
 import { HostInput, HostOutput, NO_RECEIVER } from '../files/host-streams.ts';
 import { anonymousIn, OpenFile } from '../files/open-file.ts';
+import { PeekedPipe } from '../files/peeked-pipe.ts';
 import { Conduit, ConduitEnd, Pipe } from '../files/pipe.ts';
-import { ReadAhead } from '../files/read-ahead.ts';
 import { StaleFile } from '../files/stale-file.ts';
 import { DirectoryFile, RegularFile, VolumeFile } from '../files/volume-file.ts';
 import type { Kernel } from '../kernel.ts';
@@ -102,7 +102,7 @@ export const KERNEL_KINDS: Kinds = {
   input: madeBy(HostInput, (_, kernel) => new HostInput(kernel)),
   output: madeBy(HostOutput, (saved, kernel) => new HostOutput(kernel, NO_RECEIVER, saved.number('credit', -Infinity))),
   end: madeBy(ConduitEnd, (saved) => saved.object('conduit', Conduit).open(flagsIn(saved))),
-  readAhead: madeBy(ReadAhead, (saved) => new ReadAhead(flagsIn(saved), saved.object('rest', ConduitEnd))),
+  readAhead: madeBy(PeekedPipe, (saved) => new PeekedPipe(flagsIn(saved), saved.object('rest', ConduitEnd))),
 
   terminal: madeBy(Terminal, terminal),
   terminalFile: madeBy(TerminalFile, (saved) => saved.object('terminal', Terminal).newFile(flagsIn(saved))),

@@ -1,8 +1,8 @@
 import { Sandbox, type SandboxOptions, type Session } from 'hermitsh';
 import { type DurableStorage, durableStore } from './durable-store.ts';
-import { type Creation, type SandboxHost, withCreation } from './host.ts';
 import { KeptSandbox } from './kept-sandbox.ts';
 import { badRequest, duplicateName, lostSession, unknownName } from './refusals.ts';
+import { type Creation, type SandboxRegistry, withCreation } from './registry.ts';
 
 export interface ObjectStorage extends DurableStorage {
   setAlarm(date: number): Promise<void>;
@@ -16,7 +16,7 @@ const MAX_SETTINGS_LENGTH = 128 * 1024;
 const IDLE_MS = 5000;
 
 /** The one sandbox of a Durable Object. It is in memory while it is in use, and in storage always. */
-export class DurableHost implements SandboxHost {
+export class DurableRegistry implements SandboxRegistry {
   readonly #kept: KeptSandbox;
   /** As the last request gave it. An alarm has none, and needs none. */
   #name = '';

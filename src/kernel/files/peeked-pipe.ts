@@ -9,7 +9,7 @@ import { type Caller, type FileServices, OpenFile } from './open-file.ts';
 import type { ConduitEnd } from './pipe.ts';
 
 /** Gives what has been taken from a pipe ahead of time, and then the rest of that pipe. */
-export class ReadAhead extends OpenFile {
+export class PeekedPipe extends OpenFile {
   readonly #chunks: Uint8Array[] = [];
   #length = 0;
 

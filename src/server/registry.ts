@@ -9,7 +9,7 @@ export type Creation = Pick<SandboxOptions, 'files' | 'env' | 'snapshot'>;
 export const ENTRY_HEADER = 'hermitsh-entry';
 
 /** Where the routes find named sandboxes. It throws a Refusal for a name that is unknown, or taken. */
-export interface SandboxHost {
+export interface SandboxRegistry {
   create(name: string, creation: Creation, entry?: string): Promise<void>;
   /** The sandbox stays in memory until `work` has ended. */
   use<T>(name: string, work: (sandbox: Sandbox) => Promise<T>): Promise<T>;
@@ -20,7 +20,7 @@ export interface SandboxHost {
 }
 
 /** One that has all of a server's sandboxes. */
-export interface ListingHost extends SandboxHost {
+export interface ListingRegistry extends SandboxRegistry {
   list(): string[];
 }
 
@@ -32,7 +32,7 @@ export const withCreation = (base: SandboxOptions, { files, env, snapshot }: Cre
 });
 
 /** Sandboxes in this process's memory. */
-export class RuntimeHost implements ListingHost {
+export class RuntimeRegistry implements ListingRegistry {
   constructor(
     readonly runtime: Runtime = new Runtime({ memoryBytes: defaultMemoryBytes() }),
     readonly options: SandboxOptions,
