@@ -178,7 +178,7 @@ describe('the patches for speed change no result', () => {
       {
         files: { text },
         errors: /Is a directory|Bad file descriptor/,
-        script: sh`for sum in md5sum sha{1,224,256,384,512}sum; do for size in 0 1 32768 32769; do head -c $size text | $sum; done; $sum text . nope; done
+        script: sh`for sum in md5sum sha{1,224,256,384,512}sum; do for size in 0 1 32768 32769; do head -c $size text | tee part | $sum; $sum part; done; $sum text . nope; done
           { read -r _; cksum -a sha256; } <text; sha1sum text | sha1sum -c; (ulimit -n 4; md5sum text); md5sum <&-`,
       },
       { deterministic },

@@ -1,7 +1,6 @@
 import { O_ACCMODE, PID_MAX } from '../../base/constants.ts';
 import { type Errno, isErrno } from '../../base/errno.ts';
 import { Inode, S_IFIFO } from '../../fs/inode.ts';
-import { lendHash } from '../calls/digests.ts';
 import { mountToWatch, watchesOf } from '../calls/events.ts';
 import { Counter } from '../events/counter.ts';
 import { Epoll, Interest } from '../events/epoll.ts';
@@ -77,11 +76,6 @@ function interest(saved: Saved): Interest {
   return made;
 }
 
-function digest(saved: Saved, kernel: Kernel): DigestFile {
-  const algorithm = saved.text('algorithm');
-  return new DigestFile(anonymousIn(saved), kernel.memory, algorithm, lendHash(kernel, algorithm));
-}
-
 /** Stored snapshots depend on these names. Jobs and tasks are the worker's to add. */
 export const KERNEL_KINDS: Kinds = {
   inode: inodeKind,
@@ -96,7 +90,7 @@ export const KERNEL_KINDS: Kinds = {
   file: madeBy(RegularFile, regularFile),
   staleFile: madeBy(StaleFile, (saved) => new StaleFile(flagsIn(saved), inodeIn(saved))),
   device: madeBy(MemoryDevice, (saved, { random }) => new MemoryDevice(flagsIn(saved), inodeIn(saved), random)),
-  digest: madeBy(DigestFile, digest),
+  digest: madeBy(DigestFile, (saved) => new DigestFile(anonymousIn(saved))),
 
   pipe: madeBy(Pipe, pipe),
   input: madeBy(HostInput, (_, kernel) => new HostInput(kernel)),
