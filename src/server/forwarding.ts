@@ -1,9 +1,9 @@
 import type { Context, Hono } from 'hono';
 import { type DurableNamespace, MAX_TIMEOUT_HEADER } from './durable-object.ts';
-import { ENTRY_HEADER } from './host.ts';
 import type { IndexRequest } from './name-index.ts';
 import { NAME_PATTERN } from './openapi.ts';
 import { unknownName } from './refusals.ts';
+import { ENTRY_HEADER } from './registry.ts';
 import { checkName } from './routes.ts';
 
 /** The object that lists the others. No sandbox can have this name. */
