@@ -15,9 +15,16 @@ import type { Moving } from './outbox.ts';
 import { RepeatableJob, repeatableCalls } from './repeatable-job.ts';
 import { testCalls } from './test-calls.ts';
 
+/** The job that a call changes. A live store must hear of that, though no process may run for it. */
+function changed({ jobs, live }: HostedSandbox, id: number): HostedJob | undefined {
+  live.hasChanges = true;
+  return jobs.get(id);
+}
+
 /** The job that gets input. In a deterministic sandbox it then runs until it has dealt with that. */
-function inputFor({ jobs, repeatable }: HostedSandbox, id: number): HostedJob | undefined {
-  const job = jobs.get(id);
+function inputFor(sandbox: HostedSandbox, id: number): HostedJob | undefined {
+  const { repeatable } = sandbox;
+  const job = changed(sandbox, id);
   if (job instanceof RepeatableJob) {
     repeatable?.overlap();
     repeatable?.settle();
@@ -62,25 +69,26 @@ const jobCalls = {
     if (leader) sandbox.kernel.signalGroup(leader.pgid, signal);
   },
 
-  stop: ({ jobs }: HostedSandbox, id: number): void => jobs.get(id)?.stop(),
+  stop: (sandbox: HostedSandbox, id: number): void => changed(sandbox, id)?.stop(),
 
   runScript({ jobs, repeatable }: HostedSandbox, id: number, script: SessionScript): void {
     repeatable?.overlap();
     (jobs.get(id) as HostedSession | undefined)?.run(script);
   },
 
-  interruptScript({ jobs, repeatable }: HostedSandbox, id: number): void {
-    repeatable?.overlap();
-    (jobs.get(id) as HostedSession | undefined)?.interrupt();
+  interruptScript(sandbox: HostedSandbox, id: number): void {
+    sandbox.repeatable?.overlap();
+    (changed(sandbox, id) as HostedSession | undefined)?.interrupt();
   },
 
-  type: ({ jobs }: HostedSandbox, id: number, keys: Uint8Array): boolean => jobs.get(id)?.terminal?.type(keys) ?? true,
+  type: (sandbox: HostedSandbox, id: number, keys: Uint8Array): boolean =>
+    changed(sandbox, id)?.terminal?.type(keys) ?? true,
 
   isBusy: ({ jobs }: HostedSandbox, id: number): boolean => jobs.get(id)?.terminal?.isBusy ?? true,
 
-  resize: ({ jobs }: HostedSandbox, id: number, size: WindowSize): void => jobs.get(id)?.terminal?.resize(size),
+  resize: (sandbox: HostedSandbox, id: number, size: WindowSize): void => changed(sandbox, id)?.terminal?.resize(size),
 
-  hangUp: ({ jobs }: HostedSandbox, id: number): void => jobs.get(id)?.terminal?.hangUp(),
+  hangUp: (sandbox: HostedSandbox, id: number): void => changed(sandbox, id)?.terminal?.hangUp(),
 };
 
 const sandboxCalls = {

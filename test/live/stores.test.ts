@@ -59,6 +59,31 @@ inBothModes((create) => {
     expect(await say(second, 'wait; echo $x $(<file) $((SECONDS > 0))')).toBe('1 woke 1\n');
   });
 
+  test('what the host does to a sleeping process is stored, though that has not run', async () => {
+    const store = memoryStore();
+    const sandbox = await create({ store, live: true });
+    const controller = new AbortController();
+    const aborted = failureOf(sandbox.exec('exec sleep 998', { signal: controller.signal }));
+    const killed = await sandbox.spawn('sleep', ['999']);
+    const fed = await sandbox.spawn('bash', ['-c', 'mkfifo go; read < go; head -n 1']);
+    const commandsAfterCrash = async () => (await (await afterCrash(store)).processes()).map(({ argv }) => argv[1]);
+    await until(
+      async () => `${(await sandbox.processes()).map(({ state }) => state)}` === 'sleeping,sleeping,sleeping',
+    );
+
+    await killed.kill();
+    expect(await commandsAfterCrash()).toEqual(['998', '-c']);
+    controller.abort();
+    await aborted;
+    expect(await commandsAfterCrash()).toEqual(['-c']);
+    await (await fed.stdin()).write('taken\n');
+    const reopened = await afterCrash(store);
+    const attached = await reopened.attach(await fed.id());
+    await (await attached.stdin()).close();
+    await reopened.exec('echo > go');
+    expect(await textOf(attached.stdout())).toBe('taken\n');
+  });
+
   test('the shell comes back with what was typed', async () => {
     const store = memoryStore();
     const [first, second] = [screen(), screen()];
