@@ -63,8 +63,8 @@ async function snapshots(setUp: SetUp, options?: SandboxOptions): Promise<string
   return `${kilobytes(snapshot.length)}, taken in ${figure(taking)} ms and resumed in ${await toMake(resume, options ? FRESH_ROUNDS : ROUNDS)}`;
 }
 
-async function restores(): Promise<string> {
-  await using sandbox = await prepared(session);
+async function restores(options?: SandboxOptions): Promise<string> {
+  await using sandbox = await prepared(session, options);
   const checkpoint = await sandbox.checkpoint();
   const times: number[] = [];
   for (let round = 0; round < ROUNDS; round++) times.push(await timeOnce(() => sandbox.restore(checkpoint)));
@@ -91,6 +91,7 @@ await report({
   'Live fork with a Python server and 10,000 files': () => forks(server, request, SERVER),
   'Live snapshot of an idle session': () => snapshots(session),
   'Live snapshot with a Python server and 10,000 files': () => snapshots(server, SERVER),
-  'Restoring a checkpoint of a session': restores,
+  'Restoring a checkpoint of a session': () => restores(),
+  'Restoring a checkpoint of a session and 10,000 files': () => restores({ files: SERVER.files }),
   "A session's echo with a live store": storedEcho,
 });

@@ -39,7 +39,7 @@ export interface Place {
 
 /** Numbers and bigints would be saved alike. */
 export function savePlace({ started, result, unanswered }: Place): Fields {
-  const args = unanswered?.args.map((value) => ({ [typeof value]: value }));
+  const args = unanswered?.args.map((value) => (typeof value === 'bigint' ? { bigint: value } : { number: value }));
   return { started, result, call: unanswered?.name, args };
 }
 

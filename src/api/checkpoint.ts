@@ -59,7 +59,7 @@ export class Checkpoints {
 
   async take(): Promise<Checkpoint> {
     const { link, mounts } = this.context;
-    const taken = await takeMoment(link, (moment) => {
+    const taken = await takeMoment(link, 'checkpoint', (moment) => {
       const checkpoint = new Handle(this);
       this.#kept.set(checkpoint, { moment, mounts: mounts?.checkpoint(link.settings.limits.fsBytes), users: 1 });
       return checkpoint;
@@ -112,6 +112,9 @@ export class Checkpoints {
   }
 
   #release(kept: Kept & { users: number }): void {
-    if (--kept.users === 0 && kept.mounts) this.context.mounts?.release(kept.mounts);
+    if (--kept.users > 0) return;
+    const { link, mounts } = this.context;
+    link.residence.kept?.release(kept.moment.keptAs);
+    if (kept.mounts) mounts?.release(kept.mounts);
   }
 }

@@ -59,7 +59,7 @@ export class Context {
   unreported: SandboxError | undefined;
   readonly cwd: ByteString;
   readonly user: User;
-  readonly #env: readonly ByteString[];
+  #usualEnv: readonly ByteString[] | undefined;
 
   constructor(
     readonly defaults: PlaceOptions & { readonly onExec?: OnExec },
@@ -69,7 +69,6 @@ export class Context {
     this.user = defaults.user ?? 'user';
     const variables = BASE_VARIABLES[this.user];
     this.cwd = defaults.cwd === undefined ? variables.HOME : resolvePath(variables.HOME, defaults.cwd);
-    this.#env = toEnv({ ...variables, ...defaults.env });
   }
 
   /** The owner's own error passes for one of ours, so that a test runner shows its assertion as usual. */
@@ -119,12 +118,15 @@ export class Context {
     const { env, cwd, user = this.user } = place;
     const { defaults } = this;
     const isUsual = !env && !fallback && user === this.user;
+    const variables =
+      (isUsual && this.#usualEnv) || toEnv({ ...fallback, ...BASE_VARIABLES[user], ...defaults.env, ...env });
+    if (isUsual) this.#usualEnv = variables;
     // Root's home is closed to others.
     const start = user === 'user' && defaults.cwd === undefined ? HOME : this.cwd;
     return {
       file,
       argv,
-      env: isUsual ? this.#env : toEnv({ ...fallback, ...BASE_VARIABLES[user], ...defaults.env, ...env }),
+      env: variables,
       cwd: cwd === undefined ? start : resolvePath(start, cwd),
       user,
     };

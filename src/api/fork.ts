@@ -81,13 +81,12 @@ export async function connectFork(
     deterministic: determinismFor(inherited, blueprint, changes, lastChange),
     mounts: link.settings.mounts?.map((spec) => ({ ...spec, writable: false })),
   };
-  await forkLink(link, { programs, settings, services, isLive: changes.live === true }, (copy) =>
-    context.connect(copy, mounts?.fork(limits.fsBytes)),
-  );
   const before = link.settings.limits;
-  if (changes.files || limits.fsBytes < before.fsBytes || limits.files < before.files)
-    await changeFiles(context, blueprint, changes);
-  const carryOn = changes.live ? await attachments.resume(undefined, 'copy') : undefined;
+  const hasItsFiles = !changes.files && limits.fsBytes >= before.fsBytes && limits.files >= before.files;
+  const plan = { programs, settings, services, isLive: changes.live === true, hasItsFiles };
+  const resumed = await forkLink(link, plan, (copy) => context.connect(copy, mounts?.fork(limits.fsBytes)));
+  if (!hasItsFiles) await changeFiles(context, blueprint, changes);
+  const carryOn = plan.isLive ? await attachments.resume(undefined, 'copy', resumed) : undefined;
   await context.checkAllowance();
   carryOn?.();
 }

@@ -2,6 +2,7 @@ import { CallQueue } from '../base/call-queue.ts';
 import * as is from '../base/checks.ts';
 import { disposedError, type ExecResult, invalid, SandboxError } from '../base/errors.ts';
 import { INTRODUCTION, type Introduction } from '../base/introduction.ts';
+import { STAND_STILL } from '../base/stand-still.ts';
 import { type ChangeListener, followChanges } from '../host/change-feed.ts';
 import type { MountChange } from '../host/mounts/review.ts';
 import type { Connection } from '../host/network/connection.ts';
@@ -240,6 +241,11 @@ export class Sandbox {
   /** Not for users. */
   [INTRODUCTION](cwd?: string): Introduction {
     return introduce(this.#context, this.#blueprint.options, cwd);
+  }
+
+  /** Not for users. Resolves, to the count of all their steps, once its processes have made so many more and stand still. */
+  [STAND_STILL](steps: number): Promise<number> {
+    return this.#context.link.request('standStillAfter', [steps]);
   }
 
   /** Makes programs' system calls on the paths that match a glob fail. Resolves to a function that ends that. */

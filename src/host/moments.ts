@@ -7,6 +7,7 @@ import type { Programs } from '../programs/packages.ts';
 import type { Resumed, ResumeRefusal, Resuming } from '../protocol/live.ts';
 import type { Carried, HostServices, SandboxSettings } from '../protocol/slot.ts';
 import type { ResultOf } from '../worker/calls.ts';
+import { KeptFiles, nextKeptKey } from './kept-files.ts';
 import { SandboxLink } from './sandbox-link.ts';
 import type { SlotHandle } from './slot-handle.ts';
 import { nextPlacement } from './stay.ts';
@@ -17,6 +18,8 @@ export interface Moment {
   readonly carried: Carried;
   /** The processes. */
   readonly patches: Uint8Array;
+  /** The key under which a slot keeps the files too, or zero. */
+  readonly keptAs: number;
 }
 
 /** What goes with a restore, outside the sandbox's own files. Both steps run while no change can reach a mount. */
@@ -27,16 +30,32 @@ export interface RestoreSteps {
   commit(): Promise<void>;
 }
 
-/** `taken` is called at the very moment. With `outlasts`, another release may come to read it. */
-export function takeMoment<T>(link: SandboxLink, taken: (moment: Moment) => T, outlasts = false): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const answered = ({ files, ...rest }: ResultOf<'save'>): void => {
+/** `taken` is called at the very moment. Another release may come to read a snapshot's. */
+export function takeMoment<T>(
+  link: SandboxLink,
+  purpose: 'checkpoint' | 'snapshot',
+  taken: (moment: Moment) => T,
+): Promise<T> {
+  const { residence, settings } = link;
+  // With mounts, a restore changes the files before it opens them. An older workerd cannot tell what is garbage.
+  const isKept = purpose === 'checkpoint' && !settings.mounts && typeof FinalizationRegistry === 'function';
+  if (isKept) residence.kept ??= new KeptFiles();
+  const [kept, keptAs] = isKept ? [residence.kept, nextKeptKey()] : [undefined, 0];
+  const start = (resolve: (value: T) => void, reject: (error: SandboxError) => void): void => {
+    const answered = ({ files = (residence.files as Volume).forkWithOrphans(), ...rest }: ResultOf<'save'>): void => {
       link.send('carryOn');
-      resolve(taken({ ...rest, files: files ?? (link.residence.files as Volume).forkWithOrphans() }));
+      kept?.holdFor(keptAs, files);
+      resolve(taken({ ...rest, files, keptAs }));
     };
     link.send('pause');
-    link.call('save', [outlasts], answered, reject);
-  });
+    link.call('save', [purpose === 'snapshot', keptAs], answered, (loss) => {
+      // A sandbox that is being disposed may still keep them, and releases all once it has closed.
+      if (loss.code !== 'DISPOSED') kept?.release(keptAs);
+      reject(loss);
+    });
+    kept?.add(keptAs, link.slot as SlotHandle);
+  };
+  return new Promise((resolve, reject) => link.whenFree(() => start(resolve, reject), reject));
 }
 
 function resumeError({ refusal, limit }: ResumeRefusal, limits: Limits): SandboxError {
@@ -62,7 +81,7 @@ export function restoreMoment(link: SandboxLink, moment: Moment, steps: RestoreS
     try {
       await steps.prepare(link.residence.files);
       if (link.disposed) throw disposedError();
-      link.startOver(moment.files, moment.carried);
+      link.startOver(moment);
       isReopened = true;
     } finally {
       release(() => {
@@ -91,34 +110,42 @@ export interface ForkPlan {
   readonly settings: SandboxSettings;
   readonly services: HostServices;
   readonly isLive: boolean;
+  /** The host has nothing to change in the files before the processes are resumed. */
+  readonly hasItsFiles: boolean;
 }
 
-/** An independent sandbox with the same files, in the same slot. `opened` is called at the very moment of the copy. */
+/**
+ * An independent sandbox with the same files, in the same slot. `opened` is called at the very moment of the copy. If a live
+ * one's processes are not in the result, they have yet to be resumed.
+ */
 export function forkLink(
   link: SandboxLink,
-  { programs, settings, services, isLive }: ForkPlan,
+  { programs, settings, services, isLive, hasItsFiles }: ForkPlan,
   opened: (copy: SandboxLink) => void,
-): Promise<void> {
-  const placement = nextPlacement();
+): Promise<Resumed | undefined> {
+  const id = nextPlacement();
   const toolset = programs === link.programs ? undefined : programs.toolset;
-  const start = (resolve: () => void, reject: (error: SandboxError) => void): void => {
-    const forked = (carried: ResultOf<'fork'>): void => {
-      if (typeof carried === 'string') {
-        reject(invalid(`the fork needs the command that brings ${byteStringToText(carried)}, which has other files`));
+  const copy = new SandboxLink(link.pool, programs, settings, services, undefined);
+  // A store or a mount could hold the reply back, and what the copy said meanwhile would find nobody to hear it.
+  const resumesAtOnce = isLive && hasItsFiles && !link.saves.store && !settings.mounts;
+  const firstJob = resumesAtOnce ? copy.reserveJobNumbers() : undefined;
+  const start = (resolve: (resumed: Resumed | undefined) => void, reject: (error: SandboxError) => void): void => {
+    const forked = (outcome: ResultOf<'fork'>): void => {
+      if (typeof outcome === 'string') {
+        reject(invalid(`the fork needs the command that brings ${byteStringToText(outcome)}, which has other files`));
         return;
       }
-      const files = settings.journaled
-        ? (layOver(link.residence.files as Volume, programs.image.inodes) as Volume)
-        : undefined;
-      if (!isLive) files?.dropOrphans();
-      const copy = new SandboxLink(link.pool, programs, settings, services, files);
-      copy.residence.join(slot, placement, carried);
+      const { residence } = copy;
+      if (settings.journaled)
+        residence.files = layOver(link.residence.files as Volume, programs.image.inodes) as Volume;
+      if (!isLive) residence.files?.dropOrphans();
+      residence.join(slot, id, outcome.carried);
       opened(copy);
-      resolve();
+      resolve(outcome.resumed);
     };
     if (isLive) link.send('pause');
-    link.call('fork', [placement, settings, toolset, isLive], forked, (loss) => {
-      slot.post(['close', placement]);
+    link.call('fork', [{ id, settings, toolset, isLive, firstJob }], forked, (loss) => {
+      slot.post(['close', id]);
       reject(loss);
     });
     const slot = link.slot as SlotHandle;

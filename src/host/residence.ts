@@ -1,5 +1,7 @@
 import type { Volume } from '../fs/volume.ts';
 import type { Carried } from '../protocol/slot.ts';
+import type { KeptFiles } from './kept-files.ts';
+import type { Moment } from './moments.ts';
 import type { SandboxLink } from './sandbox-link.ts';
 import type { SlotHandle } from './slot-handle.ts';
 import { Stay } from './stay.ts';
@@ -11,6 +13,7 @@ const MOVE_MS_PER_FILE = 0.004;
 export class Residence {
   stay: Stay | undefined;
   hasProcesses = false;
+  kept: KeptFiles | undefined;
   /** As of the last time that the sandbox had no process. */
   carried: Carried | undefined;
   /** A deterministic sandbox's clock, as of its last message. */
@@ -32,14 +35,14 @@ export class Residence {
   }
 
   /** A free slot, if waiting in its own would cost more than the move. */
-  betterSlot(own: SlotHandle): SlotHandle | undefined {
+  betterSlot(own: SlotHandle, hasFiles = this.stay !== undefined): SlotHandle | undefined {
     const usage = this.files?.usage;
-    const moveMs = usage && this.stay ? usage.bytes * MOVE_MS_PER_BYTE + usage.files * MOVE_MS_PER_FILE : 0;
+    const moveMs = usage && hasFiles ? usage.bytes * MOVE_MS_PER_BYTE + usage.files * MOVE_MS_PER_FILE : 0;
     return usage && this.link.pool.betterThan(own, moveMs);
   }
 
   /** The processes that are to be resumed may have files open that have no name. */
-  open(slot: SlotHandle, withOrphans = false): void {
+  open(slot: SlotHandle, withOrphans = false, keptAs?: number): void {
     const { link, carried } = this;
     const { settings } = link;
     this.leave();
@@ -48,14 +51,14 @@ export class Residence {
     // A store may be reading them.
     if (!link.saves.busy && !withOrphans) files.dropOrphans();
     const opening = { settings, toolset: slot.describe(link.programs), carried, notices: [...this.notices] };
-    this.stay.open(opening, files.wholeJournals(withOrphans));
+    this.stay.open(opening, keptAs ?? files.wholeJournals(withOrphans));
     if (!settings.journaled) this.files = undefined;
   }
 
   /** Opens it for processes that were saved when it had `carried`. They must be resumed next. */
-  openLive(carried: Carried, slot = this.link.pool.choose()): void {
+  openLive(carried: Carried, slot = this.link.pool.choose(), keptAs?: number): void {
     this.#carry(carried);
-    this.open(slot, true);
+    this.open(slot, true, keptAs);
   }
 
   /** For a fork, which the slot has opened. */
@@ -65,11 +68,13 @@ export class Residence {
   }
 
   /** For a restore: opens it again with other files. */
-  startOver(files: Volume, carried: Carried): void {
+  startOver({ files, carried, keptAs }: Moment): void {
     // The store reads this very volume.
     if (this.link.settings.journaled) this.files?.become(files);
     else this.files = files.forkWithOrphans();
-    this.openLive(carried);
+    const keeper = this.kept?.slotOf(keptAs);
+    const slot = keeper && (this.betterSlot(keeper, true) ?? keeper);
+    this.openLive(carried, slot, slot && slot === keeper ? keptAs : undefined);
   }
 
   leave(): void {

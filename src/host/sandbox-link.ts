@@ -5,12 +5,13 @@ import type { Journal } from '../fs/journal.ts';
 import type { Volume } from '../fs/volume.ts';
 import type { MountAnswers } from '../kernel/mounts/messages.ts';
 import type { Programs } from '../programs/packages.ts';
-import type { Carried, HostEvent, HostServices, JobSpec, SandboxSettings, Update } from '../protocol/slot.ts';
+import type { HostEvent, HostServices, JobSpec, SandboxSettings, Update } from '../protocol/slot.ts';
 import { TRANSFER_FROM_BYTES } from '../protocol/slot.ts';
 import type { ArgumentsOf, ResultOf, SlotCall } from '../worker/calls.ts';
 import { answerAsk } from './asks.ts';
 import { type JobListener, JobTable } from './job-table.ts';
 import type { Line } from './line.ts';
+import type { Moment } from './moments.ts';
 import { Residence } from './residence.ts';
 import { SaveGate } from './save-gate.ts';
 import type { SlotHandle, Tenant } from './slot-handle.ts';
@@ -81,10 +82,10 @@ export class SandboxLink implements Tenant {
   }
 
   /** For a restore: fails the calls under way, and opens it again with other files. */
-  startOver(files: Volume, carried: Carried): void {
+  startOver(moment: Moment): void {
     this.#failAll(restoredError, true);
     this.#untoldLoss = undefined;
-    this.residence.startOver(files, carried);
+    this.residence.startOver(moment);
   }
 
   /** Holds new calls back until the result is called. `first` runs ahead of them. */
@@ -213,6 +214,7 @@ export class SandboxLink implements Tenant {
     this.disposed = true;
     this.residence.files = undefined;
     this.#failAll(disposedError, true);
+    this.residence.kept?.releaseAll();
     await saves.idle();
   }
 

@@ -43,7 +43,7 @@ export async function takeSnapshot(
   const { loop } = link.pool.platform;
   const { fsBytes, files } = link.settings.limits;
   for (;;) {
-    const moment = options.live ? await takeMoment(link, (taken) => taken, true) : undefined;
+    const moment = options.live ? await takeMoment(link, 'snapshot', (taken) => taken) : undefined;
     const volume = moment?.files ?? (await link.copyFiles());
     volume.limits = { bytes: fsBytes, files };
     await mounts?.prepareSnapshot(volume, options.mounts === 'changes');

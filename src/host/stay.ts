@@ -30,11 +30,18 @@ export class Stay {
     return this.slot.activeSandboxes > Number(this.#active);
   }
 
-  open(opening: Omit<Opening, 'files' | 'allowance'>, journals: Iterator<Journal, Journal>): void {
+  /** A number is the key of files that the slot has kept. */
+  open(opening: Omit<Opening, 'files' | 'allowance'>, source: number | Iterator<Journal, Journal>): void {
     const { slot, placement } = this;
-    const first = journals.next();
-    slot.post(['open', placement, { ...opening, files: flattenJournal(first.value), allowance: slot.allowance }]);
-    if (!first.done) void this.#sendRest(journals);
+    const post = (files: Opening['files']): void =>
+      slot.post(['open', placement, { ...opening, files, allowance: slot.allowance }]);
+    if (typeof source === 'number') {
+      post(source);
+      return;
+    }
+    const first = source.next();
+    post(flattenJournal(first.value));
+    if (!first.done) void this.#sendRest(source);
   }
 
   /** A `request` of zero asks for no reply. */

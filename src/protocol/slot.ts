@@ -79,8 +79,8 @@ export interface Opening {
   readonly settings: SandboxSettings;
   /** A number is the key of a toolset that this worker has been sent before. */
   readonly toolset: number | Toolset;
-  /** If there are many, the rest follow before any other call. */
-  readonly files: FlatJournal;
+  /** If there are many, the rest follow before any other call. A number is the key of files that the slot has kept. */
+  readonly files: number | FlatJournal;
   readonly carried: Carried | undefined;
   readonly notices: Notices;
   readonly allowance: AllowanceSpec | undefined;
@@ -198,6 +198,7 @@ export type Order =
   | readonly [kind: 'open', sandbox: number, opening: Opening]
   | readonly [kind: 'call', sandbox: number, request: number, name: string, args: unknown[]]
   | readonly [kind: 'close', sandboxOrLine: number]
+  | readonly [kind: 'release', keptFiles: number]
   /** Starts a runner. An update with no events says that it has ended. */
   | readonly [kind: 'run', line: number, runner: RunnerKind, port: MessagePort, module: WebAssembly.Module]
   | readonly [kind: 'ping', line: number];

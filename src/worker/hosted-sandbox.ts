@@ -303,7 +303,7 @@ export class HostedSandbox implements KernelHost {
         kernel.readClock();
       }
       const mayRun = this.letsProcessesRun && (this.repeatable?.mayStep() ?? true);
-      if (mayRun && kernel.step()) this.live.hasChanges = true;
+      if (mayRun && kernel.step()) this.live.stepped();
       else if (this.#deferred.length === 0) return false;
     }
     return true;

@@ -52,6 +52,11 @@ export class HostedSession extends HostedJob implements ScriptSource {
     return this.#running;
   }
 
+  /** A script that waits behind an inherited one is not saved. */
+  get holdsScriptBack(): boolean {
+    return this.#inherited?.waiting !== undefined;
+  }
+
   override start(): void {
     this.job.scripts = this;
     super.start();

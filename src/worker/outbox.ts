@@ -12,7 +12,8 @@ let gatherer: Outbox | undefined;
 /** A reply that has bytes which nothing else refers to. They can be marked only as it is sent. */
 export class Moving<T> {
   constructor(
-    readonly reply: T,
+    /** A function gives the reply as it is sent. */
+    readonly reply: T | (() => T),
     readonly bytes: readonly Uint8Array[],
   ) {}
 }
@@ -64,7 +65,7 @@ export class Outbox {
   unwrap(reply: unknown): unknown {
     if (!(reply instanceof Moving)) return reply;
     for (const bytes of reply.bytes) this.handOver(bytes);
-    return reply.reply;
+    return typeof reply.reply === 'function' ? reply.reply() : reply.reply;
   }
 
   take(journal?: Journal): [events: HostEvent[], transfer: Transferable[]] {

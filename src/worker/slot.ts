@@ -3,7 +3,7 @@ import { portedImports } from '../abi/ported/imports.ts';
 import { PortedModule } from '../abi/ported/instance.ts';
 import { KEPT_TOOLSETS } from '../base/constants.ts';
 import { Recent } from '../base/recent.ts';
-import { restoreJournal } from '../fs/formats/flat-journal.ts';
+import { type FlatJournal, restoreJournal } from '../fs/formats/flat-journal.ts';
 import { SystemImage } from '../fs/image/system-image.ts';
 import { Volume } from '../fs/volume.ts';
 import { Allowance } from '../kernel/allowance.ts';
@@ -52,6 +52,8 @@ const install = ({ installation, moduleKeys, builds }: Toolset): Installed => ({
 export class Slot {
   readonly sandboxes = new Map<number, HostedSandbox>();
   readonly modules = new Map<string, PortedModule>();
+  /** The files of checkpoints, with the image that they lie over. */
+  readonly keptFiles = new Map<number, { readonly installed: Installed; readonly volume: Volume }>();
   readonly startUpImages = new StartUpImages();
   pool!: InstancePool;
   /** How many of the runtime's slots can work at once. */
@@ -104,6 +106,9 @@ export class Slot {
         this.#runners.get(order[1])?.end();
         this.#close(order[1]);
         break;
+      case 'release':
+        this.keptFiles.delete(order[1]);
+        break;
       case 'run': {
         const [, id, kind, line, module] = order;
         const ended = (): void => {
@@ -120,9 +125,11 @@ export class Slot {
 
   #open(id: number, { settings, toolset, files, carried, notices, allowance: spec }: Opening, post: Post): void {
     const key = typeof toolset === 'number' ? toolset : toolset.key;
-    const installed = this.#toolsets.use(key, () => install(toolset as Toolset));
-    const volume = new Volume(installed.image.inodes);
-    volume.apply(restoreJournal(files));
+    const named = this.#toolsets.use(key, () => install(toolset as Toolset));
+    const kept = typeof files === 'number' ? this.keptFiles.get(files) : undefined;
+    const installed = kept?.installed ?? named;
+    const volume = kept?.volume.forkWithOrphans() ?? new Volume(installed.image.inodes);
+    if (!kept) volume.apply(restoreJournal(files as FlatJournal));
     const allowance = spec && (this.#allowances.get(spec.key) ?? new Allowance(spec));
     if (allowance) this.#allowances.set(allowance.spec.key, allowance);
     const sandbox = new HostedSandbox(this, id, post, settings, installed, volume, carried, allowance);

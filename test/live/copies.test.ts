@@ -8,7 +8,7 @@ import { onLinux } from '../support/oracle.ts';
 import { buildProbe } from '../support/probes.ts';
 import { failureOf, inBothModes } from '../support/runtimes.ts';
 import { wasiC } from '../wasi/build.ts';
-import { COPIES, kept, screen, textOf, until, untilAsleep } from './support.ts';
+import { COPIES, kept, say, screen, textOf, until, untilAsleep } from './support.ts';
 
 let probe: SandboxOptions;
 beforeAll(async () => {
@@ -71,7 +71,7 @@ inBothModes((create) => {
 
     test('goes on computing, sleeping and hashing, and gives an exec to attach', async () => {
       const sandbox = await create();
-      const script = `{ seq 20000; sleep 0.3; for ((i = 0; i < 100000; i++)); do ((sum += i)); done; echo $sum; } | sha256sum; exit 3`;
+      const script = `{ seq 900000; sleep 0.3; for ((i = 0; i < 100000; i++)); do ((sum += i)); done; echo $sum; } | sha256sum; exit 3`;
       const original = sandbox.exec(script).catch(() => undefined);
       await untilAsleep(sandbox, 'sleep');
       const [{ pid }] = await sandbox.processes();
@@ -202,6 +202,13 @@ inBothModes((create) => {
         code: 'LIMIT',
         message: expect.stringContaining(Object.keys(limits)[0]),
       });
+  });
+
+  test('a live fork whose processes do not fit is refused, and its parent goes on', async () => {
+    const sandbox = await create();
+    await say(sandbox, 'x=1; sleep 999 & sleep 999 &');
+    expect(await failureOf(sandbox.fork({ live: true, limits: { processes: 2 } }))).toMatchObject({ code: 'LIMIT' });
+    expect(await say(sandbox, 'echo $x; jobs -p | wc -l')).toBe('1\n2\n');
   });
 
   test("a restore gives a session's object its shell back, and frees the names of later ones", async () => {

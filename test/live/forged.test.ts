@@ -128,6 +128,14 @@ test.each([
       Object.assign(fieldsOf(objects, 'terminal')[0], { inode: objects.findIndex(([, { imagePath }]) => imagePath) }),
   ],
   ['memoryBytes', ({ blobs }) => blobs.set('zeros', new Uint8Array(200 * 2 ** 20))],
+  [
+    'the same bytes',
+    ({ objects }) => Object.assign(fieldsOf(objects, 'pipe')[0], { bytes: fieldsOf(objects, 'shell')[0].screen }),
+  ],
+  [
+    "a shell's screen",
+    ({ objects, blobs }) => blobs.set(fieldsOf(objects, 'shell')[0].screen, new Uint8Array(2 ** 20)),
+  ],
   ['next inode number', (parts) => Object.assign(parts, { nextIno: 5 })],
 ])('a forgery is refused for: %s', async (cause, change) => {
   expect((await failureOf(Sandbox.create({ ...options, snapshot: forge(snapshot, change) }))).message).toMatch(cause);

@@ -27,3 +27,21 @@ test('a sandbox with processes leaves a busy slot, and its calls go on', async (
   await stdin.write('last\n').then(stdin.close);
   expect([await lines.next(), await echo.wait()]).toEqual(['last', { exitCode: 0, errorMessage: null }]);
 });
+
+test("a command that waits behind a copy's earlier one is not lost in a move", async () => {
+  const runtime = new Runtime({ slots: 2 });
+  onTestFinished(() => runtime.dispose());
+  const hog = await Sandbox.create({ runtime });
+  say(hog, 'until [ -e go ]; do sleep 0.05; done').catch(() => {});
+  await untilAsleep(hog, 'sleep');
+  await using copy = await hog.fork({ live: true });
+  await (await hog.session('a')).close();
+  await hog.session('stays');
+  const waiting = say(copy, 'echo next');
+  await copy.processes();
+  void hog.exec('while :; do :; done').catch(() => {});
+  await until(async () => (await hog.processes()).length === 2);
+  await new Promise((resolve) => setTimeout(resolve, 300));
+  await copy.exec('touch go');
+  expect(await waiting).toBe('next\n');
+});

@@ -10,7 +10,7 @@ import { Conduit } from '../../src/kernel/files/pipe.ts';
 import { saveGraph } from '../../src/kernel/state/graph.ts';
 import { applyPatches, makePatch } from '../../src/protocol/patches.ts';
 import { HostedJob } from '../../src/worker/hosted-job.ts';
-import { kindsOf } from '../../src/worker/live/saving.ts';
+import { kinds } from '../../src/worker/live/saving.ts';
 import { RemoteTask } from '../../src/worker/remote/remote-task.ts';
 import { SpreadTask } from '../../src/worker/remote/spread-task.ts';
 import { FUZZ_TIMEOUT, fuzzSettings } from '../support/fuzz.ts';
@@ -31,13 +31,13 @@ test('every class of file, job and task can be saved', async () => {
     ({ prototype } = {}) =>
       isTask(prototype) || [OpenFile, Conduit, HostedJob].some((base) => prototype instanceof base),
   );
-  const saved = Object.values(kindsOf({ installed: {} } as never)).map(({ type }) => type);
+  const saved = [...kinds().byName.values()].map(({ type }) => type);
   expect(classes.length).toBeGreaterThan(25);
   // The first three are abstract, and a spread process is called home before a save.
   const exempt = [Guest, EventFile, RemoteTask, SpreadTask];
   expect(classes.filter((type) => ![...saved, ...exempt].includes(type)).map(({ name }) => name)).toEqual([]);
   for (const unknown of [new Map(), () => {}])
-    expect(() => saveGraph({ unknown }, {}, undefined as never)).toThrow('cannot be saved');
+    expect(() => saveGraph({ unknown }, kinds(), undefined as never)).toThrow('cannot be saved');
 });
 
 test(

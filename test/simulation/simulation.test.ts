@@ -1,3 +1,4 @@
+import { serialize } from 'node:v8';
 import fc from 'fast-check';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { AT_FDCWD, O_CREAT, O_NONBLOCK, O_PATH, O_RDWR, SIGPIPE } from '../../src/base/constants.ts';
@@ -260,4 +261,40 @@ test('a damaged order harms no more than its own worker, and nothing acknowledge
     ),
     { ...fuzzSettings(100), endOnFailure: true },
   );
+});
+
+test("a restore sends no files to the slot that keeps the checkpoint's, which lets go of them afterwards", async () => {
+  world.reset(1);
+  const runtime = new Runtime({ slots: 1 });
+  const keptCount = () => world.workers.at(-1).slot.keptFiles.size;
+  const work = async () => {
+    const sandbox = await runtime.create({ files: { large: 'x'.repeat(1_000_000) } });
+    const [first, second] = [await sandbox.checkpoint(), await sandbox.checkpoint()];
+    const sentToRestore = async () => {
+      let sent = 0;
+      await sandbox.fs.writeFile('large', '');
+      world.intercept = (message) => {
+        sent += serialize(message).length;
+        return message;
+      };
+      await sandbox.restore(first);
+      world.intercept = (message) => message;
+      expect((await sandbox.exec('wc -c < large')).stdout).toBe('1000000\n');
+      return sent;
+    };
+    expect(await sentToRestore()).toBeLessThan(10_000);
+    second.dispose();
+    await world.sleep(100);
+    expect(keptCount()).toBe(1);
+
+    world.workers[0].crash();
+    await world.sleep(100);
+    expect(await sentToRestore()).toBeGreaterThan(1_000_000);
+    await sandbox.checkpoint();
+    await sandbox.dispose();
+    await world.sleep(100);
+    expect(keptCount()).toBe(0);
+  };
+  await world.run(work());
+  await world.run(runtime.dispose());
 });

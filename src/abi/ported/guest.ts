@@ -135,10 +135,14 @@ export class PortedGuest extends Guest implements Borrower {
     this.#countedStack = countedStack;
   }
 
+  get isLarge(): boolean {
+    return this.#instance !== undefined && this.#instance.heapBytes > LARGE_HEAP_BYTES;
+  }
+
   /** Copies a large process in steps, so that `state` will be quick and need not take it out of its instance. */
   *copyAhead(): Steps<void> {
     const instance = this.#instance;
-    if (!instance || instance.heapBytes <= LARGE_HEAP_BYTES) return;
+    if (!instance) return;
     const image = instance.image(this.context.repeatable);
     const parts = image.parts.map(({ length }) => new Uint8Array(length));
     for (const [index, part] of image.parts.entries())

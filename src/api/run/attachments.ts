@@ -66,15 +66,17 @@ export class Attachments {
     );
   }
 
-  /** Gives the sandbox its processes. They stand still until the result is called. */
-  async resume(patches: Uint8Array | undefined, how: Resuming): Promise<() => void> {
+  /** Gives the sandbox its processes, unless a fork has them `already`. They stand still until the result is called. */
+  async resume(patches: Uint8Array | undefined, how: Resuming, already?: Resumed): Promise<() => void> {
     const { link } = this.context;
     const { placement } = link;
-    const resumed = await resumeProcesses(link, patches, how);
+    const resumed = already ?? (await resumeProcesses(link, patches, how));
     return () => {
       if (link.placement !== placement) return;
       this.#adopt(resumed);
-      link.send('carryOn');
+      // The host learns from a reply that the sandbox has processes, and such a fork has had none.
+      if (already) link.request('carryOn', []).catch(() => {});
+      else link.send('carryOn');
     };
   }
 

@@ -1,6 +1,8 @@
 import { type Credentials, type Ids, USERS } from '../../fs/credentials.ts';
 import type { Saved } from './saved.ts';
 
+const KNOWN = new Map(Object.values(USERS).map((known) => [JSON.stringify(known), known]));
+
 const idsIn = (saved: Saved): Ids => ({
   real: saved.word('real') >>> 0,
   effective: saved.word('effective') >>> 0,
@@ -14,5 +16,5 @@ export function credentialsIn(saved: Saved): Credentials {
     group: idsIn(saved.record('group')),
     groups: saved.words('groups'),
   };
-  return Object.values(USERS).find((known) => JSON.stringify(known) === JSON.stringify(found)) ?? found;
+  return KNOWN.get(JSON.stringify(found)) ?? found;
 }

@@ -18,6 +18,21 @@ export interface Kind<T extends object = object, Fetched = unknown> {
 /** By the names that saved graphs have for them. */
 export type Kinds = Readonly<Record<string, Kind>>;
 
+/** Kinds as a graph looks them up. */
+export class KindTable {
+  readonly byName: ReadonlyMap<string, Kind>;
+  readonly names: ReadonlyMap<object, string>;
+  /** The names of those that have `fetch`, in order. */
+  readonly fetching: readonly string[];
+
+  constructor(kinds: Kinds) {
+    const entries = Object.entries(kinds);
+    this.byName = new Map(entries);
+    this.names = new Map(entries.map(([name, { type }]) => [type.prototype, name]));
+    this.fetching = entries.filter(([, { fetch }]) => fetch).map(([name]) => name);
+  }
+}
+
 export const kind = <T extends object, Fetched>(definition: Kind<T, Fetched>): Kind => definition;
 
 /** Objects as JSON, in which each refers to others by their position, and to bytes by their name. */
@@ -33,8 +48,7 @@ interface Savable {
 }
 
 /** Saves all that `root` leads to. It throws for an object of no kind, so that nothing is silently left out. */
-export function saveGraph(root: Fields, kinds: Kinds, kernel: Kernel): Graph {
-  const names = new Map(Object.entries(kinds).map(([name, { type }]) => [type.prototype, name]));
+export function saveGraph(root: Fields, { byName, names }: KindTable, kernel: Kernel): Graph {
   const positions = new Map<object, number>([[root, 0]]);
   const objects: [string, unknown][] = [];
   const blobs = new Map<string, Uint8Array>();
@@ -44,30 +58,37 @@ export function saveGraph(root: Fields, kinds: Kinds, kernel: Kernel): Graph {
   function encode(value: unknown): unknown {
     if (typeof value === 'bigint' || (typeof value === 'number' && !Number.isFinite(value))) return String(value);
     if (typeof value !== 'function' && (typeof value !== 'object' || value === null)) return value;
-    if (Array.isArray(value)) return value.map(encode);
+    const prototype = Object.getPrototypeOf(value);
+    if (prototype === Object.prototype) return encodeRecord(value as Fields);
+    if (prototype === Array.prototype) return (value as unknown[]).map(encode);
     if (value instanceof Uint8Array) {
       const name = `${owner}.${blobCount++}`;
       blobs.set(name, value);
       return name;
     }
-    if (Object.getPrototypeOf(value) === Object.prototype) {
-      const record: Record<string, unknown> = {};
-      for (const [key, member] of Object.entries(value))
-        if (member !== undefined && member !== false) record[key] = encode(member);
-      return record;
-    }
     if (!positions.has(value)) positions.set(value, positions.size);
     return positions.get(value);
+  }
+
+  function encodeRecord(fields: Fields): unknown {
+    const record: Record<string, unknown> = {};
+    for (const key in fields) {
+      const member = fields[key];
+      // Most need no encoding, and calls are slow until V8 has compiled this.
+      if (typeof member === 'string' || Number.isFinite(member)) record[key] = member;
+      else if (member !== undefined && member !== false) record[key] = encode(member);
+    }
+    return record;
   }
 
   for (const [object, position] of positions) {
     const name = position === 0 ? '' : names.get(Object.getPrototypeOf(object));
     if (name === undefined) throw new Error(`an object of the class ${object.constructor.name} cannot be saved`);
-    const fields = name === '' ? root : (kinds[name].save?.(object, kernel) ?? (object as Savable).save());
+    const fields = name === '' ? root : (byName.get(name)?.save?.(object, kernel) ?? (object as Savable).save());
     // A process's memory keeps its name from one moment to the next, so that it can be stored as differences.
     owner = fields.pid === undefined ? String(position) : `${name} ${fields.pid}`;
     blobCount = 0;
-    objects.push([name, encode(fields)]);
+    objects.push([name, encodeRecord(fields)]);
   }
   return { objects, blobs };
 }
@@ -76,19 +97,23 @@ export function saveGraph(root: Fields, kinds: Kinds, kernel: Kernel): Graph {
 export class GraphReader implements Revival {
   readonly #made = new Map<number, object>();
   readonly #making = new Set<number>();
+  readonly #taken = new Set<string>();
   readonly #fetched = new Map<number, unknown>();
   readonly #work: Record<Stage, (() => void)[]> = { linked: [], asleep: [], running: [] };
 
   constructor(
     readonly graph: Graph,
-    readonly kinds: Kinds,
+    readonly kinds: KindTable,
     readonly kernel: Kernel,
   ) {}
 
   *fetch(agent: Process): Routine {
-    for (const [name, { fetch }] of Object.entries(this.kinds))
-      for (const [position, object] of fetch ? this.graph.objects.entries() : [])
-        if (fetch && object?.[0] === name) this.#fetched.set(position, yield* fetch(this.#fieldsAt(position), agent));
+    const { objects } = this.graph;
+    for (const name of this.kinds.fetching)
+      for (let position = 0; position < objects.length; position++) {
+        const fetch = objects[position]?.[0] === name && this.#kindAt(position).fetch;
+        if (fetch) this.#fetched.set(position, yield* fetch(this.#fieldsAt(position), agent));
+      }
   }
 
   /** Does all but the last stage. `reviveRoot` comes first, and may choose the order in which objects are made. */
@@ -115,7 +140,10 @@ export class GraphReader implements Revival {
     this.#work[stage].push(work);
   }
 
+  /** Each is given once, or a small forgery could multiply a large one. */
   blob(name: string): Uint8Array | undefined {
+    check(!this.#taken.has(name), 'two objects have the same bytes');
+    this.#taken.add(name);
     return this.graph.blobs.get(name);
   }
 
@@ -132,9 +160,9 @@ export class GraphReader implements Revival {
   }
 
   #kindAt(position: number): Kind {
-    const name = this.graph.objects[position]?.[0];
-    check(Object.hasOwn(this.kinds, name), 'an object is missing, or of no known kind');
-    return this.kinds[name];
+    const kind = this.kinds.byName.get(this.graph.objects[position]?.[0]);
+    check(kind, 'an object is missing, or of no known kind');
+    return kind;
   }
 
   #fieldsAt(position: number): Saved {

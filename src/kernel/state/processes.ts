@@ -30,8 +30,9 @@ const AS_THEY_ARE = [
 
 function save(process: Process, kernel: Kernel): Fields {
   const { alarm, limits, threads } = process;
-  return {
-    ...Object.fromEntries(AS_THEY_ARE.map((key) => [key, process[key]])),
+  const fields: Record<string, unknown> = {};
+  for (const key of AS_THEY_ARE) fields[key] = process[key];
+  return Object.assign(fields, {
     isReaped: kernel.processes.get(process.pid) !== process,
     limits: limits === kernel.resourceLimits ? undefined : limits,
     descriptors: process.descriptors.save(),
@@ -42,7 +43,7 @@ function save(process: Process, kernel: Kernel): Fields {
     threads: process.exited ? undefined : threads,
     running: threads.indexOf(process.thread),
     alarm: alarm && { deadline: alarm.timer.deadline, order: alarm.timer.order, interval: alarm.interval },
-  };
+  });
 }
 
 /** It has its place and its owner before anything looks for it in /proc. */

@@ -49,6 +49,10 @@ type Key = string | number;
 
 const LOWEST_ERRNO = -255;
 
+function refuse(key: Key): never {
+  throw new Unsound(`the field ${key} is not valid`);
+}
+
 /** An object's fields, which are not trusted. One that is missing reads as zero or empty, so fields can be added. */
 export class Saved {
   readonly #values: Readonly<Record<Key, unknown>>;
@@ -71,7 +75,7 @@ export class Saved {
 
   number(key: Key, lowest = 0, highest = Infinity): number {
     const value = Number(this.#values[key] ?? 0);
-    return this.#checked(key, value, value >= lowest && value <= highest);
+    return value >= lowest && value <= highest ? value : refuse(key);
   }
 
   numberIfAny(key: Key, lowest = 0): number | undefined {
@@ -79,8 +83,8 @@ export class Saved {
   }
 
   int(key: Key, lowest = 0, highest = Number.MAX_SAFE_INTEGER): number {
-    const value = this.number(key, lowest, highest);
-    return this.#checked(key, value, Number.isInteger(value));
+    const value = Number(this.#values[key] ?? 0);
+    return value >= lowest && value <= highest && Number.isInteger(value) ? value : refuse(key);
   }
 
   /** 32 bits, with a sign or without. */
@@ -94,12 +98,12 @@ export class Saved {
 
   big(key: Key): bigint {
     const digits = this.text(key);
-    return BigInt(this.#checked(key, digits, /^-?\d{1,39}$/.test(digits)));
+    return /^-?\d{1,39}$/.test(digits) ? BigInt(digits) : refuse(key);
   }
 
   text(key: Key): ByteString {
     const value = this.#values[key] ?? '';
-    return this.#checked(key, value as string, typeof value === 'string');
+    return typeof value === 'string' ? value : refuse(key);
   }
 
   textIfAny(key: Key): ByteString | undefined {
@@ -108,8 +112,7 @@ export class Saved {
 
   /** They must not be changed. */
   bytes(key: Key): Uint8Array {
-    const bytes = this.has(key) ? this.revival.blob(this.text(key)) : NO_BYTES;
-    return this.#checked(key, bytes as Uint8Array, bytes);
+    return this.has(key) ? (this.revival.blob(this.text(key)) ?? refuse(key)) : NO_BYTES;
   }
 
   record(key: Key): Saved {
@@ -121,8 +124,8 @@ export class Saved {
   }
 
   object<T>(key: Key, type: Class<T>): T {
-    const object = this.revival.objectAt(this.#checked(key, this.int(key), this.has(key)));
-    return this.#checked(key, object as T, Object.prototype.isPrototypeOf.call(type.prototype, object));
+    const object = this.has(key) ? this.revival.objectAt(this.int(key)) : refuse(key);
+    return Object.prototype.isPrototypeOf.call(type.prototype, object) ? (object as T) : refuse(key);
   }
 
   objectIfAny<T>(key: Key, type: Class<T>): T | undefined {
@@ -132,7 +135,7 @@ export class Saved {
   list<T>(key: Key, read: (items: Saved, at: number) => T): T[] {
     const values = this.#values[key] ?? [];
     const items = new Saved(values, this.revival);
-    return this.#checked(key, values as unknown[], Array.isArray(values)).map((_, at) => read(items, at));
+    return Array.isArray(values) ? values.map((_, at) => read(items, at)) : refuse(key);
   }
 
   texts(key: Key): ByteString[] {
@@ -153,10 +156,5 @@ export class Saved {
 
   later(stage: Stage, work: () => void): void {
     this.revival.later(stage, work);
-  }
-
-  #checked<T>(key: Key, value: T, isValid: unknown): T {
-    if (!isValid) throw new Unsound(`the field ${key} is not valid`);
-    return value;
   }
 }

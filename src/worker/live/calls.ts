@@ -11,9 +11,10 @@ import type { ProcessRow, Resumed, ResumeRefusal, Resuming } from '../../protoco
 import { makePatch } from '../../protocol/patches.ts';
 import type { Carried, Notices } from '../../protocol/slot.ts';
 import type { HostedSandbox } from '../hosted-sandbox.ts';
+import { HostedSession } from '../hosted-session.ts';
 import { Moving } from '../outbox.ts';
 import { HostedShell } from '../shell/hosted-shell.ts';
-import { type Arrival, arrivalIn, resume } from './resuming.ts';
+import { resume } from './resuming.ts';
 import { blobsOf, clockOf, graphOf } from './saving.ts';
 
 function rowOf({ pid, parent, argv, volume, cwd, exited, stopped, isRunning }: Process): ProcessRow {
@@ -26,6 +27,18 @@ const BOUND = ['command', 'visitingShell', 'digest', 'plain', 'repeatableJob'];
 
 const isBound = ({ objects }: Graph): boolean => objects.some(([kind]) => BOUND.includes(kind));
 
+/** Whether the host has something under way in it that is not saved. */
+const servesHost = ({ remoteTasks, sockets, unfetched, waitsForHost, jobs }: HostedSandbox): boolean =>
+  remoteTasks.size + sockets.ends.size + unfetched.size > 0 ||
+  waitsForHost ||
+  [...jobs.values()].some((job) => job instanceof HostedSession && job.holdsScriptBack);
+
+interface SavedMoment {
+  readonly carried: Carried;
+  readonly patches: Uint8Array;
+  readonly files?: Volume;
+}
+
 export const liveCalls = {
   processes: ({ kernel }: HostedSandbox): ProcessRow[] => [...kernel.processes.values()].map(rowOf),
 
@@ -34,28 +47,29 @@ export const liveCalls = {
 
   /**
    * The reply's journal brings the host's copy to the same moment, and the files come only where it keeps none. The
-   * sandbox stands still until `carryOn`.
+   * sandbox stands still until `carryOn`. With `keptAs`, the slot keeps the same files under that key.
    */
-  save(
-    sandbox: HostedSandbox,
-    outlasts: boolean,
-  ): Promise<Moving<{ carried: Carried; files?: Volume; patches: Uint8Array }>> {
-    const { live, kernel, settings } = sandbox;
+  save(sandbox: HostedSandbox, outlasts: boolean, keptAs: number): Promise<Moving<SavedMoment>> {
+    const { live, kernel, settings, slot, installed } = sandbox;
     live.pause = 'held';
+    // A load or a call on files may still change them, until the reply's journal is taken.
+    const reply = (saved: SavedMoment): SavedMoment => {
+      sandbox.holdProcesses();
+      if (keptAs) slot.keptFiles.set(keptAs, { installed, volume: kernel.volume.forkWithOrphans() });
+      return settings.journaled ? saved : { ...saved, files: kernel.volume.forkWithOrphans() };
+    };
     return sandbox.perform(function* () {
       const [{ carried }, clock] = [sandbox, clockOf(sandbox)];
-      const files = settings.journaled ? undefined : kernel.volume.forkWithOrphans();
       const patches = yield* makePatch(clock, blobsOf(sandbox, graphOf(sandbox), outlasts || settings.live === true));
-      return new Moving({ carried, files, patches }, [patches]);
+      return new Moving(() => reply({ carried, patches }), [patches]);
     });
   },
 
   /** Gives its processes for another slot and stands still, if a neighbour is at work and they are quick to move. */
-  leave(sandbox: HostedSandbox, maxBytes: number): Moving<{ carried: Carried; patches: Uint8Array }> | undefined {
-    const { kernel, slot, sockets, live } = sandbox;
+  leave(sandbox: HostedSandbox, maxBytes: number): Moving<SavedMoment> | undefined {
+    const { kernel, slot, live } = sandbox;
     const isCrowded = [...slot.sandboxes.values()].some((other) => other !== sandbox && other.kernel.runQueue.hasWork);
-    const isFree = sandbox.remoteTasks.size + sockets.ends.size + sandbox.unfetched.size === 0 && !sandbox.waitsForHost;
-    const graph = isCrowded && isFree && kernel.memory.used <= maxBytes ? graphOf(sandbox) : undefined;
+    const graph = isCrowded && !servesHost(sandbox) && kernel.memory.used <= maxBytes ? graphOf(sandbox) : undefined;
     if (!graph || isBound(graph)) return undefined;
     live.pause = 'held';
     const patches = atOnce(makePatch(clockOf(sandbox), blobsOf(sandbox, graph, false)));
@@ -69,16 +83,7 @@ export const liveCalls = {
     how: Resuming,
     firstJob: number,
   ): Promise<Resumed | ResumeRefusal> {
-    const { live, kernel } = sandbox;
-    live.pause = 'resuming';
-    const work = sandbox.perform(function* (agent) {
-      const arrival = patches ? yield* arrivalIn(patches, kernel.limits.memoryBytes) : (live.arrival as Arrival);
-      live.arrival = undefined;
-      const [resumed, carryOn] = yield* resume(sandbox, agent, arrival, how, firstJob);
-      live.carryOn = carryOn;
-      if (how === 'store') live.restAfterResuming();
-      return resumed;
-    });
+    const work = sandbox.perform((agent) => resume(sandbox, agent, patches, how, firstJob));
     // Bytes that nobody vouches for can make anything fail.
     return work.catch((error) => ({
       refusal: messageOf(error),
@@ -93,6 +98,8 @@ export const liveCalls = {
     live.carryOn?.();
     live.carryOn = undefined;
   },
+
+  standStillAfter: ({ live }: HostedSandbox, steps: number): Promise<number> | number => live.standStillAfter(steps),
 
   setNotices({ live }: HostedSandbox, notices: Notices): void {
     live.notices = notices;

@@ -1,3 +1,4 @@
+import type { Kernel } from '../../kernel/kernel.ts';
 import { Job } from '../../kernel/process/job.ts';
 import { type Kind, type Kinds, kind } from '../../kernel/state/graph.ts';
 import { sizeIn } from '../../kernel/state/kinds.ts';
@@ -27,14 +28,22 @@ function specIn(saved: Saved, isMove: boolean): JobSpec {
   };
 }
 
-/** The jobs of a copy are numbered from `firstId`. Those of a move keep their numbers. */
-export function jobKinds(sandbox: HostedSandbox, firstId?: number, made?: Map<HostedJob, Saved>): Kinds {
-  const make = (saved: Saved): HostedJob => {
-    const id = firstId === undefined ? saved.int('id') : firstId + (made?.size ?? 0);
-    const job = jobFor(sandbox, id, specIn(saved.record('spec'), firstId === undefined));
-    made?.set(job, saved);
-    return job;
-  };
+/** The jobs that a sandbox is making from a graph. Those of a copy are numbered from `firstId`, and a move's keep theirs. */
+export interface ArrivingJobs {
+  readonly firstId: number | undefined;
+  readonly made: Map<HostedJob, Saved>;
+}
+
+function make(saved: Saved, { host }: Kernel): HostedJob {
+  const sandbox = host as HostedSandbox;
+  const { firstId, made } = sandbox.live.arrivingJobs as ArrivingJobs;
+  const id = firstId === undefined ? saved.int('id') : firstId + made.size;
+  const job = jobFor(sandbox, id, specIn(saved.record('spec'), firstId === undefined));
+  made.set(job, saved);
+  return job;
+}
+
+export function jobKinds(): Kinds {
   const hosted = (type: Class<HostedJob>): Kind => ({ type, make });
   return {
     job: kind<Job, never>({

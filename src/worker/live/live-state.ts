@@ -4,6 +4,7 @@ import type { Process } from '../../kernel/process/process.ts';
 import { type Blobs, makePatch } from '../../protocol/patches.ts';
 import type { Notices } from '../../protocol/slot.ts';
 import type { HostedSandbox } from '../hosted-sandbox.ts';
+import type { ArrivingJobs } from './job-kinds.ts';
 import type { Arrival } from './resuming.ts';
 import { blobsOf, clockOf, graphOf } from './saving.ts';
 
@@ -23,22 +24,44 @@ export class LiveState {
   pause: 'saving' | 'held' | 'resuming' | 'ending' | undefined;
   /** A fork's processes, until the host has made its files ready for them. */
   arrival: Arrival | undefined;
+  arrivingJobs: ArrivingJobs | undefined;
   carryOn: (() => void) | undefined;
-  /** For a live store: whether a process has run since the last patch. */
+  /** For a live store: whether a process has run, or a call has changed one, since the last patch. */
   hasChanges = false;
   notices: Notices = [];
   /** No process runs, though calls are served. */
   standsStill = false;
+  #steps = 0;
+  #stop: { readonly at: number; readonly reached: (steps: number) => void } | undefined;
   #restsUntil = 0;
   #stored: { readonly blobs: Blobs; room: number } | undefined;
 
   constructor(readonly sandbox: HostedSandbox) {}
 
+  /** One of its processes has run. */
+  stepped(): void {
+    this.hasChanges = true;
+    this.#steps++;
+    if (!this.#stop || this.#steps < this.#stop.at) return;
+    // A sandbox that is settling takes no call, and one without a job has given its result.
+    if (this.sandbox.repeatable?.settling || this.sandbox.jobs.size === 0) return;
+    this.standsStill = true;
+    this.#stop.reached(this.#steps);
+  }
+
+  /** Resolves to how many steps its processes have made in all. */
+  standStillAfter(steps: number): Promise<number> | number {
+    if (steps > 0) return new Promise((reached) => (this.#stop = { at: this.#steps + steps, reached }));
+    this.standsStill = true;
+    return this.#steps;
+  }
+
   beginSaving(): void {
     const tasks = [...this.sandbox.kernel.processes.values()].map(({ task }) => task);
-    const guests = tasks.filter((task) => task instanceof PortedGuest);
+    const guests = tasks.filter((task) => task instanceof PortedGuest && task.isLarge) as PortedGuest[];
     this.pause = 'saving';
     for (const task of this.sandbox.remoteTasks) task.recall();
+    if (guests.length === 0) return;
     // One that cannot be copied ahead fails when it is saved.
     this.sandbox
       .perform(function* () {

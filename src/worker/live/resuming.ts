@@ -16,8 +16,7 @@ import type { HostedJob } from '../hosted-job.ts';
 import type { HostedSandbox } from '../hosted-sandbox.ts';
 import { HostedSession } from '../hosted-session.ts';
 import { HostedShell } from '../shell/hosted-shell.ts';
-import { jobKinds } from './job-kinds.ts';
-import { GRAPH_VERSION, kindsOf, OBJECTS, OUTLINE, scriptBlob } from './saving.ts';
+import { GRAPH_VERSION, kinds, OBJECTS, OUTLINE, scriptBlob } from './saving.ts';
 
 /** Saved memory has what a process is not charged for too: its program's data, and the stack that it has left. */
 const UNCOUNTED_BYTES = 64 * 1024 * 1024;
@@ -31,7 +30,7 @@ export interface Arrival {
   readonly notices?: Notices;
 }
 
-export function* arrivalIn(patches: Uint8Array, memoryBytes: number): Routine<Arrival> {
+function* arrivalIn(patches: Uint8Array, memoryBytes: number): Routine<Arrival> {
   const blobs = yield* applyPatches(patches, 2 * memoryBytes + UNCOUNTED_BYTES);
   const outline = new Saved(parseSaved(blobs.get(OUTLINE) ?? NO_BYTES));
   const objects = outline.int('version') === GRAPH_VERSION ? parseSaved(blobs.get(OBJECTS) ?? NO_BYTES) : undefined;
@@ -39,6 +38,8 @@ export function* arrivalIn(patches: Uint8Array, memoryBytes: number): Routine<Ar
   const sessions = outline.records('sessions').map((session): SessionRemains => {
     const [name, cwd] = [session.text('name'), session.text('cwd')];
     const script = blobs.get(scriptBlob(name));
+    // Or a session that is named many times would multiply it.
+    blobs.delete(scriptBlob(name));
     return {
       name,
       cwd,
@@ -65,22 +66,26 @@ function describe(job: HostedJob): ResumedJob {
   };
 }
 
-/** Gives a paused sandbox its processes. They go on once `carryOn` has been called, when the host can hear of them. */
+/** Gives a sandbox the processes of `patches`, or of a live fork. They go on at `carryOn`, when the host can hear of them. */
 export function* resume(
   sandbox: HostedSandbox,
   agent: Process,
-  { clock: saved, graph, processes, sessions, notices: savedNotices = [] }: Arrival,
+  patches: Uint8Array | undefined,
   how: Resuming,
   firstJob: number,
-): Routine<[Resumed, carryOn: () => void]> {
+): Routine<Resumed> {
+  const { kernel, live, slot } = sandbox;
+  live.pause = 'resuming';
+  const arrival = patches ? yield* arrivalIn(patches, kernel.limits.memoryBytes) : (live.arrival as Arrival);
+  live.arrival = undefined;
+  const { clock: saved, graph, processes, sessions, notices: savedNotices = [] } = arrival;
   const notices = how === 'copy' ? [] : savedNotices;
-  sandbox.live.notices = notices;
-  if (!graph) return [{ jobs: [], lostProcesses: processes, lostSessions: sessions, notices }, (): void => {}];
-  const { kernel, carried, slot } = sandbox;
+  live.notices = notices;
+  if (!graph) return { jobs: [], lostProcesses: processes, lostSessions: sessions, notices };
+  const { carried } = sandbox;
   const { clock } = kernel;
   const made = new Map<HostedJob, Saved>();
-  const jobs = jobKinds(sandbox, how === 'move' ? undefined : firstJob, made);
-  const reader = new GraphReader(graph, kindsOf(sandbox, jobs), kernel);
+  const reader = new GraphReader(graph, kinds(), kernel);
   yield* reader.fetch(asRoot(agent));
 
   if (clock instanceof HostClock) {
@@ -88,10 +93,12 @@ export function* resume(
     clock.startedAt = (how === 'copy' ? now : Math.min(now, saved.savedAt)) - saved.carried.elapsed;
     kernel.readClock();
   }
+  live.arrivingJobs = { firstId: how === 'move' ? undefined : firstJob, made };
   reader.revive((root) => {
     reviveKernel(root, kernel);
     for (const end of root.objects('hostEnds', SocketStream)) root.later('running', () => end.close(true));
   });
+  live.arrivingJobs = undefined;
   checkRoom(kernel.memory.used <= kernel.memory.limit);
   // Making the objects must not show.
   kernel.counters = carried.counters;
@@ -108,8 +115,9 @@ export function* resume(
     notices,
   };
   // A session that has lost its shell must get a new one, or its variables would be lost too.
-  sandbox.live.standsStill = sandbox.settings.standsStill === true && resumed.lostSessions.length === 0;
-  const carryOn = (): void => {
+  live.standsStill = sandbox.settings.standsStill === true && resumed.lostSessions.length === 0;
+  if (how === 'store') live.restAfterResuming();
+  live.carryOn = (): void => {
     for (const [job, fields] of open) job[how === 'move' ? 'moved' : 'copied'](fields);
     reader.do('running');
     for (const process of lost) {
@@ -117,5 +125,5 @@ export function* resume(
       exitProcess(process, SIGKILL);
     }
   };
-  return [resumed, carryOn];
+  return resumed;
 }

@@ -1,6 +1,6 @@
 import { encodeText, fromByteString } from '../../base/bytes.ts';
 import { isRoot } from '../../fs/credentials.ts';
-import { type Graph, type Kinds, saveGraph } from '../../kernel/state/graph.ts';
+import { type Graph, KindTable, saveGraph } from '../../kernel/state/graph.ts';
 import { KERNEL_KINDS, saveKernel } from '../../kernel/state/kinds.ts';
 import type { SavedClock } from '../../protocol/live.ts';
 import type { Blobs } from '../../protocol/patches.ts';
@@ -21,11 +21,13 @@ export const OUTLINE = 'outline';
 export const OBJECTS = 'objects';
 export const scriptBlob = (session: string): string => `script ${session}`;
 
-export const kindsOf = (sandbox: HostedSandbox, jobs: Kinds = jobKinds(sandbox)): Kinds => ({
-  ...KERNEL_KINDS,
-  ...jobs,
-  ...taskKinds(sandbox),
-});
+let table: KindTable | undefined;
+
+/** Made at the first use, since most threads never save a process. */
+export function kinds(): KindTable {
+  table ??= new KindTable({ ...KERNEL_KINDS, ...jobKinds(), ...taskKinds() });
+  return table;
+}
 
 export function clockOf({ carried, slot, settings: { deterministic } }: HostedSandbox): SavedClock {
   const determinism = deterministic && { seed: deterministic.seed, epoch: deterministic.epoch };
@@ -35,7 +37,7 @@ export function clockOf({ carried, slot, settings: { deterministic } }: HostedSa
 export function graphOf(sandbox: HostedSandbox): Graph {
   const { kernel, jobs, sockets } = sandbox;
   const hostEnds = [...sockets.ends.values()].map(({ stream }) => stream);
-  return saveGraph({ ...saveKernel(kernel), jobs: [...jobs.values()], hostEnds }, kindsOf(sandbox), kernel);
+  return saveGraph({ ...saveKernel(kernel), jobs: [...jobs.values()], hostEnds }, kinds(), kernel);
 }
 
 /** With `outlasts`, they may be read by another release, which needs each session as a script. */

@@ -12,7 +12,7 @@ import type { Executable, Launch, Routine, Task } from '../../kernel/process/tas
 import { type Kind, type Kinds, kind } from '../../kernel/state/graph.ts';
 import { type Class, check, type Fields, type Saved } from '../../kernel/state/saved.ts';
 import { CommandTask } from '../command-task.ts';
-import type { HostedSandbox } from '../hosted-sandbox.ts';
+import type { HostedSandbox, Installed } from '../hosted-sandbox.ts';
 import { RefusedTask } from '../plain-loader.ts';
 import { RemoteShellTask } from '../shell/remote-shell-task.ts';
 import { VisitingShell } from '../shell/visiting-shell.ts';
@@ -20,6 +20,8 @@ import { VisitingShell } from '../shell/visiting-shell.ts';
 /** A task gives itself to its process. One that cannot go on gives nothing, and the process is lost. */
 
 type Running = Task & { readonly process: Process };
+
+const buildsFor = ({ kernel }: Process): Installed['builds'] => (kernel.host as HostedSandbox).installed.builds;
 
 const executableIn = (saved: Saved): Executable =>
   saved.has('file') ? { file: saved.object('file', Inode) } : { program: saved.text('program') };
@@ -47,13 +49,13 @@ function* fetchProgram(saved: Saved, agent: Process): Routine<Launch | Errno> {
 const programKind = <T extends Running>(
   type: Class<T>,
   save: (task: T) => Fields,
-  isKnown: (saved: Saved) => boolean,
+  isKnown: (saved: Saved, builds: Installed['builds']) => boolean,
 ): Kind =>
   kind<T, Launch | Errno>({
     type,
     save: (task) => ({ process: task.process, pid: task.process.pid, ...task.process.executable, ...save(task) }),
     *fetch(saved, agent) {
-      return isKnown(saved) ? yield* fetchProgram(saved, agent) : ENOEXEC;
+      return isKnown(saved, buildsFor(agent)) ? yield* fetchProgram(saved, agent) : ENOEXEC;
     },
     make: (saved, _, launch) =>
       give(saved, (process) => {
@@ -62,12 +64,13 @@ const programKind = <T extends Running>(
       }),
   });
 
-export function taskKinds({ installed: { builds } }: HostedSandbox): Kinds {
+export function taskKinds(): Kinds {
   const ported = ({ process, state }: PortedGuest): Fields => ({
-    build: builds.get((process.executable as { program: ByteString }).program),
+    build: buildsFor(process).get((process.executable as { program: ByteString }).program),
     ...savePorted(state),
   });
-  const isBuilt = (saved: Saved): boolean => builds.get(saved.text('program')) === saved.text('build');
+  const isBuilt = (saved: Saved, builds: Installed['builds']): boolean =>
+    builds.get(saved.text('program')) === saved.text('build');
   return {
     ported: programKind(PortedGuest, ported, isBuilt),
     /** In a copy it is an ordinary process. */
@@ -77,7 +80,7 @@ export function taskKinds({ installed: { builds } }: HostedSandbox): Kinds {
     plain: programKind(
       PlainGuest,
       (guest) => ({ build: guest.program.build, ...guest.save() }),
-      (saved) => saved.has('build') && !builds.has(saved.text('program')),
+      (saved, builds) => saved.has('build') && !builds.has(saved.text('program')),
     ),
     refused: kind<RefusedTask, never>({
       type: RefusedTask,

@@ -1,10 +1,10 @@
 import { fromByteString, toByteString } from '../../base/bytes.ts';
 import { SIGWINCH } from '../../base/constants.ts';
-import type { Fields, Saved } from '../../kernel/state/saved.ts';
+import { check, type Fields, type Saved } from '../../kernel/state/saved.ts';
 import type { WindowSize } from '../../kernel/terminal/terminal.ts';
 import { OUTPUT_WINDOW, type OutputFd, STDOUT } from '../../protocol/slot.ts';
 import { HostedJob } from '../hosted-job.ts';
-import { ScreenTail } from './screen-tail.ts';
+import { MAX_TAIL_BYTES, ScreenTail } from './screen-tail.ts';
 
 /** An interactive shell's job. In a copy it has no terminal on the host, until one is attached. */
 export class HostedShell extends HostedJob {
@@ -17,7 +17,9 @@ export class HostedShell extends HostedJob {
 
   override revive(saved: Saved): void {
     super.revive(saved);
-    this.#tail = new ScreenTail(toByteString(saved.bytes('screen')), saved.flag('isCut'));
+    const screen = saved.bytes('screen');
+    check(screen.length <= MAX_TAIL_BYTES, "a shell's screen is too long");
+    this.#tail = new ScreenTail(toByteString(screen), saved.flag('isCut'));
   }
 
   override copied(): void {

@@ -1,6 +1,7 @@
 import { type ByteString, fromByteString, toByteString } from '../../base/bytes.ts';
 
 const KEPT_BYTES = 32 * 1024;
+export const MAX_TAIL_BYTES = 2 * KEPT_BYTES;
 
 // biome-ignore-start lint/suspicious/noControlCharactersInRegex: these are a terminal's escapes.
 /** What switches a mode of the terminal, such as the alternate screen or the keypad's. Group 1 names the mode. */
@@ -19,7 +20,7 @@ export class ScreenTail {
 
   add(source: Uint8Array, at: number, count: number): void {
     this.text += toByteString(source, at, at + count);
-    if (this.text.length < 2 * KEPT_BYTES) return;
+    if (this.text.length < MAX_TAIL_BYTES) return;
     const cut = this.text.indexOf('\n', this.text.length - KEPT_BYTES) + 1 || this.text.length - KEPT_BYTES;
     const modes = new Map<string | undefined, string>();
     for (const [sequence, mode] of this.text.slice(0, cut).matchAll(MODE)) modes.set(mode, sequence);
