@@ -14,7 +14,7 @@ export default defineConfig(({ mode }) => ({
   oxc: { target: 'es2022' },
   test: {
     include: mode === 'extras' ? ['test/extras/*.test.ts'] : ['test/**/*.test.ts', '!test/extras/**'],
-    globalSetup: 'test/support/install-oracle.ts',
+    globalSetup: ['test/support/install-oracle.ts', 'test/support/shared-engines.ts'],
     testTimeout: 120_000,
     hookTimeout: 300_000,
     server: { deps: { external: [/\/dist\//] } },

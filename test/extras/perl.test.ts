@@ -1,14 +1,14 @@
 import perl from '@hermitsh/perl';
 import { Sandbox } from 'hermitsh';
 import { expect, test } from 'vitest';
-import { expectSameAsLinux, onOurKernel, recordedCases } from '../support/oracle.ts';
+import { expectAsRecorded, expectSameAsLinux, recordedCases } from '../support/oracle.ts';
 
 const options = { programs: { perl } };
 const pl = String.raw;
 
-test.each(recordedCases('extras').filter(({ id }) => id.startsWith('perl')))('recorded: $id', async (recorded) => {
-  expect(await onOurKernel(recorded, options)).toEqual({ stdout: recorded.stdout, stderr: '', exitCode: 0 });
-});
+test.each(recordedCases('extras').filter(({ id }) => id.startsWith('perl')))('recorded: $id', (recorded) =>
+  expectAsRecorded(recorded, options),
+);
 
 const PROGRAMS = {
   numbers: pl`say for ~0, 1 << 62, -9223372036854775807 - 1, 2**64, 0.1 + 0.2, 1e21 / 3, 9**9**9, -7 % 3, int(-1e19), hex 'ffffffffff';

@@ -1,48 +1,53 @@
-/** Runs in every engine: one leg of a deterministic script's run, from its start or a live snapshot to its end or a stop. */
+/** Runs in every engine: one leg of a run, from its start or a live snapshot to its end or a stop. */
 import { Runtime, Sandbox } from 'hermitsh';
+import { STAND_STILL } from '../../src/base/stand-still.ts';
 
-/** Bytes travel between engines as JSON. */
+export interface Run {
+  script: string;
+  /** Without one, the sandbox is not deterministic. */
+  seed?: number;
+  /** Of `Sandbox.create`. */
+  options?: object;
+  /** Files, `lazyFiles` and `stdin` have one character a byte. */
+  files?: Record<string, string>;
+  lazyFiles?: Record<string, string>;
+  stdin?: string;
+  /** The other options of `exec`. */
+  call?: object;
+  /** In place of `exec`: the script is spawned, or there is an interactive shell. */
+  via?: 'spawn' | 'shell';
+  /** For those two: what is sent, in turn, once stdout has shown each text. A number is a signal. */
+  cues?: [shown: string, sent: string | number][];
+}
+
+/** What a leg passes to the next. Output has one character a byte. */
+export interface Baton {
+  stdout: string;
+  stderr: string;
+  cuesDone: number;
+  /** After a stop, in base64. */
+  snapshot?: string;
+  /** At the end: the exit code or the error's code, a hash of all the files, and the steps of this leg. */
+  ending?: number | string;
+  files?: string;
+  steps?: number;
+}
+
 function toText(bytes: Uint8Array) {
   let text = '';
-  for (let at = 0; at < bytes.length; at += 8192) text += String.fromCharCode(...bytes.subarray(at, at + 8192));
+  for (let at = 0; at < bytes.length; at += 8192)
+    text += String.fromCharCode.apply(null, bytes.subarray(at, at + 8192));
   return text;
 }
-const toBytes = (text: string) => Uint8Array.from(text, (character) => character.charCodeAt(0));
 
-/** A turn lasts 2 ms. So if each reading of the clock is this much later, it has one step or none. */
-const ONE_STEP_MS = 1.5;
-const NO_STEP_MS = 2.5;
-
-/**
- * A slot of its own on this thread, whose clock stands still until it has been read so many times. A deterministic
- * sandbox reads it before each step of a process, so that ends its turn at a chosen step. It gets no further turn.
- */
-function stoppableSlot() {
-  const [key] = Object.getOwnPropertySymbols(Runtime);
-  const { loop } = Runtime[key];
-  const slot = { steps: 0, stopAt: Infinity, stop() {}, isStopped: false, runtime: undefined };
-  let now = loop.preciseNow();
-  const preciseNow = () => {
-    const past = slot.steps++ - slot.stopAt;
-    if (past === 0) queueMicrotask(slot.stop);
-    if (past >= 0) now += slot.isStopped ? NO_STEP_MS : ONE_STEP_MS;
-    return now;
-  };
-  // Only a sandbox's turn comes with the time that the last one took.
-  const soon = (callback, keepAlive, workedMs) =>
-    loop.soon(() => (slot.isStopped && workedMs !== undefined) || callback(), keepAlive, workedMs);
-  class Stoppable extends Runtime {
-    static [key] = { ...Runtime[key], loop: { ...loop, preciseNow, soon } };
-  }
-  slot.runtime = new Stoppable({ workers: false, memoryBytes: Infinity });
-  return slot;
+function toBytes(text: string) {
+  const bytes = new Uint8Array(text.length);
+  for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
+  return bytes;
 }
 
-const slots = [];
-let workers: Runtime;
-
 /** Starts a session, a program in mid-conversation and a shell with a half-typed line. */
-export async function beginWork() {
+async function beginWork() {
   await using sandbox = await Sandbox.create({ programs: globalThis.edgePrograms });
   await (await sandbox.session('s')).exec(
     'cd /tmp; v=kept; f() { echo "$v $PWD"; }; sleep 999 & exec 3<>log; rm log; echo open >&3',
@@ -54,7 +59,7 @@ export async function beginWork() {
   return { pid: await awk.id(), snapshot: toText(await sandbox.snapshot({ live: true })) };
 }
 
-export async function finishWork({ pid, snapshot }) {
+async function finishWork({ pid, snapshot }) {
   await using sandbox = await Sandbox.create({ programs: globalThis.edgePrograms, snapshot: toBytes(snapshot) });
   const { stdout } = await (await sandbox.session('s')).exec('f; cat /dev/fd/3; kill $!; wait $!; echo $?');
   const awk = await sandbox.attach(pid);
@@ -73,88 +78,110 @@ function showing(text: string, start) {
   });
 }
 
-export async function close() {
-  await workers?.dispose();
-  workers = undefined;
-}
-
-async function collect(reading, output, name) {
-  for await (const bytes of (await reading).bytes()) output[name] += toText(bytes);
-}
-
-async function fromStart(sandbox, { script, stdin, user }, output) {
-  const result = await sandbox.exec(script, { stdin, user, encoding: 'bytes' }).catch((error) => {
-    if (error.code !== 'DISPOSED') throw error;
-    return error.result;
-  });
-  Object.assign(output, { stdout: toText(result.stdout), stderr: toText(result.stderr) });
-  return result.exitCode;
-}
-
 const FIRST_PID = 100;
 
-async function fromSnapshot(sandbox, output) {
-  const execution = await sandbox.attach(FIRST_PID);
-  const streams = ['stdout', 'stderr'].map((name) => collect(execution[name](), output, name));
-  const [{ exitCode }] = await Promise.all([execution.wait(), ...streams]);
-  return exitCode;
+async function viaExec(sandbox: Sandbox, { script, stdin, call }: Run, baton: Baton) {
+  const keep = ({ stdout, stderr }) => Object.assign(baton, { stdout: toText(stdout), stderr: toText(stderr) });
+  try {
+    const result = await sandbox.exec(script, { ...call, stdin: stdin && toBytes(stdin), encoding: 'bytes' });
+    keep(result);
+    return result.exitCode;
+  } catch (error) {
+    if (error.result) keep(error.result);
+    throw error;
+  }
 }
 
-/**
- * `place` is the number of a stoppable slot, or 'worker'. It gives what was printed, and `snapshot` if it was stopped
- * after `stopAt` steps. Otherwise it gives `exitCode`, `files` and how many `steps` it took.
- */
-export async function runLeg(run, place, from?: string | null, stopAt?: number | null) {
-  if (place === 'worker') workers ??= new Runtime({ slots: 1, memoryBytes: Infinity });
-  else slots[place] ??= stoppableSlot();
-  const slot = slots[place] ?? { runtime: workers };
+async function viaExecution(execution, baton: Baton, follow) {
+  const stdin = await execution.stdin();
+  const look = () => follow((sent) => (typeof sent === 'number' ? execution.kill(sent) : stdin.writeString(sent)));
+  const collect = async (name: 'stdout' | 'stderr') => {
+    const reader = (await execution[name]()).bytes().getReader();
+    for (let next = await reader.read(); !next.done; next = await reader.read()) {
+      baton[name] += toText(next.value);
+      look();
+    }
+  };
+  look();
+  const [streams, exit] = [[collect('stdout'), collect('stderr')], execution.wait()];
+  await Promise.allSettled([...streams, exit]);
+  await Promise.all(streams);
+  return (await exit).exitCode;
+}
+
+/** It ends with its last cue, since a copy in which the shell has exited would have none to attach. */
+function viaShell(sandbox: Sandbox, isResumed: boolean, baton: Baton, follow) {
+  // A shell that is attached shows its screen again.
+  baton.stdout = '';
+  return new Promise<number>((resolve, reject) => {
+    let look = () => {};
+    const onOutput = (text: string) => {
+      baton.stdout += text;
+      look();
+    };
+    sandbox[isResumed ? 'attachShell' : 'startShell']({ onOutput }).then(async (shell) => {
+      look = () => follow((keys) => (keys ? shell.write(keys) : resolve(0)));
+      look();
+      reject((await shell.closed).error ?? Object.assign(new Error('the shell has ended'), { code: 'DISPOSED' }));
+    }, reject);
+  });
+}
+
+let ownRuntime: Runtime | undefined;
+
+/** Stops after `stopAt` steps, unless it ends first. With `apart`, it has a slot that no other Runtime has. */
+async function runLeg(run: Run, apart: boolean, from?: Baton | null, stopAt?: number | null): Promise<Baton> {
+  if (apart) ownRuntime ??= new Runtime({ slots: 1, memoryBytes: Infinity });
+  const files = [
+    ...Object.entries(run.files ?? {}).map(([path, text]) => [path, toBytes(text)]),
+    ...Object.entries(run.lazyFiles ?? {}).map(([path, text]) => [path, async () => toBytes(text)]),
+  ];
   await using sandbox = await Sandbox.create({
     programs: globalThis.edgePrograms,
-    env: run.env,
-    ...(from ? {} : { files: run.files }),
+    files: Object.fromEntries(files),
     ...run.options,
-    ...(from && { snapshot: toBytes(from), files: undefined }),
-    runtime: slot.runtime,
-    deterministic: { seed: run.seed },
+    ...(from && { snapshot: toBytes(atob(from.snapshot)), files: undefined }),
+    runtime: apart ? ownRuntime : undefined,
+    deterministic: run.seed !== undefined && { seed: run.seed },
   });
-  const output = { stdout: '', stderr: '' };
-  let [isOver, isSaving, isClosed] = [false, false, false];
-  const stopped = new Promise<Uint8Array>((resolve) => {
-    // A sandbox that is settling takes no call, so it is held only once it has taken one.
-    const stop = async () => {
-      await sandbox.processes().catch(() => {});
-      if (isOver) return;
-      isSaving = true;
-      resolve(sandbox.snapshot({ live: true }));
-      // Saving takes turns. The first call is answered when that is done, and the others hold the sandbox until we can.
-      const saved = sandbox.processes();
-      for (let holds = 0; holds < 2; holds++) sandbox.checkpoint().catch(() => {});
-      await saved.catch(() => {});
-      slot.isStopped = !isClosed;
-    };
-    Object.assign(slot, { steps: 0, stopAt: stopAt ?? Infinity, stop });
-  });
-  try {
-    const ended = from ? fromSnapshot(sandbox, output) : fromStart(sandbox, run, output);
-    let exitCode: number | undefined;
-    const finished = ended.then((code) => {
-      exitCode = code;
-    });
-    await Promise.race([finished, stopped]);
-    const { steps } = slot;
-    isOver = true;
-    const snapshot = isSaving && toText(await stopped);
-    // Whatever it printed before the stop is on its way to a reader, and so is its end if it got there.
-    for (let turn = 0; isSaving && turn < 3; turn++) await new Promise((resolve) => setTimeout(resolve));
-    if (exitCode !== undefined) {
-      Object.assign(slot, { stopAt: Infinity, isStopped: false });
-      return { ...output, exitCode, steps, files: toText(await sandbox.snapshot()) };
+  const baton: Baton = { stdout: '', stderr: '', cuesDone: 0, ...from, snapshot: undefined };
+  let isStopped = false;
+  const follow = (send) => {
+    for (const [shown, sent] of run.cues?.slice(baton.cuesDone) ?? []) {
+      if (isStopped || !baton.stdout.includes(shown)) return;
+      baton.cuesDone++;
+      Promise.resolve(send(sent)).catch(() => {});
     }
-    await sandbox.dispose();
-    await finished.catch(() => {});
-    return { ...output, steps, snapshot };
-  } finally {
-    isClosed = true;
-    Object.assign(slot, { stopAt: Infinity, isStopped: false });
+  };
+  const work = async () => {
+    if (run.via === 'shell') return viaShell(sandbox, Boolean(from), baton, follow);
+    if (from) return viaExecution(await sandbox.attach(FIRST_PID), baton, follow);
+    if (run.via === 'spawn') return viaExecution(await sandbox.spawn('bash', ['-c', run.script]), baton, follow);
+    return viaExec(sandbox, run, baton);
+  };
+  const stopped = sandbox[STAND_STILL](stopAt ?? Infinity).then(() => (isStopped = true));
+  const ended = work().catch((error) => {
+    if (error.code === 'LIMIT' || (isStopped && error.code === 'DISPOSED')) return error.code;
+    throw error;
+  });
+  const ending = await Promise.race([ended, stopped]);
+  if (ending !== true) {
+    const steps = await sandbox[STAND_STILL](0);
+    const hash = await crypto.subtle.digest('SHA-256', await sandbox.snapshot());
+    return { ...baton, ending, steps, files: btoa(toText(new Uint8Array(hash))) };
   }
+  const snapshot = btoa(toText(await sandbox.snapshot({ live: true })));
+  // Its readers then get all that it has printed.
+  await sandbox.dispose();
+  const late = await ended;
+  // A signal can end it while it stands still.
+  return late === 'DISPOSED' ? { ...baton, snapshot } : { ...baton, ending: late };
+}
+
+export const CALLS = { runLeg, beginWork, finishWork };
+
+/** See shared-engines.ts. */
+export async function answer(url: string) {
+  const [name, ...args] = await (await fetch(url)).json();
+  await fetch(url, { method: 'POST', body: JSON.stringify(await CALLS[name](...args)) });
 }

@@ -1,18 +1,26 @@
-import { createHash } from 'node:crypto';
+/** Stops a run at seeded steps, and resumes it from bytes in another worker or engine. */
+import { crc32 } from 'node:zlib';
 import fc from 'fast-check';
-import { expect } from 'vitest';
+import type { SandboxOptions } from 'hermitsh';
+import { expect, inject } from 'vitest';
 import { fuzzSettings } from '../support/fuzz.ts';
-import { runLeg } from './legs.ts';
+import type { Script } from '../support/native.ts';
+import { type Baton, CALLS, type Run } from './legs.ts';
 
-/** Runs a leg somewhere, as `runLeg` does. */
-export type Place = (run, from?: string, stopAt?: number) => Promise<Awaited<ReturnType<typeof runLeg>>>;
+export const ENGINES = ['node', 'chromium', 'workerd'] as const;
+type EngineName = (typeof ENGINES)[number];
 
-export const inNode =
-  (place): Place =>
-  (run, from, stopAt) =>
-    runLeg(run, place, from, stopAt);
+export async function callIn(engine: EngineName, name: keyof typeof CALLS, ...args: unknown[]) {
+  if (engine === 'node') return CALLS[name](...args);
+  const response = await fetch(inject('sharedEngines') + engine, {
+    method: 'POST',
+    body: JSON.stringify([name, ...args]),
+  });
+  if (!response.ok) throw new Error(await response.text());
+  return response.json();
+}
 
-const HANG_MS = 60_000;
+const HANG_MS = 100_000;
 
 /** So that a hang is reported with its stops. */
 function inTime<T>(leg: Promise<T>) {
@@ -23,50 +31,58 @@ function inTime<T>(leg: Promise<T>) {
   return Promise.race([leg, late]).finally(() => clearTimeout(timer));
 }
 
-const outcomeOf = ({ stdout, stderr, exitCode, files }) => ({
-  stdout,
-  stderr,
-  exitCode,
-  files: createHash('sha256').update(files).digest('hex'),
-});
+export const outcomeOf = ({ stdout, stderr, ending, files }: Baton) => ({ stdout, stderr, ending, files });
 
-/**
- * Runs a script once whole. Then it runs it through `places`: each but the last stops it, at the fraction of the
- * remaining steps that `fractions` gives, and the next resumes it from bytes. Returns how often it was stopped.
- */
-export async function expectSameWhenStopped(run, fractions: number[], places: Place[]) {
-  const whole = await inTime(runLeg(run, 0));
-  const printed = { stdout: '', stderr: '' };
-  const stops = [];
-  let stepsLeft = whole.steps;
-  let leg: Awaited<ReturnType<Place>>;
-  for (const [at, place] of places.entries()) {
-    const stopAt = at + 1 < places.length ? Math.floor(fractions[at] * stepsLeft) : undefined;
-    leg = await inTime(place(run, leg?.snapshot, stopAt)).catch((cause) => {
-      throw new Error(
-        `${cause.message}\nwith seed ${run.seed}, after stops at [${stops}] of ${whole.steps}:\n${run.script}`,
-        { cause },
-      );
+/** Runs it in each engine of `route` in turn. Each but the last stops it when `stops` has that many steps behind it. */
+export async function relay(run: Run, route: readonly EngineName[], stops: readonly number[]) {
+  const story = `with seed ${run.seed} in [${route}], stopped at [${stops}]:\n${run.script}`;
+  let baton: Baton | undefined;
+  for (const [at, engine] of route.entries()) {
+    const stopAt = at < stops.length ? stops[at] - (stops[at - 1] ?? 0) : undefined;
+    // Node's legs take turns between two workers.
+    const leg = callIn(engine, 'runLeg', run, engine !== 'node' || at % 2 === 1, baton, stopAt);
+    baton = await inTime(leg).catch((cause) => {
+      throw new Error(`${cause.message}\nin leg ${at} ${story}`, { cause });
     });
-    printed.stdout += leg.stdout;
-    printed.stderr += leg.stderr;
-    if (!leg.snapshot) break;
-    stops.push(stopAt);
-    stepsLeft = Math.max(0, stepsLeft - stopAt);
+    if (!baton.snapshot) return { ...baton, story, stopCount: at };
   }
-  const story = `with seed ${run.seed} and stops at [${stops}] of ${whole.steps} steps:\n${run.script}`;
-  expect(outcomeOf({ ...leg, ...printed }), story).toEqual(outcomeOf(whole));
-  return stops.length;
 }
 
-/** What STOPS=1 adds to each comparison with Linux. What reaches the host's own functions or files cannot be copied. */
-export async function expectResumable({ script, files, stdin, env, user }, options = {}) {
-  if (options.commands || options.mounts || options.network || options.store) return;
-  const numbers = fc.sample(fc.noBias(fc.nat(799)), { seed: fuzzSettings(1).seed + script.length, numRuns: 4 });
-  const run = { script, files, stdin, env, user, options, seed: numbers.pop() % 4 };
-  await expectSameWhenStopped(
-    run,
-    numbers.map((number) => number / 1000),
-    [0, 1, 0, 1].map(inNode),
+/** Plans that depend on FUZZ_SEED and the script. A program package cannot travel to another engine. */
+export function plansFor({ script, options }: Run, count: number) {
+  const others = options?.programs ? fc.constant(['node']) : fc.shuffledSubarray(ENGINES.slice(1), { minLength: 2 });
+  const plan = others.chain((between) =>
+    fc.record({
+      seed: fc.nat(3),
+      route: fc.constant(['node', ...between, 'node'] as EngineName[]),
+      shares: fc.array(fc.nat(999), { minLength: between.length + 1, maxLength: between.length + 1 }),
+    }),
   );
+  return fc
+    .sample(fc.noBias(plan), { seed: (fuzzSettings(1).seed + crc32(script)) | 0, numRuns: count })
+    .map(({ shares, ...rest }) => ({
+      ...rest,
+      stopsIn: (steps: number) => shares.map((share) => Math.floor((share * steps) / 1000)).sort((a, b) => a - b),
+    }));
 }
+
+/** A deterministic run that is stopped ends with the same output and files as one that is not. */
+export async function expectSameWhenStopped(given: Run, count = 1) {
+  for (const { seed, route, stopsIn } of plansFor(given, count)) {
+    const run = { ...given, seed };
+    const whole = await relay(run, ['node'], []);
+    const stopped = await relay(run, route, stopsIn(whole.steps));
+    expect(outcomeOf(stopped), stopped.story).toEqual(outcomeOf(whole));
+    expect(stopped.stopCount, stopped.story).toBeGreaterThan(0);
+  }
+}
+
+const asByteText = (data: string | Uint8Array) => Buffer.from(data).toString('latin1');
+
+export const runOf = ({ script, files = {}, stdin, env, user }: Script, options: SandboxOptions = {}): Run => ({
+  script,
+  files: Object.fromEntries(Object.entries(files).map(([path, data]) => [path, asByteText(data)])),
+  stdin: stdin === undefined ? undefined : asByteText(stdin),
+  call: { user },
+  options: { env, ...options },
+});

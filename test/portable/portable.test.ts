@@ -1,10 +1,9 @@
-import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { ENGINES, type Engine, startEngine } from '../support/engines.ts';
 import { onLinux, recordedCases } from '../support/oracle.ts';
+import { AS_ON_LINUX, DETERMINISTIC, ENDLESS, ENDLESS_RECURSION, MANY_PROCESSES } from './scripts.ts';
 
 const CHECKS = new URL('checks.ts', import.meta.url);
-const DETERMINISTIC = readFileSync(new URL('deterministic.sh', import.meta.url), 'utf8');
 const WORKER_SETTINGS = {
   node: [true, false],
   chromium: [true, false],
@@ -42,19 +41,12 @@ describe.each([...ENGINES, 'webkit'] as const)('%s', (name) => {
       expect(await engine.call('run', { script, files, stdin })).toMatchObject({ stdout, exitCode });
     });
 
-    test.each([
-      `awk 'BEGIN{for(;;);}' & sleep .1; kill $!; wait $!; echo $?`,
-      'f() { (($1)) && f $(($1 - 1)) || echo bottom; }; f 200',
-      `seq 1000 ${'| cat '.repeat(50)}| sha256sum`,
-      'seq 300000 | sort -r | xz -1 | xz -d | tail -n 2',
-      'nonesuch; echo $?',
-    ])('as on Linux: %s', async (script) => {
+    test.each(AS_ON_LINUX)('as on Linux: %s', async (script) => {
       expect(await engine.call('run', { script })).toEqual(onLinux({ script }));
     });
 
     test('endless recursion ends one process with SIGSEGV', async () => {
-      const script = '(f() { f; }; f) 2>/dev/null; echo $?; echo whole | cat';
-      expect(await engine.call('run', { script })).toMatchObject({ stdout: '139\nwhole\n', exitCode: 0 });
+      expect(await engine.call('run', ENDLESS_RECURSION)).toMatchObject({ stdout: '139\nwhole\n', exitCode: 0 });
     });
 
     test("exec's options", async () => {
@@ -69,7 +61,7 @@ describe.each([...ENGINES, 'webkit'] as const)('%s', (name) => {
       });
     });
 
-    test.each(['while :; do :; done', `awk 'BEGIN{for(;;);}' | cat`, 'sleep 1000'])('%s times out', async (script) => {
+    test.each(ENDLESS)('%s times out', async (script) => {
       expect(await engine.call('timeOut', script)).toEqual(['TIMEOUT', 'kept\n']);
     });
 
@@ -87,10 +79,8 @@ describe.each([...ENGINES, 'webkit'] as const)('%s', (name) => {
     });
 
     test('500 processes of several programs live at once', async () => {
-      const script = `for i in {1..125}; do sleep 99 | grep x | sed p | awk 1 & done
-        sleep 0; set -- /proc/[0-9]*; echo $#; kill $(jobs -p); wait`;
-      const limits = { processes: 1024, memoryBytes: 512 << 20 };
-      expect(await engine.call('run', { script }, { limits })).toEqual({ stdout: '501\n', stderr: '', exitCode: 0 });
+      const { script, options } = MANY_PROCESSES;
+      expect(await engine.call('run', { script }, options)).toEqual({ stdout: '501\n', stderr: '', exitCode: 0 });
     });
 
     test('a spawned program converses, and is killed', async () => {

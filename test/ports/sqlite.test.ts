@@ -6,7 +6,7 @@ import sqlite from '@hermitsh/sqlite';
 import fc from 'fast-check';
 import { Sandbox } from 'hermitsh';
 import { afterAll, describe, expect, test } from 'vitest';
-import { expectSameAsLinux, failing, onOurKernel, recordedCases } from '../support/oracle.ts';
+import { expectAsRecorded, expectSameAsLinux, failing, recordedCases } from '../support/oracle.ts';
 
 const options = { programs: { sqlite } };
 const folder = mkdtempSync(join(tmpdir(), 'sqlite-'));
@@ -25,9 +25,9 @@ const CONNECTIONS = `
   }
   trap 'kill $(jobs -p)' EXIT`;
 
-test.each(recordedCases('languages').filter(({ id }) => id.startsWith('sqlite')))('recorded: $id', async (recorded) => {
-  expect(await onOurKernel(recorded, options)).toEqual({ stdout: recorded.stdout, stderr: '', exitCode: 0 });
-});
+test.each(recordedCases('languages').filter(({ id }) => id.startsWith('sqlite')))('recorded: $id', (recorded) =>
+  expectAsRecorded(recorded, options),
+);
 
 test.each([
   failing(

@@ -3,7 +3,7 @@ import sqlite from '@hermitsh/sqlite';
 import { Terminal } from '@xterm/headless';
 import { Sandbox, type SandboxOptions } from 'hermitsh';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { expectSameAsLinux, onOurKernel, recordedCases } from '../support/oracle.ts';
+import { expectAsRecorded, expectSameAsLinux, recordedCases } from '../support/oracle.ts';
 import { failureOf } from '../support/runtimes.ts';
 import { SCRIPTS } from './scripts.ts';
 import { runModule } from './suite.ts';
@@ -18,9 +18,9 @@ async function create(options: SandboxOptions = {}) {
 
 const run = (sandbox: Sandbox, source: string) => sandbox.exec('python3', { stdin: source, timeoutMs: 60_000 });
 
-test.each(recordedCases('languages').filter(({ id }) => id.startsWith('python')))('recorded: $id', async (recorded) => {
-  expect(await onOurKernel(recorded, { programs })).toEqual({ stdout: recorded.stdout, stderr: '', exitCode: 0 });
-});
+test.each(recordedCases('languages').filter(({ id }) => id.startsWith('python')))('recorded: $id', (recorded) =>
+  expectAsRecorded(recorded, { programs }),
+);
 
 test.each(Object.keys(SCRIPTS))('as native: %s', (name) => expectSameAsLinux(SCRIPTS[name], { programs }));
 

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { Sandbox, type SandboxOptions } from 'hermitsh';
 import { expect } from 'vitest';
+import { expectSameWhenStopped, runOf } from '../live/stopping.ts';
 import { onLinux, type Script } from './native.ts';
 import { slipsIn } from './slips.ts';
 
@@ -25,6 +26,7 @@ interface Compared extends Script {
 
 export const failing = (errors: RegExp, script: string): Compared => ({ script, errors });
 
+/** It also has to end alike whether or not it is stopped, and resumed elsewhere. */
 export async function expectSameAsLinux(given: string | Compared, options?: SandboxOptions) {
   const script = typeof given === 'string' ? { script: given } : given;
   const native = onLinux(script);
@@ -32,13 +34,18 @@ export async function expectSameAsLinux(given: string | Compared, options?: Sand
   if (slips.length > 0)
     throw new Error(`natively, the script does what it did not mean to; mend it, or give errors:\n${slips.join('\n')}`);
   expect(await onOurKernel(script, options), script.script).toEqual(native);
-  if (process.env.STOPS) await (await import('../live/stopping.ts')).expectResumable(script, options);
+  await expectSameWhenStopped(runOf(script, options));
 }
 
 export interface RecordedCase extends Script {
   id: string;
   stdout: string;
   exitCode: number;
+}
+
+export async function expectAsRecorded(recorded: RecordedCase, options: SandboxOptions) {
+  expect(await onOurKernel(recorded, options)).toEqual({ stdout: recorded.stdout, stderr: '', exitCode: 0 });
+  await expectSameWhenStopped(runOf(recorded, options));
 }
 
 /** Scripts with what native bash gave for them. */
