@@ -25,8 +25,8 @@ export interface Baton {
   stdout: string;
   stderr: string;
   cuesDone: number;
-  /** After a stop, in base64. */
-  snapshot?: string;
+  /** After a stop. */
+  snapshot?: Uint8Array;
   /** At the end: the exit code or the error's code, a hash of all the files, and the steps of this leg. */
   ending?: number | string;
   files?: string;
@@ -56,11 +56,11 @@ async function beginWork() {
   await (await awk.stdin()).writeString('40\n');
   await (await awk.stdout()).next();
   await showing('6 *', async (onOutput) => (await sandbox.startShell({ onOutput })).write('echo $((6 *'));
-  return { pid: await awk.id(), snapshot: toText(await sandbox.snapshot({ live: true })) };
+  return { pid: await awk.id(), snapshot: await sandbox.snapshot({ live: true }) };
 }
 
 async function finishWork({ pid, snapshot }) {
-  await using sandbox = await Sandbox.create({ programs: globalThis.edgePrograms, snapshot: toBytes(snapshot) });
+  await using sandbox = await Sandbox.create({ programs: globalThis.edgePrograms, snapshot });
   const { stdout } = await (await sandbox.session('s')).exec('f; cat /dev/fd/3; kill $!; wait $!; echo $?');
   const awk = await sandbox.attach(pid);
   await (await awk.stdin()).writeString('2\n');
@@ -140,7 +140,7 @@ async function runLeg(run: Run, apart: boolean, from?: Baton | null, stopAt?: nu
     programs: globalThis.edgePrograms,
     files: Object.fromEntries(files),
     ...run.options,
-    ...(from && { snapshot: toBytes(atob(from.snapshot)), files: undefined }),
+    ...(from && { snapshot: from.snapshot, files: undefined }),
     runtime: apart ? ownRuntime : undefined,
     deterministic: run.seed !== undefined && { seed: run.seed },
   });
@@ -170,7 +170,7 @@ async function runLeg(run: Run, apart: boolean, from?: Baton | null, stopAt?: nu
     const hash = await crypto.subtle.digest('SHA-256', await sandbox.snapshot());
     return { ...baton, ending, steps, files: btoa(toText(new Uint8Array(hash))) };
   }
-  const snapshot = btoa(toText(await sandbox.snapshot({ live: true })));
+  const snapshot = await sandbox.snapshot({ live: true });
   // Its readers then get all that it has printed.
   await sandbox.dispose();
   const late = await ended;
@@ -180,8 +180,22 @@ async function runLeg(run: Run, apart: boolean, from?: Baton | null, stopAt?: nu
 
 export const CALLS = { runLeg, beginWork, finishWork };
 
+/** A line of JSON, and then the bytes of the one snapshot that it may have. */
+export function pack(value: unknown) {
+  const bytes = [];
+  const json = JSON.stringify(value, (key, member) => (key === 'snapshot' && member ? bytes.push(member) : member));
+  return new Blob([json, '\n', ...bytes]);
+}
+
+export async function unpack(response: Response) {
+  const bytes = new Uint8Array(await response.arrayBuffer());
+  const end = bytes.indexOf(10);
+  const json = new TextDecoder().decode(bytes.subarray(0, end));
+  return JSON.parse(json, (key, member) => (key === 'snapshot' ? bytes.subarray(end + 1) : member));
+}
+
 /** See shared-engines.ts. */
 export async function answer(url: string) {
-  const [name, ...args] = await (await fetch(url)).json();
-  await fetch(url, { method: 'POST', body: JSON.stringify(await CALLS[name](...args)) });
+  const [name, ...args] = await unpack(await fetch(url));
+  await fetch(url, { method: 'POST', body: pack(await CALLS[name](...args)) });
 }

@@ -5,7 +5,7 @@ import type { SandboxOptions } from 'hermitsh';
 import { expect, inject } from 'vitest';
 import { fuzzSettings } from '../support/fuzz.ts';
 import type { Script } from '../support/native.ts';
-import { type Baton, CALLS, type Run } from './legs.ts';
+import { type Baton, CALLS, pack, type Run, unpack } from './legs.ts';
 
 export const ENGINES = ['node', 'chromium', 'workerd'] as const;
 type EngineName = (typeof ENGINES)[number];
@@ -14,10 +14,10 @@ export async function callIn(engine: EngineName, name: keyof typeof CALLS, ...ar
   if (engine === 'node') return CALLS[name](...args);
   const response = await fetch(inject('sharedEngines') + engine, {
     method: 'POST',
-    body: JSON.stringify([name, ...args]),
+    body: pack([name, ...args]),
   });
   if (!response.ok) throw new Error(await response.text());
-  return response.json();
+  return unpack(response);
 }
 
 const HANG_MS = 100_000;
