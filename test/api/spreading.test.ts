@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
 import { Runtime, type SandboxOptions } from '../../src/index.ts';
 import { SpreadTask } from '../../src/worker/remote/spread-task.ts';
+import { COPIES } from '../live/support.ts';
 import { FUZZ_TIMEOUT, fuzzSettings } from '../support/fuzz.ts';
 import { onLinux } from '../support/native.ts';
 import { workers } from '../support/visible-workers.ts';
@@ -128,6 +129,31 @@ test('a live fork has it, and the original goes on', async () => {
   expect((await copy.exec(finish)).stdout).toBe('1\n');
   expect((await sandbox.exec(`ls; ${finish}`)).stdout).toBe('1\n');
   expect(await execution.wait()).toMatchObject({ exitCode: 3 });
+});
+
+test.each(Object.entries(COPIES))('a %s has all that it has read and written in the other slot', async (_, copyOf) => {
+  const job = `seq 60000 | ${SLOW} | cat > out`;
+  const { stdout } = onLinux({ script: `${job}; md5sum < out` });
+  const { runtime, sandbox, away } = await open();
+  await sandbox.exec(`{ ${BALLAST}; ${job}; kill $ballast; touch done; } > /dev/null 2>&1 &`);
+  await poll(() => away().some(({ process }) => process.name === 'awk')).toBe(true);
+  const copy = await copyOf(sandbox, (options) => runtime.create(options));
+  const finish = 'until [ -e done ]; do sleep 0.05; done; md5sum < out';
+  for (const each of new Set([copy, sandbox])) expect((await each.exec(finish)).stdout).toBe(stdout);
+});
+
+test('a restore ends one that began later, and frees the slot', async () => {
+  const { runtime, sandbox, spread, starts } = await open();
+  const before = await sandbox.checkpoint();
+  const { execution } = await spread(SPIN);
+  const ended = expect(execution.wait()).rejects.toMatchObject({ code: 'ABORTED' });
+  await sandbox.restore(before);
+  await ended;
+  expect(await sandbox.processes()).toEqual([]);
+  starts.mockClear();
+  await sandbox.spawn('bash', ['-c', `${SPIN} & ${SPIN}`]);
+  await poll(() => starts.mock.calls.length).toBeGreaterThan(0);
+  expect(runtime.status().slots).toHaveLength(2);
 });
 
 test('losing the other slot is losing a worker', async () => {

@@ -33,6 +33,14 @@ static void shared(void) {
   unlink("file"), pwrite(fd, "u", 1, 0), SHOW(whole[0]);
 }
 
+/* Only its mapping keeps the file open, and it is stopped while others write. */
+static void stopped(void) {
+  int fd = open("file", O_RDONLY);
+  volatile char *mapped = mmap(0, 3, PROT_READ, MAP_SHARED, fd, 0);
+  close(fd), raise(SIGSTOP);
+  printf("%c%c%c\n", mapped[0], mapped[1], mapped[2]);
+}
+
 /* In units of 16 MiB, which hide what a program needs for itself. */
 static long peak_of(int who) {
   struct rusage usage;
@@ -96,6 +104,7 @@ static void mathematics(void) {
 int main(int count, char **arguments) {
 #define PART(name) if (!strcmp(arguments[1], #name)) return name(), 0
   PART(shared);
+  PART(stopped);
   PART(peaks);
   PART(mathematics);
   return 2;

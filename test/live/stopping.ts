@@ -48,9 +48,10 @@ export async function relay(run: Run, route: readonly EngineName[], stops: reado
   }
 }
 
-/** Plans that depend on FUZZ_SEED and the script. A program package cannot travel to another engine. */
+/** Plans that depend on FUZZ_SEED and the script. Only options that are plain data can travel to another engine. */
 export function plansFor({ script, options }: Run, count: number) {
-  const others = options?.programs ? fc.constant(['node']) : fc.shuffledSubarray(ENGINES.slice(1), { minLength: 2 });
+  const travels = !['programs', 'mounts', 'commands'].some((name) => options?.[name]);
+  const others = travels ? fc.shuffledSubarray(ENGINES.slice(1), { minLength: 2 }) : fc.constant(['node']);
   const plan = others.chain((between) =>
     fc.record({
       seed: fc.nat(3),

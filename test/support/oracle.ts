@@ -34,6 +34,8 @@ export async function expectSameAsLinux(given: string | Compared, options?: Sand
   if (slips.length > 0)
     throw new Error(`natively, the script does what it did not mean to; mend it, or give errors:\n${slips.join('\n')}`);
   expect(await onOurKernel(script, options), script.script).toEqual(native);
+  // A second run would find what the first has left on the host.
+  if (Object.values(options?.mounts ?? {}).some(({ writable }) => writable)) return;
   await expectSameWhenStopped(runOf(script, options));
 }
 
