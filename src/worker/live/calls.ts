@@ -33,7 +33,7 @@ const servesHost = ({ remoteTasks, sockets, unfetched, waitsForHost, jobs }: Hos
   waitsForHost ||
   [...jobs.values()].some((job) => job instanceof HostedSession && job.holdsScriptBack);
 
-interface SavedMoment {
+export interface SavedMoment {
   readonly carried: Carried;
   readonly patches: Uint8Array;
   readonly files?: Volume;
