@@ -35,27 +35,28 @@ describe('the source archive', () => {
     symlinkSync(join(ROOT, 'node_modules'), join(unpacked, 'node_modules'));
   });
 
-  test('has, whole, the very revision of each source that a package names', () => {
-    const found = {};
+  test('has, whole, the very revision of each source that a package names', async () => {
+    const versions: string[] = [];
     for (const name of filesIn(join(unpacked, 'debian')).filter((path) => path.endsWith('.dsc'))) {
       const path = join(unpacked, 'debian', name);
       const text = readFileSync(path, 'utf8');
       const field = (key: string) => new RegExp(`^${key}: (.*)`, 'm').exec(text)?.[1] as string;
-      found[field('Source')] = field('Version');
+      versions.push(`${field('Source')} ${field('Version')}`);
       for (const [, expected, file] of text.matchAll(/^ (\w{64}) \d+ (\S+)$/gm))
         expect(sum(join(dirname(path), file)), file).toBe(expected);
     }
-    for (const folder of readdirSync(join(unpacked, 'installed'))) {
-      const [name, version] = folder.split('_');
-      expect(filesIn(join(unpacked, 'installed', folder)).join('\n'), folder).toMatch(/\.(rs|py|whl)$/m);
-      found[name] = version;
+    // Crates and Python's libraries are source, in Debian's binary packages.
+    for (const name of filesIn(join(unpacked, 'debian')).filter((path) => path.endsWith('.deb'))) {
+      const query = ['-W', '--showformat=${source:Package} ${source:Version}', name];
+      const [source, version] = (await run(join(unpacked, 'debian'), 'dpkg-deb', ...query)).split(' ');
+      versions.push(`${source} ${version}`);
     }
     const read = (path: string) => JSON.parse(readFileSync(join(ROOT, path), 'utf8'));
     const optional = readdirSync(join(ROOT, 'packages'))
       .filter((name) => !EXTRAS.includes(name))
       .map((name) => read(`packages/${name}/dist/port.json`));
     for (const { sources } of [...read('dist/programs/manifest.json'), ...optional])
-      expect(found).toMatchObject(sources);
+      expect(versions).toEqual(expect.arrayContaining(Object.entries(sources).map((pair) => pair.join(' '))));
   });
 
   test("holds nothing built, and the notice's command builds the same programs from it", {
