@@ -135,19 +135,10 @@ function catalogueOf(ports: readonly PortManifest[]): Catalogue {
   return Object.fromEntries(ports.map((port: PortManifest) => [port.name, commandsOf(port)]));
 }
 
-/** These two could only fail, and would add 0.3 MB to every site. */
-function withoutSeLinux(port: PortManifest): PortManifest {
-  const programs = Object.entries(port.programs).filter(([path]): boolean => !/\/(ch|run)con$/.test(path));
-  return { ...port, programs: Object.fromEntries(programs) };
-}
-
 function writeCore(name: string, engine: string, ports: readonly PortManifest[], linkage: Linkage): void {
   // Without the descriptions of terminals, bash would edit a long line as on a teletype.
   const terminfo = ports.filter((port: PortManifest): boolean => port.name === 'ncurses');
-  const own = [
-    ...ports.filter(inCore).map(withoutSeLinux),
-    ...terminfo.map((port: PortManifest) => ({ ...port, programs: {} })),
-  ];
+  const own = [...ports.filter(inCore), ...terminfo.map((port: PortManifest) => ({ ...port, programs: {} }))];
   writeFileSync(`dist/core-${name}`, linkedCore(engine, own, linkage, catalogueOf(ports)));
 }
 

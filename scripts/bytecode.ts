@@ -2,10 +2,10 @@ import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { engineName } from '../src/platform/node-engine-name.ts';
 
-/** Added to what starts the worker: when its sandbox closes, it writes all that V8 has compiled of `script`. */
+/** Added to what starts the worker: when its sandbox closes, it writes all that V8 has compiled of `script`, deflated. */
 const REPORT = `require('node:worker_threads').parentPort.on('message', ([kind]) => {
   if (kind !== 'close') return;
-  require('node:fs').writeFileSync(process.argv.at(-1), script.createCachedData());
+  require('node:fs').writeFileSync(process.argv.at(-1), require('node:zlib').deflateRawSync(script.createCachedData()));
   process.exit();
 });`;
 

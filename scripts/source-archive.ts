@@ -9,6 +9,8 @@ import { filesOfSource } from '../wasm/driver/sources.ts';
 const TOP = 'hermitsh-sources';
 export const SOURCE_ARCHIVE = `${TOP}.tar`;
 
+export const REPEATABLE_TAR = ['--sort=name', '--mtime=2020-01-01Z', '--owner=0', '--group=0', '--numeric-owner'];
+
 const ROOT = join(import.meta.dirname, '..');
 /** All that the packages and the playground are built from. Listed, so that nothing private in a checkout is published. */
 const OURS = /^(src|wasm|packages|scripts|playground|docs|LICENSE|(NOTICE|README)\.md|(package|tsconfig).*\.json)$/;
@@ -30,7 +32,7 @@ export async function writeSourceArchive(folder: string, sources: readonly Sourc
       const { archive: name, seen, directory } = LOCKED[source.debian] as LockedRevision;
       for (const path of paths) add(path, join('debian', name, seen, directory, basename(path)));
     }
-    const flags = ['--dereference', '--sort=name', '--mtime=2020-01-01Z', '--owner=0', '--group=0', '--numeric-owner'];
+    const flags = ['--dereference', ...REPEATABLE_TAR];
     execFileSync('tar', [...flags, ...BUILT.map((name: string): string => `--exclude=${name}`), '-cf', archive, TOP], {
       cwd: staging,
     });

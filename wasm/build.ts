@@ -6,10 +6,11 @@ import type { Stage } from './driver/cache.ts';
 import { librariesOf } from './driver/compile.ts';
 import { installPackages } from './driver/debian.ts';
 import { reportFailure } from './driver/log.ts';
-import { libcNotices, packaged } from './driver/package.ts';
+import { libcNotices, type PackageOptions, packaged } from './driver/package.ts';
 import type { Recipe } from './driver/recipe.ts';
 import { allSources, loadRecipe, RECIPE_NAMES } from './driver/recipes.ts';
-import { shareLicence } from './driver/shared-licence.ts';
+import { shareLicences } from './driver/shared-licence.ts';
+import { shrunk } from './driver/shrink.ts';
 import { substitutionNotice } from './driver/sources.ts';
 import { TOOLCHAIN_PACKAGES, WASM } from './driver/toolchain.ts';
 
@@ -23,7 +24,7 @@ async function install(name: string, built: Stage): Promise<void> {
   rmSync(folder, { recursive: true, force: true });
   cpSync(built.path, folder, { recursive: true });
   // The libc's notices also go into the other packages.
-  if (!existsSync(ownPackage) && name !== 'libc') shareLicence(name, folder);
+  if (!existsSync(ownPackage) && name !== 'libc') shareLicences(name, folder);
 }
 
 /** Lists all that is in the output, so building one keeps the others. */
@@ -39,6 +40,12 @@ function shipsSomething(recipe: Recipe): boolean {
   return Boolean(recipe.programs ?? recipe.files ?? recipe.sideModules ?? recipe.trees);
 }
 
+function finished(recipe: Recipe, options: PackageOptions): Stage {
+  const built = packaged(recipe, options);
+  const isLeft = options.keepNames || recipe.optional || recipe.everyday || !recipe.programs;
+  return isLeft ? built : shrunk(recipe, built);
+}
+
 async function main(): Promise<void> {
   const { values, positionals } = parseArgs({ allowPositionals: true, options: { names: { type: 'boolean' } } });
   const named = positionals.length > 0;
@@ -47,7 +54,7 @@ async function main(): Promise<void> {
   const stages = new Map(
     recipes.map((recipe: Recipe): [string, Stage] => [
       recipe.name,
-      packaged(recipe, { keepNames: values.names ?? false }),
+      finished(recipe, { keepNames: values.names ?? false }),
     ]),
   ).set('libc', libcNotices);
 

@@ -18,12 +18,12 @@ const inlineSlots = new WeakMap<EventLoop, Promise<Slot>>();
 
 /** The same messages, passed on the caller's thread. Each arrives as a microtask, so that neither side is re-entered. */
 function connectInline(
-  { loop, createHash, feignsWorkers, startWorker }: Platform,
+  { loop, createHash, inflate, feignsWorkers, startWorker }: Platform,
   receive: (message: unknown) => void,
   lost: (reason: string) => void,
 ): WorkerHandle {
   const slot =
-    inlineSlots.get(loop) ?? import('../worker/slot.ts').then(({ Slot }) => new Slot(loop, false, createHash));
+    inlineSlots.get(loop) ?? import('../worker/slot.ts').then(({ Slot }) => new Slot(loop, false, createHash, inflate));
   inlineSlots.set(loop, slot);
   let feigned: WorkerHandle | undefined;
   // A service worker has the module only if a bundler has put it in its script.

@@ -1,6 +1,7 @@
 import { performance } from 'node:perf_hooks';
 import { clearTimeout, setImmediate, setTimeout } from 'node:timers';
 import { type MessagePort, parentPort } from 'node:worker_threads';
+import type { Inflate } from '../abi/ported/packed-data.ts';
 import type { CreateHash } from '../kernel/files/digest.ts';
 import { connectLingering } from './node-lingering.ts';
 import type { EventLoop, Listen } from './types.ts';
@@ -31,5 +32,8 @@ export const createHash: CreateHash = (algorithm) => {
     return undefined;
   }
 };
+
+export const inflate: Inflate = (packed) =>
+  process.getBuiltinModule('node:zlib').inflateRawSync(packed, { chunkSize: 4 * packed.length + 64 });
 
 export const listen: Listen = (receive) => connectLingering(parentPort as MessagePort, receive);

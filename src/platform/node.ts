@@ -3,13 +3,14 @@ import { availableParallelism } from 'node:os';
 import { fetchTraits } from './node-fetch.ts';
 import { readUrl } from './node-files.ts';
 import { connectLingering } from './node-lingering.ts';
-import { createHash, loop } from './node-thread.ts';
+import { createHash, inflate, loop } from './node-thread.ts';
 import { newWorker } from './node-worker.ts';
 import { type Platform, RETAINED_BYTES, ROOMY_LIMITS, type WorkerHandle } from './types.ts';
 
 export const platform: Platform = {
   loop,
   createHash,
+  inflate,
   cores: availableParallelism(),
   packages,
   defaultLimits: ROOMY_LIMITS,

@@ -1,4 +1,5 @@
 import type { PoolBudget } from '../abi/instance-pool.ts';
+import type { Inflate } from '../abi/ported/packed-data.ts';
 import type { CreateHash } from '../kernel/files/digest.ts';
 import type { KernelLimits } from '../kernel/limits.ts';
 import type { PortManifest } from '../programs/manifest.ts';
@@ -83,6 +84,7 @@ export interface Platform {
   readonly fetchTraits: FetchTraits;
   readonly loop: EventLoop;
   readonly createHash?: CreateHash;
+  readonly inflate?: Inflate;
   readonly cores: number;
   /** The programs that every sandbox has. */
   readonly packages: readonly ProgramPackage[];

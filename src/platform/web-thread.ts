@@ -1,3 +1,4 @@
+import type { Inflate } from '../abi/ported/packed-data.ts';
 import type { CreateHash } from '../kernel/files/digest.ts';
 import type { EventLoop, Listen } from './types.ts';
 
@@ -25,6 +26,9 @@ export const loop: EventLoop = {
 
 /** Web Crypto hashes only whole messages, and answers later. */
 export const createHash: CreateHash | undefined = undefined;
+
+/** DecompressionStream answers later too. */
+export const inflate: Inflate | undefined = undefined;
 
 export const listen: Listen = (receive) => {
   addEventListener('message', ({ data }: MessageEvent) => receive(data));

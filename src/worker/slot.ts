@@ -1,6 +1,7 @@
 import { InstancePool } from '../abi/instance-pool.ts';
 import { portedImports } from '../abi/ported/imports.ts';
 import { PortedModule } from '../abi/ported/instance.ts';
+import type { Inflate } from '../abi/ported/packed-data.ts';
 import { KEPT_TOOLSETS } from '../base/constants.ts';
 import { Recent } from '../base/recent.ts';
 import { type FlatJournal, restoreJournal } from '../fs/formats/flat-journal.ts';
@@ -71,6 +72,7 @@ export class Slot {
     /** On the caller's thread, work that nobody waits for must not keep Node running. */
     readonly inWorker: boolean,
     readonly createHash?: CreateHash,
+    readonly inflate?: Inflate,
   ) {}
 
   /** `post` leads back to whoever sent the order. */
@@ -153,7 +155,7 @@ export class Slot {
 
   /** Keeps a compiled program, and lets go of those that no toolset names any more. */
   addModule(key: string, module: WebAssembly.Module): PortedModule {
-    const program = this.modules.get(key) ?? new PortedModule(key, module);
+    const program = this.modules.get(key) ?? new PortedModule(key, module, this.inflate);
     const toolsets = new Set(this.#toolsets.entries.values());
     for (const { installed } of this.sandboxes.values()) toolsets.add(installed);
     const named = new Set([...toolsets].flatMap(({ moduleKeys }) => [...moduleKeys.values()]));

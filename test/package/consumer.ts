@@ -62,7 +62,7 @@ export async function pack(folder: string) {
   let name = '';
   // Test files run side by side, and the types must not be packed while they are written.
   await withLock(`pack-${digest(ROOT)}`, async () => {
-    await run(ROOT, 'npm', 'run', '-s', 'build:types');
+    await run(ROOT, 'npm', 'run', '-s', 'build:tarball');
     name = await run(ROOT, 'npm', 'pack', '--ignore-scripts', '--silent', '--pack-destination', folder);
   });
   return join(folder, name.trim());

@@ -45,11 +45,12 @@ describe('the tarball', () => {
     expect(readdirSync(join(installed, 'dist/programs')).join()).not.toMatch(/python|sqlite|node/);
   });
 
-  test('carries the licences, the exact sources and our changes to them', () => {
+  test('carries the licences, the exact sources and our changes to them', async () => {
+    const ours = await here('tar', '-tf', join(installed, 'dist/build-sources.tar.xz'));
     for (const { name, sources } of JSON.parse(read('dist/programs/manifest.json'))) {
       expect(read(`dist/programs/${name}/COPYRIGHT`), name).toMatch(/copyright|licen[cs]e/i);
       expect(Object.keys(sources), name).not.toEqual([]);
-      expect(read(`wasm/ports/${name}/recipe.ts`)).toContain(name);
+      expect(ours).toContain(`wasm/ports/${name}/recipe.ts`);
     }
     expect(read('dist/programs/bash/COPYRIGHT')).toContain('GNU GENERAL PUBLIC LICENSE');
     expect(read('dist/programs/libc/COPYRIGHT')).toContain('GNU LESSER GENERAL PUBLIC LICENSE');

@@ -91,6 +91,13 @@ export async function withDependencies(names: readonly string[], archives: Archi
   return (await askAboutBinaries(command, archives, log)).match(/(?<=' )[^_]+/g) ?? [];
 }
 
+/** Puts the files of a binary package for this machine's architecture in a folder, without installing it. */
+export async function unpackTool(name: string, folder: string, log: Log): Promise<void> {
+  const options = await listsOf('deb', DEFAULT_SUITE, machineArchives(), log);
+  await log.run(['apt-get', ...options, ...RETRIES, 'download', name], folder, process.env);
+  await log.shell(['dpkg-deb -x *.deb .; rm *.deb'], folder);
+}
+
 /** A source package's paragraph lists its files, and a binary one's names just one. */
 function revisionIn(paragraph: string): Revision {
   const field = (name: string): string => new RegExp(`^${name}:(.*(\n .*)*)`, 'm').exec(paragraph)?.[1]?.trim() ?? '';

@@ -70,6 +70,9 @@ export interface Recipe {
   /** Functions of a trained program that must not grow. Node 20 compiles one badly once it is very large. */
   readonly keptSmall?: readonly string[];
 
+  /** Nearly every sandbox runs it, so it is not shrunk, as the rest of the core package is. */
+  readonly everyday?: boolean;
+
   /** Makes it a library: the folders that hold its headers and its archives. */
   readonly provides?: { readonly headers: readonly string[]; readonly archives: readonly string[] };
   /** Sandbox path to built executable. */

@@ -1,14 +1,32 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 
-/** Every sandbox has this port, so it goes wherever another does. */
-const KEEPER = 'bash';
-const GPL_3 = /^[ \t]*GNU GENERAL PUBLIC LICENSE\s+Version 3, 29 June 2007.*?why-not-lgpl\.html>\.$/gms;
+/** Each keeper is in every sandbox, so it goes wherever another port does. */
+const SHARED = [
+  {
+    keeper: 'bash',
+    title: 'General Public License, version 3',
+    text: /^[ \t]*GNU GENERAL PUBLIC LICENSE\s+Version 3, 29 June 2007.*?why-not-lgpl\.html>\.$/ms,
+  },
+  {
+    keeper: 'libc',
+    title: 'General Public License, version 2',
+    text: /^[ \t]*GNU GENERAL PUBLIC LICENSE\s+Version 2, June 1991.*?instead of this License\.$/ms,
+  },
+  {
+    keeper: 'libc',
+    title: 'Lesser General Public License, version 2.1',
+    text: /^[ \t]*GNU LESSER GENERAL PUBLIC LICENSE\s+Version 2\.1, February 1999.*?all there is to it!$/ms,
+  },
+];
 
-/** In a port of the core package, refers to the one copy of the GPL. A copy for each would add most of a megabyte. */
-export function shareLicence(name: string, folder: string): void {
-  if (name === KEEPER) return;
+/** In a port of the core package, refers to the one copy of each of GNU's licences. A copy for each would add a megabyte. */
+export function shareLicences(name: string, folder: string): void {
   const path = join(folder, 'COPYRIGHT');
-  const pointer = `The GNU General Public License, version 3, whose text is in ${KEEPER}/COPYRIGHT.`;
-  writeFileSync(path, readFileSync(path, 'utf8').replace(GPL_3, pointer));
+  let files = readFileSync(path, 'utf8').split(/^(?===== )/m);
+  for (const { keeper, title, text } of SHARED) {
+    const pointer = `The GNU ${title}, whose text is in ${keeper}/COPYRIGHT.`;
+    if (keeper !== name) files = files.map((file: string): string => file.replace(text, pointer));
+  }
+  writeFileSync(path, files.join(''));
 }

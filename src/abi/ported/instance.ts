@@ -8,6 +8,7 @@ import {
 } from '../../instrument/contract.ts';
 import { check, type Saved } from '../../kernel/state/saved.ts';
 import { GuestMemory, PAGE_BYTES } from '../guest-memory.ts';
+import { type Inflate, packedDataOf } from './packed-data.ts';
 
 /** Addresses stay positive as signed numbers. */
 const MAX_HEAP_END = 2 ** 31 - PAGE_BYTES;
@@ -18,10 +19,13 @@ export class PortedModule {
   /** Both are read from the first instance. */
   layout!: Layout;
   initialData: Uint8Array | undefined;
+  /** The engine leaves the data out of a new instance. */
+  isPacked = false;
 
   constructor(
     readonly name: string,
     readonly module: WebAssembly.Module,
+    readonly inflate?: Inflate,
   ) {}
 }
 
@@ -58,8 +62,12 @@ export class PortedInstance {
       program.layout = Object.fromEntries(
         LAYOUT_FIELDS.map((name) => [name, (exports[name] as WebAssembly.Global).value]),
       ) as Layout;
-      program.initialData = this.memory.bytes.slice(program.layout.stackEnd, program.layout.dataEnd);
-    }
+      const { stackEnd, dataEnd } = program.layout;
+      const unpacked = packedDataOf(program.module, program.inflate);
+      if (unpacked) this.memory.bytes.set(unpacked, dataEnd - unpacked.length);
+      program.isPacked = unpacked !== undefined;
+      program.initialData = this.memory.bytes.slice(stackEnd, dataEnd);
+    } else if (program.isPacked) this.memory.bytes.set(program.initialData, program.layout.stackEnd);
     this.layout = program.layout;
     this.heapEnd = this.#highestHeapEnd = this.layout.heapStart;
     this.#resetMarks();

@@ -43,6 +43,7 @@ export default {
   stackBytes: 5 << 20,
   framesShare: 1 / 2,
   looseFunctionPointers: true,
+  everyday: true,
   twinned: ['read_builtin', 'execute_function'],
   training: [['bash', '-c', readFileSync(join(import.meta.dirname, 'training.sh'), 'utf8')]],
   // Every sandbox fetches it first.

@@ -1,5 +1,5 @@
 import { besideRecipe } from '../../driver/own-files.ts';
-import { fromFolder, INCLUDED_REGEX, inBin, MAKE_GENERATED, type Recipe } from '../../driver/recipe.ts';
+import { INCLUDED_REGEX, inBin, MAKE_GENERATED, type Recipe } from '../../driver/recipe.ts';
 
 const COMMANDS = `[ arch b2sum base32 base64 basename basenc cat chgrp chmod chown cksum comm cp csplit cut date dd df dir
   dircolors dirname du echo env expand expr factor false fmt fold groups head hostid id install join link ln logname ls
@@ -8,8 +8,11 @@ const COMMANDS = `[ arch b2sum base32 base64 basename basenc cat chgrp chmod cho
   sum sync tac tail tee test timeout touch tr true truncate tsort tty uname unexpand uniq unlink users vdir wc who
   whoami yes`;
 
-/** Left out of the single binary, as few scripts use them. */
-const SEPARATE = 'chcon chroot runcon stdbuf';
+/** `configure` leaves these out of the single binary, where they take far less room than as programs of their own. */
+const ADDED = 'chcon chroot runcon stdbuf';
+const ADD = `sed -i 's|^single_binary_progs =|& ${ADDED}|
+  s|^single_binary_deps =|& ${ADDED.replace(/\w+/g, 'src/libsinglebin_$&.a')}|' Makefile`;
+const ALL = `${COMMANDS} ${ADDED}`;
 
 export default {
   name: 'coreutils',
@@ -44,14 +47,16 @@ export default {
   ownFiles: [besideRecipe('coreutils', ['af_alg.c'])],
   build: [
     'mv af_alg.c lib',
+    ADD,
     MAKE_GENERATED,
-    `make src/coreutils ${SEPARATE.replace(/\w+/g, 'src/$&')}`,
+    'make src/coreutils',
     'echo "stdbuf looks for this file. Its work is done by the libc." >libstdbuf.so',
   ],
-  programs: { ...inBin(COMMANDS, 'src/coreutils'), ...fromFolder('src', SEPARATE) },
+  everyday: true,
+  programs: inBin(ALL, 'src/coreutils'),
   selectors: Object.assign(
     {},
-    ...COMMANDS.split(/\s+/).map((name: string): object =>
+    ...ALL.split(/\s+/).map((name: string): object =>
       inBin(name, `--coreutils-prog-shebang=${name.replace('install', 'ginstall')}`),
     ),
   ),
