@@ -47,14 +47,20 @@ function finished(recipe: Recipe, options: PackageOptions): Stage {
 }
 
 async function main(): Promise<void> {
-  const { values, positionals } = parseArgs({ allowPositionals: true, options: { names: { type: 'boolean' } } });
+  const flag = { type: 'boolean' } as const;
+  const { values, positionals } = parseArgs({ allowPositionals: true, options: { names: flag, quick: flag } });
+  const options = { keepNames: values.names ?? false };
+  // A quick build takes what is finished already, and otherwise does without the last stage and the deferred recipes.
+  const isHurried = (recipe: Recipe): boolean => Boolean(values.quick) && !existsSync(finished(recipe, options).path);
   const named = positionals.length > 0;
   const loaded = await Promise.all((named ? positionals : RECIPE_NAMES).map(loadRecipe));
-  const recipes = loaded.filter((recipe: Recipe): boolean => named || (!recipe.optional && shipsSomething(recipe)));
+  const wanted = loaded.filter((recipe: Recipe): boolean => named || (!recipe.optional && shipsSomething(recipe)));
+  const deferred = wanted.filter((recipe: Recipe): boolean => Boolean(recipe.deferred) && isHurried(recipe));
+  const recipes = wanted.filter((recipe: Recipe): boolean => !deferred.includes(recipe));
   const stages = new Map(
     recipes.map((recipe: Recipe): [string, Stage] => [
       recipe.name,
-      finished(recipe, { keepNames: values.names ?? false }),
+      (isHurried(recipe) ? packaged : finished)(recipe, options),
     ]),
   ).set('libc', libcNotices);
 
@@ -69,8 +75,14 @@ async function main(): Promise<void> {
   const failures = new Set(
     outcomes.flatMap((outcome) => (outcome.status === 'rejected' ? [outcome.reason.message] : [])),
   );
+  // What an earlier build left of these may not suit this kernel.
+  for (const { name } of deferred) rmSync(join(OUTPUT, name), { recursive: true, force: true });
   if (existsSync(OUTPUT)) writeManifest();
   for (const notice of (await allSources()).map(substitutionNotice)) if (notice) console.error(notice);
+  if (deferred.length > 0)
+    console.error(
+      `Not built yet: ${deferred.map(({ name }: Recipe): string => name).join(', ')}. To add them, run: npm run build`,
+    );
   if (failures.size > 0) throw new Error([...failures].join('\n\n'));
 }
 

@@ -22,6 +22,8 @@ export interface Recipe {
   readonly source: Source;
   /** Built only when named on the command line. */
   readonly optional?: boolean;
+  /** Slow to build and seldom needed at first, so `npm start` leaves it to `npm run build`. */
+  readonly deferred?: boolean;
   /** Debian packages that the build runs, beyond the toolchain. */
   readonly tools?: readonly string[];
   /** Debian's binary packages whose code it is built from, such as crates. They are locked, and unpacked in $PACKAGES/NAME. */

@@ -4,6 +4,7 @@ import coreutils from '../coreutils/recipe.ts';
 export default {
   name: 'dash',
   source: { debian: 'dash', version: '0.5.12' },
+  deferred: true,
   answersFrom: coreutils,
   // As Debian's.
   configure: ['--disable-fnmatch', '--disable-lineno', '--disable-glob'],

@@ -7,6 +7,7 @@ import mpfr from '../mpfr/recipe.ts';
 export default {
   name: 'gawk-bignum',
   source: gawk.source,
+  deferred: true,
   libraries: [gawk, mpfr],
   cflags: [...gawk.cflags, '-Oz', '-DHAVE_MPFR'],
   build: [

@@ -8,6 +8,7 @@ const LEVELS = { bytecount: 3, memchr: 3, clap: 'z', 'regex-syntax': 'z', textwr
 export default {
   name: 'ripgrep',
   source: { debian: 'rust-ripgrep', version: '13.0.0' },
+  deferred: true,
   libraries: [rust, pcre2],
   packages: crates('bstr clap-2 grep ignore num-cpus serde-derive serde-json termcolor walkdir'),
   prepare: [

@@ -8,6 +8,7 @@ const FOUND = 'DECL_BASENAME STDLIB_H STRING_H SYS_STAT_H UNISTD_H'.replace(/\w+
 export default {
   name: 'strings',
   source: { debian: 'binutils', version: VERSION },
+  deferred: true,
   prepare: [keepOnly(`binutils/strings.c include/*.h ${LIBIBERTY}`)],
   patches: ['0001-do-without-bfd.patch'],
   ownFiles: [besideRecipe('strings', ['without-bfd.h'])],

@@ -7,6 +7,7 @@ const DISABLE = 'shared-libutil hardening pie log-server log-client openssl zlib
 export default {
   name: 'sudo',
   source: { debian: 'sudo', version: '1.9.13p3' },
+  deferred: true,
   answersFrom: coreutils,
   configure: [
     ...WITHOUT.split(' ').map((name: string): string => `--without-${name}`),

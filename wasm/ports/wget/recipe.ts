@@ -6,6 +6,7 @@ import zlib from '../zlib/recipe.ts';
 export default {
   name: 'wget',
   source: { debian: 'wget', version: '1.21.3' },
+  deferred: true,
   answersFrom: coreutils,
   libraries: [zlib],
   configure: [
