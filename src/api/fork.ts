@@ -108,6 +108,5 @@ async function changeFiles(
   const time = timestampAt(deterministic ? deterministic.epoch + (link.residence.carried?.elapsed ?? 0) : Date.now());
   await inSlices(link.pool.platform.loop, addInitialFiles(volume, time, sources, cwd, files));
   await mounts?.adopt(volume, time);
-  const journal = volume.takeJournal();
-  if (journal) await link.addFiles(journal);
+  if (volume.hasChanges) await link.addFiles(volume.lastJournals());
 }

@@ -106,13 +106,13 @@ export class Changes {
     this.#keep = Math.min(this.#keep, size);
   }
 
-  /** Adds copies of the bytes to `contents`. */
+  /** Adds the bytes to `contents`, without copying them. */
   describe(inode: Inode, contents: Uint8Array[]): InodeRecord {
     const { data, entries, bases } = inode;
     const extents: number[] = [];
     for (const [index, from] of this.#written ?? []) {
       const piece = data?.piece(index, from);
-      if (piece) addPiece([piece[0], piece[1].slice()], extents, contents);
+      if (piece) addPiece(piece, extents, contents);
     }
     return recordOf(
       inode,

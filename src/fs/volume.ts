@@ -13,16 +13,13 @@ import {
   putEntry,
   type Usage,
 } from './journal.ts';
+import { BYTES_PER_RECORD, inParts, JOURNAL_BYTES, type JournalParts } from './journal-parts.ts';
 import type { Base } from './mounted.ts';
 
 export const ROOT_INO = 2;
 /** Lower numbers belong to the system image. */
 export const FIRST_USER_INO = 2 ** 24;
 const MAX_SHARED_LAYERS = 6;
-/** A journal of this weight takes some milliseconds to make, send or apply. */
-const JOURNAL_BYTES = 8 * 1024 * 1024;
-const BYTES_PER_RECORD = 4096;
-const CHUNKS_PER_PART = JOURNAL_BYTES / CHUNK_BYTES;
 /** The owner of inodes that only mirror the host's. */
 const CACHE = {};
 
@@ -289,8 +286,9 @@ export class Volume {
   /** What has changed since the last call, if anything has. */
   takeJournal(): Journal | undefined {
     if (!this.#changes || !this.hasChanges) return undefined;
-    const contents: Uint8Array[] = [];
-    const changed = [...this.#changes].map(([ino, changes]) => changes.describe(this.get(ino), contents));
+    const views: Uint8Array[] = [];
+    const changed = [...this.#changes].map(([ino, changes]) => changes.describe(this.get(ino), views));
+    const contents = views.map((bytes) => bytes.slice());
     const journal = { removed: this.#removed, changed, contents, nextIno: this.#nextIno };
     this.#changes = new Map();
     this.#removed = [];
@@ -298,38 +296,18 @@ export class Volume {
     return journal;
   }
 
-  /**
-   * The journals that take a new volume to this one's state as of the first. Returns the last, so that the caller knows
-   * it from the others.
-   */
-  *wholeJournals(withOrphans = false): Generator<Journal, Journal, void> {
+  /** As `takeJournal`, for a volume that will not change again. */
+  lastJournals(): JournalParts {
+    const rest = { removed: this.#removed, nextIno: this.#nextIno };
+    return inParts(this.#changes ?? [], ([ino, changes], contents) => changes.describe(this.get(ino), contents), rest);
+  }
+
+  /** The journals that take a new volume to this one's state as of the first. */
+  *wholeJournals(withOrphans = false): JournalParts {
     const copy = withOrphans ? this.forkWithOrphans() : this.fork();
-    const blank = (): Journal & { changed: InodeRecord[]; contents: Uint8Array[] } => ({
-      removed: [],
-      changed: [],
-      contents: [],
-      nextIno: copy.#nextIno,
-    });
-    let journal = blank();
-    let weight = 0;
-    for (const inode of copy.inodes()) {
-      const contents: Uint8Array[] = [];
-      const record = describeWhole(inode, this.system.get(inode.ino), contents);
-      // A large file goes in parts, each of which keeps what came before.
-      for (let at = 0; at === 0 || at < contents.length; at += CHUNKS_PER_PART) {
-        if (weight > JOURNAL_BYTES) {
-          yield journal;
-          journal = blank();
-          weight = 0;
-        }
-        const part = contents.slice(at, at + CHUNKS_PER_PART);
-        const extents = record.extents.slice(2 * at, 2 * (at + CHUNKS_PER_PART));
-        journal.changed.push(part.length < contents.length ? { ...record, extents, keep: at && record.size } : record);
-        journal.contents.push(...part);
-        weight += part.reduce((sum, { length }) => sum + length, BYTES_PER_RECORD);
-      }
-    }
-    return journal;
+    const describe = (inode: Inode, contents: Uint8Array[]): InodeRecord =>
+      describeWhole(inode, this.system.get(inode.ino), contents);
+    return yield* inParts(copy.inodes(), describe, { removed: [], nextIno: copy.#nextIno });
   }
 
   /** All that differ from the system image's. */

@@ -1,7 +1,9 @@
 import { PID_MAX } from '../base/constants.ts';
 import { disposedError, restoredError, SandboxError } from '../base/errors.ts';
-import { flattenJournal, restoreJournal } from '../fs/formats/flat-journal.ts';
+import { nextTask } from '../base/slices.ts';
+import { restoreJournal } from '../fs/formats/flat-journal.ts';
 import type { Journal } from '../fs/journal.ts';
+import type { JournalParts } from '../fs/journal-parts.ts';
 import type { Volume } from '../fs/volume.ts';
 import type { MountAnswers } from '../kernel/mounts/messages.ts';
 import type { Programs } from '../programs/packages.ts';
@@ -10,6 +12,7 @@ import { TRANSFER_FROM_BYTES } from '../protocol/slot.ts';
 import type { ArgumentsOf, ResultOf, SlotCall } from '../worker/calls.ts';
 import { answerAsk } from './asks.ts';
 import { type JobListener, JobTable } from './job-table.ts';
+import { journalMessage } from './journal-message.ts';
 import type { Line } from './line.ts';
 import type { Moment } from './moments.ts';
 import { Residence } from './residence.ts';
@@ -71,9 +74,15 @@ export class SandboxLink implements Tenant {
   }
 
   /** Makes the changes that a copy from `copyFiles` has recorded. No process may have run since. */
-  async addFiles(journal: Journal): Promise<void> {
-    this.residence.files?.apply(journal);
-    await this.request('addFiles', [flattenJournal(journal)]);
+  async addFiles(journals: JournalParts): Promise<void> {
+    for (let isLast = false; !isLast; ) {
+      const { value, done = false } = journals.next();
+      this.residence.files?.apply(value);
+      const [files, transfer] = journalMessage(value, this.pool.inWorkers);
+      await this.request('addFiles', [files], transfer);
+      isLast = done;
+      if (!isLast) await nextTask(this.pool.platform.loop);
+    }
   }
 
   /** No call is under way but for its jobs, and nothing is being saved. */

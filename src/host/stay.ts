@@ -1,7 +1,7 @@
 import { nextTask } from '../base/slices.ts';
-import { flattenJournal } from '../fs/formats/flat-journal.ts';
 import type { Journal } from '../fs/journal.ts';
 import type { Opening, Order } from '../protocol/slot.ts';
+import { journalMessage } from './journal-message.ts';
 import type { SlotHandle, Tenant } from './slot-handle.ts';
 
 let lastPlacement = 0;
@@ -33,14 +33,14 @@ export class Stay {
   /** A number is the key of files that the slot has kept. */
   open(opening: Omit<Opening, 'files' | 'allowance'>, source: number | Iterator<Journal, Journal>): void {
     const { slot, placement } = this;
-    const post = (files: Opening['files']): void =>
-      slot.post(['open', placement, { ...opening, files, allowance: slot.allowance }]);
+    const post = (files: Opening['files'], transfer?: Transferable[]): void =>
+      slot.post(['open', placement, { ...opening, files, allowance: slot.allowance }], transfer);
     if (typeof source === 'number') {
       post(source);
       return;
     }
     const first = source.next();
-    post(flattenJournal(first.value));
+    post(...journalMessage(first.value, slot.inWorker));
     if (!first.done) void this.#sendRest(source);
   }
 
@@ -76,7 +76,8 @@ export class Stay {
       await nextTask(slot.platform.loop);
       if (this.#isOver) return;
       const { value, done = false } = journals.next();
-      slot.post(['call', placement, 0, 'addFiles', [flattenJournal(value)]]);
+      const [files, transfer] = journalMessage(value, slot.inWorker);
+      slot.post(['call', placement, 0, 'addFiles', [files]], transfer);
       isLast = done;
     }
     this.#backlog = undefined;
