@@ -33,6 +33,13 @@ async function writeToProgram(sandbox: Sandbox): Promise<void> {
   await Promise.all([input.write(BYTES), input.close(), execution.wait()]);
 }
 
+async function diffLargeFile(sandbox: Sandbox): Promise<void> {
+  await sandbox.exec(`${repeated('é text', '20M')} > f`);
+  const since = await sandbox.checkpoint();
+  await sandbox.exec('echo more >> f');
+  await sandbox.diff({ since });
+}
+
 async function paste(sandbox: Sandbox): Promise<void> {
   const shell = await sandbox.startShell();
   shell.write('exec wc -c\r');
@@ -81,6 +88,7 @@ const JOBS: Readonly<Record<string, Job>> = {
   'fs: writeFile of 64 MB of hex': { run: ({ fs }) => fs.writeFile('f', DIGITS, 'hex') },
   'fs: writeFile of 64 MB of base64': { run: ({ fs }) => fs.writeFile('f', DIGITS, 'base64') },
   'fs: a fork with a file of 300 MB': { run: (sandbox) => sandbox.fork({ files: { f: BYTES } }) },
+  'fs: diff of a file of 20 MB': { run: diffLargeFile },
   'fs: copyFile of 200 MB': { before: BIG_FILE, run: ({ fs }) => fs.copyFile('f', 'g') },
   'folder: ls of 120,000 files': script('ls d | wc -l', BIG_FOLDER),
   'folder: readdir of 120,000 files': { before: BIG_FOLDER, run: ({ fs }) => fs.readdir('d', { withFileTypes: true }) },

@@ -73,6 +73,17 @@ export function* decodeInSteps(pieces: Iterable<Uint8Array>, decode = decodeText
   return text;
 }
 
+const strictUtf8 = new TextDecoder('utf-8', { ignoreBOM: true, fatal: true });
+
+/** Nothing, if the text would not give the same bytes back. */
+export function* textIfExact(bytes: Uint8Array): Steps<string | undefined> {
+  try {
+    return yield* decodeInSteps(utf8PiecesOf(bytes), (piece) => strictUtf8.decode(piece));
+  } catch {
+    return undefined;
+  }
+}
+
 export function* encodeInSteps(text: string): Steps<Uint8Array> {
   const parts: Uint8Array[] = [];
   for (let at = 0, end = 0; at < text.length; at = end) {

@@ -1,5 +1,7 @@
 import { byteStringToText } from '../base/bytes.ts';
+import { isLong, ownInSteps } from '../base/data.ts';
 import { disposedError, invalid, limitMessage, SandboxError } from '../base/errors.ts';
+import { inSlices } from '../base/slices.ts';
 import { layOver } from '../fs/image/lay-over.ts';
 import type { Volume } from '../fs/volume.ts';
 import type { Limits } from '../platform/types.ts';
@@ -69,7 +71,10 @@ export async function resumeProcesses(
   patches: Uint8Array | undefined,
   how: Resuming,
 ): Promise<Resumed> {
-  const outcome = await link.request('resume', [patches, how, link.reserveJobNumbers()]);
+  const { inWorkers, platform } = link.pool;
+  // A message would copy them in one step.
+  const own = patches && inWorkers && isLong(patches) ? await inSlices(platform.loop, ownInSteps(patches)) : undefined;
+  const outcome = await link.request('resume', [own ?? patches, how, link.reserveJobNumbers()], own && [own.buffer]);
   if ('refusal' in outcome) throw resumeError(outcome, link.settings.limits);
   return outcome;
 }

@@ -1,6 +1,8 @@
 import { createHash } from 'node:crypto';
+import { Worker } from 'node:worker_threads';
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { Sandbox } from 'hermitsh';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { decodeText } from '../../src/base/bytes.ts';
 import { escapeStripper, stripEscapes } from '../../src/base/escapes.ts';
 import { STEP_BYTES, UTF8_STEP_BYTES, utf8PiecesOf } from '../../src/base/slices.ts';
@@ -12,6 +14,8 @@ import { inBothModes } from '../support/runtimes.ts';
 // Long work is done in steps, which must not show in its results. bench/stalls.ts measures the steps.
 
 const digest = (data: string | Uint8Array) => createHash('sha256').update(data).digest('hex');
+
+const SURVEY = 'cat kept large d/* | cksum; df --output=used,iused .';
 
 test('text is stripped alike, wherever it is cut', () => {
   const token = fc.constantFrom(
@@ -73,7 +77,46 @@ test.each([
   'x=$(seq 100000); for i in {1..30}; do a[i]=$i$x; done; (printf %s "${a[@]}" | cksum; a=); printf %s "${a[@]}" | cksum',
 ])('a long transfer or a large fork is whole: %s', (script) => expectSameAsLinux(script));
 
+test('a worker is sent the bytes of a large file once, however it comes into a sandbox', async () => {
+  const bytes = Buffer.alloc(40 << 20, 'seven b');
+  const buffersIn = (value: unknown): ArrayBufferLike[] =>
+    ArrayBuffer.isView(value)
+      ? [value.buffer]
+      : Object.values(typeof value === 'object' ? (value ?? {}) : {}).flatMap(buffersIn);
+  let sent = 0;
+  const { postMessage } = Worker.prototype;
+  const spy = vi.spyOn(Worker.prototype, 'postMessage').mockImplementation(function (this: Worker, ...args) {
+    for (const buffer of new Set(buffersIn(args[0]))) sent += buffer.byteLength;
+    postMessage.apply(this, args);
+  });
+  onTestFinished(() => spy.mockRestore());
+  const expectSentOnce = async (make: () => Promise<Sandbox>) => {
+    sent = 0;
+    const sandbox = await make();
+    onTestFinished(() => sandbox.dispose());
+    expect(digest(await sandbox.fs.readFile('f'))).toBe(digest(bytes));
+    expect(sent / bytes.length).toBeCloseTo(1, 1);
+    return sandbox;
+  };
+  const snapshot = await (await expectSentOnce(() => Sandbox.create({ files: { f: bytes } }))).snapshot();
+  await expectSentOnce(() => Sandbox.create({ snapshot }));
+  await using parent = await Sandbox.create({ files: { f: 'old' } });
+  await expectSentOnce(() => parent.fork({ files: { f: bytes } }));
+});
+
 inBothModes((create) => {
+  test("a fork's many files replace the parent's, in its slot and in the host's copy", async () => {
+    const names = Array.from({ length: 5000 }, (_, n) => `d/${n}`);
+    const filesWith = (text: string) => Object.fromEntries(names.map((name) => [name, `${text} ${name}`]));
+    const large = Buffer.alloc(20 << 20, 'large');
+    const parent = await create({ files: { ...filesWith('old'), kept: 'kept', large: 'small' } });
+    await using fork = await parent.fork({ files: { large, ...filesWith('new') } });
+    const expected = await (await create({ files: { ...filesWith('new'), kept: 'kept', large } })).exec(SURVEY);
+    expect(await fork.exec(SURVEY)).toEqual(expected);
+    expect(await (await create({ snapshot: await fork.snapshot() })).exec(SURVEY)).toEqual(expected);
+    expect(await parent.fs.readFile('d/4999', 'utf8')).toBe('old d/4999');
+  });
+
   test('long output and large files arrive whole', async () => {
     const sandbox = await create();
     const { stdout } = await sandbox.exec("yes $'\\e[1;31m€\\e]8;;url\\e\\\\x' | head -n 500000 | tee f");

@@ -19,7 +19,6 @@ const latin1: Codec = {
   decode: byPieces(toByteString),
   encode: (text) => inPieces('latin1', text, /[^\0-\xff]/, fromByteString),
 };
-const strictUtf8 = new TextDecoder('utf-8', { ignoreBOM: true, fatal: true });
 
 function* inPieces(
   encoding: string,
@@ -80,15 +79,6 @@ const CODECS = {
 } satisfies Record<string, Codec>;
 
 export type Encoding = keyof typeof CODECS;
-
-/** Nothing, if the text would not give the same bytes back. */
-export function* textIfExact(bytes: Uint8Array): Steps<string | undefined> {
-  try {
-    return yield* decodeInSteps(utf8PiecesOf(bytes), (piece) => strictUtf8.decode(piece));
-  } catch {
-    return undefined;
-  }
-}
 
 export function codecFor(encoding: Encoding): Codec {
   if (Object.hasOwn(CODECS, encoding)) return CODECS[encoding];

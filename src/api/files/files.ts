@@ -5,14 +5,14 @@ import { O_APPEND, O_CREAT, O_EXCL, O_RDWR, O_TRUNC, O_WRONLY } from '../../base
 import { type Data, isLong, ownInSteps } from '../../base/data.ts';
 import { describeErrno } from '../../base/errno.ts';
 import { invalid, SandboxError } from '../../base/errors.ts';
-import { atOnce, inSlices, mapInSteps, type Steps } from '../../base/slices.ts';
+import { atOnce, inSlices, mapInSteps, type Steps, textIfExact } from '../../base/slices.ts';
 import { USERS } from '../../fs/credentials.ts';
 import { type Timestamp, timestampAt } from '../../fs/inode.ts';
 import type { Routine } from '../../kernel/process/task.ts';
 import type { FileOperation } from '../../worker/file-calls.ts';
 import type { FileFailure, FileOperations, Listed } from '../../worker/file-operations.ts';
 import type { Context } from '../context.ts';
-import { codecFor, type Encoding, textIfExact } from './encodings.ts';
+import { codecFor, type Encoding } from './encodings.ts';
 import { fileOptions } from './file-options.ts';
 import { Dirent, Stats } from './file-types.ts';
 import { asTree, keyFor, type Tree } from './tree.ts';

@@ -1,11 +1,10 @@
 import { type ByteString, byteStringToText, fromByteString } from '../../base/bytes.ts';
 import * as is from '../../base/checks.ts';
 import { sha256 } from '../../base/digest.ts';
-import type { Steps } from '../../base/slices.ts';
+import { type Steps, textIfExact } from '../../base/slices.ts';
 import { ROOT_ID, USER_ID } from '../../fs/credentials.ts';
 import { PERMISSION_BITS, S_IFCHR, S_IFDIR, S_IFIFO, S_IFLNK, S_IFMT, S_IFREG, S_IFSOCK } from '../../fs/inode.ts';
 import type { Member } from '../../worker/file-operations.ts';
-import { textIfExact } from './encodings.ts';
 
 /** What is usual is left out: the mode 644, or 755 for a folder, and the sandbox's user as owner and group. */
 export interface TreeEntry {

@@ -1,7 +1,9 @@
 import { type ByteString, concatBytes, fromByteString } from '../../base/bytes.ts';
 import { SandboxError } from '../../base/errors.ts';
+import { concatInSteps, inSlices, type Steps, textIfExact } from '../../base/slices.ts';
 import { S_IFLNK, S_IFMT } from '../../fs/inode.ts';
 import { type Base, nameOf } from '../../fs/mounted.ts';
+import type { EventLoop } from '../../platform/types.ts';
 import { conflictError } from './apply.ts';
 import type { Comparison, Difference, Shown } from './differences.ts';
 import { type HostRoot, isFolder } from './host-root.ts';
@@ -28,16 +30,6 @@ export interface Side {
 const FILES_PER_CHUNK = 128;
 const BYTES_PER_CHUNK = 64 * 1024;
 
-const utf8 = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
-
-function textOf(bytes: Uint8Array): string | undefined {
-  try {
-    return utf8.decode(bytes);
-  } catch {
-    return undefined;
-  }
-}
-
 const quoted = (path: ByteString): string =>
   `"${path.replace(/[^ !#-[\]-~]/g, (character) => `\\${character.charCodeAt(0).toString(8).padStart(3, '0')}`)}"`;
 
@@ -55,9 +47,19 @@ export function originalOf(root: HostRoot, path: ByteString, base: Base | undefi
   return bytes && { mode: Number.parseInt(base?.stamp as string, 10), bytes };
 }
 
+/** The patch is a string, so text in another encoding must go as binary. */
+function* attributesFor(files: readonly [ByteString, Side][]): Steps<ByteString> {
+  let lines = '';
+  for (const [name, { bytes }] of files)
+    if ((yield* textIfExact(bytes)) === undefined) lines += `${quoted(`/${name.replace(/[*?[\\]/g, '\\$&')}`)} -diff\n`;
+  return lines;
+}
+
 /** Has git itself make a patch, so that its quoting, modes and binary hunks are those that `git apply` expects. */
 export class GitPatch {
   readonly #sides: Record<'old' | 'new', [ByteString, Side][]> = { old: [], new: [] };
+
+  constructor(readonly loop: EventLoop) {}
 
   /** `name` is the difference's in the patch. */
   async add(comparison: Comparison, difference: Difference, name: ByteString): Promise<void> {
@@ -70,7 +72,7 @@ export class GitPatch {
       if (!shown || isFolder(shown)) return undefined;
       const parts = [fromByteString(shown.target)];
       if (!shown.target) for await (const bytes of comparison.contentsOf(shown)) parts.push(bytes);
-      return { mode: shown.mode, bytes: concatBytes(parts) };
+      return { mode: shown.mode, bytes: await inSlices(this.loop, concatInSteps(parts)) };
     };
     let old: Side | undefined;
     if (isConflict && !isFolder(theirs)) {
@@ -91,23 +93,24 @@ export class GitPatch {
     const sides = this.#sides;
     const all = [...sides.old, ...sides.new];
     if (all.length === 0) return '';
-    // The patch is a string, so text in another encoding must go as binary.
-    const binary = all.filter(([, { bytes }]) => textOf(bytes) === undefined);
-    const attributes = binary.map(([name]) => `${quoted(`/${name.replace(/[*?[\\]/g, '\\$&')}`)} -diff\n`).join('');
+    const attributes = await inSlices(this.loop, attributesFor(all));
     async function* stream(): AsyncIterable<Uint8Array> {
       for (const [branch, files] of Object.entries(sides)) {
         yield fromByteString(`commit refs/heads/${branch}\ncommitter <> 0 +0000\ndata 0\n`);
         let parts: Uint8Array[] = [];
         for (const [name, { mode, bytes }] of files) {
-          parts.push(fromByteString(`M ${gitMode(mode)} inline ${quoted(name)}\ndata ${bytes.length}\n`), bytes);
-          if (parts.length < FILES_PER_CHUNK && bytes.length < BYTES_PER_CHUNK) continue;
+          parts.push(fromByteString(`M ${gitMode(mode)} inline ${quoted(name)}\ndata ${bytes.length}\n`));
+          const isLarge = bytes.length >= BYTES_PER_CHUNK;
+          if (!isLarge && parts.push(bytes) < FILES_PER_CHUNK) continue;
           yield concatBytes(parts);
           parts = [];
+          if (isLarge) yield bytes;
         }
         yield concatBytes([...parts, fromByteString('\n')]);
       }
     }
-    const patch = textOf(await runGit(SCRIPT, stream(), { 'info/attributes': fromByteString(attributes) }));
+    const output = await runGit(SCRIPT, stream(), { 'info/attributes': fromByteString(attributes) });
+    const patch = await inSlices(this.loop, textIfExact(output));
     if (patch === undefined)
       throw new SandboxError('INVALID_ARGUMENT', 'a patch cannot hold a link whose target is not UTF-8');
     return patch;

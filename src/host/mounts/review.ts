@@ -68,7 +68,7 @@ export class Review {
     if (path === undefined && scopes.length > 1)
       throw invalid('diff needs the option path, since there are several mounts');
     const top = path ?? scopes[0]?.at;
-    const patch = new GitPatch();
+    const patch = new GitPatch(this.link.pool.platform.loop);
     for (const scope of scopes) {
       const { mount, at } = scope;
       if (mount.writer?.log.list().some(([changed]) => isChosen(scope, changed)))

@@ -56,7 +56,7 @@ export class Since {
     if (path === undefined && mounts.length > 1)
       throw invalid('diff needs the option path, since there are several mounts');
     const top = path ?? mounts[0] ?? cwd;
-    const patch = new GitPatch();
+    const patch = new GitPatch(this.#survey.loop);
     for (const change of await this.#survey.changes(top, true)) {
       const name = nameInPatch(change.path, top);
       if (isPatchable(name)) patch.put(name, await this.#oldSide(change), await sideOf(after, change.after));

@@ -1,6 +1,7 @@
-import { type ByteString, byteStringToText, concatBytes, fromByteString } from '../../base/bytes.ts';
+import { type ByteString, byteStringToText, fromByteString } from '../../base/bytes.ts';
 import { describeErrno, isErrno } from '../../base/errno.ts';
 import { messageOf, SandboxError } from '../../base/errors.ts';
+import { concatInSteps, inSlices, STEP_BYTES, type Steps } from '../../base/slices.ts';
 import { FileData } from '../../fs/file-data.ts';
 import { type LoadedEntry, SystemImage } from '../../fs/image/system-image.ts';
 import type { Inode, Source } from '../../fs/inode.ts';
@@ -15,6 +16,12 @@ export interface Item extends Shown {
   /** For whatever is in a mount: that, and the host's path at its name, if one shows through its folder. */
   readonly comparison?: Comparison;
   readonly hostPath?: ByteString;
+}
+
+function* bytesInSteps(data: FileData): Steps<Uint8Array> {
+  const bytes = new Uint8Array(data.size);
+  for (let at = 0; at < bytes.length; at += data.read(at, bytes, at, STEP_BYTES)) yield;
+  return bytes;
 }
 
 /** Loads lazy files for the host alone, so that looking at them changes nothing in the sandbox. */
@@ -92,14 +99,15 @@ export class Tree {
   async bytesOf(item: Item): Promise<Uint8Array> {
     const { comparison, inode, from = '', target } = item;
     if (target) return fromByteString(target);
-    if (!comparison || item.hostBytes === 0) return (await this.dataOf(inode)).toBytes();
+    const { loop } = this.lazy.link.pool.platform;
+    if (!comparison || item.hostBytes === 0) return inSlices(loop, bytesInSteps(await this.dataOf(inode)));
     const parts: Uint8Array[] = [];
     await comparison.mount.root
       .exclusively(async () => {
         for await (const bytes of comparison.contentsOf(item)) parts.push(bytes);
       })
       .catch(comparison.naming(from));
-    return concatBytes(parts);
+    return inSlices(loop, concatInSteps(parts));
   }
 
   /** What of a file's contents is not on the host. */
