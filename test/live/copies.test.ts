@@ -204,6 +204,15 @@ inBothModes((create) => {
       });
   });
 
+  test("a snapshot that has a writable mount's files says how to take one that can be mounted", async () => {
+    const options = { mounts: { '/m': { fs, root: folder({ file: 'host\n' }), writable: true } } };
+    const snapshot = await (await create(options)).snapshot({ live: true });
+    expect(await failureOf(create({ ...options, snapshot }))).toMatchObject({
+      code: 'INVALID_ARGUMENT',
+      message: expect.stringContaining("{ mounts: 'changes' }"),
+    });
+  });
+
   test('a live fork whose processes do not fit is refused, and its parent goes on', async () => {
     const sandbox = await create();
     await say(sandbox, 'x=1; sleep 999 & sleep 999 &');

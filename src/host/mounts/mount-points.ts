@@ -33,8 +33,10 @@ export class MountPoints {
     const restored = this.#restored.get(mount);
     this.#restored.delete(mount);
     const top = volume.edit(restored ?? this.#make(mount, refuse));
-    if (writable && (restored ? this.#hasChanges(top) : top.entries?.size))
-      throw refuse('a writable mount needs an empty folder');
+    if (writable && (restored ? this.#hasChanges(top) : top.entries?.size)) {
+      const advice = top.origin?.isWhole ? ", and the snapshot fills it; take that with { mounts: 'changes' }" : '';
+      throw refuse(`a writable mount needs an empty folder${advice}`);
+    }
     const { origin } = volume.get(top.parent);
     if (origin && !origin.isTop && this.#writable.has(origin.mount))
       throw refuse('inside a writable mount, a mount must be directly below the top');
