@@ -155,6 +155,17 @@ test('a failed install names its cause and leaves everything as it was', async (
   );
 });
 
+test('a program that was saved on Windows is installed as the real npm does it', async () => {
+  const source = '#!/usr/bin/env node\r\nconsole.log("ran")\r\n';
+  registry.publish({ name: 'windows', version: '1.0.0', bin: 'cli.js' }, { 'package/cli.js': source });
+  await using sandbox = await project({ dependencies: { windows: '1' } });
+  const script = 'npm -s install && node_modules/.bin/windows && cd node_modules/windows && cat -A cli.js && ls';
+  const native = mkdtempSync(join(scratch, 'app-'));
+  writeFileSync(join(native, 'package.json'), await sandbox.fs.readFile('/app/package.json'));
+  await realNpmIn(native, `(${script}) > output`);
+  expect(await output(sandbox, script)).toBe(readFileSync(join(native, 'output'), 'utf8'));
+});
+
 test("an install in a mounted project leaves the host's own binaries alone", async () => {
   const host = { os: [process.platform], cpu: [process.arch] };
   for (const version of ['1.0.0', '2.0.0']) registry.publish({ name: '@host/binary', version, ...host });

@@ -1,6 +1,15 @@
 // Makes node_modules match a tree.
 
-import { chmodSync, cpSync, existsSync, readdirSync, renameSync, symlinkSync } from 'node:fs';
+import {
+  chmodSync,
+  cpSync,
+  existsSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { type Config, NPM_VERSION, readJson } from './config.ts';
 import { lockText, readLock } from './lockfile.ts';
@@ -86,6 +95,17 @@ function wantedIn(tree: Tree, config: Config): string[] {
   );
 }
 
+/** After a `#!` line that was saved on Windows, the carriage return would be part of the interpreter's name. */
+function makeRunnable(program: string): void {
+  const bytes = readFileSync(program);
+  const end = bytes.indexOf('\n');
+  if (/^#!.+\r$/.test(bytes.toString('latin1', 0, Math.max(0, end)))) {
+    writeFileSync(`${program}.unix`, Buffer.concat([bytes.subarray(0, end - 1), bytes.subarray(end)]));
+    renameSync(`${program}.unix`, program);
+  }
+  chmodSync(program, 0o755);
+}
+
 function linkPrograms(root: string, tree: Tree, wanted: string[], transaction: Transaction): void {
   const made = new Set<string>();
   transaction.remove(join(root, 'node_modules/.bin'));
@@ -96,7 +116,7 @@ function linkPrograms(root: string, tree: Tree, wanted: string[], transaction: T
       const program = join(root, location, file);
       if (made.has(link) || !existsSync(program)) continue;
       made.add(link);
-      chmodSync(program, 0o755);
+      makeRunnable(program);
       transaction.replace(link, (): void => symlinkSync(relative(dirname(link), program), link));
     }
   }
