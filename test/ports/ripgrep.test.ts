@@ -1,4 +1,4 @@
-import { Sandbox } from 'hermitsh';
+import { Runtime, Sandbox } from 'hermitsh';
 import { expect, test } from 'vitest';
 import { expectSameAsLinux } from '../support/oracle.ts';
 
@@ -33,4 +33,11 @@ test('at a terminal it shows headings, numbers and colours', async () => {
   shell.write('rg total; exit\r');
   await shell.closed;
   expect(shown).toContain('\x1b[35msrc/a.js\x1b[0m\r\n\x1b[0m\x1b[32m1\x1b[0m:let ');
+});
+
+test('rg starts no thread for a second processor', async () => {
+  await using runtime = new Runtime({ slots: 2 });
+  const sandbox = await runtime.create({ files, limits: { processes: 1 } });
+  const { stdout, stderr } = await sandbox.exec('exec rg -il todo');
+  expect([stdout.split('\n').sort(), stderr]).toEqual([['', 'built/c.js', 'src/a.js', 'src/deep/b.py'], '']);
 });
