@@ -110,6 +110,7 @@ test
     'touch f; chown 33:4 f; chmod 4750 f; tar cf t f; mkdir x; tar xf t -C x; cp -a f g; install -o 1 -g 2 f h; stat -c "%n %u %g %a" x/f g h',
     'touch f; chmod 0 f; echo a >f; cat f; test -x f; echo $?; test -w f; echo $?',
     'mknod -m 666 zero c 1 5; head -c 2 zero | od -c; stat -c "%F %t %T" zero',
+    'PATH+=:/usr/sbin; chroot --userspec=nobody / id -un; chroot --userspec=nobody / chroot / id -u 2>&1; echo $?',
   ])('root: %s', (script) => expectSameAsLinux({ script, user: 'root' }));
 
 describe('root gains nothing', () => {

@@ -42,6 +42,7 @@ export default {
     '0008-count-in-64-bits.patch',
     '0009-take-the-locales-yes.patch',
     '0010-sort-on-one-thread.patch',
+    '0011-let-root-keep-its-root.patch',
   ],
   ownRegex: 'lib',
   ownFiles: [besideRecipe('coreutils', ['af_alg.c'])],
