@@ -4,6 +4,7 @@ import { basename, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { ProgramPackage } from 'hermitsh';
 import { stage } from '../../wasm/driver/cache.ts';
+import { packagesOf } from '../../wasm/driver/compile.ts';
 import { packaged } from '../../wasm/driver/package.ts';
 import type { Recipe } from '../../wasm/driver/recipe.ts';
 import { loadRecipe } from '../../wasm/driver/recipes.ts';
@@ -16,12 +17,15 @@ export interface Helpers {
   build: string[];
   /** They need the tree as `configure` and the recipe's own build leave it. */
   configured?: boolean;
+  /** How to build them for the sandbox, where that differs. */
+  ported?: Partial<Recipe>;
 }
 
-export async function helpersForSandbox(name: string, { programs, build, configured }: Helpers) {
+export async function helpersForSandbox(name: string, { programs, build, configured, ported }: Helpers) {
   const recipe = await loadRecipe(name);
   const helpers: Recipe = {
     ...(configured ? { ...recipe, build: [...recipe.build, ...build] } : { name, source: recipe.source, build }),
+    ...ported,
     programs: Object.fromEntries(programs.map((path) => [`/usr/local/bin/${basename(path)}`, path])),
     links: {},
     files: {},
@@ -37,6 +41,8 @@ export async function helpersForSandbox(name: string, { programs, build, configu
 export async function helpersForLinux(name: string, { programs, build, configured }: Helpers) {
   const recipe = await loadRecipe(name);
   const source = sourceStage(recipe.source);
+  const packages = recipe.packages ? [packagesOf(recipe)] : [];
+  const environment = { PATH: '/usr/bin:/bin', CC: 'gcc', PACKAGES: packages[0]?.path ?? '' };
   const first = configured ? ['./configure CFLAGS=-O0 FORCE_UNSAFE_CONFIGURE=1', ...recipe.build] : [];
   const commands = [
     `cp -a ${treeOf(source)}/. .`,
@@ -48,8 +54,8 @@ export async function helpersForLinux(name: string, { programs, build, configure
     owner: name,
     step: 'native-helpers',
     inputs: commands,
-    needs: [source],
-    run: (folder, log) => log.shell(commands, folder, { PATH: '/usr/bin:/bin', CC: 'gcc' }),
+    needs: [source, ...packages],
+    run: (folder, log) => log.shell(commands, folder, environment),
   });
   await built.ready();
   return join(built.path, 'helpers');

@@ -1,14 +1,17 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { dejaGnuTests } from './dejagnu.ts';
+import { git } from './git.ts';
 import type { Helpers } from './helpers.ts';
+import { perl } from './perl.ts';
+import { ripgrep } from './ripgrep.ts';
+import { rsync } from './rsync.ts';
 
 export interface UpstreamTest {
   name: string;
   /** Runs at the top of the tree. As for Automake, 0 is a pass and 77 a skip. */
   script: string;
-  /** Its driver is in Perl. That runs natively, and the sandbox repeats the commands that it ran. */
-  replayed?: boolean;
+  user?: 'root';
   /** Why it is not run at all. */
   excluded?: string;
 }
@@ -18,7 +21,13 @@ export interface Suite {
   paths: string[];
   /** Does for a copy of those what `configure` would. */
   prepare?: string;
+  /** Finishes that on each side, with what is installed there. */
+  install?: string;
   helpers?: Helpers;
+  /** The optional packages that it needs beside Perl. */
+  packages?: string[];
+  /** Each script prints results in TAP, and each of those counts as a test. */
+  tap?: boolean;
   tests(tree: string): UpstreamTest[];
 }
 
@@ -31,8 +40,11 @@ function listed(tree: string, makefile: string, variable: string) {
   return values.flatMap(([, value]) => value.trim().split(/\s+/)).filter((word) => /^\w/.test(word));
 }
 
+/** What root has on Linux and not in a sandbox. Such a test is not run natively either, as it would change the machine. */
+const BEYOND_ROOT = /\b(mount|mkfs|setcap|chattr|require_selinux_|require_smack_)\b|\$device/;
+
 /** A suite built on gnulib's init.sh, whose Makefile lists tests that start in `folder`. */
-function gnulib(folder: string, makefile: string, variable: string, programs: string, rest: Partial<Suite>): Suite {
+function gnulib(folder: string, makefile: string, variables: string[], programs: string, rest: Partial<Suite>): Suite {
   return {
     paths: [],
     ...rest,
@@ -40,23 +52,24 @@ function gnulib(folder: string, makefile: string, variable: string, programs: st
       const version = /^PACKAGE_VERSION='(.*)'/m.exec(read(tree, 'configure'))?.[1];
       const setting = `export abs_top_srcdir=$PWD abs_top_builddir=$PWD top_srcdir=$PWD CONFIG_HEADER=$PWD/config.h
         cd ${folder}; export abs_srcdir=$PWD srcdir=. built_programs="${programs}" VERSION=${version}
-        export PACKAGE_VERSION=${version} LC_ALL=C AWK=awk EGREP='grep -E' GREP=grep MAKE=make PERL=false CC=false
+        export PACKAGE_VERSION=${version} LC_ALL=C AWK=awk EGREP='grep -E' GREP=grep MAKE=make PERL=perl CC=false
         export LOCALE_FR=none LOCALE_FR_UTF8=none LOCALE_JA=none PCRE_WORKS=1 host_os=linux-gnu fail=0 EXEEXT=
         export host_triplet=x86_64-pc-linux-gnu; exec 9>&2`;
-      const perl = (name: string) => {
-        const modules = existsSync(join(tree, 'testsuite')) ? 'testsuite' : 'tests';
-        return `perl -w -I"$top_srcdir"/{harness,${modules}} -MRecord -MCuSkip -MCoreutils -M'CuTmpdir qw(${name})' ${name}`;
-      };
-      return listed(tree, makefile, variable).map((path) => ({
-        name: path.replace(/^test\w*\//, ''),
-        excluded: /\.xpl$|rm\/unreadable/.test(path)
-          ? 'needs Perl'
-          : /inotify-race/.test(path)
-            ? 'needs gdb'
-            : undefined,
-        replayed: path.endsWith('.pl'),
-        script: `${setting}; ${path.endsWith('.pl') ? perl(path) : `sh ${path}`}`,
-      }));
+      const modules = existsSync(join(tree, 'testsuite')) ? 'testsuite' : 'tests';
+      const inPerl = (path: string) =>
+        `perl -w${path.endsWith('.xpl') ? 'T' : ''} -I"$top_srcdir"/${modules} -MCuSkip -MCoreutils -M'CuTmpdir qw(${path})' ${path}`;
+      return variables
+        .flatMap((variable) => listed(tree, makefile, variable))
+        .map((path): UpstreamTest => {
+          const name = path.replace(/^test\w*\//, '');
+          const script = `${setting}; ${/\.x?pl$/.test(path) ? inPerl(path) : `sh ${path}`}`;
+          const text = existsSync(join(tree, folder, path)) ? read(tree, join(folder, path)) : '';
+          if (/inotify-race/.test(path)) return { name, script, excluded: 'needs gdb' };
+          if (/fail-eperm/.test(path)) return { name, script, excluded: "tries to remove other users' files" };
+          if (!/^require_root_$/m.test(text)) return { name, script };
+          const excluded = BEYOND_ROOT.test(text) ? 'needs mounts, disks or security attributes' : undefined;
+          return { name, script: `export NON_ROOT_USERNAME=nobody; ${script}`, user: 'root', excluded };
+        });
     },
   };
 }
@@ -140,23 +153,23 @@ const jq: Suite = {
 };
 
 const DEJAGNU_FOLDERS = ['find/testsuite', 'xargs/testsuite'];
-const findutils = gnulib('.', 'tests/local.mk', 'all_tests', 'find xargs', {
+const findutils = gnulib('.', 'tests/local.mk', ['all_tests'], 'find xargs', {
   paths: ['tests', 'init.cfg', ...DEJAGNU_FOLDERS],
 });
 
 export const SUITES: Record<string, Suite> = {
   bash,
-  coreutils: gnulib('.', 'tests/local.mk', 'all_tests', '$(cat programs)', {
+  coreutils: gnulib('.', 'tests/local.mk', ['all_tests', 'all_root_tests'], '$(cat programs)', {
     paths: ['tests', 'init.cfg', 'src/dircolors.hin', 'src/stty.c', 'README', 'COPYING', 'ChangeLog', 'NEWS'],
     prepare: `printf '#define HAVE_%s 1\\n' UTIMENSAT LINKAT OPENAT >config.h; echo '#undef LINKAT_SYMLINK_NOTSUP' >>config.h
-      for name in true printf test dd echo; do ln -s /usr/bin/$name src; done
+      for name in true printf test dd echo env cp pwd; do ln -s /usr/bin/$name src; done
       echo $(sed -n '/^ \\+\\[ arch/,/^$/p' README | sed -E 's/\\b(coreutils|hostname|kill|uptime)\\b//g; s/\\binstall/ginstall/') >programs`,
   }),
-  grep: gnulib('tests', 'tests/Makefile.am', 'TESTS', 'grep egrep fgrep', {
+  grep: gnulib('tests', 'tests/Makefile.am', ['TESTS'], 'grep egrep fgrep', {
     paths: ['tests'],
     helpers: oneFileEach('tests/get-mb-cur-max'),
   }),
-  sed: gnulib('.', 'testsuite/local.mk', 'T', 'sed', {
+  sed: gnulib('.', 'testsuite/local.mk', ['T'], 'sed', {
     paths: ['testsuite', 'init.cfg'],
     prepare: 'mkdir sed; ln -s /usr/bin/sed sed; : >config.h',
     helpers: oneFileEach('testsuite/get-mb-cur-max'),
@@ -166,10 +179,14 @@ export const SUITES: Record<string, Suite> = {
     ...findutils,
     tests: (tree) => [...findutils.tests(tree), ...DEJAGNU_FOLDERS.flatMap((folder) => dejaGnuTests(tree, folder))],
   },
-  diffutils: gnulib('tests', 'tests/Makefile.am', 'TESTS', 'cmp diff diff3 sdiff', { paths: ['tests'] }),
+  diffutils: gnulib('tests', 'tests/Makefile.am', ['TESTS'], 'cmp diff diff3 sdiff', { paths: ['tests'] }),
   tar,
-  gzip: gnulib('tests', 'tests/Makefile.am', 'TESTS', 'gzip gunzip zcat zcmp zdiff zforce zgrep zless zmore znew', {
+  gzip: gnulib('tests', 'tests/Makefile.am', ['TESTS'], 'gzip gunzip zcat zcmp zdiff zforce zgrep zless zmore znew', {
     paths: ['tests'],
   }),
   jq,
+  git,
+  ripgrep,
+  perl,
+  rsync,
 };

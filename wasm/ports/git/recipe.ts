@@ -4,7 +4,7 @@ import pcre2 from '../pcre2/recipe.ts';
 
 const WITHOUT = 'EXPAT GETTEXT MMAP OPENSSL PERL PTHREADS PYTHON TCLTK'.split(' ');
 
-const SETTINGS = [
+export const SETTINGS = [
   'CC=$CC AR=$AR CFLAGS= HOST_CPU=wasm32 prefix=/usr gitexecdir=/usr/lib/git-core',
   ...WITHOUT.map((name: string): string => `NO_${name}=1`),
   'USE_LIBPCRE2=1 CURL_CONFIG=true CURL_LDFLAGS=-lcurl CSPRNG_METHOD=getentropy DEFAULT_EDITOR=nano',
