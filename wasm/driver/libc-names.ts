@@ -7,6 +7,9 @@ import type { Log } from './log.ts';
 /** The compiler calls these by itself. */
 const ARITHMETIC = /^__\w+[sdtx][fic]\d?$|^__cxa_atexit$/;
 
+/** These are macros, so no code asks for them. To export `fstatat64` would put musl's `fstatat` in place of ours. */
+const LARGE_FILE_ALIAS = /^#define \w+64\w* /gm;
+
 export const EXPORT_FLAGS_FILE = 'export-flags';
 
 /** Leaves out each object that defines a name which an earlier one has, such as a part of musl that we replace. */
@@ -39,7 +42,7 @@ export function libcNames(libc: Libc): Stage {
       const headers = filesIn(join(SYSROOT, 'include')).map((name: string): string =>
         readFileSync(join(SYSROOT, 'include', name), 'latin1'),
       );
-      const declared = new Set(headers.join(' ').match(/\w+/g));
+      const declared = new Set(headers.join('\n').replace(LARGE_FILE_ALIAS, '').match(/\w+/g));
       const names = linkableNames(readFileSync(join(folder, 'defined'), 'utf8')).filter(
         (name: string): boolean => declared.has(name) || ARITHMETIC.test(name),
       );

@@ -1,5 +1,5 @@
 import { type ByteString, decodeText, textToByteString } from '../../base/bytes.ts';
-import { EINVAL, ENOEXEC, ENOMEM, type Errno, isErrno } from '../../base/errno.ts';
+import { EINVAL, ENOEXEC, ENOMEM, ERANGE, type Errno, isErrno } from '../../base/errno.ts';
 import { MAIN_MODULE, MainExport, type SideLayout, SYMBOLS_SECTION } from '../../instrument/contract.ts';
 import { RATION } from '../../kernel/process/process.ts';
 import type { Saved } from '../../kernel/state/saved.ts';
@@ -97,14 +97,15 @@ export const sideModuleBindings = {
     if (!module || !context.compileSide) return EINVAL;
     const outcome = compiledSides.get(module.bytes) ?? context.compileSide(process, module.bytes);
     if (isErrno(outcome)) return outcome;
-    const say = (words: string): unknown => memory.setCString(text, textToByteString(words).slice(0, room - 1));
     if (typeof outcome === 'string') {
-      say(outcome);
+      memory.setCString(text, textToByteString(outcome).slice(0, room - 1));
       return ENOEXEC;
     }
     const { memoryBytes, alignment, addressesAt, names } = linkingOf(outcome);
     for (const [at, value] of [memoryBytes, alignment, addressesAt].entries()) memory.set32(out + 4 * at, value);
-    say(names.map((name) => `${name}\0`).join(''));
+    const list = textToByteString(names.map((name) => `${name}\0`).join(''));
+    if (list.length >= room) return ERANGE;
+    memory.setCString(text, list);
     return 0;
   },
 

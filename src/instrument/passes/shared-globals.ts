@@ -4,6 +4,7 @@ import { MainExport } from '../contract.ts';
 export const Shared = {
   fuel: 'hermitsh_fuel',
   unwinding: 'hermitsh_unwinding',
+  aims: 'hermitsh_aims',
   scratch: 'hermitsh_scratch',
   topFrame: 'hermitsh_top_frame',
   jumpBuffer: 'hermitsh_jump_buffer',

@@ -33,7 +33,8 @@ const FIRST_SIDE_FRAME = -2;
 const RESUMERS_IN_A_SIDE_MODULE = 1;
 /** The local that holds a frame's first word. */
 const KIND = 0;
-const FUEL_PER_AIM = 8;
+/** No sound program resumes this many frames on one ration of fuel. */
+const MAX_AIMS = 2 ** 24;
 /** No sound program gets this far past the end of its fuel. */
 const MAX_OVERDRAFT = 2 ** 27;
 
@@ -86,8 +87,7 @@ export class Support {
     this.yield = module.addFunction('yield', signature([]), this.startUnwinding(Unwind.suspend));
     this.preempt = module.addFunction('preempt', signature([]), preempt(call(this.yield)));
     this.aim = module.addFunction('aim', signature([I32]), [
-      // A forged jump could make a circle that passes through no loop.
-      linkage ? [trapIf(binary(get(0), Op.leS, i32(0))), this.pay(i32(FUEL_PER_AIM))] : [],
+      linkage ? [trapIf(binary(get(0), Op.leS, i32(0))), this.#countAim()] : [],
       setGlobal(this.site, get(0)),
       setGlobal(hiddenFuel, getGlobal(this.fuel)),
       setGlobal(this.fuel, i32(0)),
@@ -109,6 +109,15 @@ export class Support {
   pay(amount: Code): Code {
     const overdrawn = binary(getGlobal(this.fuel), Op.ltS, i32(-MAX_OVERDRAFT));
     return [setGlobal(this.fuel, binary(getGlobal(this.fuel), Op.sub, amount)), this.linkage ? trapIf(overdrawn) : []];
+  }
+
+  /** A forged jump could make a circle that passes through no loop. To burn fuel would let a wait for a load show in the clock. */
+  #countAim(): Code {
+    const aims = this.module.namedGlobal(Shared.aims, I32);
+    return [
+      setGlobal(aims, binary(getGlobal(aims), Op.add, i32(1))),
+      trapIf(binary(getGlobal(aims), Op.gtS, i32(MAX_AIMS))),
+    ];
   }
 
   startUnwinding(reason: number): Code {
@@ -144,7 +153,12 @@ export class Support {
       return;
     }
     const drive = this.#addDriver(this.linkage ? this.#offerToSideModules() : []);
-    const enter = (fuel: Code): Code => [frames.onEnter, this.startUnwinding(0), setGlobal(this.fuel, fuel)];
+    const enter = (fuel: Code): Code => [
+      frames.onEnter,
+      this.startUnwinding(0),
+      setGlobal(this.fuel, fuel),
+      this.linkage ? setGlobal(module.namedGlobal(Shared.aims, I32), i32(0)) : [],
+    ];
     this.#export('hermitsh_start', signature([I32], I32), [
       enter(get(0)),
       frames.push(i32(BOTTOM_FRAME)),

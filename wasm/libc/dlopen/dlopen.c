@@ -11,7 +11,7 @@
 #include "kernel.h"
 
 #define SYSTEM_FOLDERS "/usr/local/lib:/usr/lib"
-#define ROOM_FOR_A_REFUSAL 512
+#define FIRST_ROOM 4096
 
 hidden void __dl_seterr(const char *, ...);
 
@@ -112,14 +112,22 @@ static bool bind_symbols(struct library *library, const char *names, void **addr
   return true;
 }
 
-/* `names` has room for all that a file of that size can hold. */
-static bool start(struct library *library, char *names, size_t room) {
-  struct hermitsh_side_module needs;
-  long outcome = CALL(__hermitsh_dl_describe(library->handle, &needs, names, room));
-  if (outcome < 0) return __dl_seterr("%s: %s", library->path, outcome == -ENOEXEC ? names : strerror(-outcome)), false;
+/* Gives the names, to be freed. The file's size says nothing of their length: a package's file only names its module. */
+static char *describe(struct library *library, struct hermitsh_side_module *needs) {
+  for (size_t room = FIRST_ROOM;; room *= 4) {
+    char *names = malloc(room);
+    long outcome = names ? CALL(__hermitsh_dl_describe(library->handle, needs, names, room)) : -ENOMEM;
+    if (outcome >= 0) return names;
+    if (outcome != -ERANGE) __dl_seterr("%s: %s", library->path, outcome == -ENOEXEC ? names : strerror(-outcome));
+    free(names);
+    if (outcome != -ERANGE) return 0;
+  }
+}
+
+static bool start(struct library *library, const char *names, struct hermitsh_side_module needs) {
   if (!load_needed(library, names) || !bind_symbols(library, names, 0)) return false;
   char *memory = aligned_alloc(needs.alignment, needs.memory_bytes);
-  outcome = memory ? CALL(__hermitsh_dl_place(library->handle, memory)) : -ENOMEM;
+  long outcome = memory ? CALL(__hermitsh_dl_place(library->handle, memory)) : -ENOMEM;
   if (outcome < 0) return free(memory), __dl_seterr("%s: %s", library->path, strerror(-outcome)), false;
   memset(memory, 0, needs.memory_bytes);
   bind_symbols(library, names, (void **)(memory + needs.addresses_at));
@@ -135,20 +143,20 @@ static struct library **link_to(struct library *library) {
 }
 
 static struct library *load_file(const char *name, int fd, const struct stat *file) {
-  size_t room = file->st_size + ROOM_FOR_A_REFUSAL;
   long handle = add_file(fd, file->st_size);
   close(fd);
   if (handle < 0) return __dl_seterr("%s: cannot read file data: %s", name, strerror(-handle)), (void *)0;
   struct library *library = calloc(1, sizeof *library + strlen(name) + 1);
-  char *names = library ? malloc(room) : 0;
   bool started = false;
-  if (names) {
+  if (library) {
     *library = (struct library){.handle = handle, .device = file->st_dev, .inode = file->st_ino};
     strcpy(library->path, name);
     *link_to(0) = library;
-    if (!(started = start(library, names, room))) *link_to(library) = library->next;
+    struct hermitsh_side_module needs;
+    char *names = describe(library, &needs);
+    if (!(started = names && start(library, names, needs))) *link_to(library) = library->next;
+    free(names);
   } else __dl_seterr("%s: %m", name);
-  free(names);
   if (started) return library;
   CALL(__hermitsh_dl_place(handle, 0));
   if (library) free(library->needed);
