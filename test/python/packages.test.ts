@@ -38,6 +38,7 @@ test('an environment installs a wheel from an allowed index', async () => {
     stdout: expect.stringMatching(/Successfully installed hello-1\nhello\n$/),
     stderr: '',
   });
+  expect((await run(sandbox, 'v/bin/pip install numpy')).stderr).toContain('@hermitsh/python-data');
 });
 
 test('pip builds pure Python for the user, and says why it can do no more', async () => {
@@ -51,6 +52,7 @@ test('pip builds pure Python for the user, and says why it can do no more', asyn
   await using sandbox = await Sandbox.create({ programs, files });
   expect((await run(sandbox, 'pip install -q ./pure requests && python3 -c "import a"')).stdout).toBe('a\n');
   expect((await run(sandbox, 'pip install ./c')).stderr).toContain('needs a C compiler');
+  expect((await run(sandbox, 'pip install pandas')).stderr).toContain('@hermitsh/python-data');
   expect((await run(sandbox, 'pip install --retries 1 flask')).stderr).toContain('network.allow');
 });
 

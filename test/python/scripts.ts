@@ -1,9 +1,19 @@
 import { failing } from '../support/oracle.ts';
 
 /** Scripts that must give exactly what native bash and Python give. */
-const python = (source: string) => `python3 - <<'END'\n${source.replace(/^\n/, '')}\nEND`;
+export const python = (source: string) => `python3 - <<'END'\n${source.replace(/^\n/, '')}\nEND`;
 
 export const SCRIPTS = {
+  "ctypes's types": python(`
+from ctypes import *
+import ctypes.util, ctypes.wintypes
+class Pair(BigEndianStructure): _fields_ = [("a", c_uint8, 3), ("b", c_int16), ("c", c_double * 2)]
+pair, text = Pair(9, -2, (1.5, 2)), create_string_buffer(8)
+memset(text, 65, 7); memmove(text, b"xy", 2)
+print(bytes(pair), sizeof(pair), Pair.c.offset, string_at(text), wstring_at(create_unicode_buffer("é")))
+print(cast(text, POINTER(c_int32))[0], c_int64(1 << 40).value, cast(id(len), py_object).value)
+try: CDLL("nonesuch.so")
+except OSError: print("refused")`),
   'a long line on a pseudo-terminal, and many random bytes': `python3 -c '
 import os, pty
 keyboard, terminal = pty.openpty()

@@ -6,7 +6,7 @@ import type { Recipe } from '../../driver/recipe.ts';
 export const BUILD_PYTHON = '/usr/bin/python3.11';
 
 /** The libc has these, but the kernel does not. Python does without what it is told is missing. */
-const MISSING_FUNCTIONS = `copy_file_range dlopen memfd_create posix_fadvise preadv2 pwritev2
+const MISSING_FUNCTIONS = `copy_file_range memfd_create posix_fadvise preadv2 pwritev2
   sendfile splice vfork sched_setaffinity sched_setparam sched_setscheduler sched_rr_get_interval
   sched_get_priority_max pthread_getcpuclockid madvise mremap`;
 const MISSING_HEADERS = 'sys_sendfile sys_syscall sys_xattr sys_auxv sys_soundcard netpacket_packet';

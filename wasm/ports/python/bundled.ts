@@ -1,8 +1,10 @@
 import { fromFolder, inBin } from '../../driver/recipe.ts';
+import { compile, copyBundled, DIST_PACKAGES } from './trees.ts';
 
 // pip, pytest, requests, PyYAML and yq, with what they need. They are pure Python, so Debian's packages are their source.
 
-const DIST_PACKAGES = '/usr/lib/python3/dist-packages';
+/** The file of pip's that we patch. */
+const PATCHED = 'pip/_internal/resolution/resolvelib/factory.py';
 const WHEELS = '/usr/share/python-wheels';
 
 const LIBRARIES = `argcomplete attr certifi chardet idna iniconfig packaging pip pkg-resources pluggy pytest requests
@@ -16,19 +18,21 @@ const COMMANDS = 'pip pytest tomlq xq-python yq';
 
 export const bundled = {
   packages: [...PACKAGES, 'python3-pip-whl', 'python3-setuptools-whl'],
-  /** `compile` gives the command that compiles a tree, which will be at that path. */
-  build: (compile: (tree: string, path: string) => string): string[] => [
+  tools: ['zip'],
+  prepare: [`install -Dm644 "$PACKAGES"/python3-pip${DIST_PACKAGES}/${PATCHED} ${PATCHED}`],
+  build: [
     `echo ${PACKAGES.join(' ')} >BUNDLED; mkdir -p trees/dist-packages trees/wheels bin`,
     // For apt-get and dpkg.
     `for name in $(cat BUNDLED); do
       dpkg-deb -W --showformat='\${source:Package}\\t\${source:Version}\\n' "$PACKAGES/$name.deb"
     done | sort -u >python-sources`,
-    // The hook would run at every start, and setuptools does the same when it is imported.
-    `for name in $(cat BUNDLED); do cp -rL "$PACKAGES/$name"${DIST_PACKAGES}/. trees/dist-packages; done
-    find trees/dist-packages -regex '.*[.]\\(so\\|exe\\|pth\\)' -delete`,
+    copyBundled('trees/dist-packages'),
+    `cp ${PATCHED} trees/dist-packages/${PATCHED}`,
     compile('trees/dist-packages', DIST_PACKAGES),
     `cd trees/dist-packages; for name in ${FOLDERS.join(' ')}; do mv $name ../dist-$name; done`,
     `cp "$PACKAGES"/*${WHEELS}/*.whl trees/wheels; for name in ${COMMANDS}; do cp "$PACKAGES"/*/usr/bin/$name bin; done`,
+    // The pip that an environment gets.
+    `touch -d 2020-01-01 ${PATCHED}; zip -qX trees/wheels/pip-*.whl ${PATCHED}`,
   ],
   wheels: WHEELS,
   files: { ...fromFolder('bin', COMMANDS), '/usr/share/hermitsh/python-sources': 'python-sources' },

@@ -1,4 +1,3 @@
-import { BUILD_TIME } from '../../../src/fs/image/system-image.ts';
 import { besideRecipe } from '../../driver/own-files.ts';
 import { inBin, type Recipe } from '../../driver/recipe.ts';
 import bzip2 from '../bzip2/recipe.ts';
@@ -10,14 +9,15 @@ import sqlite from '../sqlite/recipe.ts';
 import xz from '../xz/recipe.ts';
 import zlib from '../zlib/recipe.ts';
 import { bundled } from './bundled.ts';
+import { compile } from './trees.ts';
 
 const LIBRARY = '/usr/lib/python3.11';
 const NO_COMPILER = '/usr/libexec/no-compiler';
 
 /** Each is loaded when first entered. `__pycache__` has the bytecode of the modules that are in no package. */
 const FOLDERS =
-  `__pycache__ asyncio collections concurrent curses dbm distutils email encodings ensurepip html http importlib json logging
-  multiprocessing pydoc_data re sqlite3 tomllib unittest urllib venv wsgiref xml xmlrpc zoneinfo`.split(/\s+/);
+  `__pycache__ asyncio collections concurrent ctypes curses dbm distutils email encodings ensurepip html http importlib json
+  logging multiprocessing pydoc_data re sqlite3 tomllib unittest urllib venv wsgiref xml xmlrpc zoneinfo`.split(/\s+/);
 
 /** What libpython's `configure` would have found, had it been shown these libraries. */
 const FOUND = `PY_SQLITE_HAVE_SERIALIZE HAVE_ZLIB_COPY HAVE_RL_APPEND_HISTORY HAVE_RL_CATCH_SIGNAL
@@ -30,6 +30,10 @@ const FOUND = `PY_SQLITE_HAVE_SERIALIZE HAVE_ZLIB_COPY HAVE_RL_APPEND_HISTORY HA
   ' -D$1',
 );
 
+const MODULES = `_bz2module _ctypes/_ctypes _ctypes/callproc _ctypes/cfield _ctypes/stgdict _curses_panel _cursesmodule
+  _hashopenssl _lzmamodule _multiprocessing/posixshmem _sqlite/* _ssl readline zlibmodule`;
+const C_FILES = `Programs/python.c p*.c${MODULES.replace(/\s*(\S+)/g, ' Modules/$1.c')}`;
+
 const freeze = (name: string, file: string): string =>
   `${BUILD_PYTHON} Programs/_freeze_module.py ${name} Lib/encodings/${file}.py Programs/${name}.h`;
 
@@ -39,22 +43,16 @@ const INTERPRETER = [
   freeze('encodings.utf_8', 'utf_8'),
   // As on Debian. CPython's tests of other modules import it.
   '$CC -c Modules/_testcapimodule.c',
-  `$CC -DNDEBUG -fwrapv -DPy_BUILD_CORE_BUILTIN ${FOUND} \
-    Programs/python.c Modules/_bz2module.c Modules/_lzmamodule.c Modules/_sqlite/*.c Modules/readline.c \
-    Modules/_multiprocessing/posixshmem.c Modules/zlibmodule.c Modules/_ssl.c Modules/_hashopenssl.c \
-    Modules/_cursesmodule.c Modules/_curses_panel.c \
-    -I"$BUILT_ncurses/ncurses" -I"$BUILT_ncurses/panel" "$BUILT_ncurses"/panel/p*.c _testcapimodule.o \
+  `cp "$BUILT_ncurses"/panel/p*.c .; objects=$(ls ${C_FILES} | sed 's/c$/o/')
+  make -f /dev/null CC=$CC $objects \
+    CFLAGS="-DNDEBUG -fwrapv -DPy_BUILD_CORE_BUILTIN ${FOUND} -I. -I$BUILT_ncurses/ncurses -I$BUILT_ncurses/panel"
+  $CC $objects _testcapimodule.o \
     -lpython3.11 -lmpdec -lexpat -lbz2 -llzma -lsqlite3 -lreadline -lncursesw -ltinfo -lssl -lcrypto -lz -o python3.11`,
 ];
 
-/** Bytecode is good while its source has the time that the image gives it, so root's edits count. */
-const compile = (tree: string, path: string): string =>
-  `find ${tree} -name '*.py' -exec touch -d @${BUILD_TIME.sec} {} +
-  PYTHONHASHSEED=0 ${BUILD_PYTHON} -m compileall -q -j0 --invalidation-mode timestamp -d ${path} ${tree}`;
-
 const STANDARD_LIBRARY = [
   `mkdir -p trees/stdlib/lib-dynload; cp LICENSE trees/stdlib/LICENSE.txt
-  cd Lib; rm -r turtle.py unittest/test distutils/tests ensurepip/_bundled; mkdir -p __pycache__; cp -r *.py ${FOLDERS.join(' ')} ../trees/stdlib`,
+  cd Lib; rm -r turtle.py ctypes/test ctypes/macholib unittest/test distutils/tests ensurepip/_bundled; mkdir -p __pycache__; cp -r *.py ${FOLDERS.join(' ')} ../trees/stdlib`,
   `sed -E "s|[^ '=]*/libpython-configure-[0-9a-f]+|/usr/src/python|g; s#'(wasm-cc|c[+][+])#'${NO_COMPILER}#
     s|('WHEEL_PKG_DIR': ')|&${bundled.wheels}|" "$BUILT_libpython"/build/*/_sysconfigdata*.py \
     > trees/stdlib/_sysconfigdata__.py`,
@@ -66,11 +64,18 @@ export default {
   name: 'python',
   source: libpython.source,
   optional: true,
+  tools: bundled.tools,
   packages: bundled.packages,
   libraries: [libpython, bzip2, ncurses, openssl, readline, sqlite, xz, zlib],
-  patches: ['0001-link-the-remaining-modules.patch', '0004-trust-as-the-host-does.patch'],
-  ownFiles: [besideRecipe('python', ['no-compiler'])],
-  build: [...INTERPRETER, ...STANDARD_LIBRARY, ...bundled.build(compile)],
+  prepare: bundled.prepare,
+  patches: [
+    '0001-link-the-remaining-modules.patch',
+    '0002-do-ctypes-without-calls.patch',
+    '0003-name-our-packages-in-pip.patch',
+    '0004-trust-as-the-host-does.patch',
+  ],
+  ownFiles: [besideRecipe('python', ['ffi.h', 'no-compiler'])],
+  build: [...INTERPRETER, ...STANDARD_LIBRARY, ...bundled.build],
   shippedPackages: 'BUNDLED',
   threads: true,
   stackBytes: 6 << 20,
