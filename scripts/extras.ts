@@ -1,2 +1,2 @@
 /** The optional packages that `npm test` leaves to `npm run test:extras`, and that are built only when named. */
-export const EXTRAS: readonly string[] = ['perl', 'toolbox'];
+export const EXTRAS: readonly string[] = ['perl', 'python-data', 'toolbox'];

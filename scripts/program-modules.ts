@@ -49,9 +49,9 @@ const CORE: Place = { owner: 'hermitsh', folder: 'dist' };
 /** The source of a function that gives the URL of a file in dist. */
 export const locatorOf = (file: string, linkage: 'index.js' | 'index.cjs'): string => LINKAGES[linkage](file);
 
-function assetsOf({ programs, files, trees }: PortManifest): string[] {
+function assetsOf({ programs, sideModules, files, trees }: PortManifest): string[] {
   const data = Object.values(files).map(({ asset }): string => asset);
-  return [...new Set([...Object.values(programs), ...data, ...Object.values(trees)])];
+  return [...new Set([...Object.values({ ...programs, ...sideModules }), ...data, ...Object.values(trees)])];
 }
 
 /** The source of a ProgramPackage for each port, and the imports that they need. */

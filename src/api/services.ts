@@ -23,6 +23,7 @@ export function hostServices(context: Context, programs: Programs, sources: Host
       throw new LoadFailure(`could not load ${name}: ${messageOf(cause)}`, { cause });
     };
   const wanted = (): boolean => context.link.slot !== undefined;
+  const loadProgram = (name: string): Promise<WebAssembly.Module> => programs.compile(name).catch(reportFor(name));
   return {
     ...context.network.services,
     catchUp: (): Promise<void> => nextTask(context.link.pool.platform.loop),
@@ -34,9 +35,12 @@ export function hostServices(context: Context, programs: Programs, sources: Host
       const asset = sources.added.plain.get(source);
       return asset ? loadPlainAsset(asset, wanted).catch(reportFor(source)) : Promise.resolve(ENOENT);
     },
-    loadSide: (bytes: Uint8Array) => loadSideModule(bytes, context.link.settings.limits.memoryBytes, wanted),
+    loadSide(bytes: Uint8Array): Promise<WebAssembly.Module | string> {
+      const name = programs.sideModuleIn(bytes);
+      return name ? loadProgram(name) : loadSideModule(bytes, context.link.settings.limits.memoryBytes, wanted);
+    },
     lendSlot: (port: MessagePort, name: ByteString): Promise<boolean> => lendSlot(context.link, port, name),
-    loadProgram: (name: string): Promise<WebAssembly.Module> => programs.compile(name).catch(reportFor(name)),
+    loadProgram,
     loadSource: (source: Source, isDirectory: boolean): Promise<Loaded> =>
       source.kind === 'host'
         ? sources.load(source)

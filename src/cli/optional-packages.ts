@@ -3,7 +3,7 @@ import { createRequire } from 'node:module';
 import { pathToFileURL } from 'node:url';
 import type { ProgramPackage } from 'hermitsh';
 
-const NAMES = ['node', 'perl', 'python', 'sqlite', 'toolbox'];
+const NAMES = ['node', 'perl', 'python', 'python-data', 'sqlite', 'toolbox'];
 
 /** Only hermitsh's own surroundings are searched: the working directory could hold anybody's code. */
 function locate(name: string): URL | undefined {

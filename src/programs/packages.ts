@@ -1,8 +1,9 @@
-import type { ByteString } from '../base/bytes.ts';
+import { type ByteString, toByteString } from '../base/bytes.ts';
 import { isObject } from '../base/checks.ts';
 import { KEPT_TOOLSETS } from '../base/constants.ts';
+import { invalid } from '../base/errors.ts';
 import { Recent } from '../base/recent.ts';
-import { withSelector } from '../fs/image/program-file.ts';
+import { HEAD_BYTES, programNamedBy, withSelector } from '../fs/image/program-file.ts';
 import { type Installation, type LoadedEntry, SystemImage } from '../fs/image/system-image.ts';
 import { S_IFDIR, S_IFREG, type Source } from '../fs/inode.ts';
 import type { Platform, ProgramPackage } from '../platform/types.ts';
@@ -35,9 +36,14 @@ const unpackTree = async (archive: Uint8Array): Promise<LoadedEntry[]> =>
   (await import('./unpack-tree.ts')).unpackTree(archive);
 
 /** Each name once, and the built-in ones first. So inode numbers do not depend on the platform or the order of imports. */
-function inStandardOrder({ importable = {} }: Platform, packages: readonly ProgramPackage[]): ProgramPackage[] {
+export function inStandardOrder({ importable = {} }: Platform, packages: readonly ProgramPackage[]): ProgramPackage[] {
   const byName = new Map(packages.map((pack) => [pack.manifest.name, pack]));
-  return [...new Set([...Object.keys(importable), ...byName.keys()])].flatMap((name) => byName.get(name) ?? []);
+  const bases = packages.flatMap(({ manifest: { name, extends: base } }) => {
+    if (base && !byName.has(base)) throw invalid(`the program package ${name} needs @hermitsh/${base} beside it`);
+    return base ?? [];
+  });
+  const names = new Set([...Object.keys(importable), ...bases, ...byName.keys()]);
+  return [...names].flatMap((name) => byName.get(name) ?? []);
 }
 
 /** A set of program packages, as the host holds it. Later packages replace the files of earlier ones. */
@@ -49,6 +55,8 @@ export class Programs {
   /** By the name of a command that is missing. */
   readonly hints: ReadonlyMap<string, string>;
   readonly #assets = new Map<string, readonly [ProgramPackage, asset: string]>();
+  /** By what the file of each says. That has its build, so that no saved process goes on with other code. */
+  readonly #sideModules = new Map<ByteString | undefined, string>();
   #image: SystemImage | undefined;
 
   private constructor(
@@ -67,10 +75,16 @@ export class Programs {
         this.#assets.set(`${manifest.name}/${asset}`, [pack, asset]);
         return `${manifest.name}/${asset}`;
       };
+      const buildOf = (asset: string): string => manifest.builds?.[asset] ?? `${LOADED_AT} ${idOf(pack)}`;
       for (const [path, asset] of Object.entries(manifest.programs)) {
         programs.push([path, withSelector(nameOf(asset), path, manifest.selectors?.[path])]);
         this.moduleKeys.set(nameOf(asset), `${idOf(pack)}/${asset}`);
-        this.builds.set(nameOf(asset), manifest.builds?.[asset] ?? `${LOADED_AT} ${idOf(pack)}`);
+        this.builds.set(nameOf(asset), buildOf(asset));
+      }
+      for (const [path, asset] of Object.entries(manifest.sideModules ?? {})) {
+        const label = `${nameOf(asset)} ${buildOf(asset)}`;
+        programs.push([path, label]);
+        this.#sideModules.set(label, nameOf(asset));
       }
       links.push(...Object.entries(manifest.links));
       for (const [path, { asset, mode, size }] of Object.entries(manifest.files)) {
@@ -97,6 +111,11 @@ export class Programs {
   get image(): SystemImage {
     this.#image ??= new SystemImage(this.installation);
     return this.#image;
+  }
+
+  /** The name of the packaged side module that a file stands for. */
+  sideModuleIn(file: Uint8Array): string | undefined {
+    return this.#sideModules.get(programNamedBy(toByteString(file.subarray(0, HEAD_BYTES))));
   }
 
   compile(name: ByteString): Promise<WebAssembly.Module> {

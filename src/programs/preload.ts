@@ -2,7 +2,7 @@ import * as is from '../base/checks.ts';
 import { messageOf, SandboxError } from '../base/errors.ts';
 import type { Platform, ProgramPackage } from '../platform/types.ts';
 import type { PortManifest } from './manifest.ts';
-import { isPackage, Programs } from './packages.ts';
+import { inStandardOrder, isPackage, Programs } from './packages.ts';
 
 export interface PreloadProgress {
   /** How many files are ready, and how many there are. */
@@ -28,11 +28,12 @@ const preloadRules: is.Rules<PreloadOptions> = {
 /** A file, by the name that `Programs` has for it, and whether it is a program. */
 type Need = readonly [name: string, isProgram: boolean];
 
-/** The package's programs at `paths`, and all its data, since nothing says which of that a program reads. */
-function needsOf({ name, programs, files, trees }: PortManifest, paths: readonly string[]): Need[] {
+/** The package's programs at `paths`, and all the rest, since nothing says which of that a program reads. */
+function needsOf({ name, programs, sideModules = {}, files, trees }: PortManifest, paths: readonly string[]): Need[] {
   const data = [...Object.values(files).map(({ asset }) => asset), ...Object.values(trees)];
   return [
     ...paths.flatMap((path): Need[] => (path in programs ? [[`${name}/${programs[path]}`, true]] : [])),
+    ...Object.values(sideModules).map((asset): Need => [`${name}/${asset}`, true]),
     ...data.map((asset): Need => [`${name}/${asset}`, false]),
   ];
 }
@@ -44,7 +45,8 @@ function needsAt(manifests: readonly PortManifest[], path: string): Need[] | und
   );
   const target = owner?.links[path];
   if (target !== undefined) return needsAt(manifests, new URL(target, `file://${path}`).pathname);
-  return owner && needsOf(owner, [path]);
+  const bases = manifests.filter(({ name }) => name === owner?.extends);
+  return owner && [...needsOf(owner, [path]), ...bases.flatMap((base) => needsOf(base, []))];
 }
 
 /** Fetches and compiles what `commands` need, or all that the packages hold. */
@@ -57,7 +59,7 @@ export async function preload(
   is.checkOptions('preload', options, preloadRules);
   const packages = [...platform.packages, ...Object.values(options.programs ?? {})];
   const programs = Programs.of(platform, packages);
-  const manifests = [...new Map(packages.map(({ manifest }) => [manifest.name, manifest])).values()];
+  const manifests = inStandardOrder(platform, packages).map(({ manifest }) => manifest);
   const whole = (manifest: PortManifest): Need[] => needsOf(manifest, Object.keys(manifest.programs));
   const needsOfCommand = (command: string): Need[] => {
     const namesake = manifests.find(({ name }) => name === command);

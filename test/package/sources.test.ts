@@ -31,7 +31,12 @@ test("the notice's commands build the same programs again from the npm package",
 describe('the source archive', () => {
   const unpacked = join(scratch, 'hermitsh-sources');
   beforeAll(async () => {
-    await run(scratch, 'tar', '-xf', (await run(ROOT, 'npm', 'run', '-s', 'pack:sources', scratch)).trim());
+    await run(
+      scratch,
+      'tar',
+      '-xf',
+      (await run(ROOT, 'npm', 'run', '-s', 'pack:sources', '--', '--without-extras', scratch)).trim(),
+    );
     symlinkSync(join(ROOT, 'node_modules'), join(unpacked, 'node_modules'));
   });
 

@@ -22,7 +22,8 @@ test('each patch starts with its reason, and its recipe applies it', async () =>
   );
   for (const name of RECIPE_NAMES) {
     const beside = patches.filter((path) => path.startsWith(`ports/${name}/`)).map((path) => basename(path));
-    expect((await loadRecipe(name)).patches ?? [], name).toEqual(beside);
+    const own = ((await loadRecipe(name)).patches ?? []).filter((path) => !path.startsWith('../'));
+    expect(own, name).toEqual(beside);
   }
 });
 

@@ -6,7 +6,7 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { expectAsRecorded, expectSameAsLinux, recordedCases } from '../support/oracle.ts';
 import { failureOf } from '../support/runtimes.ts';
 import { SCRIPTS } from './scripts.ts';
-import { runModule } from './suite.ts';
+import { CPYTHON, runModule } from './suite.ts';
 
 const programs = { python, sqlite };
 
@@ -18,14 +18,15 @@ async function create(options: SandboxOptions = {}) {
 
 const run = (sandbox: Sandbox, source: string) => sandbox.exec('python3', { stdin: source, timeoutMs: 60_000 });
 
-test.each(recordedCases('languages').filter(({ id }) => id.startsWith('python')))('recorded: $id', (recorded) =>
-  expectAsRecorded(recorded, { programs }),
+test.each(recordedCases('languages', 'python').filter(({ id }) => id.startsWith('python')))(
+  'recorded: $id',
+  (recorded) => expectAsRecorded(recorded, { programs }),
 );
 
 test.each(Object.keys(SCRIPTS))('as native: %s', (name) => expectSameAsLinux(SCRIPTS[name], { programs }));
 
 test.each(['pathlib', 're', 'sqlite3'])("CPython's own tests of %s", { timeout: 300_000 }, async (name) => {
-  const { counted, failures } = await runModule(`test_${name}`, create);
+  const { counted, failures } = await runModule(CPYTHON, `test_${name}`, create);
   expect(counted).toBeGreaterThan(100);
   expect([...failures]).toEqual([]);
 });
@@ -39,6 +40,14 @@ test('a script on stdin, and `python script.py`', async () => {
   });
   expect((await sandbox.exec('python script.py')).stdout).toBe('from a file\n');
 });
+
+test.each(['CFUNCTYPE(c_int)(int)', 'CFUNCTYPE(c_int)(5)()', 'CFUNCTYPE(c_int)(_memset_addr)()'])(
+  'ctypes refuses %s',
+  async (call) => {
+    const { stderr } = await run(await create(), `from ctypes import *\nfrom ctypes import _memset_addr\n${call}`);
+    expect(stderr).toMatch(/NotImplementedError: hermitsh: ctypes cannot/);
+  },
+);
 
 test('the standard library loads as it is used', async () => {
   const loaded: string[] = [];

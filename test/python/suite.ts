@@ -1,4 +1,5 @@
-// CPython's own tests, from the source in the build cache. Native Python says which of them count.
+// CPython's own tests, from the source in the build cache, and numpy's and pandas's, from Debian's packages.
+// Native Python says which of them count.
 
 import { execFileSync, spawn } from 'node:child_process';
 import { chmodSync, copyFileSync, cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
@@ -8,29 +9,62 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import type { Sandbox, SandboxOptions } from 'hermitsh';
 import { contentOf, filesIn, stage } from '../../wasm/driver/cache.ts';
+import { installPackages } from '../../wasm/driver/debian.ts';
 import { sourceTreeOf } from '../../wasm/driver/recipes.ts';
 import { BUILD_PYTHON } from '../../wasm/ports/libpython/recipe.ts';
+import { DIST_PACKAGES } from '../../wasm/ports/python/trees.ts';
+import { SITE } from '../../wasm/ports/python-data/recipe.ts';
 import { asUser } from '../support/native.ts';
 
-const REPORTER = join(import.meta.dirname, 'report.py');
-const FOLDERS = ['test', 'unittest/test'];
-/** A test that takes longer has hung. */
-const PATIENCE_MS = 20_000;
+export interface Suite {
+  readonly reporter: string;
+  /** The folder that has the tests. */
+  library(): Promise<string>;
+  /** Its parts that go on PYTHONPATH. */
+  readonly folders: readonly string[];
+  /** Its parts that Debian has among the installed modules, and where the sandbox has those. */
+  readonly installed: readonly [within: string, names: RegExp, sandbox: string];
+  /** A test that takes longer has hung. */
+  readonly patienceMs: number;
+}
+
+export const CPYTHON: Suite = {
+  reporter: join(import.meta.dirname, 'report.py'),
+  library: async () => join(await sourceTreeOf('python'), 'Lib'),
+  folders: ['test', 'unittest/test'],
+  // Some tests start a Python that ignores PYTHONPATH.
+  installed: ['test', /^(support\/|__init__)/, '/usr/lib/python3.11'],
+  patienceMs: 20_000,
+};
+
+export const NUMPY: Suite = {
+  reporter: join(import.meta.dirname, 'report-pytest.py'),
+  library: () => installPackages(['python3-hypothesis', 'python3-numpy']).then(() => DIST_PACKAGES),
+  folders: ['hypothesis', 'sortedcontainers'],
+  installed: ['numpy', /(^|\/)tests\/(?!.*\.pyc$)/, SITE],
+  patienceMs: 120_000,
+};
+
+export const PANDAS: Suite = {
+  ...NUMPY,
+  library: () => installPackages(['python3-hypothesis', 'python3-pandas']).then(() => DIST_PACKAGES),
+  installed: ['pandas', NUMPY.installed[1], SITE],
+};
 
 interface Result {
   outcome: 'started' | 'passed' | 'failed';
   detail?: string;
 }
 
-/** Starts report.py on these tests. */
+/** Starts the reporter on these tests. */
 type Start = (tests: string[]) => Promise<{ lines: AsyncIterable<string>; kill(): unknown }>;
 
 /** When Python dies or hangs inside a test, a new one goes on from the next. */
-async function runTests(tests: string[], start: Start) {
+async function runTests({ patienceMs }: Suite, tests: string[], start: Start) {
   const results = new Map<string, Result>();
   for (let interrupted = true; interrupted; ) {
     const { lines, kill } = await start(tests.filter((id) => !results.has(id)));
-    const watchdog = setTimeout(kill, PATIENCE_MS);
+    const watchdog = setTimeout(kill, patienceMs);
     interrupted = false;
     for await (const line of lines) {
       watchdog.refresh();
@@ -43,17 +77,21 @@ async function runTests(tests: string[], start: Start) {
   return results;
 }
 
-async function passingNatively(library: string, module: string) {
+async function passingNatively(suite: Suite, library: string, module: string) {
   const folder = mkdtempSync(join(tmpdir(), 'cpython-'));
   const cwd = join(folder, 'work');
   const options = { cwd, env: { PATH: '/usr/bin:/bin', LANG: 'C.UTF-8', HOME: cwd, PYTHONPATH: folder }, ...asUser };
   try {
     mkdirSync(cwd);
     for (const path of [folder, cwd]) chmodSync(path, 0o777);
-    for (const name of FOLDERS) cpSync(join(library, name), join(folder, name), { recursive: true });
-    copyFileSync(REPORTER, join(folder, 'report.py'));
-    const listed = execFileSync(BUILD_PYTHON, ['../report.py', module], { ...options, encoding: 'utf8' });
-    const results = await runTests(JSON.parse(listed), async (tests) => {
+    for (const name of suite.folders) cpSync(join(library, name), join(folder, name), { recursive: true });
+    copyFileSync(suite.reporter, join(folder, 'report.py'));
+    const listed = execFileSync(BUILD_PYTHON, ['../report.py', module], {
+      ...options,
+      encoding: 'utf8',
+      maxBuffer: Infinity,
+    });
+    const results = await runTests(suite, JSON.parse(listed), async (tests) => {
       writeFileSync(join(folder, 'tests.json'), JSON.stringify(tests));
       const python = spawn(BUILD_PYTHON, ['../report.py', module, '../tests.json'], options);
       python.stdin.end();
@@ -65,33 +103,39 @@ async function passingNatively(library: string, module: string) {
   }
 }
 
-async function countedTests(library: string, module: string): Promise<string[]> {
+async function countedTests(suite: Suite, library: string, module: string): Promise<string[]> {
   const native = stage({
     owner: 'python',
     step: `native-${module}`,
-    inputs: [library, contentOf(REPORTER), execFileSync(BUILD_PYTHON, ['-VV'], { encoding: 'utf8' })],
+    inputs: [library, contentOf(suite.reporter), execFileSync(BUILD_PYTHON, ['-VV'], { encoding: 'utf8' })],
     brief: true,
     run: async (folder) =>
-      writeFileSync(join(folder, 'passed'), JSON.stringify(await passingNatively(library, module))),
+      writeFileSync(join(folder, 'passed'), JSON.stringify(await passingNatively(suite, library, module))),
   });
   await native.ready();
   return JSON.parse(readFileSync(join(native.path, 'passed'), 'utf8'));
 }
 
 /** Counts the tests that pass natively. To be skipped in the sandbox is to fail. */
-export async function runModule(module: string, create: (options: SandboxOptions) => Promise<Sandbox>) {
-  const library = join(await sourceTreeOf('python'), 'Lib');
-  const counted = await countedTests(library, module);
-  const names = FOLDERS.flatMap((folder) => filesIn(join(library, folder)).map((name) => join(folder, name)));
-  const files = Object.fromEntries(names.map((name) => [`/suite/${name}`, () => readFile(join(library, name))]));
-  // Debian's library has these, and some tests start a Python that ignores PYTHONPATH.
-  const support = names.filter((name) => /^test\/(support\/|__init__)/.test(name));
-  const shipped = Object.fromEntries(support.map((name) => [`/usr/lib/python3.11/${name}`, files[`/suite/${name}`]]));
+export async function runModule(suite: Suite, module: string, create: (options: SandboxOptions) => Promise<Sandbox>) {
+  const library = await suite.library();
+  const counted = await countedTests(suite, library, module);
+  const names = suite.folders.flatMap((folder) => filesIn(join(library, folder)).map((name) => join(folder, name)));
+  const [within, wanted, site] = suite.installed;
+  const beside = filesIn(join(library, within)).flatMap((name) => (wanted.test(name) ? [join(within, name)] : []));
+  const placed = (folder: string, paths: string[]) =>
+    Object.fromEntries(paths.map((name) => [`${folder}/${name}`, () => readFile(join(library, name))]));
   const sandbox = await create({
-    files: { ...files, ...shipped, '/suite/report.py': readFileSync(REPORTER) },
+    files: {
+      ...placed('/suite', names),
+      ...placed('/installed', beside),
+      '/suite/report.py': readFileSync(suite.reporter),
+    },
     env: { PYTHONPATH: '/suite' },
   });
-  const results = await runTests(counted, async (tests) => {
+  // Given as `files` at their places, they would hide the folders of a library that has not loaded yet.
+  await sandbox.exec(`sudo cp -r /installed/. ${site}`, { timeoutMs: suite.patienceMs });
+  const results = await runTests(suite, counted, async (tests) => {
     await sandbox.fs.writeFile('/suite/tests.json', JSON.stringify(tests));
     const python = await sandbox.spawn('python3', ['/suite/report.py', module, '/suite/tests.json']);
     await (await python.stdin()).close();

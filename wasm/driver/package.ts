@@ -1,7 +1,8 @@
-import { copyFileSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { copyFileSync, existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { atOnce } from '../../src/base/slices.ts';
 import type { PortManifest } from '../../src/programs/manifest.ts';
-import { contentOf, type Stage, stage } from './cache.ts';
+import { contentOf, filesIn, type Stage, stage } from './cache.ts';
 import { compiled, librariesOf, packagesOf } from './compile.ts';
 import { LIBC_SOURCES } from './libc.ts';
 import { libcStages, link, linkFlags, linkSideModule } from './link.ts';
@@ -54,12 +55,17 @@ export function linked(recipe: Recipe): Stage {
   });
 }
 
+/** A file, or those in a folder. */
+const filesAt = (path: string): string[] =>
+  statSync(path).isFile() ? [path] : filesIn(path).map((name: string): string => join(path, name));
+
 /** Debian's account of each source's licences, then the source's own licence text. */
 function noticesOf(sources: readonly Source[]): string {
   const texts = sources.flatMap((source: Source): string[] =>
     ['debian/copyright', 'COPYING', 'COPYING.LIB', 'COPYRIGHT', 'LICENSE', 'LICENCE']
       .map((name: string): string => join(treeOf(sourceStage(source)), name))
       .filter(existsSync)
+      .flatMap(filesAt)
       .map((path: string): string => `==== ${source.debian}: ${basename(path)} ====\n\n${readFileSync(path, 'utf8')}`),
   );
   return texts.join('\n');
@@ -78,6 +84,25 @@ export const libcNotices: Stage = stage({
     writeFileSync(join(folder, 'COPYRIGHT'), noticesOf(Object.values(LIBC_SOURCES)));
   },
 });
+
+/** Puts those of `sideModuleFolders` in `folder`, and gives the asset at each path. */
+async function prepareSideModules(recipe: Recipe, folder: string, log: Log): Promise<Record<string, string>> {
+  const { prepareSideInSteps } = await import('../../src/instrument/side-module.ts');
+  const assets: Record<string, string> = {};
+  for (const [path, built] of Object.entries(recipe.sideModuleFolders ?? {})) {
+    const objects = join(compiled(recipe).path, built);
+    for (const name of filesIn(objects)) {
+      const asset = programAsset(name.replaceAll('/', '.'));
+      const output = join(folder, asset);
+      await linkSideModule(join(objects, name), output, log);
+      const module = atOnce(prepareSideInSteps(readFileSync(output), Infinity));
+      if (!WebAssembly.validate(module)) throw new Error(`${asset} is not valid after src/instrument`);
+      writeFileSync(output, module);
+      assets[join(path, name)] = asset;
+    }
+  }
+  return assets;
+}
 
 /** The recipe's folder in dist/programs, and its part of the manifest. */
 export function packaged(recipe: Recipe, { keepNames }: PackageOptions): Stage {
@@ -119,6 +144,8 @@ export function packaged(recipe: Recipe, { keepNames }: PackageOptions): Stage {
       recipe.trees,
       ARCHIVE_FLAGS,
       recipe.sideModules,
+      ...(recipe.sideModuleFolders ? [recipe.sideModuleFolders] : []),
+      ...(recipe.extends ? [recipe.extends] : []),
       ...(recipe.selectors ? [recipe.selectors] : []),
       ...(recipe.files || recipe.trees ? [DATA_SUFFIX] : []),
     ],
@@ -148,11 +175,13 @@ export function packaged(recipe: Recipe, { keepNames }: PackageOptions): Stage {
         : [];
       const manifest: PortManifest = {
         name: recipe.name,
+        extends: recipe.extends,
         sources: Object.fromEntries([
           ...shipped.map(({ name, version }): [string, string] => [name, version]),
           ...allSources.map((source: Source): [string, string] => [source.debian, versionOf(sourceStage(source))]),
         ]),
         programs: mapValues(recipe.programs, programAsset),
+        sideModules: recipe.sideModuleFolders && (await prepareSideModules(recipe, folder, log)),
         selectors: recipe.selectors,
         links: recipe.links ?? {},
         files: mapValues({ ...recipe.files, ...recipe.sideModules }, (built: string): PortManifest['files'][string] =>

@@ -24,6 +24,8 @@ export interface Recipe {
   readonly optional?: boolean;
   /** Slow to build and seldom needed at first, so `npm start` leaves it to `npm run build`. */
   readonly deferred?: boolean;
+  /** The name of a recipe that it adds to. A sandbox must have both, and this one's files take precedence. */
+  readonly extends?: string;
   /** Debian packages that the build runs, beyond the toolchain. */
   readonly tools?: readonly string[];
   /** Debian's binary packages whose code it is built from, such as crates. They are locked, and unpacked in $PACKAGES/NAME. */
@@ -87,6 +89,8 @@ export interface Recipe {
   readonly files?: Readonly<Record<string, string>>;
   /** Sandbox path to built object, compiled with `-fPIC -fvisibility=default`, that `dlopen` is to load. */
   readonly sideModules?: Readonly<Record<string, string>>;
+  /** Sandbox path to built folder of such objects. The build instruments these, which spares every host the time. */
+  readonly sideModuleFolders?: Readonly<Record<string, string>>;
   /** Sandbox path to built folder. */
   readonly trees?: Readonly<Record<string, string>>;
 }

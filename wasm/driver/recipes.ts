@@ -16,17 +16,23 @@ export async function loadRecipe(name: string): Promise<Recipe> {
   return module.default;
 }
 
+const packagesIn = (recipes: readonly Recipe[]): string[] =>
+  recipes.flatMap(({ packages = [] }: Recipe): readonly string[] => packages);
+
 /** The binary packages that recipes name. */
 export async function namedPackages(): Promise<string[]> {
-  const recipes = await Promise.all(RECIPE_NAMES.map(loadRecipe));
-  return recipes.flatMap(({ packages = [] }: Recipe): readonly string[] => packages);
+  return packagesIn(await Promise.all(RECIPE_NAMES.map(loadRecipe)));
 }
 
 /** Every package that the libc or a recipe is built from, each once, by name. `binaries` stands in for the lock's. */
 export async function allSources(binaries?: readonly string[]): Promise<Source[]> {
-  const recipes = await Promise.all(RECIPE_NAMES.map(loadRecipe));
+  return sourcesOf(await Promise.all(RECIPE_NAMES.map(loadRecipe)), binaries);
+}
+
+/** As `allSources`, for only these recipes. */
+export function sourcesOf(recipes: readonly Recipe[], binaries?: readonly string[]): Source[] {
   const sources: Source[] = [...Object.values(LIBC_SOURCES), ...recipes.map(({ source }: Recipe): Source => source)];
-  sources.push(...(binaries ?? withCrates(await namedPackages())).map(asSource));
+  sources.push(...(binaries ?? withCrates(packagesIn(recipes))).map(asSource));
   const byName = new Map(sources.map((source: Source): [string, Source] => [source.debian, source]));
   return [...byName.values()].sort((a: Source, b: Source): number => (a.debian < b.debian ? -1 : 1));
 }

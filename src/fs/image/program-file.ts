@@ -29,7 +29,8 @@ export function programNamedBy(head: ByteString): ByteString | undefined {
     : undefined;
 }
 
-const headBuffer = new Uint8Array(512);
+export const HEAD_BYTES = 512;
+const headBuffer = new Uint8Array(HEAD_BYTES);
 
 /** Enough of a file for a `#!` line or a program's name. */
 export const headOf = (data: FileData): ByteString =>

@@ -1,6 +1,8 @@
 # What apt-get, apt and dpkg know: which of Debian's packages hermitsh offers, and which of those this sandbox has.
 # shellcheck shell=bash
 
+DATA=/usr/lib/python3.11/dist-packages
+
 # Each has its source, then a file in /usr/bin or a path that shows it to be here. If we have only a part of it, the
 # commands of that part follow a colon.
 declare -A OFFERED=(
@@ -23,6 +25,8 @@ declare -A OFFERED=(
   [fd-find]='rust-fd-find fdfind' [iproute2]='iproute2 ss: ss' [lsof]='lsof lsof' [net-tools]='net-tools netstat: netstat' [tmux]='tmux tmux'
   [python3-pip]='python-pip pip' [python3-venv]='python3.11 python3' [python3-pytest]='pytest pytest' [yq]='yq yq'
   [python3-requests]='requests python3' [python3-yaml]='pyyaml python3' [python3-setuptools]='setuptools python3'
+  [python3-numpy]="numpy $DATA/numpy" [python3-pandas]="pandas $DATA/pandas" [python3-pil]="pillow $DATA/PIL"
+  [python3-matplotlib]="matplotlib $DATA/matplotlib"
 )
 
 # Prints the rest of the line of a file in /usr/share/hermitsh that starts with a key and a tab.
