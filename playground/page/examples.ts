@@ -1,10 +1,14 @@
+import { HOME, type RawPath } from './paths.ts';
+
 interface Example {
   readonly label: string;
-  /** It is offered only if the build has this command. */
+  /** It is offered only if the build has this command, or a package of this name. */
   readonly needs: string;
   readonly command: string;
   /** The port of the server that it starts, to be shown in the preview. */
   readonly port?: number;
+  /** The file that it writes, to be shown in the viewer. */
+  readonly writes?: RawPath;
 }
 
 export const EXAMPLES: readonly Example[] = [
@@ -29,6 +33,12 @@ export const EXAMPLES: readonly Example[] = [
     command: `sqlite3 -box -cmd ".import --csv $HOME/data/sightings.csv s" :memory: 'select beach, sum(count) crabs from s group by 1'`,
   },
   { label: 'Python', needs: 'python3', command: `python3 -c 'import calendar; print(calendar.month(2030, 1))'` },
+  {
+    label: 'Chart',
+    needs: 'python-data',
+    command: `python3 -c 'import sys, pandas; pandas.read_csv(sys.stdin).pivot_table("count", "day", "beach").plot.bar(ylabel="crabs").figure.savefig(sys.argv[1])' ~/chart.png <~/data/sightings.csv`,
+    writes: `${HOME}/chart.png`,
+  },
   { label: 'Node', needs: 'node', command: `node -p 'require(process.env.HOME + "/data/shells.json").slice(0, 3)'` },
   { label: 'Web server', needs: 'mini_httpd', command: 'mini_httpd -D -p 8000 -d ~/site &', port: 8000 },
 ];

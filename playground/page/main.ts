@@ -3,7 +3,7 @@ import { byId, complain, messageOf, notify, pause } from './dom.ts';
 import { offerExec } from './exec-panel.ts';
 import { keepForOffline } from './offline.ts';
 import { arrangePanes, showPane, showTool } from './panes.ts';
-import { HOME } from './paths.ts';
+import { HOME, type RawPath } from './paths.ts';
 import { PreviewPanel } from './preview-panel.ts';
 import { programs } from './programs.ts';
 import { ShellPane } from './shell-pane.ts';
@@ -36,13 +36,22 @@ function offerErasing(runtime: Runtime, workspace: Workspace | undefined): void 
   };
 }
 
-function followFiles(sandbox: Sandbox): void {
-  const viewer = new Viewer(sandbox, `${HOME}/README.md`);
-  const tree = new FileTree(sandbox, (file) => {
-    viewer.open(file);
-    showTool('viewer');
-    if (byId('panes').checkVisibility()) showPane('tools');
+function showFile(viewer: Viewer, file: RawPath): void {
+  viewer.open(file);
+  showTool('viewer');
+  if (byId('panes').checkVisibility()) showPane('tools');
+}
+
+function showOnceWritten(viewer: Viewer, file: RawPath): void {
+  const stop = viewer.sandbox.onChange((paths) => {
+    if (!paths.includes(file)) return;
+    stop();
+    showFile(viewer, file);
   });
+}
+
+function followFiles(sandbox: Sandbox, viewer: Viewer): void {
+  const tree = new FileTree(sandbox, (file) => showFile(viewer, file));
   const refresh = (): void => {
     tree.refresh();
     viewer.refresh();
@@ -85,11 +94,12 @@ async function main(): Promise<void> {
   offerThemes();
   arrangePanes();
   const [shell, [sandbox, workspace]] = await Promise.all([pause(0).then(() => new ShellPane()), opening]);
-  await shell.start(sandbox, new PreviewPanel(sandbox));
+  const viewer = new Viewer(sandbox, `${HOME}/README.md`);
+  await shell.start(sandbox, new PreviewPanel(sandbox), (file) => showOnceWritten(viewer, file));
   tidyResumed(sandbox).catch(complain);
   workspace?.offerOthers().catch(complain);
   showStatus(runtime);
-  followFiles(sandbox);
+  followFiles(sandbox, viewer);
   offerExec(sandbox);
   await keepForOffline();
 }

@@ -67,7 +67,9 @@ export const programs: Record<string, ProgramPackage> = Object.fromEntries(
   }),
 );
 
-export const hasCommand = (name: string): boolean =>
+/** Whether the build has a package or a command of this name. */
+export const isBuilt = (name: string): boolean =>
+  name in programs ||
   CATALOGUE.some(({ manifest: { programs, links, files } }) =>
     [programs, links, files].some((paths) => `/usr/bin/${name}` in paths),
   );

@@ -2,8 +2,9 @@ import type { Sandbox } from 'hermitsh';
 import { ShellView } from '#shell-view';
 import { arrowKeysIn, byId, complain, make, notify, pause } from './dom.ts';
 import { EXAMPLES } from './examples.ts';
+import type { RawPath } from './paths.ts';
 import type { PreviewPanel } from './preview-panel.ts';
-import { hasCommand } from './programs.ts';
+import { isBuilt } from './programs.ts';
 
 /** A hidden tab draws nothing, and a .bashrc may hang. */
 const FIRST_DRAW_MS = 200;
@@ -24,7 +25,7 @@ const KEYS: readonly (readonly [label: string, name: string, keys: string])[] = 
 /** The terminal of `<hermit-shell>`, with examples above it and keys below. */
 export class ShellPane {
   readonly #view: ShellView;
-  readonly #examples = EXAMPLES.filter(({ needs }) => hasCommand(needs)).map((example) => ({
+  readonly #examples = EXAMPLES.filter(({ needs }) => isBuilt(needs)).map((example) => ({
     ...example,
     button: make('button', { title: example.command }, example.label),
   }));
@@ -43,7 +44,7 @@ export class ShellPane {
   }
 
   /** Starts bash, and resolves once the terminal has drawn something, or has had its chance to. */
-  async start(sandbox: Sandbox, preview: PreviewPanel): Promise<void> {
+  async start(sandbox: Sandbox, preview: PreviewPanel, showOnceWritten: (file: RawPath) => void): Promise<void> {
     const view = this.#view;
     const { terminal } = view;
     const uncover = (): void => {
@@ -55,8 +56,12 @@ export class ShellPane {
     terminal.textarea?.addEventListener('keydown', uncover);
     const started = view.start(sandbox);
     byId('restart').onclick = (): void => void view.restart().then(() => terminal.focus(), complain);
-    for (const { button, command, port } of this.#examples) {
-      const type = (): Promise<boolean> => this.#type(command);
+    for (const { button, command, port, writes } of this.#examples) {
+      const type = async (): Promise<boolean> => {
+        const wasTyped = await this.#type(command);
+        if (wasTyped && writes) showOnceWritten(writes);
+        return wasTyped;
+      };
       button.onclick = (): void => void (port ? preview.showServer(port, type) : type()).catch(complain);
     }
     await started;
