@@ -45,6 +45,7 @@ for refuse in np.linalg.inv, np.linalg.cholesky, lambda a: np.linalg.solve(a, a[
     try: print(refuse(np.ones((2, 2)) * [1, 0]))
     except np.linalg.LinAlgError as error: print(error)
 for invert in np.arcsin, np.arccos, np.arctan, np.arcsinh, np.arccosh, np.arctanh: print(invert(np.array([2 + 0j, -2 + 0j, 2j, 1e-20 + 1e-20j])))
+for kind in "fd": print(np.frexp(np.array([3, -0.0, 1e-40, np.inf, np.nan], kind)))
 print(np.datetime64("2024-02-29") + np.arange(2), np.unique(list("abca"), return_counts=True)[1].tolist(), np.histogram(m, 3)[0], np.einsum("ii", m))
 np.savez_compressed("m", m=m); print((np.load("m.npz")["m"] == m).all(), np.percentile(m, [5, 50]), np.ma.masked_less(m[0], .5))`),
   pandas: python(`

@@ -4,6 +4,9 @@ import { failing } from '../support/oracle.ts';
 export const python = (source: string) => `python3 - <<'END'\n${source.replace(/^\n/, '')}\nEND`;
 
 export const SCRIPTS = {
+  'the cube root of infinity, and the parts of a float': python(`
+import math
+for x in math.inf, -math.inf, math.nan, -0.0, 8.0, 5e-324, -1.7e308: print(math.cbrt(x), math.frexp(x))`),
   "ctypes's types": python(`
 from ctypes import *
 import ctypes.util, ctypes.wintypes
