@@ -24,9 +24,12 @@ const nextEvent = (target: EventTarget, type: string): Promise<unknown> =>
 /** Stores the site that the server has now, unless that has been done. */
 async function install(label: string): Promise<void> {
   const inControl = nextEvent(navigator.serviceWorker, 'controllerchange');
-  const registration = await navigator.serviceWorker.register('service-worker.js');
+  // The browser may have begun an update by itself. `register` and `update` would then wait until that has ended.
+  const known = await navigator.serviceWorker.getRegistration();
+  const registration = known?.scope === scope ? known : await navigator.serviceWorker.register('service-worker.js');
   const isFirst = !registration.active;
-  if (!isFirst && !registration.installing) await registration.update();
+  if (!isFirst && !registration.installing)
+    await Promise.race([registration.update(), nextEvent(registration, 'updatefound')]);
   const { installing } = registration;
   if (!installing) return;
   const progress = new BroadcastChannel(cacheNameFor(scope));

@@ -231,6 +231,9 @@ describe.each(BROWSERS)('the playground in %s', { timeout: 300_000 }, (name) => 
     pages['/below/assets/newer.bin'] = readFileSync(join(site, 'assets', jq)) as never;
     await reloadWith('/below/assets/newer.bin');
     await eventually(() => text(tab, '#offline')).toMatch(/^Storing a newer version: 9\d%$/);
+    // A page that opens while the browser is already storing it says so too.
+    await tab.reload();
+    await eventually(() => text(tab, '#offline')).toMatch(/^Storing a newer version: 9\d%$/);
     openGate();
     await eventually(() => text(tab, '#offline')).toBe('Reload to update');
     await server.close();
