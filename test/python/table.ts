@@ -12,6 +12,8 @@ const MODULES = `json csv re datetime decimal hashlib zlib sqlite3 pathlib subpr
   concurrent_futures multiprocessing_fork`.split(/\s+/);
 /** All but those that need a compiler or mypy. */
 const NUMPY_PARTS = 'array_api compat core fft lib linalg ma matrixlib polynomial random testing'.split(' ');
+/** These test numpy's wrappers of a processor's vector instructions, which our build leaves out. */
+const NUMPY_LEFT_OUT = /^core\.simd/;
 /** These reach for servers, a display or other libraries. */
 const PANDAS_LEFT_OUT = /network|s3|gcs|fsspec|sql|html|xml|user_agent|clipboard|downstream/;
 const PANDAS_SAMPLE = 10;
@@ -28,7 +30,9 @@ async function modulesIn(suite: Suite, library: string): Promise<string[]> {
 
 async function plan(): Promise<[suite: Suite, goal: number, all: string[], moduleOf: (name: string) => string]> {
   if (values.numpy) {
-    const all = (await modulesIn(NUMPY, 'numpy')).filter((name) => NUMPY_PARTS.includes(name.split('.')[0]));
+    const all = (await modulesIn(NUMPY, 'numpy')).filter(
+      (name) => NUMPY_PARTS.includes(name.split('.')[0]) && !NUMPY_LEFT_OUT.test(name),
+    );
     return [NUMPY, 0.97, all, (name) => `numpy.${name.replace('.', '.tests.test_')}`];
   }
   if (!values.pandas) return [CPYTHON, 0.95, MODULES, (name) => `test_${name}`];
