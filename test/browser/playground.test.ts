@@ -148,7 +148,7 @@ describe.each(BROWSERS)('the playground in %s', { timeout: 300_000 }, (name) => 
     await run(first, 'echo first >mine');
     const second = await open(url);
     await ready(second);
-    expect(await second.evaluate('workspace.value')).toBe('2');
+    await eventually(() => second.evaluate('workspace.value')).toBe('2');
     await run(second, 'echo second >mine');
     for (const [tab, content] of [
       [first, 'first\n'],
@@ -169,6 +169,7 @@ describe.each(BROWSERS)('the playground in %s', { timeout: 300_000 }, (name) => 
       ),
     ).toBe(true);
     await first.close();
+    await eventually(() => texts(second, '#workspace option')).toContain('Workspace 1');
     await second.evaluate(`setTimeout(() => { workspace.value = '1'; workspace.dispatchEvent(new Event('change')); })`);
     await eventually(() => names(second).catch(() => [])).toContain('mine');
     expect((await run(second, 'cat mine')).stdout).toBe('first\n');
