@@ -1,6 +1,5 @@
 import type { ByteString } from '../base/bytes.ts';
 import { invalid, messageOf } from '../base/errors.ts';
-import { inSlices } from '../base/slices.ts';
 import { timestampAt } from '../fs/inode.ts';
 import type { Volume } from '../fs/volume.ts';
 import type { MountTable } from '../host/mounts/mount-table.ts';
@@ -10,8 +9,8 @@ import type { EventLoop } from '../platform/types.ts';
 import type { Resuming, SavedClock } from '../protocol/live.ts';
 import { clockIn } from '../protocol/patches.ts';
 import type { Carried, Determinism } from '../protocol/slot.ts';
+import type { Blueprint } from './blueprint.ts';
 import { addInitialFiles } from './files/initial-files.ts';
-import type { HostSources } from './host-sources.ts';
 import { determinismOf, type SandboxOptions } from './options.ts';
 
 export interface FirstFiles {
@@ -41,7 +40,7 @@ export async function firstFiles(
   options: SandboxOptions,
   volume: Volume,
   store: StoreWriter | undefined,
-  { sources, cwd, loop }: { sources: HostSources; cwd: ByteString; loop: EventLoop },
+  { blueprint, cwd, loop }: { blueprint: Blueprint; cwd: ByteString; loop: EventLoop },
 ): Promise<FirstFiles> {
   const isRestored = store !== undefined && (await store.restore());
   const snapshot = isRestored ? undefined : options.snapshot;
@@ -53,7 +52,7 @@ export async function firstFiles(
   const needsMounts =
     Object.keys(options.mounts ?? {}).length > 0 || ((isRestored || snapshot) && hasMountPoints(volume));
   const time = timestampAt(deterministic ? deterministic.epoch + (clock?.carried.elapsed ?? 0) : Date.now());
-  await inSlices(loop, addInitialFiles(isRestored ? undefined : volume, time, sources, cwd, options.files ?? {}));
+  if (options.files) await addInitialFiles(isRestored ? undefined : volume, time, blueprint, cwd, options.files);
   if (!needsMounts) return { deterministic, mounts: undefined, isStored: isRestored, saved };
   const { MountTable } = await import('../host/mounts/mount-table.ts');
   const site = { volume, time, cwd, loop, deterministic: deterministic !== undefined, isFromStore: isRestored };

@@ -1,6 +1,5 @@
 import * as is from '../base/checks.ts';
 import { limitMessage, SandboxError } from '../base/errors.ts';
-import { inSlices } from '../base/slices.ts';
 import { timestampAt } from '../fs/inode.ts';
 import { forkLink } from '../host/moments.ts';
 import type { SandboxLink } from '../host/sandbox-link.ts';
@@ -91,12 +90,9 @@ export async function connectFork(
   carryOn?.();
 }
 
-async function changeFiles(
-  context: Context,
-  { limits, sources }: Blueprint,
-  { files = {} }: ForkOptions,
-): Promise<void> {
+async function changeFiles(context: Context, blueprint: Blueprint, { files = {} }: ForkOptions): Promise<void> {
   const { link, mounts, cwd } = context;
+  const { limits } = blueprint;
   const volume = await link.copyFiles();
   const needs = { fsBytes: volume.usage.bytes, files: volume.usage.files };
   for (const limit of ['fsBytes', 'files'] as const)
@@ -106,7 +102,7 @@ async function changeFiles(
   volume.recordChanges();
   const { deterministic } = link.settings;
   const time = timestampAt(deterministic ? deterministic.epoch + (link.residence.carried?.elapsed ?? 0) : Date.now());
-  await inSlices(link.pool.platform.loop, addInitialFiles(volume, time, sources, cwd, files));
+  await addInitialFiles(volume, time, blueprint, cwd, files);
   await mounts?.adopt(volume, time);
   if (volume.hasChanges) await link.addFiles(volume.lastJournals());
 }

@@ -26,7 +26,7 @@ export async function connectNew(
   const store = given.store && new StoreWriter(given.store, volume, loop, given.live === true);
   context.store = store;
   const { deterministic, mounts, isStored, saved } = await firstFiles(given, volume, store, {
-    sources,
+    blueprint,
     cwd: context.cwd,
     loop,
   });

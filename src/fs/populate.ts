@@ -1,10 +1,10 @@
 import type { ByteString } from '../base/bytes.ts';
-import { EEXIST, EISDIR, ENOENT, ENOTDIR, type Errno, isErrno } from '../base/errno.ts';
+import { EEXIST, EISDIR, ENOENT, type Errno, isErrno } from '../base/errno.ts';
 import { copyUp } from './copy-up.ts';
-import { USERS } from './credentials.ts';
+import { ROOT_ID, USERS } from './credentials.ts';
 import { FileData } from './file-data.ts';
-import type { LoadedEntry } from './image/system-image.ts';
-import { type Inode, S_IFDIR, S_IFMT, type Timestamp } from './inode.ts';
+import { BUILD_TIME, type LoadedEntry } from './image/system-image.ts';
+import { type Inode, S_IFDIR, S_IFMT, type Source, type Timestamp } from './inode.ts';
 import { type Actor, type Location, locate } from './locate.ts';
 import { createNode, removeNode } from './names.ts';
 import { FIRST_USER_INO, type Volume } from './volume.ts';
@@ -19,9 +19,11 @@ export interface Changes {
 export class Populator implements Actor {
   readonly credentials = USERS.root;
 
+  /** `membersOf` gives those of a system folder that has not been loaded. Without it, a new folder there hides the system's. */
   constructor(
     readonly volume: Volume,
     readonly time: Timestamp,
+    readonly membersOf?: (source: Source) => readonly LoadedEntry[],
   ) {}
 
   now(): Timestamp {
@@ -73,11 +75,29 @@ export class Populator implements Actor {
 
   #locateMakingFolders(base: Inode, path: ByteString, followLast: boolean): Location | Errno {
     const location = locate(this, this.volume.current(base), path, followLast ? 'always' : 'never');
+    if (followLast && !isErrno(location) && !location.inode) {
+      const count = this.#copySystemFolder(location);
+      if (count !== 0) return isErrno(count) ? count : this.#locateMakingFolders(base, path, true);
+    }
     const parentPath = path.replace(/[^/]+\/*$/, '');
     if (location !== ENOENT || parentPath === '') return location;
     const parent = this.#locateMakingFolders(base, parentPath, true);
     if (isErrno(parent)) return parent;
-    const made = parent.inode ? ENOTDIR : this.#create(parent, S_IFDIR | 0o755);
+    const made = parent.inode ?? this.#create(parent, S_IFDIR | 0o755);
     return isErrno(made) ? made : locate(this, this.volume.current(base), path, 'never');
+  }
+
+  /** As a copy-up would, makes what the system has at a name the sandbox's own. Gives the number of inodes. */
+  #copySystemFolder({ directory, name }: Location): number | Errno {
+    const { source, hidden } = directory;
+    if (source?.kind !== 'asset' || hidden?.has(name) || !this.membersOf) return 0;
+    const members = this.membersOf(source).filter(({ path }) => path.split('/')[0] === name);
+    const system = new Populator(this.volume, BUILD_TIME);
+    for (const member of members) {
+      const inode = system.put(directory, member);
+      if (isErrno(inode)) return inode;
+      inode.uid = inode.gid = ROOT_ID;
+    }
+    return members.length;
   }
 }

@@ -71,6 +71,28 @@ inBothModes((create) => {
     );
   });
 
+  test("files in the system's folders that load late leave the system's own beside them", async () => {
+    const zones = '/usr/share/zoneinfo';
+    const files = {
+      [`${zones}/Europe/Mine`]: 'a',
+      [`${zones}/America/Indiana/Deep/Mine`]: () => 'b',
+      [`${zones}/Asia`]: { Mine: 'c' },
+      [`${zones}/New/Mine`]: 'd',
+      [`${zones}/Mine`]: 'e',
+    };
+    const survey = `cd ${zones}; find . -name Mine | sort | xargs cat; TZ=Europe/Paris date -d @0
+      find . ! -path '*/Mine' ! -name New ! -name Deep -printf '%p %y %m %u %l\\n' | sort | cksum; cat Europe/P* Asia/T* | cksum`;
+    const expected = `bcaed${await output(await create(), survey)}`;
+    const given = await create({ files });
+    expect(await output(given, survey)).toBe(expected);
+    expect(await output(await create({ snapshot: await given.snapshot() }), survey)).toBe(expected);
+    expect(await output(await forkOf(await create(), { files }), survey)).toBe(expected);
+
+    const parent = await create({ user: 'root' });
+    await parent.exec(`rm -r ${zones}/Europe`);
+    expect(await output(await forkOf(parent, { files }), `ls ${zones}/Europe`)).toBe('Mine\n');
+  });
+
   test("network takes the place of the parent's", async () => {
     const network = (text) => ({ allow: ['https://example.test'], fetch: () => new Response(text) });
     const parent = await create({ network: network('parent') });

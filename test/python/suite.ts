@@ -128,13 +128,11 @@ export async function runModule(suite: Suite, module: string, create: (options: 
   const sandbox = await create({
     files: {
       ...placed('/suite', names),
-      ...placed('/installed', beside),
+      ...placed(site, beside),
       '/suite/report.py': readFileSync(suite.reporter),
     },
     env: { PYTHONPATH: '/suite' },
   });
-  // Given as `files` at their places, they would hide the folders of a library that has not loaded yet.
-  await sandbox.exec(`sudo cp -r /installed/. ${site}`, { timeoutMs: suite.patienceMs });
   const results = await runTests(suite, counted, async (tests) => {
     await sandbox.fs.writeFile('/suite/tests.json', JSON.stringify(tests));
     const python = await sandbox.spawn('python3', ['/suite/report.py', module, '/suite/tests.json']);

@@ -3,7 +3,7 @@ import { type ByteString, textToByteString } from '../../base/bytes.ts';
 import * as is from '../../base/checks.ts';
 import { type Data, ownInSteps } from '../../base/data.ts';
 import { describeErrno, ENOSPC, type Errno, isErrno } from '../../base/errno.ts';
-import { invalid, limitError } from '../../base/errors.ts';
+import { invalid, limitError, messageOf, SandboxError } from '../../base/errors.ts';
 import { normalPath, resolvePath } from '../../base/paths.ts';
 import { inSlices, type Steps } from '../../base/slices.ts';
 import { USERS } from '../../fs/credentials.ts';
@@ -11,6 +11,7 @@ import type { LoadedEntry } from '../../fs/image/system-image.ts';
 import { S_IFDIR, S_IFLNK, S_IFREG, type Source, type Timestamp, timestampAt } from '../../fs/inode.ts';
 import { type Changes, Populator } from '../../fs/populate.ts';
 import type { Volume } from '../../fs/volume.ts';
+import type { Programs } from '../../programs/packages.ts';
 import type { HostSources } from '../host-sources.ts';
 import { type FileAttributes, type FileEntry, isEntry } from './file-entries.ts';
 
@@ -24,15 +25,44 @@ export interface InitialFiles {
 const FILES_PER_STEP = 256;
 const FOLDER = S_IFDIR | 0o755;
 
-/** Writes the `files` option into a new volume. A relative path starts at `base`. With none, it only notes the lazy files. */
-export function* addInitialFiles(
+/** Ends an attempt that has come to a folder of the system's which the host has not loaded. */
+class NotLoaded {
+  constructor(readonly key: string) {}
+}
+
+/** Writes the `files` option into a volume. A relative path starts at `base`. With no volume, it only notes the lazy files. */
+export async function addInitialFiles(
   volume: Volume | undefined,
   time: Timestamp,
+  { sources, programs }: { sources: HostSources; programs: Programs },
+  base: ByteString,
+  files: InitialFiles,
+): Promise<void> {
+  const loaded = new Map<string, readonly LoadedEntry[]>();
+  const membersOf = ({ key }: Source): readonly LoadedEntry[] => {
+    if (!loaded.has(key)) throw new NotLoaded(key);
+    return loaded.get(key) as readonly LoadedEntry[];
+  };
+  const populator = volume && new Populator(volume, time, membersOf);
+  for (;;) {
+    try {
+      return await inSlices(platform.loop, putFiles(populator, sources, base, files));
+    } catch (error) {
+      if (!(error instanceof NotLoaded)) throw error;
+      const members = await programs.load(error.key, true).catch((cause) => {
+        throw new SandboxError('NOT_FOUND', `could not load ${error.key}: ${messageOf(cause)}`, { cause });
+      });
+      loaded.set(error.key, members as LoadedEntry[]);
+    }
+  }
+}
+
+function* putFiles(
+  populator: Populator | undefined,
   sources: HostSources,
   base: ByteString,
   files: InitialFiles,
 ): Steps<void> {
-  const populator = volume && new Populator(volume, time);
   for (const [index, name] of Object.keys(files).entries()) {
     const given = files[name];
     if (index % FILES_PER_STEP === FILES_PER_STEP - 1) yield;
@@ -42,7 +72,7 @@ export function* addInitialFiles(
     const content = described ? described.content : given;
     const entry = yield* entryFor(name, content, (load) => sources.add(normalPath(base, name), load));
     const inode = populator && made(populator.volume, name, populator.put(populator.volume.root, { ...entry, path }));
-    if (content && entry.mode === FOLDER) yield* addInitialFiles(volume, time, sources, path, content as InitialFiles);
+    if (content && entry.mode === FOLDER) yield* putFiles(populator, sources, path, content as InitialFiles);
     // After its members, which would change a folder's time.
     if (inode && described) made(populator.volume, name, populator.change(inode, changesFor(described.attributes)));
   }
