@@ -49,7 +49,14 @@ describe() {
 }
 
 # Says how the application can add the package that `describe` last missed.
-hint() { [[ -z $mark ]] || look_up hints "$mark" >&2; }
+hint() {
+  if [[ $mark == "$DATA"/* ]]; then
+    echo "hermitsh: to add $source, install the npm packages @hermitsh/python and @hermitsh/python-data, and give" \
+      "Sandbox.create both in the option programs"
+  elif [[ $mark ]]; then
+    look_up hints "$mark"
+  fi >&2
+}
 
 # Lists the installed packages that match any of the patterns.
 installed() {
