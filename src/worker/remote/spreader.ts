@@ -8,11 +8,11 @@ import { maySpread, SpreadTask } from './spread-task.ts';
 const LOOK_MS = 5;
 const LOOK_FUEL = 400_000;
 /** Even with advances, a process that computes for less between two calls would mostly wait for answers. */
-const LEAST_MS_PER_CALL = 0.08;
+const LEAST_MS_PER_CALL = 0.02;
 /** With more of the slot's time than this, it would leave too little work at home. */
 const MOST_SHARE = 0.75;
 /** A process must have run so long before it goes, since it will then probably run as long again. */
-const LEAST_MS = 8;
+const LEAST_MS = 4;
 const LEAST_MS_PER_BYTE = 3e-6;
 /** After the host has had no idle slot. */
 const RETRY_MS = 20;
