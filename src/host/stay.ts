@@ -1,5 +1,5 @@
 import { nextTask } from '../base/slices.ts';
-import type { Journal } from '../fs/journal.ts';
+import type { JournalParts } from '../fs/journal-parts.ts';
 import type { Opening, Order } from '../protocol/slot.ts';
 import { journalMessage } from './journal-message.ts';
 import type { SlotHandle, Tenant } from './slot-handle.ts';
@@ -31,7 +31,7 @@ export class Stay {
   }
 
   /** A number is the key of files that the slot has kept. */
-  open(opening: Omit<Opening, 'files' | 'allowance'>, source: number | Iterator<Journal, Journal>): void {
+  open(opening: Omit<Opening, 'files' | 'allowance'>, source: number | JournalParts): void {
     const { slot, placement } = this;
     const post = (files: Opening['files'], transfer?: Transferable[]): void =>
       slot.post(['open', placement, { ...opening, files, allowance: slot.allowance }], transfer);
@@ -68,7 +68,7 @@ export class Stay {
   }
 
   /** Many files go in parts, so that neither thread is held for long. */
-  async #sendRest(journals: Iterator<Journal, Journal>): Promise<void> {
+  async #sendRest(journals: JournalParts): Promise<void> {
     const { slot, placement } = this;
     const backlog: Parameters<SlotHandle['post']>[] = [];
     this.#backlog = backlog;

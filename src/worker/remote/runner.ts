@@ -1,7 +1,8 @@
 import { type ForkLaunch, PortedGuest, type PortedState } from '../../abi/ported/guest.ts';
 import { detachImage } from '../../abi/ported/instance.ts';
+import { concatBytes } from '../../base/bytes.ts';
 import { BLOCKED, ENOMEM, type Errno } from '../../base/errno.ts';
-import { atOnce, concatInSteps, inSlices } from '../../base/slices.ts';
+import { inSlices } from '../../base/slices.ts';
 import { type Calls, calls } from '../../kernel/calls/index.ts';
 import { TRANSFER_STEP } from '../../kernel/limits.ts';
 import { type Process, RATION } from '../../kernel/process/process.ts';
@@ -185,7 +186,7 @@ export class Runner implements StandIn {
   }
 
   #report(): void {
-    const written = this.#written.length > 0 ? atOnce(concatInSteps(this.#written.splice(0))) : undefined;
+    const written = this.#written.length > 0 ? concatBytes(this.#written.splice(0)) : undefined;
     this.#send(['worked', { ...this.#work, written }], written && [written.buffer]);
     this.#work = noWork();
   }
