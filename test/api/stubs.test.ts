@@ -8,7 +8,7 @@ import { failureOf, inBothModes } from '../support/runtimes.ts';
 
 const script = (text: string) => file(`#!/bin/sh\n${text}`, { mode: 0o755 });
 
-inBothModes((open, workers) =>
+inBothModes((open) =>
   describe.each([false, true])('deterministic: %s', (deterministic) => {
     const create: typeof open = (options) => open({ ...options, deterministic });
 
@@ -70,7 +70,7 @@ inBothModes((open, workers) =>
       expect(vol.toJSON()).toEqual({ '/deploy': '#!/bin/sh\necho real' });
     });
 
-    test.runIf(workers)('null hides a program', async () => {
+    test('null hides a program', async () => {
       await using sandbox = await create({ commands: { curl: null, '/bin/awk': null, absent: null } });
       const { stdout } = await sandbox.exec('command -v curl awk gawk; ls /usr/bin/curl; curl; echo $?');
       expect(stdout).toBe('/usr/bin/gawk\n127\n');
